@@ -1,0 +1,135 @@
+//! A stable, readable name for a hook, from its command line.
+//!
+//! The name is the same on every machine and whether or not the hook is wrapped, which is what
+//! lets a run that both `wrap` and a transcript saw count once. Names outlive content, so they
+//! hold no argument: pass the redacted command.
+
+use sha2::{Digest, Sha256};
+
+/// The name of the shim's own passive hook.
+pub const OWN_HOOK: &str = "hooktrail";
+
+const MAX_CHARS: usize = 64;
+
+/// Programs that only start the one that matters.
+const LAUNCHERS: &[&str] = &[
+    "bash",
+    "bun",
+    "bunx",
+    "dash",
+    "deno",
+    "env",
+    "exec",
+    "node",
+    "npx",
+    "perl",
+    "php",
+    "pipx",
+    "pnpm",
+    "poetry",
+    "powershell",
+    "pwsh",
+    "ruby",
+    "run",
+    "sh",
+    "tsx",
+    "uv",
+    "uvx",
+    "yarn",
+    "zsh",
+];
+
+pub fn from_command(command: &str) -> String {
+    let words = shlex::split(command)
+        .unwrap_or_else(|| command.split_whitespace().map(str::to_owned).collect());
+    from_words(&words)
+}
+
+/// For an exec-form hook: the program, then its arguments.
+pub fn from_words(words: &[String]) -> String {
+    let mut rest = words;
+    while let [word, after @ ..] = rest {
+        let program = base_name(word);
+        if program == "hooktrail-shim" {
+            return of_shim_command(after);
+        }
+        if word == "cd" {
+            rest = after.get(2..).unwrap_or_default();
+        } else if let ("-c" | "-lc", [script, ..]) = (word.as_str(), after) {
+            return from_command(script);
+        } else if starts_another(word, program) {
+            rest = after;
+        } else if program.contains('.') || after.is_empty() {
+            return tidy(program);
+        } else {
+            // Many one-liners start with the same `jq` or `echo`; a digest tells them apart.
+            let digest = Sha256::digest(after.join(" "));
+            return format!("{}#{}", tidy(program), hex::encode(&digest[..2]));
+        }
+    }
+    words.first().map_or_else(|| "hook".to_owned(), |word| tidy(base_name(word)))
+}
+
+fn of_shim_command(arguments: &[String]) -> String {
+    if arguments.first().is_none_or(|command| command != "wrap") {
+        return OWN_HOOK.to_owned();
+    }
+    let mut halves = arguments.splitn(2, |word| word == "--");
+    let flags = halves.next().unwrap_or_default();
+    match (flags.windows(2).find(|pair| pair[0] == "--name"), halves.next()) {
+        (Some(pair), _) => tidy(&pair[1]),
+        (None, Some([script])) => from_command(script),
+        (None, command) => from_words(command.unwrap_or_default()),
+    }
+}
+
+fn starts_another(word: &str, program: &str) -> bool {
+    let assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
+    assignment
+        || word.starts_with('-')
+        || LAUNCHERS.contains(&program)
+        || program.strip_prefix("python").is_some_and(|version| {
+            version.chars().all(|character| character.is_ascii_digit() || character == '.')
+        })
+}
+
+fn base_name(word: &str) -> &str {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    name.strip_suffix(".exe").unwrap_or(name)
+}
+
+/// Makes any text fit to be a name, such as one given with `--name`.
+pub fn tidy(name: &str) -> String {
+    let allowed =
+        |character: &char| character.is_alphanumeric() || " ._-#:@+/".contains(*character);
+    let name: String = name.trim().chars().filter(allowed).take(MAX_CHARS).collect();
+    if name.is_empty() { "hook".to_owned() } else { name }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hook_is_named_for_its_script() {
+        for command in [
+            "$HOME/hooks/guard.sh",
+            "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/guard.sh --strict",
+            "bash '/Users/dev/my hooks/guard.sh'",
+            "cd /srv && LEVEL=2 env sh -e ./guard.sh",
+            "/opt/hooktrail-shim wrap -- sh -c '$HOME/hooks/guard.sh'",
+            "/opt/hooktrail-shim wrap --agent codex --name guard.sh -- other",
+        ] {
+            assert_eq!(from_command(command), "guard.sh", "{command}");
+        }
+        assert_eq!(from_command("uv run --quiet python3.12 hooks/check.py"), "check.py");
+        assert_eq!(from_command("/opt/hooktrail-shim hook --agent codex"), OWN_HOOK);
+    }
+
+    #[test]
+    fn one_liners_of_one_program_get_different_names_without_their_arguments() {
+        let (first, second) = (from_command("jq -r .cwd"), from_command("jq -r .prompt"));
+        assert!(first.starts_with("jq#") && first.len() == 7, "{first}");
+        assert_ne!(first, second);
+    }
+}

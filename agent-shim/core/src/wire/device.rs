@@ -1,0 +1,63 @@
+//! Enrolment and check-in.
+
+use serde::{Deserialize, Serialize};
+
+use crate::capture::Policy;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EnrollRequest {
+    pub v: u32,
+    /// The account name, or whatever the installer was told to call the person.
+    pub user: String,
+    pub host: String,
+    #[serde(default)]
+    pub os: String,
+    #[serde(default)]
+    pub shim_version: String,
+    /// For CI jobs and containers: the device's token stops working after this long.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_in_seconds: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Enrollment {
+    pub v: u32,
+    pub device_id: i64,
+    /// The device's own token, which can only write.
+    pub token: String,
+    pub policy: Policy,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckIn {
+    pub v: u32,
+    pub shim_version: String,
+    pub os: String,
+    pub agents: Vec<AgentStatus>,
+    /// Records that wait in the spool.
+    pub backlog_records: u64,
+    pub backlog_bytes: u64,
+    /// Every record numbered below this was acknowledged or given up.
+    pub settled_seq: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentStatus {
+    pub agent: String,
+    pub version: Option<String>,
+    /// `installed`, `managed`, `untrusted` (awaiting the user's review), `disabled` or `missing`.
+    pub hooks: String,
+    /// How many of the user's own command hooks there are, and how many of them are timed.
+    pub user_hooks: u32,
+    pub wrapped_hooks: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CheckInReply {
+    pub v: u32,
+    /// The collector's clock.
+    pub time_us: i64,
+    pub policy: Policy,
+}

@@ -1,0 +1,44 @@
+//! The protocol between shim and collector.
+//!
+//! Every message carries `v`. Readers ignore fields that they do not know and default those that
+//! are missing, so either side can be upgraded first. Times are microseconds since the Unix epoch.
+
+mod batch;
+mod device;
+mod record;
+
+pub use batch::{Acknowledgement, BatchHeader};
+pub use device::{AgentStatus, CheckIn, CheckInReply, EnrollRequest, Enrollment};
+pub use record::{Dropped, HookRun, Record, RecordKind};
+
+use serde::{Deserialize, Serialize};
+
+/// The value of `v` that this release writes.
+pub const VERSION: u32 = 1;
+
+/// Takes an `enroll` token and an [`EnrollRequest`]; answers an [`Enrollment`].
+pub const ENROLL_PATH: &str = "/api/v1/enroll";
+/// Takes a device token and a gzipped batch; answers an [`Acknowledgement`].
+pub const BATCHES_PATH: &str = "/api/v1/batches";
+/// Takes a device token and a [`CheckIn`]; answers a [`CheckInReply`].
+pub const CHECK_IN_PATH: &str = "/api/v1/check-in";
+
+/// The sender's clock as a request leaves. It is a header because a batch never changes.
+pub const SENT_AT_HEADER: &str = "hooktrail-sent-at";
+
+/// Every token is this, followed by [`TOKEN_HEX_DIGITS`] lower-case hex digits.
+pub const TOKEN_PREFIX: &str = "hooktrail_";
+pub const TOKEN_HEX_DIGITS: usize = 48;
+
+/// The most records in one batch.
+pub const MAX_BATCH_RECORDS: usize = 2_000;
+/// The most bytes in one batch, before compression.
+pub const MAX_BATCH_BYTES: usize = 8 << 20;
+/// The most bytes in one record's line.
+pub const MAX_RECORD_BYTES: usize = 1 << 20;
+
+/// The body of every refusal by the API.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Refusal {
+    pub error: String,
+}

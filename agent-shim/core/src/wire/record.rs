@@ -1,0 +1,111 @@
+//! One piece of evidence, as it is spooled and sent.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::capture::Redacted;
+use crate::words::Verdict;
+
+crate::words! {
+    /// The kinds that this release writes. The collector keeps any other kind uninterpreted.
+    pub enum RecordKind {
+        /// `body` is the hook's input.
+        Event = "event",
+        /// `body` is the allowed fields of one transcript row, in the row's own shape.
+        Transcript = "transcript",
+        /// `body` is a [`HookRun`].
+        HookRun = "hook-run",
+        /// `body` is `{"error", "bytes", "excerpt"}` for input that was no JSON object.
+        Unparsed = "unparsed",
+        /// `body` is a [`Dropped`].
+        Dropped = "dropped",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub kind: String,
+    /// By the device's clock: when the hook started, or when the transcript's row was read.
+    pub time_us: i64,
+    /// `claude-code`, `codex`, `cursor`, or `unknown`.
+    #[serde(default)]
+    pub agent: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent_version: Option<String>,
+    /// The agent's own id of the session. An event may leave it to its body.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
+    /// The name of the repository or folder that the session works in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// The shim's own time on the agent's path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_us: Option<u64>,
+    /// How many secrets of each kind were replaced in `body`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub redactions: BTreeMap<String, u32>,
+    #[serde(default)]
+    pub body: Value,
+}
+
+impl Record {
+    /// Takes only a redacted body, so that nothing else can reach a spool.
+    pub fn new(kind: RecordKind, time_us: i64, agent: &str, body: Redacted) -> Self {
+        let (body, redactions) = body.into_parts();
+        Self {
+            kind: kind.as_str().to_owned(),
+            time_us,
+            agent: agent.to_owned(),
+            agent_version: None,
+            session_id: None,
+            project: None,
+            cost_us: None,
+            redactions,
+            body,
+        }
+    }
+}
+
+/// One run of somebody else's hook, as `wrap` saw it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HookRun {
+    pub name: String,
+    #[serde(default)]
+    pub command: String,
+    /// These, down to `tool_input`, come from the hook's input and keep its names.
+    #[serde(default)]
+    pub hook_event_name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_use_id: Option<String>,
+    /// Only when there is no `tool_use_id`, as on PermissionRequest: it ties the run to its call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_input: Option<Value>,
+    /// Missing if the wrapper was killed and nothing tells when.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_us: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The hook replaced the tool's input.
+    #[serde(default)]
+    pub rewrites: bool,
+    /// The hook told the agent to stop altogether (`continue: false`).
+    #[serde(default)]
+    pub halts: bool,
+}
+
+/// Records that a device gave up since its last such report.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dropped {
+    /// A short code, such as `spool-full`, `write-failed`, `corrupt` or `refused`.
+    pub reason: String,
+    pub count: u64,
+}
