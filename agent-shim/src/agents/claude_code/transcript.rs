@@ -1,0 +1,104 @@
+//! The fields of Claude Code's transcript that may leave the machine: decisions and hooks' runs.
+//! Prompts, file contents and ordinary tool output never do.
+
+use serde_json::{Value, json};
+
+use crate::agents::fields::{pick, texts};
+
+const OF_EVERY_ROW: &[&str] =
+    &["type", "subtype", "uuid", "timestamp", "version", "agentId", "promptId"];
+
+const DENIAL_MARKS: &[&str] = &["toolDenialKind", "toolDenialByPerson", "toolDenialBeforeRun"];
+
+const OF_TOOL_RESULT: &[&str] =
+    &["permissionDecision", "toolCallEnded", "toolRefusal", "toolResultFileRefusal"];
+
+const OF_HOOK_RUN: &[&str] = &[
+    "type",
+    "hookName",
+    "hookEvent",
+    "toolUseID",
+    "command",
+    "exitCode",
+    "durationMs",
+    "timedOut",
+    "timeoutMs",
+    "blockingError",
+    "decision",
+    "message",
+    "stderr",
+];
+
+const OF_STOP_SUMMARY: &[&str] = &[
+    "hookInfos",
+    "hookErrors",
+    "failedHookErrorIndexes",
+    "preventedContinuation",
+    "stopReason",
+    "toolUseID",
+];
+
+pub fn allowed_fields(row: &Value) -> Option<Value> {
+    let own = match row["type"].as_str()? {
+        "user" => tool_results(row),
+        "attachment" => hook_run(&row["attachment"]),
+        "system" => system_notice(row),
+        _ => None,
+    };
+    let mut allowed = pick(row, OF_EVERY_ROW);
+    allowed.as_object_mut()?.append(own?.as_object_mut()?);
+    Some(allowed)
+}
+
+fn tool_results(row: &Value) -> Option<Value> {
+    let denied = row["permissionDecision"]["decision"] == "reject"
+        || DENIAL_MARKS.iter().any(|mark| !matches!(row[mark], Value::Null | Value::Bool(false)));
+    let blocks = row["message"]["content"].as_array()?.iter();
+    let results = blocks.filter(|block| block["type"] == "tool_result").map(|block| {
+        let mut result = pick(block, &["type", "tool_use_id", "is_error"]);
+        let text = texts(&block["content"]).join("\n");
+        if denied || (block["is_error"] == true && text.starts_with("<tool_use_error>")) {
+            result["content"] = text.into();
+        }
+        result
+    });
+    let results: Vec<Value> = results.collect();
+    if results.is_empty() {
+        return None;
+    }
+    let mut allowed = pick(row, &[OF_TOOL_RESULT, DENIAL_MARKS].concat());
+    if let Some(executed) = row.get("executedInput") {
+        allowed["executedInput"] = pick(executed, &["sources"]);
+    }
+    allowed["message"] = json!({"content": results});
+    Some(allowed)
+}
+
+fn hook_run(attachment: &Value) -> Option<Value> {
+    let kind = attachment["type"].as_str()?.strip_prefix("hook_")?;
+    if matches!(kind, "additional_context" | "system_message") {
+        return None;
+    }
+    let mut allowed = pick(attachment, OF_HOOK_RUN);
+    // Plain output is context for the model, and can hold anything. JSON holds the verdict.
+    let stdout = attachment["stdout"].as_str().unwrap_or_default();
+    if stdout.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').starts_with('{') {
+        allowed["stdout"] = stdout.into();
+    }
+    Some(json!({"attachment": allowed}))
+}
+
+fn system_notice(row: &Value) -> Option<Value> {
+    match row["subtype"].as_str() {
+        Some("stop_hook_summary") => Some(pick(row, OF_STOP_SUMMARY)),
+        Some("turn_duration") => Some(pick(row, &["durationMs"])),
+        _ => {
+            let ending = row.get("promptSubmitEnding")?;
+            let notice =
+                row["content"].as_str().and_then(|text| text.split("Original prompt:").next());
+            Some(
+                json!({"promptSubmitEnding": ending, "content": notice.unwrap_or_default().trim_end()}),
+            )
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What is particular to each agent. Supporting another is one more [`Adapter`].
+
+mod claude_code;
+mod codex;
+mod fields;
+mod sender;
+mod version;
+
+use std::path::{Path, PathBuf};
+
+use hooktrail_core::words::Agent;
+use serde_json::Value;
+
+pub use sender::{UNKNOWN, cwd, identifier, is_plain_name, label, session_id, version_in_event};
+pub use version::Version;
+
+pub const ALL: [&dyn Adapter; 2] = [&claude_code::ClaudeCode, &codex::Codex];
+
+pub fn named(name: &str) -> Option<&'static dyn Adapter> {
+    ALL.into_iter().find(|adapter| adapter.name().eq_ignore_ascii_case(name))
+}
+
+/// Names that an agent goes by.
+pub struct Profile {
+    pub agent: Agent,
+    pub title: &'static str,
+    pub program: &'static str,
+    /// Its config folder under the home, and the variable that moves it.
+    pub config_folder: &'static str,
+    pub config_variable: &'static str,
+    /// In the config folder.
+    pub hooks_file: &'static str,
+    /// What a user must still do once hooks are added or changed.
+    pub after_change: Option<&'static str>,
+}
+
+/// Why hooks that are registered would not run.
+pub struct Obstacle {
+    /// `disabled` or `untrusted`, as a check-in says it.
+    pub state: &'static str,
+    pub cause: String,
+    pub remedy: String,
+}
+
+/// Where the shim's hooks are registered.
+pub struct Registration<'a> {
+    pub config_folder: &'a Path,
+    /// The user's hooks file.
+    pub settings: &'a Value,
+    pub managed: bool,
+    /// A repository whose own settings count too.
+    pub project: Option<&'a Path>,
+}
+
+pub trait Adapter {
+    fn profile(&self) -> &'static Profile;
+
+    fn name(&self) -> &'static str {
+        self.profile().agent.as_str()
+    }
+
+    /// The events that are safe to observe and that this version knows.
+    fn events(&self, version: Option<Version>) -> Vec<&'static str>;
+
+    /// The entry of a hooks file that runs `words` on `event`.
+    fn handler(&self, event: &str, words: &[String], version: Option<Version>) -> Value;
+
+    /// The hooks file that only an administrator can change.
+    fn managed_hooks_file(&self) -> PathBuf;
+
+    fn obstacles(&self, registration: &Registration) -> Vec<Obstacle>;
+
+    /// The agent's process, where it tells its hooks.
+    fn running_pid(&self) -> Option<u32> {
+        None
+    }
+
+    /// Where a subagent writes, given the `transcript_path` of one of its events.
+    fn subagent_transcript(&self, transcript: &Path, _subagent: &str) -> PathBuf {
+        transcript.to_owned()
+    }
+
+    fn version_in_row<'a>(&self, row: &'a Value) -> &'a Value;
+
+    /// What may be sent of a transcript's row, in the row's own shape. `None` for most rows.
+    fn allowed_fields(&self, row: &Value) -> Option<Value>;
+}

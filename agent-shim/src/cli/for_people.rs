@@ -1,0 +1,132 @@
+//! The commands that people and scripts run. They refuse what they do not understand.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use hooktrail_core::wire::{TOKEN_HEX_DIGITS, TOKEN_PREFIX};
+use hooktrail_core::words::Agent;
+use lexopt::{Arg, Parser, ValueExt};
+
+use crate::agents::{self, Adapter};
+use crate::install::{self, Options, UninstallOptions};
+use crate::state::State;
+use crate::{files, platform, preview, ship};
+
+pub fn run(command: &str, arguments: &[OsString]) -> anyhow::Result<()> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let ca_file = variable("SSL_CERT_FILE");
+    // The shipper has neither, and an agent may be running this command with a repository's.
+    platform::forget_variables(&["SSL_CERT_FILE", "SSL_CERT_DIR"]);
+    let mut parser = Parser::from_args(arguments);
+    match command {
+        "install" => {
+            let mut options = Options::default();
+            options.connection.default_ca_file = ca_file.map(Into::into);
+            options.token = variable("HOOKTRAIL_ENROLL_TOKEN")
+                .map(|token| token.to_string_lossy().into_owned());
+            install::install(&install_options(parser, options)?)
+        }
+        "uninstall" => install::uninstall(&uninstall_options(parser)?),
+        "flush" => {
+            let mut timeout = ship::DEFAULT_FLUSH_TIMEOUT;
+            while let Some(argument) = parser.next()? {
+                match argument {
+                    Arg::Long("timeout") => timeout = duration(&mut parser, "--timeout")?,
+                    other => return Err(unexpected(other)),
+                }
+            }
+            ship::flush(&State::of_user()?, timeout)
+        }
+        "redact" => no_options(parser).and_then(|()| preview::run(&State::of_user()?)),
+        _ => bail!("no such command; see `hooktrail-shim --help`"),
+    }
+}
+
+fn install_options(mut parser: Parser, mut options: Options) -> anyhow::Result<Options> {
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Arg::Long("url") => options.connection.url = Some(text(&mut parser)?),
+            Arg::Long("allow-http") => options.connection.allow_http = true,
+            Arg::Long("ca-file") => options.connection.ca_file = Some(parser.value()?.into()),
+            Arg::Long("proxy") => options.connection.proxy = Some(text(&mut parser)?),
+            Arg::Long("token") => options.token = Some(text(&mut parser)?),
+            Arg::Long("token-file") => {
+                let token = files::read_text(Path::new(&parser.value()?))?;
+                options.token = Some(token.context("--token-file names no file")?);
+            }
+            Arg::Long("agent") => options.agents.push(agent(&mut parser)?),
+            Arg::Long("user") => options.user = Some(text(&mut parser)?),
+            Arg::Long("host") => options.host = Some(text(&mut parser)?),
+            Arg::Long("expires-in") => {
+                options.expires_in = Some(duration(&mut parser, "--expires-in")?)
+            }
+            Arg::Long("spool-limit-mb") => {
+                let megabytes: std::num::NonZeroU32 = parser.value()?.parse()?;
+                options.spool_limit_bytes = Some(u64::from(megabytes.get()) << 20);
+            }
+            Arg::Long("managed") => options.managed = true,
+            Arg::Long("dry-run") => options.dry_run = true,
+            other => return Err(unexpected(other)),
+        }
+    }
+    options.token =
+        options.token.map(|token| token.trim_start_matches('\u{feff}').trim().to_owned());
+    // A managed install cannot ask the collector, so a mangled token must be caught here.
+    let digits = |token: &str| token.strip_prefix(TOKEN_PREFIX).map(str::len);
+    ensure!(
+        !options.managed
+            || options.token.as_deref().is_none_or(|token| digits(token) == Some(TOKEN_HEX_DIGITS)),
+        "that is no Hooktrail token; make one with `hooktrail token create --role enroll`"
+    );
+    Ok(options)
+}
+
+fn uninstall_options(mut parser: Parser) -> anyhow::Result<UninstallOptions> {
+    let mut options = UninstallOptions::default();
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Arg::Long("agent") => options.agents.push(agent(&mut parser)?),
+            Arg::Long("managed") => options.managed = true,
+            Arg::Long("dry-run") => options.dry_run = true,
+            Arg::Long("discard") => options.discard = true,
+            other => return Err(unexpected(other)),
+        }
+    }
+    Ok(options)
+}
+
+fn no_options(mut parser: Parser) -> anyhow::Result<()> {
+    parser.next()?.map_or(Ok(()), |argument| Err(unexpected(argument)))
+}
+
+/// A stray word is not repeated: it may be a token.
+fn unexpected(argument: Arg) -> anyhow::Error {
+    match argument {
+        Arg::Value(_) => {
+            anyhow!("an argument has no option before it; see `hooktrail-shim --help`")
+        }
+        option => anyhow!("{}; see `hooktrail-shim --help`", option.unexpected()),
+    }
+}
+
+fn text(parser: &mut Parser) -> anyhow::Result<String> {
+    Ok(parser.value()?.string()?)
+}
+
+fn agent(parser: &mut Parser) -> anyhow::Result<&'static dyn Adapter> {
+    let agent: Agent = text(parser)?.parse()?;
+    agents::named(agent.as_str()).context("the shim does not support that agent")
+}
+
+/// A bare number is seconds.
+fn duration(parser: &mut Parser, option: &str) -> anyhow::Result<Duration> {
+    const LONGEST: Duration = Duration::from_secs(3650 * 24 * 60 * 60);
+    let text = text(parser)?;
+    let parsed =
+        text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(&text));
+    let sensible = parsed.ok().filter(|time| (Duration::from_secs(1)..=LONGEST).contains(time));
+    sensible
+        .with_context(|| format!("{option} takes a time from 1s to 3650d, such as 30s, 2h or 7d"))
+}

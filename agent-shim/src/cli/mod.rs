@@ -1,0 +1,38 @@
+//! The command line. What an agent runs never fails on its arguments, and nothing here exits 2,
+//! which to an agent means "block".
+
+mod for_agents;
+mod for_people;
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+const USAGE: &str = include_str!("usage.txt");
+
+pub fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let command = arguments.first().map(|word| word.to_string_lossy()).unwrap_or_default();
+    let rest = arguments.get(1..).unwrap_or_default();
+    match &*command {
+        "hook" => for_agents::hook(rest),
+        "ship" => for_agents::ship(rest),
+        "help" | "--help" | "-h" => print!("{USAGE}"),
+        "--version" | "-V" => println!("hooktrail-shim {}", env!("CARGO_PKG_VERSION")),
+        // Some clients run a hook's program without its arguments.
+        "" if std::io::stdin().is_terminal() => print!("{USAGE}"),
+        _ if command.is_empty()
+            || (command.starts_with('-') && !std::io::stdin().is_terminal()) =>
+        {
+            for_agents::hook(&arguments);
+        }
+        _ if rest.iter().any(|word| word == "--help" || word == "-h") => print!("{USAGE}"),
+        _ => {
+            if let Err(error) = for_people::run(&command, rest) {
+                eprintln!("hooktrail-shim: {error:#}");
+                return ExitCode::FAILURE;
+            }
+        }
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,105 @@
+//! Files that are replaced whole or not at all, and locks that end with their process.
+
+use std::fs::{self, File, Permissions, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{clock, platform};
+
+/// Durable once it returns. Without `permissions`, only the owner can read the file.
+pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let draft = path.with_file_name(format!(".{name}.{}.tmp", std::process::id()));
+    let write = || {
+        let mut file = platform::private_file().write(true).truncate(true).open(&draft)?;
+        file.write_all(bytes)?;
+        if let Some(permissions) = permissions {
+            platform::keep_owner(&file, path);
+            file.set_permissions(permissions)?;
+        }
+        file.sync_all()?;
+        fs::rename(&draft, path)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    path.parent().map_or(Ok(()), platform::sync_folder)
+}
+
+pub fn to_json(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec(value)?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+/// Leaves a file alone that already says the same.
+pub fn save_json(path: &Path, value: &impl Serialize) -> anyhow::Result<()> {
+    let bytes = to_json(value)?;
+    if fs::read(path).is_ok_and(|present| present == bytes) {
+        return Ok(());
+    }
+    replace(path, &bytes, None).with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn load_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<Option<T>> {
+    let Some(text) = read_text(path)? else { return Ok(None) };
+    // serde's own message may quote a value, and these files hold tokens.
+    serde_json::from_str(&text)
+        .map_err(|error| anyhow::anyhow!("{} is damaged at line {}", path.display(), error.line()))
+}
+
+pub fn read_text(path: &Path) -> anyhow::Result<Option<String>> {
+    unless_missing(fs::read_to_string(path))
+        .with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The names in a folder, sorted, without hidden files.
+pub fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names: Vec<String> = fs::read_dir(folder)?
+        .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+        .filter(|name| !name.starts_with('.'))
+        .collect();
+    names.sort_unstable();
+    Ok(names)
+}
+
+/// Held until the file is dropped. `None` if another process still has it after `patience`.
+pub fn lock(path: &Path, patience: Duration) -> io::Result<Option<File>> {
+    let file = platform::private_file().write(true).open(path)?;
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(file)),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
+            Err(TryLockError::WouldBlock) => sleep(Duration::from_millis(10)),
+        }
+    }
+}
+
+/// Differs once a file has been written to.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub bytes: u64,
+    pub modified_us: i64,
+}
+
+impl Stamp {
+    /// `None` for anything but a regular file.
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        let modified_us = clock::epoch_us(metadata.modified().ok()?);
+        Some(Self { bytes: metadata.len(), modified_us })
+    }
+}

@@ -1,0 +1,92 @@
+//! The passive hook: one event in, one file in the spool, and nothing for the agent to notice.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::time::Instant;
+
+use hooktrail_core::capture::{self, Capture};
+use hooktrail_core::wire::{Record, RecordKind};
+use serde_json::Value;
+
+use crate::spool::{Entry, Leads};
+use crate::state::{Rules, State};
+use crate::{agents, clock, platform, ship};
+
+/// Input beyond this is read and thrown away, which leaves an `unparsed` record.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+/// Longer than any file system allows.
+const MAX_PATH_BYTES: usize = 4096;
+
+pub fn run(state: Option<&State>, agent: Option<&str>) {
+    let (started, time_us) = (Instant::now(), clock::now_us());
+    platform::survive_file_size_limit();
+    // Read in any case: an agent that cannot write its event reports a broken hook.
+    let input = read_input();
+    let Some(state) = state else { return };
+    let Some(rules) = state.rules_for_recording() else { return };
+    let (mut record, leads) = capture_input(&input, agent, time_us, &rules.capture());
+    record.cost_us = Some(started.elapsed().as_micros() as u64);
+    submit(state, &Entry::new(record, leads, &rules), &rules);
+}
+
+pub fn submit(state: &State, entry: &Entry, rules: &Rules) {
+    if let Some(open) = state.spool().open_entry(entry, rules.spool_limit_bytes) {
+        open.close();
+    }
+    ship::ensure_shipper(state);
+}
+
+fn read_input() -> Vec<u8> {
+    let mut stdin = io::stdin().lock();
+    let mut input = Vec::with_capacity(64 << 10);
+    let _ = stdin.by_ref().take(MAX_INPUT_BYTES as u64).read_to_end(&mut input);
+    if input.len() == MAX_INPUT_BYTES {
+        let _ = io::copy(&mut stdin, &mut io::sink());
+    }
+    input
+}
+
+pub fn capture_input(
+    input: &[u8],
+    claimed: Option<&str>,
+    time_us: i64,
+    capture: &Capture,
+) -> (Record, Leads) {
+    match capture::parse(input) {
+        Ok(event) => capture_event(event, claimed, time_us, capture),
+        Err(error) => {
+            let agent = agents::label(&Value::Null, claimed);
+            let body = capture.unparsed(input, &error);
+            (Record::new(RecordKind::Unparsed, time_us, agent, body), Leads::default())
+        }
+    }
+}
+
+pub fn capture_event(
+    event: Value,
+    claimed: Option<&str>,
+    time_us: i64,
+    capture: &Capture,
+) -> (Record, Leads) {
+    let agent = agents::label(&event, claimed);
+    let paths = |event: &Value| {
+        let fields =
+            [agents::cwd(event), &event["transcript_path"], &event["agent_transcript_path"]];
+        fields.map(|field| {
+            field.as_str().filter(|path| path.len() <= MAX_PATH_BYTES).map(PathBuf::from)
+        })
+    };
+    let mut raw_paths = paths(&event).into_iter();
+    let mut record = Record::new(RecordKind::Event, time_us, agent, capture.event(event));
+    // Redaction may have masked part of a path. The real one is kept only if it is a real path.
+    let [cwd, transcript, subagent_transcript] = paths(&record.body).map(|redacted| {
+        let raw = raw_paths.next().flatten();
+        let path = raw.filter(|raw| Some(raw) == redacted.as_ref() || raw.exists()).or(redacted)?;
+        std::path::absolute(path).ok()
+    });
+    record.session_id = agents::session_id(&record.body).map(str::to_owned);
+    record.agent_version = agents::version_in_event(&record.body).map(str::to_owned);
+    let agent_pid = agents::named(agent).and_then(|adapter| adapter.running_pid());
+    (record, Leads { cwd, transcript, subagent_transcript, agent_pid })
+}

@@ -1,0 +1,96 @@
+//! Whether each agent will really run the shim's hooks.
+
+use std::path::{Path, PathBuf};
+
+use hooktrail_core::wire::AgentStatus;
+use serde_json::Value;
+
+use super::handlers::{self, Handler};
+use super::json_text::JsonText;
+use super::receipt::Receipt;
+use crate::agents::{self, Adapter, Obstacle, Registration};
+use crate::files;
+use crate::state::State;
+
+pub struct Inspection {
+    pub adapter: &'static dyn Adapter,
+    pub hooks_file: PathBuf,
+    /// An install has registered hooks there.
+    pub expected: bool,
+    pub version: Option<String>,
+    pub settings: anyhow::Result<Value>,
+    pub managed_settings: Value,
+    pub obstacles: Vec<Obstacle>,
+}
+
+/// For a check-in.
+pub fn statuses(state: &State) -> Vec<AgentStatus> {
+    inspect(state, None).iter().map(Inspection::status).collect()
+}
+
+/// One for each file that an install has touched, and for each other agent's usual file.
+pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
+    let receipt = Receipt::load(&state.receipt_path()).unwrap_or_default();
+    let mut inspections = Vec::new();
+    for adapter in agents::ALL {
+        let touched = receipt.files.iter().filter(|(_, touched)| touched.agent == adapter.name());
+        let mut places: Vec<_> =
+            touched.map(|(path, touched)| (path.clone(), Some(touched))).collect();
+        if places.is_empty() {
+            let profile = adapter.profile();
+            places.push((state.home().join(profile.config_folder).join(profile.hooks_file), None));
+        }
+        for (hooks_file, touched) in places {
+            let settings = read_settings(&hooks_file);
+            let managed_settings = read_settings(&adapter.managed_hooks_file()).unwrap_or_default();
+            let obstacles = adapter.obstacles(&Registration {
+                config_folder: hooks_file.parent().unwrap_or(&hooks_file),
+                settings: settings.as_ref().unwrap_or(&Value::Null),
+                managed: has_own_hooks(&managed_settings),
+                project,
+            });
+            let (expected, version) =
+                (touched.is_some(), touched.and_then(|it| it.version.clone()));
+            inspections.push(Inspection {
+                adapter,
+                hooks_file,
+                expected,
+                version,
+                settings,
+                managed_settings,
+                obstacles,
+            });
+        }
+    }
+    inspections
+}
+
+pub fn read_settings(path: &Path) -> anyhow::Result<Value> {
+    Ok(JsonText::parse(&files::read_text(path)?.unwrap_or_default())?.value())
+}
+
+pub fn has_own_hooks(settings: &Value) -> bool {
+    handlers::all(settings).any(|handler| handler.is_own())
+}
+
+impl Inspection {
+    pub fn status(&self) -> AgentStatus {
+        let settings = self.settings.as_ref().unwrap_or(&Value::Null);
+        let managed = has_own_hooks(&self.managed_settings);
+        let hooks = match self.obstacles.first() {
+            _ if !managed && !has_own_hooks(settings) => "missing",
+            Some(obstacle) => obstacle.state,
+            None if managed => "managed",
+            None => "installed",
+        };
+        let users: Vec<Handler> =
+            handlers::all(settings).filter(|handler| !handler.is_own()).collect();
+        AgentStatus {
+            agent: self.adapter.name().to_owned(),
+            version: self.version.clone(),
+            hooks: hooks.to_owned(),
+            user_hooks: users.len() as u32,
+            wrapped_hooks: users.iter().filter(|handler| handler.is_wrapped()).count() as u32,
+        }
+    }
+}

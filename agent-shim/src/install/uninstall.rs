@@ -1,0 +1,101 @@
+//! Takes back what `install` added, and throws no record away unless told to.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::plan::{self, Step};
+use super::receipt::Receipt;
+use super::{chosen, detect};
+use crate::agents::{self, Adapter};
+use crate::state::{Managed, State};
+use crate::{files, ship};
+
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct UninstallOptions {
+    /// Empty for all, and then the state goes too.
+    pub agents: Vec<&'static dyn Adapter>,
+    pub managed: bool,
+    pub dry_run: bool,
+    /// Deletes records that cannot be delivered.
+    pub discard: bool,
+}
+
+pub fn uninstall(options: &UninstallOptions) -> anyhow::Result<()> {
+    let state = if options.managed { None } else { Some(State::of_user()?) };
+    let receipt_path = state.as_ref().map_or_else(Managed::receipt_path, State::receipt_path);
+    let mut receipt = Receipt::load(&receipt_path).unwrap_or_default();
+    let mut steps = Vec::new();
+    for adapter in chosen(&options.agents, || agents::ALL.to_vec()) {
+        let users = state.as_ref().map(|state| detect::hooks_file(adapter, state.home()));
+        let usual = users.unwrap_or_else(|| adapter.managed_hooks_file());
+        steps.push(plan::uninstall(adapter, usual, &mut receipt)?);
+    }
+    if options.dry_run {
+        steps.iter().for_each(Step::show);
+        return Ok(());
+    }
+    for step in &steps {
+        step.apply(options.managed)?;
+        let summary = if step.is_needed() { &step.summary } else { "nothing to remove" };
+        println!("{}: {summary}.", step.adapter.profile().title);
+        for (path, touched) in
+            receipt.files.extract_if(.., |_, touched| touched.agent == step.adapter.name())
+        {
+            if touched.created_folder {
+                remove_folder_if_empty(&path);
+            }
+        }
+    }
+    if receipt_path.exists() {
+        files::save_json(&receipt_path, &receipt)?;
+    }
+    match state {
+        _ if !options.agents.is_empty() => Ok(()),
+        Some(state) => remove_state(&state, options.discard),
+        None => remove_managed_config(),
+    }
+}
+
+fn remove_state(state: &State, discard: bool) -> anyhow::Result<()> {
+    let folder = state.folder().display();
+    if !state.folder().exists() {
+        return Ok(());
+    }
+    let failure = ship::flush(state, FLUSH_TIMEOUT).err();
+    let waiting = state.spool().backlog().unwrap_or_default().records;
+    match failure {
+        _ if Managed::path().exists() => println!("Kept {folder}, since this machine is managed."),
+        Some(failure) if waiting > 0 && !discard => {
+            eprintln!("warning: {failure:#}");
+            println!(
+                "Kept {folder}. Run uninstall again later, or with --discard to delete its records."
+            );
+        }
+        _ => {
+            // Moved away first, so that neither a hook nor the shipper adds to it meanwhile.
+            let leaving = state.folder().with_extension(format!("removed-{}", std::process::id()));
+            let moved = fs::rename(state.folder(), &leaving).map_or(state.folder(), |()| &leaving);
+            fs::remove_dir_all(moved).with_context(|| format!("cannot remove {folder}"))?;
+            println!("Removed {folder}.");
+        }
+    }
+    Ok(())
+}
+
+fn remove_managed_config() -> anyhow::Result<()> {
+    for path in [Managed::path(), Managed::receipt_path()] {
+        files::unless_missing(fs::remove_file(&path))
+            .with_context(|| format!("cannot remove {}", path.display()))?;
+        remove_folder_if_empty(&path);
+    }
+    Ok(())
+}
+
+fn remove_folder_if_empty(file: &Path) {
+    let _ = file.parent().map(fs::remove_dir);
+}

@@ -1,0 +1,154 @@
+//! Linux and macOS.
+
+use std::ffi::OsStr;
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::SystemFolders;
+
+pub const SYSTEM_FOLDERS: SystemFolders = SystemFolders {
+    hooktrail: "/etc/hooktrail",
+    claude_code: if cfg!(target_os = "macos") {
+        "/Library/Application Support/ClaudeCode"
+    } else {
+        "/etc/claude-code"
+    },
+    codex: "/etc/codex",
+};
+
+pub const PROGRAM_SUFFIXES: &[&str] = &[""];
+
+/// Whether agents are known to run a hook's command line in a POSIX shell.
+pub const HAS_POSIX_SHELL: bool = true;
+
+/// Options that create a file for its owner alone.
+pub fn private_file() -> OpenOptions {
+    let mut options = File::options();
+    options.create(true).mode(0o600);
+    options
+}
+
+/// Never creates a parent, so a deleted home stays deleted.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    match DirBuilder::new().mode(0o700).create(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        created => created,
+    }
+}
+
+/// Lets every user read a file or folder, whatever the umask.
+pub fn make_public(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(if path.is_dir() { 0o755 } else { 0o644 }))
+}
+
+pub fn is_private(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o077 == 0)
+}
+
+/// For root replacing a user's file. Anyone else may not, and need not.
+pub fn keep_owner(replacement: &File, original: &Path) {
+    if let Ok(original) = fs::metadata(original) {
+        let _ = std::os::unix::fs::fchown(replacement, Some(original.uid()), Some(original.gid()));
+    }
+}
+
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    match File::open(path)?.sync_all() {
+        // Some network and shared file systems cannot.
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        synced => synced,
+    }
+}
+
+/// Refuses a FIFO or a device without waiting for it.
+pub fn open_regular_file(path: &Path) -> io::Result<File> {
+    let flags = libc::O_NONBLOCK | libc::O_NOCTTY;
+    let file = File::options().read(true).custom_flags(flags).open(path)?;
+    if file.metadata()?.is_file() { Ok(file) } else { Err(ErrorKind::InvalidInput.into()) }
+}
+
+pub fn is_same_file(file: &File, path: &Path) -> bool {
+    let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+    let named = fs::metadata(path).map(identity);
+    file.metadata().is_ok_and(|open| named.is_ok_and(|named| named == identity(open)))
+}
+
+/// Makes a write past `ulimit -f` an error like any other.
+pub fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal runs no code.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+pub fn is_running(pid: u32) -> bool {
+    // SAFETY: signal 0 is not sent; it only asks whether the process is there.
+    i32::try_from(pid).is_ok_and(|pid| pid > 0 && unsafe { libc::kill(pid, 0) } == 0)
+}
+
+/// In a session of its own, out of reach of the signals that end a hook.
+pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
+    let leave_session = || {
+        // SAFETY: `setsid` takes no arguments and is safe between fork and exec.
+        unsafe { libc::setsid() };
+        Ok(())
+    };
+    // SAFETY: the closure allocates nothing and takes no lock.
+    unsafe { command.pre_exec(leave_session) }.current_dir("/").spawn().map(drop)
+}
+
+/// An agent may wait for a pipe that it has leaked to its hook. Call this before opening anything.
+pub fn close_inherited_files() {
+    let open = crate::files::names_in(Path::new("/dev/fd")).unwrap_or_default();
+    for descriptor in open.iter().filter_map(|name| name.parse().ok()).filter(|fd| *fd > 2) {
+        // SAFETY: nothing in this process owns a descriptor yet.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
+/// Only Linux shows the environment that a process started with.
+pub(super) fn parents_home() -> Option<PathBuf> {
+    let variables =
+        fs::read(format!("/proc/{}/environ", std::os::unix::process::parent_id())).ok()?;
+    let home = variables.split(|byte| *byte == 0).find_map(|pair| pair.strip_prefix(b"HOME="))?;
+    Some(PathBuf::from(OsStr::from_bytes(home))).filter(|home| home.is_absolute())
+}
+
+/// For the shell that runs a hook's command line.
+pub fn command_line(words: &[String]) -> String {
+    let quoted: Vec<_> = words.iter().map(|word| quote(word)).collect();
+    quoted.join(" ")
+}
+
+/// Our own, because it must never change: Codex trusts a command line by its hash.
+pub fn quote(word: &str) -> String {
+    let plain =
+        |character: char| character.is_ascii_alphanumeric() || "-_./:@+,".contains(character);
+    if !word.is_empty() && word.chars().all(plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// The settings that an MDM has pushed for a program, and where they are. Only macOS has any.
+pub fn device_policy(domain: &str, _registry_key: &str) -> Option<(PathBuf, serde_json::Value)> {
+    let path = PathBuf::from(format!("/Library/Managed Preferences/{domain}.plist"));
+    if !path.exists() {
+        return None;
+    }
+    let json =
+        Command::new("/usr/bin/plutil").args(["-convert", "json", "-o", "-"]).arg(&path).output();
+    Some((path, serde_json::from_slice(&json.ok()?.stdout).unwrap_or_default()))
+}
+
+pub fn everyone_can_run(program: &Path) -> bool {
+    let open_to_others =
+        |path: &Path| fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o001 != 0);
+    program.canonicalize().is_ok_and(|real| real.ancestors().all(open_to_others))
+}

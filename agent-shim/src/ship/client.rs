@@ -1,0 +1,169 @@
+//! HTTP to the collector. It follows no redirect and reads nothing from the environment.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use hooktrail_core::wire::{self, Acknowledgement, Refusal};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
+
+use crate::clock;
+use crate::state::Connection;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REPLY_BYTES: u64 = 4 << 20;
+const MAX_MESSAGE_CHARS: usize = 300;
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
+
+#[derive(Debug)]
+pub enum Failure {
+    /// This request can never succeed.
+    Refused(String),
+    /// Nothing will succeed until somebody sees to the token.
+    Unauthorized(String),
+    Unavailable {
+        cause: String,
+        retry_after: Option<Duration>,
+    },
+}
+
+impl Failure {
+    pub fn unavailable(cause: impl fmt::Display) -> Self {
+        Self::Unavailable { cause: format!("{cause:#}"), retry_after: None }
+    }
+
+    fn from_reply(status: u16, body: &[u8], retry_after: Option<Duration>) -> Self {
+        let refusal = serde_json::from_slice::<Refusal>(body).ok();
+        let cause = match &refusal {
+            Some(refusal) => {
+                let printable = refusal.error.chars().filter(|character| !character.is_control());
+                format!("{status}: {}", printable.take(MAX_MESSAGE_CHARS).collect::<String>())
+            }
+            None => status.to_string(),
+        };
+        match status {
+            401 | 403 => Self::Unauthorized(cause),
+            413 => Self::Refused(cause),
+            // A proxy that is set up wrongly also says 400, and that must not cost a spool.
+            400 | 422 if refusal.is_some() => Self::Refused(cause),
+            300..=399 => Self::unavailable(format!("it redirects ({status}); use its final URL")),
+            _ => Self::Unavailable { cause: format!("it answered {cause}"), retry_after },
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(cause) => write!(formatter, "the collector refused it ({cause})"),
+            Self::Unauthorized(cause) => {
+                write!(formatter, "the token is wrong, expired or revoked ({cause})")
+            }
+            Self::Unavailable { cause, .. } => formatter.write_str(cause),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+pub fn certificates(pem: &str) -> anyhow::Result<Vec<Certificate<'static>>> {
+    let mut certificates = Vec::new();
+    for item in ureq::tls::parse_pem(pem.as_bytes()) {
+        if let PemItem::Certificate(certificate) = item? {
+            certificates.push(certificate);
+        }
+    }
+    ensure!(!certificates.is_empty(), "it holds no PEM certificate");
+    Ok(certificates)
+}
+
+pub struct Client {
+    agent: ureq::Agent,
+    url: String,
+}
+
+impl Client {
+    pub fn new(connection: &Connection) -> anyhow::Result<Self> {
+        let roots = match &connection.ca {
+            Some(pem) => RootCerts::new_with_certs(&certificates(pem)?),
+            None => RootCerts::PlatformVerifier,
+        };
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let tls =
+            TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(provider);
+        let proxy = connection.proxy.as_deref().map(ureq::Proxy::new).transpose();
+        let config = ureq::Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(proxy.ok().context("the proxy's address is no URL")?)
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .user_agent(concat!("hooktrail-shim/", env!("CARGO_PKG_VERSION")));
+        Ok(Self { agent: config.build().into(), url: connection.url.clone() })
+    }
+
+    pub fn exchange<Reply: DeserializeOwned>(
+        &self,
+        path: &str,
+        token: &str,
+        message: &impl Serialize,
+        timeout: Duration,
+    ) -> Result<Reply, Failure> {
+        let body = serde_json::to_vec(message).map_err(Failure::unavailable)?;
+        self.post(path, token, &[("content-type", "application/json")], &body, timeout)
+    }
+
+    pub fn send_batch(
+        &self,
+        token: &str,
+        id: &str,
+        gzipped: &[u8],
+        timeout: Duration,
+    ) -> Result<(), Failure> {
+        let headers = [("content-type", "application/x-ndjson"), ("content-encoding", "gzip")];
+        let reply: Acknowledgement =
+            self.post(wire::BATCHES_PATH, token, &headers, gzipped, timeout)?;
+        if reply.batch == id { Ok(()) } else { Err(not_a_collector()) }
+    }
+
+    fn post<Reply: DeserializeOwned>(
+        &self,
+        path: &str,
+        token: &str,
+        headers: &[(&str, &str)],
+        body: &[u8],
+        timeout: Duration,
+    ) -> Result<Reply, Failure> {
+        let request = self.agent.post(format!("{}{path}", self.url));
+        let mut request = request.config().timeout_global(Some(timeout)).build();
+        for (name, value) in headers {
+            request = request.header(*name, *value);
+        }
+        let mut response = request
+            .header("authorization", format!("Bearer {token}"))
+            .header(wire::SENT_AT_HEADER, clock::now_us())
+            .send(body)
+            .map_err(Failure::unavailable)?;
+        let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok());
+        let retry_after = seconds.and_then(|seconds| seconds.trim().parse().ok());
+        let retry_after =
+            retry_after.map(|seconds| Duration::from_secs(seconds).min(MAX_RETRY_AFTER));
+        let status = response.status();
+        let reply = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec();
+        if !status.is_success() {
+            return Err(Failure::from_reply(
+                status.as_u16(),
+                &reply.unwrap_or_default(),
+                retry_after,
+            ));
+        }
+        serde_json::from_slice(&reply.map_err(Failure::unavailable)?).map_err(|_| not_a_collector())
+    }
+}
+
+fn not_a_collector() -> Failure {
+    Failure::unavailable("what answered is not a Hooktrail collector")
+}

@@ -1,0 +1,51 @@
+//! A batch while it is being filled.
+
+use std::collections::BTreeMap;
+
+use hooktrail_core::capture::{Capture, Origin};
+use hooktrail_core::wire::{Dropped, MAX_BATCH_RECORDS, MAX_RECORD_BYTES, Record, RecordKind};
+use serde_json::json;
+
+use crate::spool::DropReason;
+use crate::{agents, clock, files};
+
+/// Well under the protocol's limit: it bounds the shipper's memory and one request's time.
+const FULL_AT_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Draft {
+    pub lines: Vec<u8>,
+    pub records: usize,
+    drops: BTreeMap<DropReason, u64>,
+}
+
+impl Draft {
+    /// Room for one more record, and after it for a report of each kind of drop.
+    pub fn has_room(&self) -> bool {
+        self.lines.len() < FULL_AT_BYTES && self.records + DropReason::ALL.len() < MAX_BATCH_RECORDS
+    }
+
+    pub fn add(&mut self, record: &Record) {
+        match files::to_json(record) {
+            Ok(line) if line.len() <= MAX_RECORD_BYTES => {
+                self.lines.extend(line);
+                self.records += 1;
+            }
+            _ => self.count_drops(DropReason::TooLarge, 1),
+        }
+    }
+
+    pub fn count_drops(&mut self, reason: DropReason, count: u64) {
+        if count > 0 {
+            *self.drops.entry(reason).or_default() += count;
+        }
+    }
+
+    pub fn add_drop_reports(&mut self, capture: &Capture) {
+        for (reason, count) in std::mem::take(&mut self.drops) {
+            let report = json!(Dropped { reason: reason.to_string(), count });
+            let body = capture.evidence(report, Origin::default());
+            self.add(&Record::new(RecordKind::Dropped, clock::now_us(), agents::UNKNOWN, body));
+        }
+    }
+}

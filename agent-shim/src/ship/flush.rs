@@ -1,0 +1,92 @@
+//! `flush`: does the shipper's work in the foreground, beside a shipper or without one.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::client::Failure;
+use super::seal::seal;
+use super::uplink::Uplink;
+use crate::files;
+use crate::spool::{Role, Spool};
+use crate::state::State;
+
+pub const DEFAULT_FLUSH_TIMEOUT: Duration = Duration::from_secs(15);
+
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+/// A shipper that is stuck in a request is not waited for: sending a batch twice does no harm.
+const WAIT_FOR_SENDER: Duration = Duration::from_secs(1);
+
+/// Succeeds once the transcripts are read and all that was spooled is acknowledged. Gives up when
+/// nothing has been acknowledged for `timeout`.
+pub fn flush(state: &State, timeout: Duration) -> anyhow::Result<()> {
+    ensure!(state.is_set_up(), "not enrolled; run `hooktrail-shim install`");
+    state.create()?;
+    let spool = state.spool();
+    let _sending = files::lock(&spool.lock_path(Role::Sender), WAIT_FOR_SENDER.min(timeout / 4))?;
+    let mut flush = Flush { state, spool, timeout, progress: Instant::now(), refused: None };
+    let outcome = flush.deliver_everything();
+    let _ = flush.spool.correct_meter();
+    let uplink = outcome.with_context(|| {
+        let waiting = flush.spool.backlog().unwrap_or_default().records;
+        format!("cannot deliver; the spool keeps {waiting} record(s)")
+    })?;
+    if let Err(failure) = uplink.check_in(timeout) {
+        eprintln!("hooktrail-shim: nothing waits, but the check-in failed: {failure}");
+    }
+    flush.refused.map_or(Ok(()), |failure| Err(anyhow!("a batch was dropped: {failure}")))
+}
+
+struct Flush<'a> {
+    state: &'a State,
+    spool: Spool,
+    timeout: Duration,
+    progress: Instant,
+    refused: Option<Failure>,
+}
+
+impl Flush<'_> {
+    fn deliver_everything(&mut self) -> anyhow::Result<Uplink> {
+        let uplink = Uplink::open(self.state)?;
+        if self.state.rules().is_none() {
+            self.retry(|timeout| uplink.check_in(timeout))?;
+        }
+        let rules = self.state.rules().context("the policy cannot be read")?;
+        // The first round makes space and finds damage; the second reports what was dropped.
+        for _ in 0..2 {
+            self.spool.adopt_abandoned()?;
+            let sealed = seal(&self.spool, &rules, self.timeout, || ());
+            self.progress = Instant::now();
+            self.send_batches(&uplink)?;
+            self.spool.correct_meter()?;
+            sealed.context("cannot make a batch")?;
+        }
+        Ok(uplink)
+    }
+
+    fn send_batches(&mut self, uplink: &Uplink) -> anyhow::Result<()> {
+        for batch in self.spool.batches()? {
+            match self.retry(|timeout| uplink.send(&batch, timeout)) {
+                Err(failure @ Failure::Refused(_)) => self.refused = Some(failure),
+                sent => sent.with_context(|| uplink.device.setup.connection.url.clone())?,
+            }
+            self.progress = Instant::now();
+        }
+        Ok(())
+    }
+
+    fn retry<T>(&self, attempt: impl Fn(Duration) -> Result<T, Failure>) -> Result<T, Failure> {
+        let time_left = || self.timeout.saturating_sub(self.progress.elapsed());
+        loop {
+            let outcome = attempt(time_left().max(RETRY_PAUSE));
+            let Err(Failure::Unavailable { retry_after, .. }) = &outcome else { return outcome };
+            let pause = retry_after.unwrap_or_default().max(RETRY_PAUSE);
+            if pause >= time_left() {
+                return outcome;
+            }
+            sleep(pause);
+        }
+    }
+}

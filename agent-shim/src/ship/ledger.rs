@@ -1,0 +1,68 @@
+//! What the shipper remembers. Saving it is the one step that commits a batch.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::session::Session;
+use crate::spool::Spool;
+use crate::state::FORMAT;
+use crate::{clock, files};
+
+/// So many sessions that no longer live are remembered, in case they are resumed.
+const PAST_SESSIONS_KEPT: usize = 200;
+/// So many of those keep more than their place in each transcript.
+const PAST_SESSIONS_IN_FULL: usize = 4;
+const PAST_SESSION_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    v: u32,
+    pub next_seq: u64,
+    /// The newest batch, and the entries that it replaces.
+    pub last_batch: String,
+    pub last_entries: Vec<String>,
+    /// How much of each count of drops has gone into a batch.
+    pub reported_drops: BTreeMap<String, u64>,
+    pub sessions: BTreeMap<String, Session>,
+}
+
+impl Ledger {
+    /// A damaged ledger starts afresh. Some transcript rows are then sent again, and none is lost.
+    pub fn load(spool: &Spool) -> std::io::Result<Self> {
+        let bytes = files::unless_missing(fs::read(spool.ledger_path()))?.unwrap_or_default();
+        Ok(Self { v: FORMAT, ..serde_json::from_slice(&bytes).unwrap_or_default() })
+    }
+
+    pub fn save(&self, spool: &Spool) -> anyhow::Result<()> {
+        files::save_json(&spool.ledger_path(), self)
+    }
+
+    /// Call only when every transcript has been read to its end.
+    pub fn forget_old_sessions(&mut self) {
+        let past = self.sessions.iter_mut().filter(|(_, session)| !session.is_live());
+        let mut past: Vec<_> = past.collect();
+        past.sort_by_key(|(_, session)| std::cmp::Reverse(session.active_us));
+        let mut forgotten = Vec::new();
+        for (rank, (id, session)) in past.into_iter().enumerate() {
+            if rank >= PAST_SESSIONS_KEPT || clock::age(session.active_us) > PAST_SESSION_LIFETIME {
+                forgotten.push(id.clone());
+            } else if rank >= PAST_SESSIONS_IN_FULL {
+                session.shrink();
+            }
+        }
+        for id in forgotten {
+            self.sessions.remove(&id);
+        }
+    }
+
+    /// As the agent's latest session reported it.
+    pub fn agent_version(&self, agent: &str) -> Option<String> {
+        let own = self.sessions.values().filter(|session| session.agent == agent);
+        let known = own.filter(|session| session.agent_version.is_some());
+        known.max_by_key(|session| session.active_us)?.agent_version.clone()
+    }
+}

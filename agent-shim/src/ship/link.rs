@@ -1,0 +1,111 @@
+//! When the shipper talks to the collector: batches at once, a check-in every minute, and after a
+//! failure less and less often.
+
+use std::time::{Duration, Instant};
+
+use super::client::Failure;
+use super::uplink::Uplink;
+use crate::spool::Role;
+use crate::state::State;
+use crate::{files, random};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const CHECK_IN_EVERY: Duration = Duration::from_secs(60);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+const CHECK_IN_TIMEOUT: Duration = Duration::from_secs(5);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+
+pub struct Link {
+    uplink: Option<Uplink>,
+    /// There may be batches to send.
+    pub unsent: bool,
+    failures: u32,
+    retry_at: Instant,
+    check_in_at: Instant,
+    sent_since_check_in: bool,
+}
+
+impl Link {
+    pub fn new() -> Self {
+        let now = Instant::now();
+        Self {
+            uplink: None,
+            unsent: true,
+            failures: 0,
+            retry_at: now,
+            check_in_at: now,
+            sent_since_check_in: false,
+        }
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.failures == 0
+    }
+
+    pub fn check_in_soon(&mut self) {
+        self.check_in_at = self.check_in_at.min(Instant::now() + CHECK_IN_TIMEOUT);
+    }
+
+    /// Does whatever is due.
+    pub fn work(&mut self, state: &State) {
+        let now = Instant::now();
+        if now < self.retry_at || !(self.unsent || now >= self.check_in_at) {
+            return;
+        }
+        match self.send_and_check_in(state) {
+            Ok(()) => self.failures = 0,
+            Err(failure) => self.back_off(&failure),
+        }
+    }
+
+    fn send_and_check_in(&mut self, state: &State) -> Result<(), Failure> {
+        let uplink = Uplink::refreshed(self.uplink.take(), state).map_err(Failure::unavailable)?;
+        let uplink = self.uplink.insert(uplink);
+        let spool = state.spool();
+        let lock = files::lock(&spool.lock_path(Role::Sender), Duration::ZERO);
+        // `flush` is at it.
+        let Some(_sending) = lock.map_err(Failure::unavailable)? else { return Ok(()) };
+        let batches = spool.batches().map_err(Failure::unavailable)?;
+        if !batches.is_empty() {
+            let sent = batches.iter().try_for_each(|batch| uplink.send(batch, REQUEST_TIMEOUT));
+            let _ = spool.correct_meter();
+            self.sent_since_check_in = true;
+            // A collector that takes no batches should still hear of the backlog.
+            if let Err(failure) = sent {
+                self.check_in_if_due();
+                return Err(failure);
+            }
+        }
+        self.unsent = false;
+        self.check_in_if_due();
+        Ok(())
+    }
+
+    fn check_in_if_due(&mut self) {
+        if let Some(uplink) = self.uplink.as_ref().filter(|_| Instant::now() >= self.check_in_at) {
+            self.sent_since_check_in &= uplink.check_in(CHECK_IN_TIMEOUT).is_err();
+            self.check_in_at = Instant::now() + CHECK_IN_EVERY;
+        }
+    }
+
+    /// Leaves the collector with a true picture of the backlog.
+    pub fn say_goodbye(&mut self) {
+        if self.sent_since_check_in {
+            self.check_in_at = Instant::now();
+            self.check_in_if_due();
+        }
+    }
+
+    fn back_off(&mut self, failure: &Failure) {
+        let doubled =
+            FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(self.failures)).min(LONGEST_BACKOFF);
+        // Spread out, so that a fleet does not come back all at once.
+        let spread = doubled.mul_f64(0.5 + random::fraction() / 2.0);
+        let pause = match failure {
+            Failure::Unavailable { retry_after: Some(asked), .. } => *asked + spread,
+            _ => spread,
+        };
+        self.failures += 1;
+        self.retry_at = Instant::now() + pause;
+    }
+}

@@ -1,0 +1,17 @@
+//! Moves records from the spool to the collector: in the background, or for `flush`.
+
+mod client;
+mod draft;
+mod flush;
+mod ledger;
+mod link;
+mod project;
+mod seal;
+mod session;
+mod shipper;
+mod uplink;
+
+pub use client::{Failure, certificates};
+pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush};
+pub use shipper::{ensure_shipper, run_shipper};
+pub use uplink::{Uplink, enroll};

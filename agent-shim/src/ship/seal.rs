@@ -1,0 +1,169 @@
+//! Makes batches of entries, transcript rows and drops, each exactly once.
+//!
+//! A batch is staged, then the ledger is saved, then the entries go and the batch is published.
+//! Killed before the save, nothing has happened. Killed after it, the next sealer does the rest.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use hooktrail_core::capture::{Capture, Origin};
+use hooktrail_core::wire::{Record, RecordKind};
+use hooktrail_core::words::Verdict;
+
+use super::draft::Draft;
+use super::ledger::Ledger;
+use super::project;
+use crate::files;
+use crate::spool::{Batch, DropReason, Entry, Role, Spool};
+use crate::state::Rules;
+
+/// Seals all that is there now, and returns the ledger as it then stands.
+///
+/// `between` runs after each batch, so that a long backlog starts to leave at once.
+pub fn seal(
+    spool: &Spool,
+    rules: &Rules,
+    patience: Duration,
+    mut between: impl FnMut(),
+) -> anyhow::Result<Ledger> {
+    let capture = rules.capture();
+    let names = spool.ready()?;
+    let mut waiting = names.as_slice();
+    loop {
+        let lock = files::lock(&spool.lock_path(Role::Sealer), patience)?;
+        let lock = lock.context("another hooktrail-shim holds the spool and makes no progress")?;
+        let ledger = Ledger::load(spool)?;
+        finish_last_batch(spool, &ledger)?;
+        let mut sealer = Sealer { spool, capture: &capture, ledger, draft: Draft::default() };
+        let has_space = spool.used_bytes() < rules.spool_limit_bytes;
+        let more = sealer.seal_one(&mut waiting, has_space)?;
+        drop(lock);
+        if !more {
+            return Ok(sealer.ledger);
+        }
+        between();
+    }
+}
+
+fn finish_last_batch(spool: &Spool, ledger: &Ledger) -> std::io::Result<()> {
+    for Batch { name, .. } in spool.staged_batches()? {
+        if name == ledger.last_batch {
+            spool.remove_entries(&ledger.last_entries)?;
+            spool.publish(&name)?;
+        } else {
+            spool.discard_staged(&name)?;
+        }
+    }
+    Ok(())
+}
+
+struct Sealer<'a> {
+    spool: &'a Spool,
+    capture: &'a Capture,
+    ledger: Ledger,
+    draft: Draft,
+}
+
+impl Sealer<'_> {
+    /// Says whether there is more to seal. Entries always shrink by it; rows and reports of drops
+    /// would add to the spool, so without space they wait where they are.
+    fn seal_one(&mut self, waiting: &mut &[String], has_space: bool) -> anyhow::Result<bool> {
+        let entries = self.add_entries(waiting)?;
+        let mut more = !waiting.is_empty();
+        if has_space && !more {
+            for (id, session) in &mut self.ledger.sessions {
+                more |= session.read_transcripts(id, self.capture, &mut self.draft);
+            }
+            if !more {
+                self.ledger.forget_old_sessions();
+            }
+            self.count_hooks_drops();
+        }
+        self.draft.add_drop_reports(self.capture);
+        let (spool, ledger, draft) = (self.spool, &mut self.ledger, &self.draft);
+        if draft.records > 0 {
+            ledger.last_batch = spool.stage(ledger.next_seq, draft.records, &draft.lines)?;
+            ledger.last_entries = entries;
+            ledger.next_seq += draft.records as u64;
+        }
+        ledger.save(spool)?;
+        finish_last_batch(spool, ledger)?;
+        if waiting.is_empty() {
+            spool.correct_meter()?;
+        }
+        // Sealing the entries may have made the space that rows were waiting for.
+        Ok(more || (!has_space && draft.records > 0))
+    }
+
+    fn add_entries(&mut self, waiting: &mut &[String]) -> std::io::Result<Vec<String>> {
+        let mut taken = Vec::new();
+        let mut projects: HashMap<PathBuf, Option<String>> = HashMap::new();
+        while self.draft.has_room()
+            && let Some(name) = waiting.split_off_first()
+        {
+            // Another sealer may have had it since the listing.
+            let Some(entry) = files::unless_missing(self.spool.read_entry(name))? else { continue };
+            taken.push(name.clone());
+            let Some(entry) = entry else {
+                self.draft.count_drops(DropReason::Corrupt, 1);
+                continue;
+            };
+            let leads = entry.leads.clone();
+            let mut record = self.completed(entry);
+            if let Some(cwd) = leads.cwd.clone() {
+                let project = projects.entry(cwd).or_insert_with_key(|cwd| self.project_of(cwd));
+                record.project.clone_from(project);
+            }
+            if let Some(id) = record.session_id.clone() {
+                self.ledger.sessions.entry(id).or_default().observe(&mut record, &leads);
+            }
+            self.draft.add(&record);
+        }
+        Ok(taken)
+    }
+
+    /// The name comes from the disk, not from the redacted event.
+    fn project_of(&self, cwd: &std::path::Path) -> Option<String> {
+        let name = serde_json::json!({"cwd": project::name(cwd)?});
+        self.capture.evidence(name, Origin::default()).value()["cwd"].as_str().map(str::to_owned)
+    }
+
+    fn completed(&self, entry: Entry) -> Record {
+        let mut record = entry.record;
+        let is_run = record.kind == RecordKind::HookRun.as_str();
+        if is_run
+            && record.body["verdict"] == Verdict::Timeout.as_str()
+            && record.body["duration_us"].is_null()
+            && entry.touched_us > record.time_us
+        {
+            record.body["duration_us"] = (entry.touched_us - record.time_us).into();
+        }
+        if entry.provisional {
+            let body = record.body.take();
+            let (event, tool) = (body["hook_event_name"].clone(), body["tool_name"].clone());
+            let redacted = if record.kind == RecordKind::Event.as_str() {
+                self.capture.event(body)
+            } else {
+                self.capture.evidence(body, Origin { event: event.as_str(), tool: tool.as_str() })
+            };
+            let (body, redactions) = redacted.into_parts();
+            record.body = body;
+            for (kind, count) in redactions {
+                *record.redactions.entry(kind).or_default() += count;
+            }
+        }
+        record
+    }
+
+    fn count_hooks_drops(&mut self) {
+        for &reason in DropReason::ALL {
+            let total = self.spool.dropped(reason);
+            let reported = self.ledger.reported_drops.insert(reason.to_string(), total);
+            // A count that went down was deleted, and has started again.
+            let new = total.checked_sub(reported.unwrap_or(0)).unwrap_or(total);
+            self.draft.count_drops(reason, new);
+        }
+    }
+}

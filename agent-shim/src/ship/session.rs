@@ -1,0 +1,205 @@
+//! One agent session, as far as the shipper must know it: whether it lives, and its transcripts.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use hooktrail_core::capture::{Capture, Origin};
+use hooktrail_core::wire::{Record, RecordKind};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::draft::Draft;
+use crate::agents::{self, Adapter};
+use crate::spool::{DropReason, Leads};
+use crate::transcript::{Sink, Transcript};
+use crate::{clock, platform};
+
+/// Agents write their last rows after SessionEnd.
+const LAST_ROWS: Duration = Duration::from_secs(3);
+/// A session that is silent for this long was probably killed.
+const SILENCE: Duration = Duration::from_secs(30 * 60);
+/// The same, where its process is known to run: a question can wait overnight.
+const SILENCE_OF_RUNNING_AGENT: Duration = Duration::from_secs(24 * 60 * 60);
+
+const CALLS_REMEMBERED: usize = 256;
+
+/// The key of a session's own transcript. Subagents' go by their id.
+const MAIN: &str = "";
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub agent: String,
+    pub agent_version: Option<String>,
+    /// Its last event or row.
+    pub active_us: i64,
+    project: Option<String>,
+    pid: Option<u32>,
+    ended: bool,
+    /// Rows from before this time are another session's, or were sent long ago.
+    history_until_us: Option<i64>,
+    /// Calls whose result has been sent and whose PostToolBatch has not.
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    reported_calls: VecDeque<String>,
+    transcripts: BTreeMap<String, Transcript>,
+}
+
+impl Session {
+    pub fn is_live(&self) -> bool {
+        let allowed = match self.pid.map(platform::is_running) {
+            _ if self.ended => LAST_ROWS,
+            Some(false) => LAST_ROWS,
+            Some(true) => SILENCE_OF_RUNNING_AGENT,
+            None => SILENCE,
+        };
+        clock::age(self.active_us) < allowed
+    }
+
+    pub fn transcript_paths(&self) -> impl Iterator<Item = &Path> {
+        self.transcripts.values().map(|transcript| transcript.path.as_path())
+    }
+
+    pub fn shrink(&mut self) {
+        self.reported_calls.clear();
+        self.transcripts.values_mut().for_each(Transcript::forget_rows);
+    }
+
+    /// Learns from one of the session's records, and adds to it what is known already.
+    pub fn observe(&mut self, record: &mut Record, leads: &Leads) {
+        if self.agent.is_empty() || record.kind == RecordKind::Event.as_str() {
+            self.agent.clone_from(&record.agent);
+        }
+        self.project = record.project.clone().or(self.project.take());
+        self.agent_version = record.agent_version.clone().or(self.agent_version.take());
+        record.project.clone_from(&self.project);
+        record.agent_version.clone_from(&self.agent_version);
+        self.active_us = clock::now_us();
+        if record.kind != RecordKind::Event.as_str() {
+            return;
+        }
+        self.pid = leads.agent_pid;
+        match record.body["hook_event_name"].as_str().unwrap_or_default() {
+            "SessionStart" => self.start(record),
+            "SessionEnd" | "sessionEnd" => self.ended = true,
+            "UserPromptSubmit" | "PreToolUse" => self.ended = false,
+            "PostToolUse" | "PostToolUseFailure" => self.remember_call(&record.body),
+            "PostToolBatch" => self.cut_reported_calls(record),
+            _ => {}
+        }
+        if let Some(adapter) = agents::named(&self.agent) {
+            self.follow_transcripts(adapter, record.body["agent_id"].as_str(), leads);
+        }
+    }
+
+    fn start(&mut self, record: &Record) {
+        self.ended = false;
+        let continues = matches!(record.body["source"].as_str(), Some("resume" | "fork"));
+        if continues && self.transcripts.is_empty() {
+            self.history_until_us = Some(record.time_us);
+        }
+    }
+
+    fn remember_call(&mut self, event: &Value) {
+        self.reported_calls.extend(agents::identifier(&event["tool_use_id"]).map(str::to_owned));
+        self.reported_calls.drain(..self.reported_calls.len().saturating_sub(CALLS_REMEMBERED));
+    }
+
+    /// PostToolBatch repeats every input and response. Only calls that had no other event need it.
+    fn cut_reported_calls(&mut self, record: &mut Record) {
+        let Some(Value::Array(calls)) = record.body.get_mut("tool_calls") else { return };
+        let mut all_cut = true;
+        for call in calls {
+            let known = self.reported_calls.iter().position(|id| call["tool_use_id"] == **id);
+            match (known, call) {
+                (Some(index), Value::Object(fields)) => {
+                    fields.retain(|key, _| key == "tool_name" || key == "tool_use_id");
+                    self.reported_calls.remove(index);
+                }
+                _ => all_cut = false,
+            }
+        }
+        if all_cut {
+            record.redactions.clear();
+        }
+    }
+
+    fn follow_transcripts(&mut self, adapter: &dyn Adapter, subagent: Option<&str>, leads: &Leads) {
+        let Some(subagent) = subagent.filter(|id| agents::is_plain_name(id)) else {
+            return self.follow(MAIN, leads.transcript.clone());
+        };
+        let beside = leads.transcript.as_deref();
+        self.follow(subagent, beside.map(|path| adapter.subagent_transcript(path, subagent)));
+        self.follow(subagent, leads.subagent_transcript.clone());
+    }
+
+    /// A transcript that moves keeps its offset, which holds if the content is the same.
+    fn follow(&mut self, key: &str, path: Option<PathBuf>) {
+        let Some(path) = path else { return };
+        if self.transcript_paths().any(|followed| followed == path) {
+            return;
+        }
+        let transcript = self.transcripts.entry(key.to_owned()).or_default();
+        if path.is_file() || !transcript.path.is_file() {
+            transcript.path = path;
+        }
+    }
+
+    /// Adds what is new in the transcripts to `draft`. Says whether there is more.
+    pub fn read_transcripts(&mut self, id: &str, capture: &Capture, draft: &mut Draft) -> bool {
+        let Some(adapter) = agents::named(&self.agent) else { return false };
+        let mut transcripts = std::mem::take(&mut self.transcripts);
+        let mut rows = Rows { session: self, id, adapter, capture, draft };
+        let mut more = false;
+        for transcript in transcripts.values_mut() {
+            // A file that cannot be read now is tried again when anything else happens.
+            more |= transcript.read(&mut rows).unwrap_or(false);
+        }
+        self.transcripts = transcripts;
+        more
+    }
+}
+
+/// Turns a session's rows into records.
+struct Rows<'a> {
+    session: &'a mut Session,
+    id: &'a str,
+    adapter: &'a dyn Adapter,
+    capture: &'a Capture,
+    draft: &'a mut Draft,
+}
+
+impl Sink for Rows<'_> {
+    fn has_room(&self) -> bool {
+        self.draft.has_room()
+    }
+
+    fn take(&mut self, row: &Value) -> bool {
+        let session = &mut *self.session;
+        session.active_us = clock::now_us();
+        if let Some(version) = self.adapter.version_in_row(row).as_str() {
+            let plain = agents::is_plain_name(version).then(|| version.to_owned());
+            session.agent_version = plain.or(session.agent_version.take());
+        }
+        let written =
+            row["timestamp"].as_str().and_then(|time| humantime::parse_rfc3339(time).ok());
+        if let (Some(written), Some(until_us)) = (written, session.history_until_us)
+            && clock::epoch_us(written) < until_us
+        {
+            return false;
+        }
+        let Some(allowed) = self.adapter.allowed_fields(row) else { return false };
+        let body = self.capture.evidence(allowed, Origin::default());
+        self.draft.add(&Record {
+            agent_version: session.agent_version.clone(),
+            session_id: Some(self.id.to_owned()),
+            project: session.project.clone(),
+            ..Record::new(RecordKind::Transcript, session.active_us, &session.agent, body)
+        });
+        true
+    }
+
+    fn unreadable(&mut self) {
+        self.draft.count_drops(DropReason::UnreadableRow, 1);
+    }
+}

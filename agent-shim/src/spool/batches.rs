@@ -1,0 +1,100 @@
+//! Sealed batches: compressed, synced, and sent byte for byte however often that takes.
+
+use std::fs;
+use std::io::{self, Write};
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use hooktrail_core::wire::{self, BatchHeader};
+
+use super::{BATCHES, DropReason, REFUSED, STAGED, Spool};
+use crate::{files, platform, random};
+
+const EXTENSION: &str = ".jsonl.gz";
+
+/// So many refused batches are kept for inspection.
+const REFUSED_KEPT: usize = 8;
+
+/// Its name says all this, so a damaged batch can still be counted.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub name: String,
+    pub first_seq: u64,
+    pub records: u64,
+    pub id: String,
+}
+
+impl Batch {
+    fn named(name: String) -> Option<Self> {
+        let mut parts = name.strip_suffix(EXTENSION)?.split('-');
+        let first_seq = parts.next()?.parse().ok()?;
+        let records =
+            parts.next()?.parse().ok().filter(|n| *n <= wire::MAX_BATCH_RECORDS as u64)?;
+        let id = parts.next()?.to_owned();
+        Some(Self { name, first_seq, records, id })
+    }
+}
+
+impl Spool {
+    /// Writes a batch that does not count until it is published. Returns its name.
+    pub fn stage(&self, first_seq: u64, records: usize, lines: &[u8]) -> io::Result<String> {
+        let header = BatchHeader { v: wire::VERSION, id: random::hex::<16>()?, first_seq };
+        let name = format!("{first_seq:016}-{records}-{}{EXTENSION}", header.id);
+        let file = platform::private_file().write(true).open(self.path(STAGED, &name))?;
+        let mut encoder = GzEncoder::new(file, Compression::default());
+        encoder.write_all(&files::to_json(&header)?)?;
+        encoder.write_all(lines)?;
+        encoder.finish()?.sync_all()?;
+        platform::sync_folder(&self.folder.join(STAGED))?;
+        Ok(name)
+    }
+
+    pub fn staged_batches(&self) -> io::Result<Vec<Batch>> {
+        self.batches_in(STAGED)
+    }
+
+    pub fn publish(&self, name: &str) -> io::Result<()> {
+        fs::rename(self.path(STAGED, name), self.path(BATCHES, name))?;
+        platform::sync_folder(&self.folder.join(BATCHES))
+    }
+
+    pub fn discard_staged(&self, name: &str) -> io::Result<()> {
+        fs::remove_file(self.path(STAGED, name))
+    }
+
+    /// Oldest first.
+    pub fn batches(&self) -> io::Result<Vec<Batch>> {
+        self.batches_in(BATCHES)
+    }
+
+    fn batches_in(&self, folder: &str) -> io::Result<Vec<Batch>> {
+        let names = files::names_in(&self.folder.join(folder))?;
+        Ok(names.into_iter().filter_map(Batch::named).collect())
+    }
+
+    /// `None` if another sender was quicker, or if the batch was damaged and has been given up.
+    pub fn read_batch(&self, batch: &Batch) -> io::Result<Option<Vec<u8>>> {
+        let bytes = files::unless_missing(fs::read(self.path(BATCHES, &batch.name)))?;
+        let Some(bytes) = bytes else { return Ok(None) };
+        if io::copy(&mut GzDecoder::new(&bytes[..]), &mut io::sink()).is_ok_and(|size| size > 0) {
+            return Ok(Some(bytes));
+        }
+        self.give_up(batch, DropReason::Corrupt).map(|()| None)
+    }
+
+    pub fn remove_acknowledged(&self, batch: &Batch) -> io::Result<()> {
+        files::unless_missing(fs::remove_file(self.path(BATCHES, &batch.name))).map(drop)
+    }
+
+    pub fn give_up(&self, batch: &Batch, reason: DropReason) -> io::Result<()> {
+        let moved = fs::rename(self.path(BATCHES, &batch.name), self.path(REFUSED, &batch.name));
+        if files::unless_missing(moved)?.is_some() {
+            self.count_drops(reason, batch.records);
+        }
+        for name in files::names_in(&self.folder.join(REFUSED))?.iter().rev().skip(REFUSED_KEPT) {
+            files::unless_missing(fs::remove_file(self.path(REFUSED, name)))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! Records on their way to the collector. docs/shim.md describes the files.
+//!
+//! A record is in exactly one place: being written in `open/`, waiting in `ready/`, or sealed in
+//! `batches/`. It leaves only when it is acknowledged, or counted as dropped.
+
+mod batches;
+mod drops;
+mod entries;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use batches::Batch;
+pub use drops::DropReason;
+pub use entries::{Entry, Leads, OpenEntry};
+
+use crate::files::{self, Stamp};
+use crate::platform;
+
+pub const DEFAULT_LIMIT: u64 = 256 << 20;
+
+/// Files are charged in whole blocks, as a disk charges them.
+const BLOCK: u64 = 4096;
+
+const OPEN: &str = "open";
+const READY: &str = "ready";
+const STAGED: &str = "staged";
+const BATCHES: &str = "batches";
+const REFUSED: &str = "refused";
+const DROPPED: &str = "dropped";
+/// Its length is the number of blocks in use, so a hook enforces the limit with one `fstat`.
+const METER: &str = "meter";
+
+#[derive(Clone, Debug)]
+pub struct Spool {
+    folder: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Backlog {
+    pub records: u64,
+    pub bytes: u64,
+}
+
+/// What a process may be the only one to do.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Shipper,
+    Sealer,
+    Sender,
+    Enroller,
+}
+
+impl Spool {
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// Also makes every file that must still work once the disk is full.
+    pub fn create(&self) -> io::Result<()> {
+        platform::create_private_folder(&self.folder)?;
+        for name in [OPEN, READY, STAGED, BATCHES, REFUSED, DROPPED] {
+            platform::create_private_folder(&self.folder.join(name))?;
+        }
+        let tallies = DropReason::ALL.iter().map(|reason| self.tally_path(*reason));
+        let locks = [Role::Shipper, Role::Sealer, Role::Sender].map(|role| self.lock_path(role));
+        for path in tallies.chain(locks).chain([self.folder.join(METER)]) {
+            platform::private_file().append(true).open(path)?;
+        }
+        Ok(())
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn ledger_path(&self) -> PathBuf {
+        self.folder.join("ledger.json")
+    }
+
+    pub fn lock_path(&self, role: Role) -> PathBuf {
+        self.folder.join(match role {
+            Role::Shipper => "shipper.lock",
+            Role::Sealer => "seal.lock",
+            Role::Sender => "send.lock",
+            Role::Enroller => "enroll.lock",
+        })
+    }
+
+    pub fn backlog(&self) -> io::Result<Backlog> {
+        let mut backlog = Backlog::default();
+        let entries = self.ready()?.into_iter().map(|name| (self.path(READY, &name), 1));
+        let batches = self.batches()?;
+        let batches = batches.iter().map(|batch| (self.path(BATCHES, &batch.name), batch.records));
+        for (path, records) in entries.chain(batches) {
+            backlog.records += records;
+            backlog.bytes += Stamp::of(&path).map_or(0, |stamp| stamp.bytes);
+        }
+        Ok(backlog)
+    }
+
+    /// As the meter has it.
+    pub fn used_bytes(&self) -> u64 {
+        Stamp::of(&self.folder.join(METER)).map_or(0, |meter| meter.bytes * BLOCK)
+    }
+
+    /// Hooks only ever add to the meter. This sets it back to what is really in use.
+    pub fn correct_meter(&self) -> io::Result<()> {
+        let mut blocks = 0;
+        for folder in [BATCHES, OPEN, READY] {
+            for name in files::names_in(&self.folder.join(folder))? {
+                let stamp = Stamp::of(&self.path(folder, &name));
+                blocks += stamp.map_or(0, |stamp| stamp.bytes.div_ceil(BLOCK));
+            }
+        }
+        platform::private_file().write(true).open(self.folder.join(METER))?.set_len(blocks)
+    }
+
+    fn path(&self, folder: &str, name: &str) -> PathBuf {
+        self.folder.join(folder).join(name)
+    }
+}

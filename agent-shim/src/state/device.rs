@@ -1,0 +1,49 @@
+//! What `install` settled: how to reach the collector, and as whom.
+
+use serde::{Deserialize, Serialize};
+
+/// Recorded once, so that no later environment can change where records go or who can read them.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Connection {
+    /// Without a slash at the end.
+    pub url: String,
+    /// PEM certificates that stand in for the system's roots.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ca: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<String>,
+}
+
+/// The choices that a user's install and a managed one have in common.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    pub connection: Connection,
+    pub spool_limit_bytes: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_in_seconds: Option<u64>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub v: u32,
+    pub id: i64,
+    pub token: String,
+    pub enrolled_us: i64,
+    pub setup: Setup,
+}
+
+impl Device {
+    /// Whether this enrolment still serves for `setup`.
+    pub fn fits(&self, setup: &Setup) -> bool {
+        let own = &self.setup;
+        let age = crate::clock::age(self.enrolled_us).as_secs();
+        own.connection.url == setup.connection.url
+            && (&own.user, &own.host) == (&setup.user, &setup.host)
+            && own.expires_in_seconds == setup.expires_in_seconds
+            && own.expires_in_seconds.is_none_or(|lifetime| age < lifetime)
+    }
+}

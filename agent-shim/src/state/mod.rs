@@ -1,0 +1,128 @@
+//! One user's folder: who this device is, the policy in force, and the spool.
+//!
+//! A repository can set a hook's environment. So a registered command names its folder, and
+//! everything that decides where records go and what they hold is read from files in it.
+
+mod device;
+mod managed;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use hooktrail_core::capture::{Capture, Policy};
+use serde::{Deserialize, Serialize};
+
+pub use device::{Connection, Device, Setup};
+pub use managed::Managed;
+
+use crate::spool::{self, Spool};
+use crate::{files, platform, random};
+
+/// The `v` of every file that this release stores.
+pub const FORMAT: u32 = 1;
+
+const FOLDER: &str = ".hooktrail";
+
+#[derive(Clone, Debug)]
+pub struct State {
+    folder: PathBuf,
+}
+
+/// All that a hook has to read.
+#[derive(Serialize, Deserialize)]
+pub struct Rules {
+    v: u32,
+    pub spool_limit_bytes: u64,
+    policy: Policy,
+    /// The collector's policy is not known yet, so the shipper must apply it later.
+    #[serde(skip)]
+    pub provisional: bool,
+}
+
+impl Rules {
+    /// The default policy, with a key that nobody can use to guess at a fingerprint.
+    pub fn provisional() -> std::io::Result<Self> {
+        let mut policy = Policy::default();
+        policy.fingerprint_key = random::hex::<32>()?;
+        Ok(Self { v: FORMAT, spool_limit_bytes: spool::DEFAULT_LIMIT, policy, provisional: true })
+    }
+
+    pub fn capture(&self) -> Capture {
+        Capture::new(&self.policy)
+    }
+}
+
+impl State {
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn under(home: &Path) -> Self {
+        Self::at(home.join(FOLDER))
+    }
+
+    pub fn of_user() -> anyhow::Result<Self> {
+        let home = std::env::home_dir().context("HOME is not set")?;
+        Ok(Self::under(&std::path::absolute(home)?))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn home(&self) -> &Path {
+        self.folder.parent().unwrap_or(&self.folder)
+    }
+
+    pub fn spool(&self) -> Spool {
+        Spool::at(self.folder.join("spool"))
+    }
+
+    pub fn create(&self) -> std::io::Result<()> {
+        platform::create_private_folder(&self.folder)?;
+        self.spool().create()
+    }
+
+    /// Enrolled, or bound to enrol on first use.
+    pub fn is_set_up(&self) -> bool {
+        self.device_path().exists() || Managed::path().exists()
+    }
+
+    pub fn device(&self) -> anyhow::Result<Option<Device>> {
+        files::load_json(&self.device_path())
+    }
+
+    pub fn save_device(&self, device: &Device) -> anyhow::Result<()> {
+        files::save_json(&self.device_path(), device)
+    }
+
+    /// As the collector last sent them.
+    pub fn rules(&self) -> Option<Rules> {
+        files::load_json(&self.policy_path()).ok().flatten()
+    }
+
+    /// `None` where the shim is not set up, and so records nothing.
+    pub fn rules_for_recording(&self) -> Option<Rules> {
+        self.rules().or_else(|| {
+            self.is_set_up().then(|| self.create().and_then(|()| Rules::provisional()).ok())?
+        })
+    }
+
+    pub fn save_policy(&self, policy: Policy, setup: &Setup) -> anyhow::Result<()> {
+        let spool_limit_bytes = setup.spool_limit_bytes;
+        let rules = Rules { v: FORMAT, spool_limit_bytes, policy, provisional: false };
+        files::save_json(&self.policy_path(), &rules)
+    }
+
+    pub fn receipt_path(&self) -> PathBuf {
+        self.folder.join("install.json")
+    }
+
+    fn device_path(&self) -> PathBuf {
+        self.folder.join("device.json")
+    }
+
+    fn policy_path(&self) -> PathBuf {
+        self.folder.join("policy.json")
+    }
+}

@@ -1,0 +1,109 @@
+//! Follows one transcript: each row once, in bounded memory, whatever becomes of the file.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+
+use hooktrail_core::capture;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::files::Stamp;
+use crate::platform;
+
+/// A longer row is skipped and counted.
+const MAX_ROW_BYTES: u64 = 64 << 20;
+
+/// One call reads about this much, so that a long file does not hold up events.
+const BYTES_PER_READ: u64 = 16 << 20;
+
+/// So many bytes before the offset must be unchanged for the offset to hold.
+const ANCHOR_BYTES: u64 = 512;
+
+/// So many sent rows are recognised when a rewritten file is read again.
+const ROWS_REMEMBERED: usize = 2_000;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Transcript {
+    pub path: PathBuf,
+    offset: u64,
+    anchor: u64,
+    /// The file as it was when it was last read to its end.
+    finished: Option<Stamp>,
+    rewound: bool,
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    sent: VecDeque<u64>,
+}
+
+/// Where rows go.
+pub trait Sink {
+    fn has_room(&self) -> bool;
+    /// Says whether the row was of use.
+    fn take(&mut self, row: &Value) -> bool;
+    fn unreadable(&mut self);
+}
+
+impl Transcript {
+    /// Gives `sink` the new rows. Says whether there are more.
+    pub fn read(&mut self, sink: &mut impl Sink) -> io::Result<bool> {
+        let stamp = Stamp::of(&self.path);
+        if stamp.is_none() || stamp == self.finished {
+            return Ok(false);
+        }
+        let mut file = platform::open_regular_file(&self.path)?;
+        if self.offset > 0 && anchor(&mut file, self.offset).ok() != Some(self.anchor) {
+            (self.offset, self.rewound) = (0, true);
+        }
+        file.seek(SeekFrom::Start(self.offset))?;
+        let more = self.read_rows(&mut BufReader::new(&file), sink);
+        self.anchor = anchor(&mut file, self.offset)?;
+        if !more? {
+            self.finished = stamp;
+        }
+        Ok(self.finished != stamp)
+    }
+
+    fn read_rows(&mut self, reader: &mut impl BufRead, sink: &mut impl Sink) -> io::Result<bool> {
+        let pause_at = self.offset + BYTES_PER_READ;
+        while sink.has_room() && self.offset < pause_at {
+            let mut line = Vec::new();
+            let length = reader.take(MAX_ROW_BYTES).read_until(b'\n', &mut line)? as u64;
+            match capture::parse(&line) {
+                Ok(row) => self.offer(&row, digest(line.trim_ascii()), sink),
+                // The agent is in the middle of this row, or has written no other yet.
+                Err(_) if !line.ends_with(b"\n") && length < MAX_ROW_BYTES => return Ok(false),
+                Err(_) if line.starts_with(b"{") => sink.unreadable(),
+                Err(_) => {}
+            }
+            self.offset += length;
+        }
+        Ok(true)
+    }
+
+    fn offer(&mut self, row: &Value, digest: u64, sink: &mut impl Sink) {
+        if !(self.rewound && self.sent.contains(&digest)) && sink.take(row) {
+            self.sent.push_back(digest);
+            self.sent.drain(..self.sent.len().saturating_sub(ROWS_REMEMBERED));
+        }
+    }
+
+    /// Keeps only the place, for a file that is unlikely to be rewritten.
+    pub fn forget_rows(&mut self) {
+        self.sent.clear();
+    }
+}
+
+fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {
+    let mut bytes = vec![0; offset.min(ANCHOR_BYTES) as usize];
+    file.seek(SeekFrom::Start(offset - bytes.len() as u64))?;
+    file.read_exact(&mut bytes)?;
+    Ok(digest(&bytes))
+}
+
+/// 48 bits, which every JSON reader holds exactly.
+fn digest(bytes: &[u8]) -> u64 {
+    Sha256::digest(bytes)[..6].iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
+}
