@@ -1,34 +1,44 @@
 //! Decides what may leave a machine: the capture policy, then redaction, then size limits.
+//!
+//! Whatever goes in, what comes out fits a record, keeps the ids, names and codes that the
+//! collector needs, and is unchanged by a second pass.
+
+mod config;
+mod excerpt;
+mod fields;
+mod files;
+mod glob;
+mod outline;
+mod parse;
+mod patch;
+mod policy;
+mod scope;
+mod strings;
+mod walk;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-/// The administrator's `[capture]` section.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Policy {
-    /// Hex. Keys the fingerprints in markers; the collector sets it, never the config.
-    pub fingerprint_key: String,
-}
+pub use self::config::CaptureConfig;
+use self::excerpt::Excerpt;
+pub use self::files::is_credential_file;
+pub use self::parse::{MAX_DEPTH, ParseError, parse};
+pub use self::policy::{CredentialFiles, Level, Policy, Rule};
+use self::scope::{Part, Scope};
+use self::walk::Walk;
+use crate::redact::marker::{Marker, Why};
+use crate::redact::{Counts, Reading, Redactor};
 
-/// The `[capture]` section as written in the collector's config, where unknown keys are errors.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct CaptureConfig {}
-
-impl CaptureConfig {
-    pub fn into_policy(self, fingerprint_key: String) -> Policy {
-        Policy { fingerprint_key }
-    }
-}
+const UNPARSED_EXCERPT_BYTES: usize = 2 << 10;
+/// How much of the start of unparsed input is read.
+const UNPARSED_WINDOW_BYTES: usize = 64 << 10;
 
 /// A value that is safe to write down.
 #[derive(Clone, Debug)]
 pub struct Redacted {
     value: Value,
-    redactions: BTreeMap<String, u32>,
+    redactions: Counts,
 }
 
 impl Redacted {
@@ -41,15 +51,6 @@ impl Redacted {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct ParseError(String);
-
-/// Reads one JSON object, however odd.
-pub fn parse(input: &[u8]) -> Result<Value, ParseError> {
-    serde_json::from_slice(input).map_err(|error| ParseError(error.to_string()))
-}
-
 /// What a free-standing value belongs to, so that the policy's levels apply to it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Origin<'a> {
@@ -57,25 +58,64 @@ pub struct Origin<'a> {
     pub tool: Option<&'a str>,
 }
 
-pub struct Capture {}
+/// Cheap to make: an administrator's pattern is compiled when it is first needed.
+pub struct Capture {
+    policy: Policy,
+    redactor: Redactor,
+}
 
 impl Capture {
-    pub fn new(_policy: &Policy) -> Self {
-        Self {}
+    pub fn new(policy: &Policy) -> Self {
+        let redactor = Redactor::new(&policy.fingerprint_key, &policy.redaction);
+        Self { policy: policy.clone(), redactor }
     }
 
     /// A hook event, or anything in its shape (`tool_name`, `tool_input`, `tool_response`).
     pub fn event(&self, value: Value) -> Redacted {
-        Redacted { value, redactions: BTreeMap::new() }
+        self.walk(value, Part::Event, Origin::default())
     }
 
     /// A transcript row, a hook run or another report about a decision.
-    pub fn evidence(&self, value: Value, _origin: Origin) -> Redacted {
-        self.event(value)
+    pub fn evidence(&self, value: Value, origin: Origin) -> Redacted {
+        self.walk(value, Part::Evidence, origin)
     }
 
     /// The body of an `unparsed` record.
     pub fn unparsed(&self, input: &[u8], error: &ParseError) -> Redacted {
-        self.event(serde_json::json!({"error": error.to_string(), "bytes": input.len()}))
+        let mut redactions = Counts::new();
+        let window = String::from_utf8_lossy(&input[..input.len().min(UNPARSED_WINDOW_BYTES)]);
+        // Nothing tells which rule would have applied, so the strictest does.
+        let levels = self.policy.rules.iter().map(|rule| rule.level);
+        let mut words = window.split(['"', ' ']).map(|word| word.trim_end_matches('\\'));
+        let excerpt = if levels.fold(self.policy.level, Level::min) < Level::Outputs {
+            Marker::Withheld(Why::Policy).to_string()
+        } else if words.any(|word| scope::holds_credentials(word, &self.policy)) {
+            Marker::Withheld(Why::CredentialFile).to_string()
+        } else {
+            let text = window.replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "\r");
+            let mut text = self.redactor.replace(&text, Reading::Text, &mut redactions);
+            if text.len() > UNPARSED_EXCERPT_BYTES {
+                text.truncate(text.floor_char_boundary(UNPARSED_EXCERPT_BYTES));
+                text += &format!("\n{}", Marker::CutBytes(input.len().saturating_sub(text.len())));
+            }
+            text
+        };
+        let value = json!({"error": error.to_string(), "bytes": input.len(), "excerpt": excerpt});
+        Redacted { value, redactions }
+    }
+
+    /// Free text of no particular event, redacted and cut like an input. Levels do not apply.
+    pub fn text(&self, text: &str) -> String {
+        let (cap, room) = (self.policy.max_input_bytes, walk::BODY_BYTES);
+        let excerpt = Excerpt { redactor: &self.redactor, reading: Reading::Text, cap, room };
+        excerpt.of(text.to_owned(), &mut Counts::new())
+    }
+
+    fn walk(&self, mut value: Value, part: Part, origin: Origin) -> Redacted {
+        let scope = Scope::of_record(&value, part, origin, &self.policy);
+        let cwd = value["cwd"].as_str().unwrap_or_default().to_owned();
+        let mut walk = Walk { capture: self, counts: Counts::new(), used: 0, cwd };
+        walk.value("", &mut value, scope);
+        Redacted { value, redactions: walk.counts }
     }
 }

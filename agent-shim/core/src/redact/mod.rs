@@ -1,1 +1,200 @@
 //! Finds secrets in text and replaces them with markers.
+//!
+//! The built-in rules are static tables and two linear passes: one stops at keywords and reads
+//! their context, the other at long words that may have a provider's format. Only a literal value
+//! is ever replaced, never code that a shell would run.
+
+pub(crate) mod custom;
+mod fingerprint;
+mod keywords;
+pub mod kinds;
+mod literal;
+pub(crate) mod looks;
+pub mod marker;
+pub(crate) mod names;
+mod rules;
+mod scan;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use self::custom::Custom;
+pub use self::custom::Pattern;
+use self::marker::{Marker, Why};
+use self::scan::{Found, Scan};
+
+/// How many secrets of each kind were replaced.
+pub type Counts = BTreeMap<String, u32>;
+
+/// An administrator's additions to the built-in rules.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub patterns: Vec<Pattern>,
+    /// Regular expressions for whole values that are no secrets.
+    pub exceptions: Vec<String>,
+    pub mask_emails: bool,
+    pub mask_cards: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading {
+    Text,
+    /// A shell will run it, so a value ends wherever the shell would end it.
+    Command,
+    /// An id or a name, which only a provider's format can make a secret.
+    Id,
+}
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub range: Range<usize>,
+    pub marker: String,
+}
+
+impl Secret {
+    /// Appends a part of `text` to `result`, with a marker for each secret that reaches into it.
+    pub fn replace_all(
+        text: &str,
+        part: Range<usize>,
+        secrets: &[Self],
+        result: &mut String,
+        counts: &mut Counts,
+    ) {
+        let mut at = part.start;
+        let reaching = secrets.iter().skip_while(|secret| secret.range.end <= part.start);
+        for secret in reaching.take_while(|secret| secret.range.start < part.end) {
+            result.push_str(&text[at..secret.range.start.max(at)]);
+            result.push_str(&secret.marker);
+            at = secret.range.end.min(part.end);
+            if secret.range.start >= part.start
+                && let Some((Marker::Redacted { kind, .. }, _)) = marker::read(&secret.marker)
+            {
+                *counts.entry(kind.to_owned()).or_default() += 1;
+            }
+        }
+        result.push_str(&text[at..part.end]);
+    }
+}
+
+pub struct Redactor {
+    fingerprint_key: String,
+    custom: Custom,
+    mask_emails: bool,
+    mask_cards: bool,
+}
+
+impl Redactor {
+    pub fn new(fingerprint_key: &str, settings: &Settings) -> Self {
+        Self {
+            fingerprint_key: fingerprint_key.to_owned(),
+            custom: Custom::new(&settings.patterns, &settings.exceptions),
+            mask_emails: settings.mask_emails,
+            mask_cards: settings.mask_cards,
+        }
+    }
+
+    /// In order, and never overlapping.
+    pub fn find(&self, text: &str, reading: Reading) -> Vec<Secret> {
+        let scan = self.scan(text, reading);
+        self.settle(text, scan.found)
+    }
+
+    pub fn replace(&self, text: &str, reading: Reading, counts: &mut Counts) -> String {
+        let mut result = String::with_capacity(text.len());
+        Secret::replace_all(text, 0..text.len(), &self.find(text, reading), &mut result, counts);
+        result
+    }
+
+    /// For a value whose name stands apart from it, as in JSON. `None` if the name means nothing.
+    pub fn replace_named(&self, name: &str, value: &str, counts: &mut Counts) -> Option<String> {
+        let name = names::classify(name.as_bytes())?;
+        let mut scan = self.scan(value, Reading::Text);
+        rules::assignment::whole_value(&mut scan, name);
+        let mut result = String::new();
+        let secrets = self.settle(value, scan.found);
+        Secret::replace_all(value, 0..value.len(), &secrets, &mut result, counts);
+        Some(result)
+    }
+
+    fn scan<'a>(&'a self, text: &'a str, reading: Reading) -> Scan<'a> {
+        let mut scan = Scan::new(text, reading);
+        rules::tokens::find(&mut scan);
+        if reading != Reading::Id {
+            keywords::find(&mut scan);
+            self.custom.find(&mut scan);
+            if self.mask_emails {
+                rules::personal::emails(&mut scan);
+            }
+            if self.mask_cards {
+                rules::personal::cards(&mut scan);
+            }
+        }
+        scan
+    }
+
+    /// Joins what overlaps, and drops what is already a marker or is excepted.
+    fn settle(&self, text: &str, mut found: Vec<Found>) -> Vec<Secret> {
+        if found.is_empty() {
+            return Vec::new();
+        }
+        let markers: Vec<_> = marker::find(text)
+            .filter(|(_, marker, _)| self.could_have_written(marker))
+            .map(|(at, _, length)| at..at + length)
+            .collect();
+        found.retain_mut(|it| {
+            it.range =
+                text.floor_char_boundary(it.range.start)..text.ceil_char_boundary(it.range.end);
+            holds_more_than_markers(text, &mut it.range, &markers)
+        });
+        found.sort_by_key(|it| (it.range.start, usize::MAX - it.range.end, !it.by_format));
+        found.dedup_by(|next, first| {
+            let overlaps = next.range.start < first.range.end;
+            if overlaps {
+                first.range.end = first.range.end.max(next.range.end);
+                if next.by_format && !first.by_format && first.kind != kinds::MEDIA {
+                    first.kind = next.kind;
+                }
+            }
+            overlaps
+        });
+        found.retain(|it| !self.custom.excepts(&text[it.range.clone()]));
+        found
+            .into_iter()
+            .map(|it| Secret { marker: self.marker(text, &it), range: it.range })
+            .collect()
+    }
+
+    fn marker(&self, text: &str, found: &Found) -> String {
+        if found.kind == kinds::MEDIA {
+            return Marker::Withheld(Why::Media).to_string();
+        }
+        let secret = &text[found.range.clone()];
+        let digest = fingerprint::of(&self.fingerprint_key, found.kind, secret, found.by_format);
+        Marker::Redacted { kind: found.kind, fingerprint: digest.as_deref() }.to_string()
+    }
+
+    /// A marker of a made-up kind is ordinary text, and could hold a secret.
+    fn could_have_written(&self, marker: &Marker) -> bool {
+        let Marker::Redacted { kind, .. } = marker else { return true };
+        kinds::BY_CONTEXT.contains(kind)
+            || rules::tokens::has_kind(kind)
+            || self.custom.has_kind(kind)
+    }
+}
+
+/// Also widens `range` so that it splits no marker.
+fn holds_more_than_markers(text: &str, range: &mut Range<usize>, markers: &[Range<usize>]) -> bool {
+    let first = markers.partition_point(|marker| marker.end <= range.start);
+    let count = markers[first..].partition_point(|marker| marker.start < range.end);
+    let within = &markers[first..first + count];
+    let (Some(first), Some(last)) = (within.first(), within.last()) else {
+        return range.start < range.end;
+    };
+    *range = range.start.min(first.start)..range.end.max(last.end);
+    let starts = [range.start].into_iter().chain(within.iter().map(|marker| marker.end));
+    let ends = within.iter().map(|marker| marker.start).chain([range.end]);
+    starts.zip(ends).any(|(start, end)| text[start..end].chars().any(char::is_alphanumeric))
+}

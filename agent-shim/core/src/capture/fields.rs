@@ -1,0 +1,152 @@
+//! What the fields of the agents' events and transcripts hold, by name.
+//!
+//! A name that is not listed counts as free text, so a new field can only be withheld too eagerly.
+
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// An id, name, code or number: kept at every level.
+    Fact,
+    /// A folder or file of the agent's own: kept at every level.
+    Place,
+    /// What a tool was asked to do.
+    ToolInput,
+    /// What a tool or the model answered.
+    Output,
+    Prompt,
+    Text,
+}
+
+pub fn role(key: &str, value: &Value) -> Role {
+    let scalar = !value.is_object() && !value.is_array();
+    match key {
+        "tool_input" | "updatedInput" | "toolArgs" | "input" | "arguments" => Role::ToolInput,
+        "tool_response"
+        | "tool_output"
+        | "tool_result"
+        | "toolResult"
+        | "toolUseResult"
+        | "updatedToolOutput"
+        | "updatedMCPToolOutput"
+        | "output"
+        | "aggregated_output"
+        | "last_assistant_message"
+        | "compact_summary"
+        | "delta"
+        | "error_details" => Role::Output,
+        _ if scalar && is_place(key) => Role::Place,
+        _ if scalar && is_fact(key) => Role::Fact,
+        _ if scalar && may_be_code(key) && value.as_str().is_none_or(is_code) => Role::Fact,
+        "error" => Role::Output,
+        "prompt" | "command_args" | "custom_instructions" => Role::Prompt,
+        _ => Role::Text,
+    }
+}
+
+/// Fields that padding elsewhere must never push out.
+pub fn is_essential(key: &str) -> bool {
+    is_fact(key) || is_place(key) || may_be_code(key) || is_subject(key)
+}
+
+/// What a call or an event is about.
+pub fn is_subject(key: &str) -> bool {
+    is_command(key)
+        || is_path(key)
+        || matches!(key, "tool_input" | "prompt" | "url" | "tool_calls" | "background_tasks")
+}
+
+pub fn is_command(key: &str) -> bool {
+    matches!(key, "command" | "cmd" | "script")
+}
+
+pub fn is_path(key: &str) -> bool {
+    matches!(
+        key,
+        "file_path"
+            | "filePath"
+            | "path"
+            | "notebook_path"
+            | "absolute_path"
+            | "target_file"
+            | "filename"
+            | "filenames"
+            | "paths"
+            | "glob"
+            | "uri"
+    )
+}
+
+fn is_place(key: &str) -> bool {
+    matches!(key, "cwd" | "transcript_path" | "agent_transcript_path" | "old_cwd" | "new_cwd")
+}
+
+#[rustfmt::skip]
+fn is_fact(key: &str) -> bool {
+    matches!(
+        key,
+        "session_id" | "sessionId" | "conversation_id" | "generation_id" | "thread_id" | "turn_id"
+            | "prompt_id" | "promptId" | "tool_use_id" | "toolUseID" | "call_id" | "request_id"
+            | "response_id" | "agent_id" | "agentId" | "task_id" | "message_id" | "elicitation_id"
+            | "id" | "uuid" | "parentUuid" | "sourceToolAssistantUUID" | "timestamp"
+            | "hook_event_name" | "hookEventName" | "hookEvent" | "hookName" | "tool_name"
+            | "toolName" | "agent_type" | "agentType" | "name" | "mcp_server_name" | "command_name"
+            | "teammate_name" | "team_name" | "model" | "from_model" | "to_model"
+            | "requested_model" | "permission_mode" | "permissionMode" | "notification_type"
+            | "reasonCode" | "reasonType" | "toolDenialKind" | "version" | "cli_version"
+            | "cursor_version" | "stop_hook_active" | "is_interrupt" | "is_error" | "duration_ms"
+            | "duration_us" | "durationMs" | "exit_code" | "exitCode" | "timedOut" | "timeoutMs"
+            | "continue" | "rewrites" | "halts" | "media_type"
+    )
+}
+
+/// Fields that hold a code in one event and a sentence in another.
+#[rustfmt::skip]
+fn may_be_code(key: &str) -> bool {
+    matches!(
+        key,
+        "source" | "sources" | "reason" | "error" | "status" | "type" | "subtype" | "kind" | "level"
+            | "trigger" | "via" | "mode" | "action" | "event" | "role" | "verdict" | "decision"
+            | "permissionDecision" | "permission" | "behavior" | "grantScope" | "destination"
+            | "memory_type" | "load_reason" | "expansion_type" | "command_source" | "invoked_by"
+            | "server" | "tool" | "entrypoint" | "originator" | "promptSource" | "outcome"
+    )
+}
+
+fn is_code(text: &str) -> bool {
+    let in_code = |byte: u8| byte.is_ascii_alphabetic() || b"_-:".contains(&byte);
+    text.len() <= 48 && text.bytes().all(in_code)
+}
+
+/// The agents' own words before a refusal's reason.
+const REFUSALS: &[&str] = &[
+    " hook error: ",
+    " hook feedback:",
+    " operation blocked by hook:",
+    "Command blocked by PreToolUse hook: ",
+    "Tool call blocked by PreToolUse hook: ",
+    "Failed with non-blocking status code: ",
+    "Permission to use ",
+    "The user doesn't want to proceed with this tool use.",
+    "User rejected tool use",
+    "<tool_use_error>",
+];
+
+/// The start of `text` if it is an agent's fixed wording for a refusal. It tells the collector
+/// what happened, and holds nothing of the user's but the name of an event or tool.
+pub fn refusal_wording(text: &str) -> Option<&str> {
+    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b":_-".contains(byte);
+    let name = text.bytes().take(160).take_while(in_name).count();
+    REFUSALS.iter().find_map(|wording| {
+        let at = if wording.starts_with(' ') { name } else { 0 };
+        text[at..].starts_with(wording).then(|| &text[..at + wording.len()])
+    })
+}
+
+/// The first line of `text` if it only gives an exit code.
+pub fn exit_code_line(text: &str) -> Option<&str> {
+    let code = text.strip_prefix("Exit code")?.trim_start_matches([':', ' ']);
+    let digits = code.bytes().take(4).take_while(u8::is_ascii_digit).count();
+    let line_end = usize::from(code[digits..].starts_with('\n'));
+    (digits > 0).then(|| &text[..text.len() - code.len() + digits + line_end])
+}

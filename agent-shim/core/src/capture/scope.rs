@@ -1,0 +1,108 @@
+//! What the policy says about one place in an event.
+
+use serde_json::{Map, Value};
+
+use super::files::{self, Touched};
+use super::policy::{Level, Policy};
+use super::walk::BODY_BYTES;
+use super::{Origin, glob};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Part {
+    /// An event's own fields.
+    Event,
+    /// The fields of a transcript row or a hook run.
+    Evidence,
+    Fact,
+    Place,
+    Prompt,
+    Input,
+    Output,
+}
+
+/// How a call comes to hold the contents of a credential file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exposure {
+    None,
+    /// It reads or writes one.
+    File,
+    /// Its command prints one, perhaps among other output.
+    Printed {
+        mixed: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    pub part: Part,
+    pub level: Level,
+    pub exposure: Exposure,
+    /// How many containers are round this place.
+    pub depth: usize,
+    /// The walk's count of bytes at which this place is full.
+    pub limit: usize,
+    /// It is an item of a PostToolBatch, or the event that has them.
+    pub in_batch: bool,
+}
+
+impl Scope {
+    pub fn of_record(value: &Value, part: Part, origin: Origin, policy: &Policy) -> Self {
+        let event = origin.event.or(value["hook_event_name"].as_str());
+        let tool = origin.tool.or(value["tool_name"].as_str());
+        let cwd = value["cwd"].as_str().unwrap_or_default();
+        let paths = |call: &Value| {
+            let input = call.get("tool_input").unwrap_or(call);
+            if policy.has_path_rules() { Touched::by(input).paths(cwd) } else { Vec::new() }
+        };
+        let level = policy.level(event, tool, &paths(value));
+        let in_batch = value["tool_calls"].is_array();
+        Self { part, level, exposure: Exposure::None, depth: 0, limit: BODY_BYTES, in_batch }
+    }
+
+    /// The scope inside an object, which changes if the object is a tool call.
+    pub fn of_object(self, map: &Map<String, Value>, policy: &Policy, cwd: &str) -> Self {
+        let Some(input) = map.get("tool_input").filter(|_| !self.is_payload()) else { return self };
+        let touched = Touched::by(input);
+        let mut level = self.level;
+        if self.in_batch && self.depth > 1 {
+            // A batch repeats what its calls' own events held, so their rules apply to it too.
+            let tool = map.get("tool_name").and_then(Value::as_str);
+            let paths = if policy.has_path_rules() { touched.paths(cwd) } else { Vec::new() };
+            let levels =
+                ["PostToolBatch", "PostToolUse"].map(|it| policy.level(Some(it), tool, &paths));
+            level = levels[0].min(levels[1]);
+        }
+        let has_output = map.contains_key("tool_response") || map.contains_key("error");
+        let exposure = if touched.named.iter().any(|path| holds_credentials(path, policy)) {
+            Exposure::File
+        } else if has_output && touched.printed().any(|path| holds_credentials(path, policy)) {
+            Exposure::Printed { mixed: touched.runs_several_commands() }
+        } else {
+            Exposure::None
+        };
+        Self { level, exposure, ..self }
+    }
+
+    /// Whether the keys here are a tool's or a user's, and so mean nothing to us.
+    pub fn is_payload(self) -> bool {
+        matches!(self.part, Part::Prompt | Part::Input | Part::Output)
+    }
+
+    pub fn is_withheld(self) -> bool {
+        match self.part {
+            Part::Fact | Part::Place => false,
+            Part::Output => self.level < Level::Outputs,
+            _ => self.level < Level::Inputs,
+        }
+    }
+
+    /// The same place with nothing withheld.
+    pub fn shown(self) -> Self {
+        Self { level: Level::Outputs, exposure: Exposure::None, ..self }
+    }
+}
+
+pub fn holds_credentials(path: &str, policy: &Policy) -> bool {
+    files::is_credential_file(path)
+        || policy.credential_paths.iter().any(|pattern| glob::matches_path(pattern, path))
+}

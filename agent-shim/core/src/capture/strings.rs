@@ -1,0 +1,187 @@
+//! What becomes of each string in an event.
+
+use serde_json::{Map, Value};
+
+use super::excerpt::Excerpt;
+use super::outline::outline;
+use super::policy::CredentialFiles;
+use super::scope::{Exposure, Part, Scope, holds_credentials};
+use super::walk::Walk;
+use super::{fields, is_credential_file, patch};
+use crate::redact::marker::{self, Marker, Why};
+use crate::redact::{Reading, Secret};
+
+const FACT_BYTES: usize = 512;
+const PATH_BYTES: usize = 4 << 10;
+const HOOK_COMMAND_BYTES: usize = 16 << 10;
+
+impl Walk<'_> {
+    pub fn string(&mut self, key: &str, text: String, scope: Scope) -> String {
+        let policy = &self.capture.policy;
+        let room = scope.limit.saturating_sub(self.used);
+        let is_command = fields::is_command(key) && scope.part != Part::Output;
+        let is_patch = scope.part == Part::Input && patch::is_patch(&text);
+        let (cap, room) = match scope.part {
+            Part::Fact => (FACT_BYTES, FACT_BYTES),
+            Part::Place => (PATH_BYTES, PATH_BYTES),
+            // A hook's command is its name, so it stays at every level.
+            Part::Evidence if is_command => {
+                return self.excerpt(text, Reading::Command, HOOK_COMMAND_BYTES, room);
+            }
+            _ if scope.is_withheld() => return withheld(text, Why::Policy),
+            _ if fields::is_path(key) => (PATH_BYTES, room),
+            Part::Input if is_command || is_patch || key == "prompt" => {
+                (policy.max_command_bytes, room)
+            }
+            Part::Prompt => (policy.max_command_bytes, room),
+            Part::Output => (policy.max_output_bytes, room),
+            _ => (policy.max_input_bytes, room),
+        };
+        let reading = match scope.part {
+            Part::Fact => Reading::Id,
+            _ if is_command && !is_patch => Reading::Command,
+            _ => Reading::Text,
+        };
+        let redactor = &self.capture.redactor;
+        let named = (text.len() <= cap && reading == Reading::Text)
+            .then(|| redactor.replace_named(key, &text, &mut self.counts));
+        let mut text = named.flatten().unwrap_or(text);
+
+        let is_contents = !is_command && !fields::is_path(key) && !is_patch && !is_label(key);
+        let is_answer = scope.part == Part::Output && is_contents;
+        let mixed = match scope.exposure {
+            Exposure::File if is_answer && is_report(&text) => None,
+            Exposure::File if scope.is_payload() && is_contents => Some(false),
+            Exposure::Printed { mixed } if is_answer => {
+                Some(mixed || key != "stdout" && is_report(&text) || key == "stderr")
+            }
+            _ => None,
+        };
+        if is_patch {
+            let is_sensitive = |path: &str| holds_credentials(path, policy);
+            let rewrite = |changes: &str| self.contents(changes.to_owned(), false, cap);
+            if let std::borrow::Cow::Owned(new) =
+                patch::rewrite_changes(&text, is_sensitive, rewrite)
+            {
+                text = new;
+            }
+        } else if let Some(mixed) = mixed {
+            text = self.contents(text, mixed, cap);
+        } else if is_answer {
+            text = self.excerpt(text, reading, cap, room);
+            text = self.matches_in_credential_files(text);
+        }
+        self.excerpt(text, reading, cap, room)
+    }
+
+    pub fn excerpt(&mut self, text: String, reading: Reading, cap: usize, room: usize) -> String {
+        Excerpt { redactor: &self.capture.redactor, reading, cap, room }.of(text, &mut self.counts)
+    }
+
+    /// What is kept of the contents of a credential file.
+    fn contents(&mut self, mut text: String, mixed: bool, cap: usize) -> String {
+        if self.capture.policy.credential_files == CredentialFiles::Withhold {
+            return withheld(text, Why::CredentialFile);
+        }
+        // An outline can be longer than its text, and a cut can split one of its lines.
+        for _ in 0..4 {
+            let redacted = self.excerpt(text, Reading::Text, cap, usize::MAX);
+            let status = fields::exit_code_line(&redacted).unwrap_or_default();
+            text = status.to_owned() + &outline(&redacted[status.len()..], mixed);
+            if text == redacted {
+                break;
+            }
+        }
+        text
+    }
+
+    /// A search through a folder prints lines of credential files as `path:12:text`.
+    fn matches_in_credential_files(&mut self, text: String) -> String {
+        let mut last = ("", false);
+        let mut file_of = |line| {
+            let (file, rest) = str::split_once(line, ':')?;
+            if file != last.0 {
+                let may_be_path = file.contains(['.', '/']) && !file.contains([' ', '"', '(']);
+                last = (file, may_be_path && is_credential_file(file));
+            }
+            (last.1 && !rest.starts_with(' ')).then_some(file)
+        };
+        if !text.lines().any(|line| file_of(line).is_some()) {
+            return text;
+        }
+        let lines = text.split_inclusive('\n').map(|line| match file_of(line) {
+            None => line.to_owned(),
+            Some(_) if self.capture.policy.credential_files == CredentialFiles::Outline => {
+                outline(line, false)
+            }
+            Some(file) => format!("{file}:{}\n", Marker::Withheld(Why::CredentialFile)),
+        });
+        lines.collect()
+    }
+
+    /// `{"name": "DB_PASSWORD", "value": …}`, as in Kubernetes, ECS and lists of headers.
+    pub fn name_value_pair(&mut self, map: &mut Map<String, Value>) {
+        let Some(holder) = ["value", "Value"].into_iter().find(|key| map.contains_key(*key)) else {
+            return;
+        };
+        let name = ["name", "Name", "key", "Key"].iter().find_map(|key| map.get(*key)?.as_str());
+        if let (Some(name), Some(text)) = (name, map[holder].as_str())
+            && let Some(redacted) =
+                self.capture.redactor.replace_named(name, text, &mut self.counts)
+        {
+            map[holder] = redacted.into();
+        }
+    }
+
+    /// Finds secrets whose context is in another item: the lines of a diff, or a program's
+    /// arguments.
+    pub fn across_items(&mut self, key: &str, items: &mut [Value], scope: Scope) {
+        let are_lines = key == "lines";
+        let room = scope.limit.saturating_sub(self.used);
+        let (mut joined, mut ranges) = (String::new(), Vec::new());
+        for text in items.iter().map_while(Value::as_str) {
+            if joined.len() + text.len() > room + PATH_BYTES {
+                break;
+            }
+            ranges.push(joined.len()..joined.len() + text.len());
+            joined.extend([text, if are_lines { "\n" } else { " " }]);
+        }
+        if ranges.len() < 2 {
+            return;
+        }
+        let reading = if fields::is_command(key) { Reading::Command } else { Reading::Text };
+        let secrets = self.capture.redactor.find(&joined, reading);
+        for (item, range) in items.iter_mut().zip(ranges) {
+            let first = secrets.partition_point(|secret| secret.range.end <= range.start);
+            if secrets.get(first).is_some_and(|secret| secret.range.start < range.end) {
+                let mut text = String::new();
+                Secret::replace_all(&joined, range, &secrets[first..], &mut text, &mut self.counts);
+                *item = text.into();
+            }
+        }
+    }
+}
+
+/// Fields of file tools that describe the call, and hold nothing of the file.
+fn is_label(key: &str) -> bool {
+    matches!(key, "type" | "mode" | "output_mode" | "description" | "pattern" | "cell_type")
+}
+
+/// Whether a file tool answered in its own words rather than with the file.
+fn is_report(text: &str) -> bool {
+    let one_line = !text.trim_end().contains('\n');
+    let starts = ["The file ", "File ", "No matches", "No files", "EACCES", "ENOENT"];
+    text.starts_with("Exit code: 0\nWall time")
+        || (one_line && fields::refusal_wording(text).is_some())
+        || (one_line && starts.iter().any(|start| text.starts_with(start)))
+}
+
+fn withheld(text: String, why: Why) -> String {
+    let wording = fields::refusal_wording(&text).or_else(|| fields::exit_code_line(&text));
+    let (wording, rest) = text.split_at(wording.map_or(0, str::len));
+    let is_note = matches!(
+        marker::read(rest),
+        Some((Marker::Withheld(_) | Marker::CutItems(_) | Marker::CutBytes(_), length)) if length == rest.len()
+    );
+    if rest.is_empty() || is_note { text } else { format!("{wording}{}", Marker::Withheld(why)) }
+}

@@ -1,0 +1,207 @@
+//! Walks a JSON value, and applies the policy, redaction and size limits to each part of it.
+//!
+//! One count of serialised bytes runs through the walk. Facts are taken first and whatever the
+//! count; then the subject, such as a command; then the rest, while there is room. So padding
+//! pushes out nothing that matters, and `tool_input` comes out the same in every event.
+
+use serde_json::{Map, Value};
+
+use super::Capture;
+use super::excerpt::json_size;
+use super::fields::{self, Role};
+use super::parse::MAX_DEPTH;
+use super::scope::{Part, Scope};
+use crate::redact::marker::{self, Marker, Why};
+use crate::redact::{Counts, Reading};
+
+/// What a record's body may take as JSON, before the facts of its last object.
+pub const BODY_BYTES: usize = 640 << 10;
+const TOOL_INPUT_BYTES: usize = 384 << 10;
+/// An output may hold this many strings of full size.
+const OUTPUT_STRINGS: usize = 4;
+const OUTPUT_STRUCTURE_BYTES: usize = 8 << 10;
+const HOOK_ANSWER_BYTES: usize = 128 << 10;
+const KEY_BYTES: usize = 256;
+/// The longest number or literal, with its comma.
+const SCALAR_BYTES: usize = 25;
+
+pub struct Walk<'a> {
+    pub capture: &'a Capture,
+    pub counts: Counts,
+    /// Bytes of JSON so far.
+    pub used: usize,
+    /// What relative paths start from.
+    pub cwd: String,
+}
+
+impl Walk<'_> {
+    pub fn value(&mut self, key: &str, value: &mut Value, scope: Scope) {
+        let nested = Scope { depth: scope.depth + 1, ..scope };
+        match value {
+            Value::Object(_) | Value::Array(_) if scope.depth >= MAX_DEPTH => {
+                *value = Marker::CutBytes(value.to_string().len()).to_string().into();
+                self.used += 2 * SCALAR_BYTES;
+            }
+            Value::Object(map) => self.object(map, nested),
+            Value::Array(items) => self.array(key, items, nested),
+            Value::String(text) => {
+                *text = match self.hook_answer(key, text, scope) {
+                    Some(answer) => answer,
+                    None => self.string(key, std::mem::take(text), scope),
+                };
+                self.used += json_size(text) + 1;
+            }
+            Value::Number(number) if scope.is_payload() => {
+                let digits = number.to_string();
+                let redacted = self.string(key, digits.clone(), scope.shown());
+                if redacted == digits {
+                    self.used += json_size(&digits) + 1;
+                } else {
+                    self.used += json_size(&redacted) + 1;
+                    *value = redacted.into();
+                }
+            }
+            _ => self.used += SCALAR_BYTES,
+        }
+    }
+
+    fn object(&mut self, map: &mut Map<String, Value>, scope: Scope) {
+        let scope = scope.of_object(map, &self.capture.policy, &self.cwd);
+        if scope.is_payload() {
+            self.name_value_pair(map);
+        }
+        let has_media =
+            ["mimeType", "media_type", "mime_type"].iter().any(|it| map.contains_key(*it));
+        let mut entries: Vec<_> = std::mem::take(map).into_iter().map(|it| (it, false)).collect();
+        let (mut dropped, count) = (0, entries.len());
+        self.used += 3;
+        for turn in 0..4 {
+            for (index, ((key, value), kept)) in entries.iter_mut().enumerate() {
+                let role = if scope.is_payload() { Role::Text } else { fields::role(key, value) };
+                if *kept || turn != turn_of(key, role) {
+                    continue;
+                }
+                let is_note = index + 1 == count && value.is_null() && is_cut_note(key);
+                let is_due = turn == 0 || (turn < 3 && (scope.depth <= 2 || value.is_string()));
+                if self.used >= scope.limit && !is_due && !is_note {
+                    dropped += 1;
+                    continue;
+                }
+                *kept = true;
+                let is_media = key == "base64" || (has_media && matches!(&**key, "data" | "blob"));
+                if is_media && value.is_string() {
+                    *value = Marker::Withheld(Why::Media).to_string().into();
+                }
+                self.field(key, value, role, scope);
+            }
+        }
+        for (index, ((key, value), _)) in entries.into_iter().enumerate().filter(|it| it.1.1) {
+            // Two keys that differed only in a secret must both stay.
+            let key = if map.contains_key(&key) { format!("{key} #{index}") } else { key };
+            map.insert(key, value);
+        }
+        if dropped > 0 {
+            map.insert(Marker::CutItems(dropped).to_string(), Value::Null);
+            self.used += 2 * SCALAR_BYTES;
+        }
+    }
+
+    fn field(&mut self, key: &mut String, value: &mut Value, role: Role, scope: Scope) {
+        let policy = &self.capture.policy;
+        let output_bytes = policy.max_output_bytes.saturating_mul(OUTPUT_STRINGS);
+        let within = |bytes: usize| scope.limit.min(self.used.saturating_add(bytes));
+        let inner = match role {
+            Role::Fact => Scope { part: Part::Fact, ..scope },
+            Role::Place => Scope { part: Part::Place, ..scope },
+            Role::Prompt => Scope { part: Part::Prompt, ..scope },
+            // At the top, its room must not depend on the event round it.
+            Role::ToolInput if scope.depth == 1 => {
+                Scope { part: Part::Input, limit: self.used + TOOL_INPUT_BYTES, ..scope }
+            }
+            Role::ToolInput => {
+                Scope { part: Part::Input, limit: within(TOOL_INPUT_BYTES), ..scope }
+            }
+            Role::Output => {
+                let limit = within(output_bytes.saturating_add(OUTPUT_STRUCTURE_BYTES));
+                Scope { part: Part::Output, limit, ..scope }
+            }
+            Role::Text => scope,
+        };
+        if scope.is_payload() && scope.is_withheld() && !value.is_boolean() && !value.is_null() {
+            // Below the first level even keys and numbers may be somebody's data.
+            if !value.is_string() && !fields::is_essential(key) {
+                *value = Marker::Withheld(Why::Policy).to_string().into();
+            }
+        }
+        self.value(key, value, inner);
+        if role == Role::Text {
+            *key = self.excerpt(std::mem::take(key), Reading::Text, KEY_BYTES, KEY_BYTES);
+            // serde_json gives this key a meaning, and would refuse the record.
+            if key.starts_with("$serde_json::") {
+                key.replace_range(..1, "_");
+            }
+        }
+        self.used += json_size(key) + 1;
+    }
+
+    fn array(&mut self, key: &str, items: &mut Vec<Value>, scope: Scope) {
+        if !scope.is_withheld() {
+            self.across_items(key, items, scope);
+        }
+        self.used += 3;
+        let count = items.len();
+        for (index, item) in items.iter_mut().enumerate() {
+            let is_note = index + 1 == count && item.as_str().is_some_and(is_cut_note);
+            if self.used >= scope.limit && !is_note {
+                *item = Marker::CutItems(count - index).to_string().into();
+                self.used += json_size(item.as_str().unwrap_or_default()) + 1;
+                items.truncate(index + 1);
+                return;
+            }
+            let mut inner = scope;
+            if !scope.is_payload() {
+                // Each call of a batch gets its share, with room left for the facts of the others.
+                let share = scope.limit.saturating_sub(self.used) / (count - index) / 2;
+                inner.limit = self.used + share;
+                if fields::role(key, item) == Role::Fact {
+                    inner.part = Part::Fact;
+                }
+            }
+            self.value(if is_note { "" } else { key }, item, inner);
+        }
+    }
+
+    /// A hook's JSON answer, which must still be JSON afterwards: the verdict is read from it.
+    fn hook_answer(&mut self, key: &str, text: &str, scope: Scope) -> Option<String> {
+        let json = text.trim().trim_start_matches('\u{feff}');
+        let is_answer = key == "stdout" && scope.part == Part::Evidence;
+        if !is_answer || !json.starts_with('{') || !json.ends_with('}') {
+            return None;
+        }
+        let is_valid = serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok();
+        let Some(mut answer) = is_valid.then(|| super::parse(json.as_bytes()).ok()).flatten()
+        else {
+            return scope.is_withheld().then(|| format!("{{{}}}", Marker::Withheld(Why::Policy)));
+        };
+        // Quoting it again at most doubles it.
+        let room = (scope.limit.saturating_sub(self.used) / 2).min(HOOK_ANSWER_BYTES);
+        let used = self.used;
+        let inner = Scope { part: Part::Event, depth: 2, limit: used + room, ..scope };
+        self.value("", &mut answer, inner);
+        self.used = used;
+        Some(format!("{answer}{}", if text.ends_with('\n') { "\n" } else { "" }))
+    }
+}
+
+fn turn_of(key: &str, role: Role) -> u8 {
+    match role {
+        Role::Fact | Role::Place => 0,
+        _ if key == "tool_input" || fields::is_path(key) => 1,
+        _ if fields::is_subject(key) => 2,
+        _ => 3,
+    }
+}
+
+fn is_cut_note(text: &str) -> bool {
+    matches!(marker::read(text), Some((Marker::CutItems(_), length)) if length == text.len())
+}

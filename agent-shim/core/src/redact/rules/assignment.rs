@@ -1,0 +1,366 @@
+//! A secret's name with its value, in the syntax of any shell, language or config file.
+
+use std::ops::Range;
+
+use super::prose;
+use crate::redact::literal::{self, Literal, claim};
+use crate::redact::names::{self, Name, Proof};
+use crate::redact::scan::{Scan, among, contains, is_blank, is_quote, is_word};
+use crate::redact::{kinds, looks};
+
+/// Calls and tuples whose last literal is a password.
+pub const LOGIN_CALLS: &str = "auth=(|auth = (|auth(|login(|credential(|credentials(|\
+    authentication(|getconnection(|mysqli_connect(|mysqli(|new pdo(|authenticate(|userpassword(";
+
+const TYPES: &str =
+    "string str int bool boolean bytes any text char varchar number object self this";
+
+/// Reads the name round `at`, and whatever value it is given. Returns the name's end.
+pub fn at_name(scan: &mut Scan, at: usize) -> usize {
+    let end = scan.skip(at + 1, is_word);
+    // Most names in code and prose are followed by nothing that could be a value.
+    if matches!(scan.byte(end), b';' | b'/' | b')' | 0) {
+        return end;
+    }
+    if scan.byte(end) == b'.' && !scan.has(end, ".value") {
+        return end;
+    }
+    let mut start = scan.skip_back(at, 96, |byte| is_word(byte) || byte == b'.');
+    if scan.before(start) == b'\\' || (scan.before(start) == b'[' && scan.before(start - 1) == 0x1b)
+    {
+        start = (start + 1..=at).find(|it| scan.starts_word(*it)).unwrap_or(start);
+    }
+    let follows_label = scan.before(start) == b'=' || scan.before(start.saturating_sub(1)) == b':';
+    if matches!(scan.byte(end), b'\n' | b',') && !follows_label {
+        return end;
+    }
+    let end = if scan.byte(end) == b'.' { end + ".value".len() } else { end };
+    if let Some(name) = names::classify(&scan.text[start..end])
+        && let Some(name) = prose::with_word_before(scan, start..end, name)
+    {
+        after_name(scan, start..end, name);
+    }
+    end
+}
+
+fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
+    let before = scan.before(span.start);
+    let is_flag = scan.byte(span.start) == b'-' && !matches!(before, b'\n' | 0);
+    let in_query = matches!(before, b'?' | b'&') && scan.byte(span.end) == b'=';
+    let name = match name.proof {
+        Proof::Unmistakable if in_query || is_flag => Name { proof: Proof::Random, ..name },
+        _ => name,
+    };
+    let closed = scan.skip(span.end, |byte| b"\\\"'`]*".contains(&byte));
+    let is_quoted = scan.text[span.end..closed].iter().any(|byte| is_quote(*byte));
+    let at = scan.skip_blanks(closed);
+    let is_tight = at == span.end;
+    if before == b'<' && element(scan, span.end, name) {
+        return;
+    }
+    match scan.rest(at) {
+        [b':', b':' | b'/', ..] | [b'=', b'~', ..] => {}
+        [b':', b'-' | b'=', ..] if before == b'{' => tight(scan, at + 2, name),
+        [b':', b'?' | b'+', ..] if before == b'{' => {}
+        [b'=' | b'!', b'=', ..] => {
+            let at = scan.skip(at, |byte| b"=! ".contains(&byte));
+            quoted_only(scan, at, name.needing(Proof::Mixed));
+        }
+        [b'=', b'>', ..] | [b':' | b'?' | b'+', b'=', ..] | [b'<', b'-', ..] => {
+            loose(scan, &span, at + 2, name)
+        }
+        [b'=', ..] if is_tight => tight(scan, at + 1, name),
+        [b'=', ..] => loose(scan, &span, at + 1, name),
+        // An image's tag, or a part of an ARN.
+        [b':', next, ..] if is_word(*next) && matches!(before, b':' | b'/') && !is_flag => {}
+        [b':', next, ..] if is_tight && is_word(*next) => {
+            tight(scan, at + 1, name.needing(Proof::Mixed))
+        }
+        [b':', ..] if before != b'/' => loose(scan, &span, at + 1, name),
+        [b',', ..] if is_quoted => {
+            let at = scan.skip(at + 1, |byte| byte.is_ascii_whitespace());
+            if !quoted_only(scan, at, if is_flag { name } else { name.needing(Proof::Mixed) }) {
+                paired_value(scan, &span, name);
+            }
+        }
+        [b'(', ..] if is_tight => drop(quoted_only(scan, at + 1, name.needing(Proof::Mixed))),
+        [b'[', b']', ..] => declared(scan, at + 2, name),
+        [b'-', ..] if is_flag => {}
+        _ if is_flag && !is_tight && !is_quoted => flag_value(scan, at, name),
+        _ if paired_value(scan, &span, name) => {}
+        _ if !is_tight && before != b'$' && before != b'/' => {
+            declared(scan, at, name);
+            prose::after_name(scan, span, at, name);
+        }
+        _ => {}
+    }
+}
+
+/// A value whose name is a key of a JSON object.
+pub fn whole_value(scan: &mut Scan, name: Name) {
+    let is_json = matches!(scan.text, [b'{', .., b'}'] | [b'[', b'"' | b'{', ..]);
+    let end = scan.text.trim_ascii_end().len();
+    if name.kind == kinds::COOKIE && scan.text.contains(&b'=') {
+        super::headers::cookie_values(scan, 0);
+    } else if !is_json {
+        claim(scan, 0..end, name);
+    }
+}
+
+/// `NAME=value`, as in a shell, a URL or a connection string.
+fn tight(scan: &mut Scan, at: usize, name: Name) {
+    if scan.byte(at) == b'{' && !is_quote(scan.byte(at + 1)) {
+        // ODBC's braces, or a JSX expression.
+        let end = scan.skip(at + 1, |byte| byte > b' ' && byte != b'}');
+        let value = &scan.text[at + 1..end];
+        if scan.byte(end) == b'}' && looks::like_password(value) && !is_expression(value) {
+            claim(scan, at + 1..end, name);
+        }
+        return;
+    }
+    let Some(value) = literal::read(scan, at).map(|it| past_scheme(scan, it)) else { return };
+    let (text, next) = (&scan.text[value.range.clone()], scan.byte(value.end));
+    // A keyword argument: `connect(password=settings.db, port=…)`.
+    let ends_argument = next == b')' || (next == b',' && scan.byte(value.end + 1) <= b' ');
+    let is_code =
+        next == b'(' || is_expression(text) || (ends_argument && !looks::like_password(text));
+    if value.quoted || !is_code {
+        claim(scan, value.range, name);
+    }
+}
+
+/// `name: value` or `name = value`, where a bare word may as well be code or prose.
+fn loose(scan: &mut Scan, span: &Range<usize>, at: usize, name: Name) {
+    let at = scan.skip(at, |byte| byte == b'*');
+    let at = scan.skip_blanks(at);
+    match scan.rest(at) {
+        [b'|' | b'>', b'\n' | b'\r' | b'-' | b'+', ..] => return block(scan, at, name),
+        [b'\n' | b'\r', ..] => return next_line(scan, at, name),
+        [b'[', next, ..] if is_quote(*next) || next.is_ascii_whitespace() => {
+            return list(scan, at, name);
+        }
+        [b'`', ..] if !scan.is_command => return tight(scan, at + 1, name.needing(Proof::Mixed)),
+        _ => {}
+    }
+    let Some(value) = literal::read(scan, at).map(|it| past_scheme(scan, it)) else { return };
+    let text = &scan.text[value.range.clone()];
+    if value.quoted || text.contains(&b' ') {
+        claim(scan, value.range, name);
+    } else if scan.byte(value.end) == b'(' {
+        // `Secret::new("…")`, but not `getenv("DB_PASSWORD_2")`.
+        if let Some(inner) = literal::read(scan, value.end + 1).filter(|it| it.quoted)
+            && !names::is_mentioned_in(&scan.text[inner.range.clone()])
+        {
+            let wraps =
+                names::is_mentioned_in(text) || contains(text, "string") || contains(text, "byte");
+            claim(
+                scan,
+                inner.range,
+                name.needing(if wraps { Proof::Mixed } else { Proof::Random }),
+            );
+        }
+    } else if is_expression(text) || scan.byte(value.end) == b'<' {
+        declared(scan, value.end, name);
+    } else if looks::like_password(text) {
+        let in_code = matches!(scan.byte(value.end), b',' | b';' | b')');
+        let is_identifier = in_code && (text.contains(&b'_') || !looks::random(text));
+        if !is_identifier || !scan.ends_line(value.end + 1) && name.kind == kinds::PASSWORD {
+            claim(scan, value.range, name);
+        }
+    } else if name.proof == Proof::None && starts_setting(scan, span.start) {
+        plain_words(scan, span, value, name);
+    } else {
+        declared(scan, value.end, name);
+    }
+}
+
+/// A password of plain words is believed only where it fills a line of a config file.
+fn plain_words(scan: &mut Scan, span: &Range<usize>, value: Literal, name: Name) {
+    let (label, text) = (&scan.text[span.clone()], &scan.text[value.range.clone()]);
+    if contains(label, "phrase") || contains(label, "mnemonic") {
+        let end = scan.skip(value.end, |byte| byte.is_ascii_lowercase() || byte == b' ');
+        if scan.ends_line(end) {
+            let length = scan.text[value.range.start..end].trim_ascii_end().len();
+            claim(scan, value.range.start..value.range.start + length, name);
+        }
+    } else if !scan.ends_line(value.end) {
+        declared(scan, value.end, name);
+    } else if text.iter().all(|it| {
+        it.is_ascii_lowercase() || it.is_ascii_digit() || b"-!".contains(it) || !it.is_ascii()
+    }) && !among(text, TYPES)
+        && !label.starts_with(b"self.")
+    {
+        claim(scan, value.range, name);
+    }
+}
+
+fn starts_setting(scan: &mut Scan, at: usize) -> bool {
+    let margin = scan.skip_back(at, 96, |byte| b" \t-+#;\"'0123456789".contains(&byte));
+    matches!(scan.before(margin), b'\n' | b':' | 0)
+}
+
+/// A member, an index, a path or a borrowed value: `config.db.password`, `env["X"]`, `&key`.
+fn is_expression(text: &[u8]) -> bool {
+    let in_code = |byte: &u8| is_word(*byte) || b".:[]&*?!@>$".contains(byte);
+    let inner = &text[1.min(text.len())..];
+    let has_operator = text.contains(&b'.')
+        || inner.contains(&b'[')
+        || contains(text, "::")
+        || matches!(text, [b'&' | b'*' | b'!' | b'@' | b':' | b'?' | b'{' | b'[', ..]);
+    let is_name = text.contains(&b'_') && names::is_mentioned_in(text);
+    let is_marker = contains(text, "[redacted:");
+    let ends_in_number = text.len() > 2 && text[text.len() - 2..].iter().all(u8::is_ascii_digit);
+    (has_operator || is_name)
+        && !is_marker
+        && !(ends_in_number && text[0].is_ascii_alphabetic())
+        && (text[0] == b'{' || text.iter().all(in_code))
+        && !looks::has_random_part(text)
+        && !(looks::random(text) && text.iter().filter(|it| it.is_ascii_digit()).count() > 2)
+}
+
+/// Takes `Bearer` and the word after it as one value.
+fn past_scheme(scan: &mut Scan, value: Literal) -> Literal {
+    let is_scheme = !value.quoted && literal::is_scheme(&scan.text[value.range.clone()]);
+    if is_scheme
+        && scan.byte(value.end) == b' '
+        && let Some(credential) = literal::bare(scan, value.end + 1)
+        && looks::like_password(&scan.text[credential.range.clone()])
+    {
+        return Literal { range: value.range.start..credential.range.end, ..credential };
+    }
+    value
+}
+
+fn quoted_only(scan: &mut Scan, at: usize, name: Name) -> bool {
+    let value = literal::read(scan, at).filter(|value| value.quoted);
+    value.is_some_and(|value| claim(scan, value.range, name))
+}
+
+/// The rest of a typed declaration: `string = "…"`, `'static str = "…"`.
+fn declared(scan: &mut Scan, at: usize, name: Name) {
+    let in_type = |byte: &&u8| is_word(**byte) || b" &'<>[]?|".contains(byte);
+    let at = at + scan.rest(at).iter().take(20).take_while(in_type).count();
+    if scan.has(at, "= ") && is_blank(scan.before(at)) {
+        quoted_only(scan, at + 2, name.needing(Proof::Mixed));
+    }
+}
+
+/// `--password VALUE`. In help text and prose the next word is not a value.
+fn flag_value(scan: &mut Scan, at: usize, name: Name) {
+    let Some(value) = literal::read(scan, at) else { return };
+    let text = &scan.text[value.range.clone()];
+    // `--secret` often takes the name of one, or Docker's `id=…,src=…`.
+    if text.starts_with(b"id=") {
+        return;
+    }
+    let is_word_value = scan.is_command
+        && !text.iter().all(u8::is_ascii_uppercase)
+        && !among(text, "flag option to and or is from");
+    claim(
+        scan,
+        value.range,
+        if value.quoted || is_word_value { name } else { name.needing(Proof::Mixed) },
+    );
+}
+
+/// `<password>…</password>`
+fn element(scan: &mut Scan, name_end: usize, name: Name) -> bool {
+    let open = scan.skip(name_end, |byte| !b"<>\n".contains(&byte)) + 1;
+    let start = scan.skip(open, |byte| byte.is_ascii_whitespace());
+    let start = if scan.has(start, "<![CDATA[") { start + 9 } else { start };
+    let end = scan.skip(start, |byte| byte != b'<').min(scan.text.len());
+    let Some(value) = scan.text.get(start..end).filter(|_| scan.has(end, "</")) else {
+        return false;
+    };
+    let value = value.trim_ascii_end();
+    claim(scan, start..start + value.strip_suffix(b"]]>").unwrap_or(value).len(), name)
+}
+
+/// The name is itself a value, and the secret follows in a field such as `value` or `default`:
+/// Kubernetes, .NET and Maven settings, property lists, Terraform variables, `gh secret set`.
+fn paired_value(scan: &mut Scan, span: &Range<usize>, name: Name) -> bool {
+    let label_end = scan.skip_back(span.start, 8, |byte| b" \\\"':=>".contains(&byte));
+    let label_start = scan.skip_back(label_end, 16, |byte| byte.is_ascii_alphabetic());
+    if !among(&scan.text[label_start..label_end], "name key variable parameterkey id output") {
+        return false;
+    }
+    let closed = scan.skip(span.end, |byte| b"\\\"'".contains(&byte));
+    if scan.byte(closed) == b'>' {
+        return element(scan, closed, name);
+    }
+    let mut at = closed;
+    for _ in 0..24 {
+        let start = scan.skip(at, |byte| !byte.is_ascii_alphabetic() && byte != b'}');
+        at = scan.skip(start, |byte| byte.is_ascii_alphabetic());
+        let word = &scan.text[start..at];
+        if word.is_empty()
+            || (among(word, "name key variable valuefrom") && scan.before(start) != b'/')
+        {
+            break;
+        }
+        if among(word, "string value") && scan.before(start) == b'<' {
+            return element(scan, at, name);
+        }
+        let separator = scan.skip(at, |byte| b" \\\"'".contains(&byte));
+        if among(word, "value default parametervalue")
+            && matches!(scan.byte(separator), b':' | b'=')
+        {
+            let at = scan.skip_blanks(separator + 1);
+            return literal::read(scan, at).is_some_and(|value| claim(scan, value.range, name));
+        }
+    }
+    false
+}
+
+/// A YAML block: the long words on the lines below.
+fn block(scan: &mut Scan, at: usize, name: Name) {
+    let mut at = scan.line_end(at);
+    let mut name = name;
+    loop {
+        let start = scan.skip(at, |byte| byte.is_ascii_whitespace());
+        let Some(value) = literal::bare(scan, start) else { return };
+        let is_line = is_blank(scan.before(start)) && scan.byte(value.end) < b' ';
+        if !is_line || scan.is_spent() || !claim(scan, value.range, name.needing(Proof::Mixed)) {
+            return;
+        }
+        (at, name) = (value.end, name.needing(Proof::Random));
+    }
+}
+
+/// A value that a formatter or a program has put on the next line.
+fn next_line(scan: &mut Scan, at: usize, name: Name) {
+    let start = scan.skip(at, |byte| byte.is_ascii_whitespace() || byte == b'-');
+    if let Some(value) = literal::read(scan, start)
+        && (value.quoted && scan.byte(value.end) != b':' || scan.ends_line(value.end))
+        && !scan.text[value.range.clone()].iter().rev().skip(2).any(|byte| b"=:".contains(byte))
+        && !scan.is_command
+    {
+        claim(scan, value.range, name.needing(Proof::Random));
+    }
+}
+
+fn list(scan: &mut Scan, mut at: usize, name: Name) {
+    while !scan.is_spent() && matches!(scan.byte(at), b'[' | b',') {
+        let start = scan.skip(at + 1, |byte| byte.is_ascii_whitespace());
+        let Some(value) = literal::read(scan, start).filter(|value| value.quoted) else { return };
+        at = value.end;
+        claim(scan, value.range, name.needing(Proof::Mixed));
+    }
+}
+
+/// `auth=("user", "…")`, `smtp.login(user, "…")`, `new NetworkCredential("user", "…")`.
+pub fn login_call(scan: &mut Scan, _start: usize, mut at: usize) {
+    for argument in 0..4 {
+        let start = scan.skip(at, |byte| byte.is_ascii_whitespace());
+        let Some(value) = literal::read(scan, start) else { return };
+        let text = &scan.text[value.range.clone()];
+        let is_address = text.contains(&b'@') && text.contains(&b'.');
+        if argument > 0 && value.quoted && !is_address {
+            claim(scan, value.range, Name::PASSWORD.needing(Proof::Mixed));
+        }
+        if scan.byte(value.end) != b',' {
+            return;
+        }
+        at = value.end + 1;
+    }
+}

@@ -1,0 +1,13 @@
+//! The built-in rules, by the kind of context that they read.
+
+pub mod assignment;
+pub mod commands;
+pub mod files;
+pub mod headers;
+pub mod pem;
+pub mod personal;
+pub mod programs;
+mod prose;
+mod providers;
+pub mod tokens;
+pub mod urls;

@@ -1,0 +1,202 @@
+//! The formats of providers' credentials: a prefix, an alphabet and a least length.
+//!
+//! Lengths are lower bounds, and often well below today's, since providers lengthen their tokens
+//! and output cuts them short. The body must also look random.
+
+use crate::redact::scan::{is_base64, is_word};
+use crate::wire::{TOKEN_HEX_DIGITS, TOKEN_PREFIX};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Alphabet {
+    Hex,
+    /// Capitals and digits.
+    Upper,
+    Alnum,
+    /// Also `_` and `-`.
+    Url,
+    /// Also dots and `=`.
+    Dotted,
+    /// Both kinds of base64.
+    Base64,
+    /// Parts joined by anything that a shell leaves in a word.
+    Joined,
+}
+
+impl Alphabet {
+    pub fn has(self, byte: u8) -> bool {
+        match self {
+            Hex => byte.is_ascii_hexdigit(),
+            Upper => byte.is_ascii_uppercase() || byte.is_ascii_digit(),
+            Alnum => byte.is_ascii_alphanumeric(),
+            Url => is_word(byte),
+            Dotted => is_word(byte) || byte == b'.' || byte == b'=',
+            Base64 => is_word(byte) || is_base64(byte),
+            Joined => is_word(byte) || is_base64(byte) || b".:%$~".contains(&byte),
+        }
+    }
+}
+
+use Alphabet::{Alnum, Base64, Dotted, Hex, Joined, Upper, Url};
+
+/// The kind, its prefixes with spaces between, and the alphabet and least length of what follows.
+/// Of two that match, the later wins.
+#[rustfmt::skip]
+pub const PROVIDERS: &[(&str, &str, Alphabet, usize)] = &[
+    ("hooktrail-token", TOKEN_PREFIX, Hex, TOKEN_HEX_DIGITS / 2),
+    // Models and AI services.
+    ("api-key", "sk-", Url, 28),
+    ("api-key", "sk_", Alnum, 24),
+    ("openai-key", "sk-proj- sk-svcacct- sk-admin- sk-None-", Url, 20),
+    ("anthropic-key", "sk-ant-", Url, 20),
+    ("openrouter-key", "sk-or-v1-", Hex, 32),
+    ("langfuse-key", "sk-lf-", Url, 32),
+    ("anyscale-key", "esecret_", Url, 20),
+    ("browserbase-key", "bb_live_", Url, 20),
+    ("cerebras-key", "csk-", Alnum, 40),
+    ("context7-key", "ctx7sk-", Url, 32),
+    ("e2b-key", "e2b_", Hex, 40),
+    ("firecrawl-key", "fc-", Hex, 32),
+    ("fireworks-key", "fw_", Alnum, 22),
+    ("groq-key", "gsk_", Alnum, 40),
+    ("hugging-face-token", "hf_ api_org_ hf_oauth_", Alnum, 30),
+    ("jina-key", "jina_", Url, 50),
+    ("langsmith-key", "lsv2_pt_ lsv2_sk_ ls__", Hex, 32),
+    ("llama-cloud-key", "llx-", Alnum, 40),
+    ("nvidia-key", "nvapi-", Url, 40),
+    ("perplexity-key", "pplx-", Alnum, 40),
+    ("pinecone-key", "pcsk_", Url, 40),
+    ("replicate-token", "r8_", Alnum, 32),
+    ("runpod-key", "rpa_", Alnum, 40),
+    ("tavily-key", "tvly-", Url, 28),
+    ("together-key", "tgp_v1_", Url, 40),
+    ("voyage-key", "pa-", Url, 43),
+    ("wandb-key", "wandb_v1_", Url, 40),
+    ("xai-key", "xai-", Alnum, 40),
+    // Clouds and hosting.
+    ("aws-access-key", "AKIA ASIA ABIA ACCA", Upper, 16),
+    ("aws-bedrock-key", "ABSK bedrock-api-key-", Base64, 80),
+    ("aws-session-token", "IQoJb3JpZ2lu FwoGZXIvYXdz FQoGZXIvYXdz", Base64, 60),
+    ("aws-appsync-key", "da2-", Alnum, 26),
+    ("amazon-token", "amzn.mws.", Url, 36),
+    ("aiven-password", "AVNS_", Url, 16),
+    ("alibaba-key", "LTAI", Alnum, 12),
+    ("cloudflare-token", "cfut_ cfat_ cfk_", Alnum, 40),
+    ("cloudflare-origin-key", "v1.0-", Url, 160),
+    ("deno-token", "ddp_ ddo_", Alnum, 36),
+    ("digitalocean-token", "dop_v1_ doo_v1_ dor_v1_", Hex, 40),
+    ("fly-token", "fo1_ fm1a_ fm1r_ fm2_", Base64, 40),
+    ("google-api-key", "AIza", Url, 30),
+    ("google-oauth-token", "ya29.", Dotted, 30),
+    ("google-refresh-token", "1//0", Url, 40),
+    ("google-client-secret", "GOCSPX-", Url, 24),
+    ("heroku-key", "HRKU-", Url, 32),
+    ("netlify-token", "nfp_ nfc_ nfo_ nfu_ nfb_", Alnum, 32),
+    ("openshift-token", "sha256~", Url, 40),
+    ("render-key", "rnd_", Alnum, 24),
+    ("scalingo-token", "tk-us-", Url, 44),
+    ("tencent-key", "AKID", Alnum, 32),
+    ("vercel-token", "vcp_ vci_ vca_ vcr_ vck_ vercel_blob_rw_", Url, 24),
+    ("yandex-key", "AQVN y0_", Url, 35),
+    // Source, packages and CI.
+    ("github-token", "ghp_ gho_ ghu_ ghs_ ghr_", Alnum, 20),
+    ("github-token", "github_pat_", Url, 22),
+    ("gitlab-token", "glpat- gldt- glrt- glrtr- glcbt- glptt- glft- glimt- glagent- gloas- glsoat- \
+        glffct- glwt- GR1348941", Dotted, 20),
+    ("atlassian-token", "ATATT ATCTT", Dotted, 60),
+    ("bitbucket-token", "ATBB BBDC-", Base64, 28),
+    ("artifactory-token", "AKCp cmVmdGtu", Alnum, 50),
+    ("buildkite-token", "bkua_ bkaa_ bkaj_ bkar_ bkct_ bkpt_ bkpat_ bkps_", Dotted, 30),
+    ("chromatic-token", "chpt_", Hex, 15),
+    ("circleci-token", "CCIPAT_ CCIPRJ_", Url, 40),
+    ("clojars-token", "CLOJARS_", Alnum, 50),
+    ("crates-io-token", "cio", Alnum, 32),
+    ("docker-token", "dckr_pat_ dckr_oat_", Url, 24),
+    ("docker-swarm-token", "SWMTKN-1- SWMKEY-1-", Base64, 40),
+    ("harness-token", "pat. sat.", Dotted, 66),
+    ("infracost-key", "ico-", Alnum, 32),
+    ("npm-token", "npm_", Alnum, 30),
+    ("nuget-key", "oy2", Alnum, 43),
+    ("octopus-key", "API-", Upper, 26),
+    ("pulumi-token", "pul-", Hex, 40),
+    ("pypi-token", "pypi-AgE", Url, 40),
+    ("rubygems-key", "rubygems_", Hex, 40),
+    ("snyk-token", "snyk_uat. snyk_sat.", Dotted, 40),
+    ("sonar-token", "squ_ sqp_ sqa_ sqb_", Hex, 40),
+    ("sourcegraph-token", "sgp_ sgd_", Url, 40),
+    // Secrets, identity and networks.
+    ("1password-token", "ops_eyJ", Base64, 60),
+    ("1password-key", "A3-", Url, 36),
+    ("age-key", "AGE-SECRET-KEY-1", Upper, 50),
+    ("defined-networking-key", "dnkey-", Url, 60),
+    ("doppler-token", "dp.pt. dp.st. dp.ct. dp.sa. dp.scim. dp.audit.", Dotted, 40),
+    ("kubernetes-token", "K10", Joined, 80),
+    ("ory-token", "ory_pat_ ory_at_ ory_rt_ ory_st_ ory_wak_", Dotted, 28),
+    ("tailscale-key", "tskey-", Url, 20),
+    ("vault-token", "hvs. hvb. hvr.", Url, 24),
+    ("private-key", "b3BlbnNzaC1rZXktdjE", Base64, 40),
+    ("wallet-key", "xprv", Alnum, 100),
+    // Data and observability.
+    ("axiom-token", "xaat- xapt-", Url, 36),
+    ("clickhouse-key", "4b1d", Alnum, 38),
+    ("cockroach-key", "CCDB1_", Url, 40),
+    ("databricks-token", "dapi dose", Hex, 32),
+    ("dbt-token", "dbtc_ dbtu_", Url, 30),
+    ("dynatrace-token", "dt0c01. dt0s01. dt0s02. dt0s08. dt0s16.", Dotted, 60),
+    ("elastic-key", "essu_", Base64, 60),
+    ("grafana-token", "glc_ glsa_ eyJrIjoi", Base64, 32),
+    ("honeycomb-key", "hcaik_ hcxik_ hcbik_", Alnum, 50),
+    ("mongodb-secret", "mdb_sa_sk_", Url, 32),
+    ("neon-key", "napi_", Alnum, 50),
+    ("neon-password", "npg_", Alnum, 12),
+    ("new-relic-key", "NRAK- NRII- NRIQ- NRAA- NRRA-", Url, 24),
+    ("planetscale-token", "pscale_tkn_ pscale_pw_ pscale_oauth_", Dotted, 30),
+    ("posthog-key", "phx_ phs_", Alnum, 40),
+    ("prefect-key", "pnu_ pnb_", Alnum, 32),
+    ("sentry-token", "sntrys_ sntryu_ sntrya_ sntryi_", Base64, 40),
+    ("supabase-token", "sbp_ sb_secret_", Url, 28),
+    ("xata-key", "xau_", Alnum, 30),
+    // Payments and commerce.
+    ("stripe-key", "sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_", Alnum, 16),
+    ("webhook-secret", "whsec_", Base64, 24),
+    ("braintree-token", "access_token$production$ access_token$sandbox$", Joined, 40),
+    ("duffel-token", "duffel_live_ duffel_test_", Url, 40),
+    ("easypost-key", "EZAK EZTK", Alnum, 50),
+    ("flutterwave-key", "FLWSECK- FLWSECK_TEST-", Url, 12),
+    ("mercado-pago-token", "APP_USR-", Url, 60),
+    ("paddle-key", "pdl_live_apikey_ pdl_sdbx_apikey_", Url, 40),
+    ("plaid-token", "access-production- access-development- access-sandbox-", Url, 36),
+    ("razorpay-key", "rzp_live_", Alnum, 14),
+    ("shippo-token", "shippo_live_ shippo_test_", Hex, 40),
+    ("shopify-token", "shpat_ shpca_ shppa_ shpss_", Hex, 32),
+    ("square-token", "sq0atp- sq0csp-", Url, 22),
+    ("square-token", "EAAA", Url, 56),
+    ("woocommerce-secret", "cs_", Hex, 40),
+    // Messaging and work tools.
+    ("slack-token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxo- xoxc- xoxe- xoxe.xoxb- xoxe.xoxp- xapp- xwfp-", Url, 20),
+    ("slack-cookie", "xoxd-", Joined, 40),
+    ("adafruit-key", "aio_", Alnum, 28),
+    ("adobe-secret", "p8e-", Url, 32),
+    ("airtable-token", "pat", Dotted, 79),
+    ("apify-token", "apify_api_", Alnum, 30),
+    ("brevo-key", "xkeysib- xsmtpsib-", Url, 64),
+    ("contentful-token", "CFPAT-", Url, 40),
+    ("dropbox-token", "sl.", Dotted, 120),
+    ("facebook-token", "EAA", Alnum, 90),
+    ("figma-token", "figd_ figu_ figr_", Url, 36),
+    ("frame-io-token", "fio-u-", Url, 60),
+    ("hubspot-token", "pat-na1- pat-na2- pat-eu1-", Url, 36),
+    ("intercom-token", "dG9rO", Base64, 50),
+    ("linear-key", "lin_api_ lin_oauth_", Alnum, 32),
+    ("mailersend-token", "mlsn.", Hex, 60),
+    ("mailgun-key", "key-", Hex, 32),
+    ("mapbox-token", "sk.eyJ tk.eyJ", Dotted, 50),
+    ("matrix-token", "syt_ syr_", Url, 30),
+    ("notion-token", "ntn_ secret_", Alnum, 40),
+    ("postman-key", "PMAK- PMAT-", Url, 26),
+    ("readme-key", "rdme_", Alnum, 60),
+    ("resend-key", "re_", Url, 32),
+    ("sendgrid-key", "SG.", Dotted, 50),
+    ("twilio-key", "SK", Hex, 32),
+    ("twitter-token", "AAAAAAAAAAAAAAAAAAAAA", Joined, 80),
+    ("typeform-token", "tfp_", Url, 40),
+];

@@ -1,0 +1,283 @@
+//! The pass that stops at long words, for credentials that only their format gives away.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
+use super::providers::{Alphabet, PROVIDERS};
+use crate::redact::scan::{Scan, among, contains, is_base64, is_word};
+use crate::redact::{kinds, looks};
+
+/// No credential is shorter.
+const MIN_BYTES: usize = 16;
+const MAX_PREFIXES: usize = 320;
+const MIN_MEDIA_BYTES: usize = 256;
+
+/// Marks in the middle of a credential.
+pub const INFIXES: &str = ":AA|.atlasv1.|8Q~|7Q~|JQQJ9|+ASt|+ACR|AzCa|ACDb|AzFu|_mmk|-us1|-us2|-us3|\
+    -us4|-us5|-us6|-us7|-us8|-us9|:APA91|NRAL";
+const OTHER_KINDS: &str = "jwt discord-token telegram-token terraform-token azure-key maxmind-key \
+    mailchimp-key firebase-key new-relic-key";
+
+/// In the prefix of a format that we do not know, these say that it is a credential.
+const SECRET_PREFIXES: &str =
+    "sk rk ak pat key api apikey token tok tkn secret sec live prod auth access";
+/// These say that it is an id, a digest or meant to be public.
+const PUBLIC_PREFIXES: &str = "pk pub public publishable phc id msg toolu srvtoolu call req resp rs fc \
+    chatcmpl cmpl run thread asst file batch sess session user org cus acct pi ch sub evt in cs price \
+    txn dpl prj team sha md h integrity hash cache build trace job task order site verification";
+/// PNG, JPEG, GIF, RIFF and PDF, in base64.
+const MEDIA_STARTS: [&str; 5] = ["iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR", "JVBERi0"];
+
+/// The bytes that a credential may be made of.
+static IN_RUN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric()
+            || matches!(byte, b'_' | b'-' | b'.' | b'+' | b'/' | b'=' | b'~' | b'$');
+        byte += 1;
+    }
+    table
+};
+
+#[derive(Clone, Copy)]
+struct Prefix {
+    row: u8,
+    /// Where it stands in its row's list.
+    offset: u8,
+    length: u8,
+    next: u16,
+}
+
+/// Chains of prefixes by their first two bytes. Entry 0 ends a chain.
+static INDEX: ([u16; 2048], [Prefix; MAX_PREFIXES]) = {
+    let (mut heads, mut prefixes) = ([0; _], [Prefix { row: 0, offset: 0, length: 0, next: 0 }; _]);
+    let (mut row, mut count) = (0, 1);
+    while row < PROVIDERS.len() {
+        let (list, mut at) = (PROVIDERS[row].1.as_bytes(), 0);
+        while at < list.len() {
+            let (offset, chain) = (at, chain(list[at], list[at + 1]));
+            while at < list.len() && list[at] != b' ' {
+                at += 1;
+            }
+            assert!(row < 256 && at < 256);
+            let length = (at - offset) as u8;
+            prefixes[count] =
+                Prefix { row: row as u8, offset: offset as u8, length, next: heads[chain] };
+            heads[chain] = count as u16;
+            (at, count) = (at + 1, count + 1);
+        }
+        row += 1;
+    }
+    (heads, prefixes)
+};
+
+const fn chain(first: u8, second: u8) -> usize {
+    (first as usize * 83 + second as usize) % 2048
+}
+
+pub fn has_kind(kind: &str) -> bool {
+    among(kind.as_bytes(), OTHER_KINDS) || PROVIDERS.iter().any(|provider| provider.0 == kind)
+}
+
+pub fn find(scan: &mut Scan) {
+    let (text, mut start) = (scan.text, 0);
+    // Looking from the far end of each window skips most of the text.
+    while let Some(window) = text.get(start..start + MIN_BYTES) {
+        if let Some(gap) = window.iter().rposition(|byte| !IN_RUN[usize::from(*byte)]) {
+            start += gap + 1;
+            continue;
+        }
+        let rest = text[start + MIN_BYTES..].iter();
+        let end = start + MIN_BYTES + rest.take_while(|byte| IN_RUN[usize::from(**byte)]).count();
+        let mut at = start;
+        while at + MIN_BYTES <= end {
+            let may_start = at < start + 4 || !text[at - 1].is_ascii_alphanumeric();
+            let token = (may_start && scan.starts_word(at)).then(|| token_at(scan, at, end));
+            at = token.flatten().unwrap_or(at + 1);
+        }
+        start = end.max(at);
+    }
+}
+
+/// Returns the end of what it found.
+fn token_at(scan: &mut Scan, at: usize, run_end: usize) -> Option<usize> {
+    let (kind, end) = by_prefix(scan, at).or_else(|| match scan.byte(at) {
+        _ if run_end - at < 28 => None,
+        b'e' if scan.rest(at).starts_with(b"eyJ") => jwt(scan, at),
+        b'L' if scan.rest(at).starts_with(b"LS0tLS1CRUdJTi") => encoded_key(scan, at),
+        _ if run_end - at >= MIN_MEDIA_BYTES && is_media(scan, at) => Some((kinds::MEDIA, run_end)),
+        b'M' | b'N' | b'O' => discord(scan, at).or_else(|| unknown_provider(scan, at)),
+        _ => unknown_provider(scan, at),
+    })?;
+    scan.add_by_format(at..end, kind);
+    Some(end)
+}
+
+fn by_prefix(scan: &Scan, at: usize) -> Option<(&'static str, usize)> {
+    let rest = scan.rest(at);
+    let mut index = INDEX.0[chain(rest[0], rest[1])];
+    while index != 0 {
+        let entry = INDEX.1[usize::from(index)];
+        index = entry.next;
+        let (kind, list, alphabet, least) = PROVIDERS[usize::from(entry.row)];
+        let prefix = &list.as_bytes()[usize::from(entry.offset)..][..usize::from(entry.length)];
+        let Some(body) = rest.strip_prefix(prefix) else { continue };
+        let length =
+            body.iter().take(least.max(96)).take_while(|byte| alphabet.has(**byte)).count();
+        if length >= least && is_credential(scan, at, prefix, &body[..length], least) {
+            let goes_on = |byte: &&u8| alphabet.has(**byte) || is_word(**byte);
+            let body = &body[..body.iter().take_while(goes_on).count()];
+            let dots = body.iter().rev().take_while(|byte| b".:".contains(byte)).count();
+            return Some((kind, at + prefix.len() + body.len() - dots));
+        }
+    }
+    None
+}
+
+/// The less a prefix says, the more the body and its surroundings must.
+fn is_credential(scan: &Scan, at: usize, prefix: &[u8], body: &[u8], least: usize) -> bool {
+    let (before, after) = (scan.before(at), scan.byte(at + prefix.len() + body.len()));
+    let is_letters = prefix.iter().all(u8::is_ascii_alphanumeric);
+    let in_name = b"_-".contains(&before) && scan.before(at - 1).is_ascii_alphanumeric();
+    let in_base64 =
+        is_letters && (before == b'+' || after == b'+' || before == b'/' && after == b'/');
+    let is_hex = || prefix.iter().chain(body).all(u8::is_ascii_hexdigit);
+    let is_twitter = prefix.len() > 20 && is_letters;
+    if in_base64 || body.ends_with(b"EXAMPLE") || is_hex() || (is_twitter && !body.contains(&b'%'))
+    {
+        return false;
+    }
+    let is_vague = prefix.len() <= 3 || among(prefix, "key- API- dapi dose AKID ASIA ACCA ABIA");
+    if !is_vague {
+        return looks::not_words(body);
+    }
+    let has_stretch = body.split(|byte| b"-_./".contains(byte)).any(|it| it.len() >= 12);
+    let is_overlong = is_letters && least < 70 && body.len() > least + 8;
+    !in_name
+        && has_stretch
+        && !is_overlong
+        && (looks::random(body) || least <= 16 && looks::not_words(body))
+}
+
+/// A short prefix in a name's style, then a long random body: the way new formats are made.
+fn unknown_provider(scan: &mut Scan, start: usize) -> Option<(&'static str, usize)> {
+    if is_word(scan.before(start))
+        && scan.before(start - 1).is_ascii_alphanumeric()
+        && b"_-".contains(&scan.before(start))
+    {
+        return None;
+    }
+    let (mut at, mut says_secret) = (start, false);
+    for _ in 0..4 {
+        let part = scan.rest(at);
+        let part =
+            &part[..part.iter().take(13).take_while(|it| it.is_ascii_alphanumeric()).count()];
+        let letters = &part[..part.iter().take_while(|it| it.is_ascii_alphabetic()).count()];
+        let separator = scan.byte(at + part.len());
+        if letters.is_empty() || !b"_-".contains(&separator) {
+            return None;
+        }
+        at += part.len() + 1;
+        let body = scan.rest(at);
+        let stretch = body.iter().take(32).take_while(|it| it.is_ascii_alphanumeric()).count();
+        let body = &body[..body.iter().take(64).take_while(|it| is_word(**it)).count()];
+        let is_uniform = letters.iter().all(u8::is_ascii_lowercase)
+            || letters.iter().all(u8::is_ascii_uppercase);
+        if body.len() < 24 || !is_uniform || among(letters, PUBLIC_PREFIXES) {
+            return None;
+        }
+        says_secret |= among(letters, SECRET_PREFIXES);
+        let tests = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit];
+        let is_mixed = tests.iter().all(|test| body.iter().any(test));
+        let convinces = match (says_secret, separator) {
+            (true, b'_') => stretch >= 24 || is_mixed && stretch >= 13,
+            (true, _) => is_mixed && stretch >= 13,
+            (false, _) => {
+                is_mixed && stretch >= 30 && part.len() >= 2 && !b"/+".contains(&scan.before(start))
+            }
+        };
+        if convinces && looks::random(body) && looks::random(&body[..stretch]) {
+            let end = scan.skip(at, is_word);
+            let is_file = scan.byte(end) == b'.' && scan.byte(end + 1).is_ascii_lowercase();
+            return (!is_file).then_some((kinds::TOKEN, end));
+        }
+    }
+    None
+}
+
+/// The lengths of up to five parts with dots between, and the end of the last.
+fn dotted(scan: &mut Scan, start: usize) -> (Vec<usize>, usize) {
+    let (mut lengths, mut at) = (Vec::new(), start);
+    loop {
+        let end = scan.skip(at, |byte| Alphabet::Url.has(byte));
+        lengths.push(end - at);
+        if lengths.len() == 5 || scan.byte(end) != b'.' || !Alphabet::Dotted.has(scan.byte(end + 1))
+        {
+            return (lengths, end);
+        }
+        at = end + 1;
+    }
+}
+
+fn jwt(scan: &mut Scan, at: usize) -> Option<(&'static str, usize)> {
+    let (lengths, end) = dotted(scan, at);
+    // Cloudflare's tunnel tokens are JSON in base64, with the account first.
+    let is_tunnel = scan.rest(at).starts_with(b"eyJhIjoi") && lengths[0] >= 120;
+    match lengths[..] {
+        [(10..), _, (10..), ..] => Some(("jwt", end)),
+        _ => is_tunnel.then(|| ("cloudflare-token", scan.skip(end, is_base64))),
+    }
+}
+
+fn discord(scan: &mut Scan, at: usize) -> Option<(&'static str, usize)> {
+    if !(23..=28).any(|length| scan.byte(at + length) == b'.') {
+        return None;
+    }
+    let (lengths, end) = dotted(scan, at);
+    let fits = matches!(lengths[..], [23..=28, 6..=7, 27..=40]);
+    (fits && looks::random(&scan.text[at..end])).then_some(("discord-token", end))
+}
+
+/// A whole PEM file in base64, as in a kubeconfig.
+fn encoded_key(scan: &mut Scan, at: usize) -> Option<(&'static str, usize)> {
+    let label = STANDARD_NO_PAD.decode(scan.text.get(at..at + 48)?).ok()?;
+    contains(&label, "PRIVATE").then(|| (kinds::PRIVATE_KEY, scan.skip(at, is_base64)))
+}
+
+fn is_media(scan: &Scan, at: usize) -> bool {
+    let rest = scan.rest(at);
+    !scan.is_command
+        && !is_base64(scan.before(at))
+        && MEDIA_STARTS.iter().any(|start| rest.starts_with(start.as_bytes()))
+}
+
+pub fn by_infix(scan: &mut Scan, at: usize, after: usize) {
+    let is_digit = |byte: u8| byte.is_ascii_digit();
+    let in_azure = |byte: u8| is_word(byte) || b"~.".contains(&byte);
+    let in_key = |byte: u8| is_base64(byte) && byte != b'=';
+    type Side = (fn(u8) -> bool, std::ops::RangeInclusive<usize>);
+    let (kind, left, right): (_, Side, Side) = match &scan.text[at..after] {
+        b":AA" => ("telegram-token", (is_digit, 6..=16), (is_word, 30..=40)),
+        b".atlasv1." => ("terraform-token", (is_word, 14..=14), (is_word, 50..=100)),
+        b"8Q~" | b"7Q~" => ("azure-key", (in_azure, 3..=3), (in_azure, 30..=36)),
+        b"JQQJ9" => ("azure-key", (in_key, 52..=52), (is_base64, 20..=40)),
+        b"+ASt" | b"ACDb" => ("azure-key", (in_key, 76..=76), (is_base64, 8..=8)),
+        b"+ACR" => ("azure-key", (in_key, 42..=42), (is_base64, 6..=6)),
+        b"AzCa" => ("azure-key", (in_key, 33..=33), (is_base64, 7..=7)),
+        b"AzFu" => ("azure-key", (is_word, 44..=44), (is_word, 6..=6)),
+        b"_mmk" => ("maxmind-key", (is_word, 36..=36), (is_word, 0..=0)),
+        b":APA91" => ("firebase-key", (is_word, 11..=22), (is_word, 100..=200)),
+        b"NRAL" => ("new-relic-key", (is_word, 36..=36), (is_word, 0..=0)),
+        [b'-', b'u', b's', _] => {
+            ("mailchimp-key", (|it| it.is_ascii_hexdigit(), 32..=32), (is_digit, 0..=1))
+        }
+        _ => return,
+    };
+    let start = scan.skip_back(at, left.1.end() + 1, left.0);
+    if left.1.contains(&(at - start)) {
+        let end = scan.skip(after, right.0);
+        if right.1.contains(&(end - after)) && looks::random(&scan.text[start..end]) {
+            scan.add_by_format(start..end, kind);
+        }
+    }
+}
