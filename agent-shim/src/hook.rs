@@ -37,7 +37,7 @@ pub fn submit(state: &State, entry: &Entry, rules: &Rules) {
     ship::ensure_shipper(state);
 }
 
-fn read_input() -> Vec<u8> {
+pub fn read_input() -> Vec<u8> {
     let mut stdin = io::stdin().lock();
     let mut input = Vec::with_capacity(64 << 10);
     let _ = stdin.by_ref().take(MAX_INPUT_BYTES as u64).read_to_end(&mut input);

@@ -1,20 +1,21 @@
 //! The agent side of Hooktrail: it records hook events on a developer's machine, redacted, and
 //! ships them to a collector. The agent never waits for it and never fails because of it.
 
-#![allow(dead_code, unused_imports)]
-
 mod agents;
 mod cli;
 mod clock;
+mod doctor;
 mod files;
 mod hook;
 mod install;
 mod platform;
 mod preview;
 mod random;
+mod shell;
 mod ship;
 mod spool;
 mod state;
 mod transcript;
+mod wrap;
 
 pub use cli::main;

@@ -11,7 +11,10 @@ use std::path::{Path, PathBuf};
 use hooktrail_core::words::Agent;
 use serde_json::Value;
 
-pub use sender::{UNKNOWN, cwd, identifier, is_plain_name, label, session_id, version_in_event};
+pub use sender::{
+    IDENTIFYING_FIELDS, UNKNOWN, cwd, identifier, is_plain_name, label, session_id,
+    version_in_event,
+};
 pub use version::Version;
 
 pub const ALL: [&dyn Adapter; 2] = [&claude_code::ClaudeCode, &codex::Codex];
@@ -30,6 +33,12 @@ pub struct Profile {
     pub config_variable: &'static str,
     /// In the config folder.
     pub hooks_file: &'static str,
+    /// A TOML file beside it, where the user may have more hooks.
+    pub toml_file: Option<&'static str>,
+    /// Whether a handler may give `args` instead of a command line.
+    pub has_exec_form: bool,
+    /// Names a program through which the agent runs every command line.
+    pub prefix_variable: Option<&'static str>,
     /// What a user must still do once hooks are added or changed.
     pub after_change: Option<&'static str>,
 }

@@ -8,6 +8,26 @@ use serde_json::Value;
 
 pub const UNKNOWN: &str = "unknown";
 
+/// The fields that say whose event it is, and about which call.
+pub const IDENTIFYING_FIELDS: &[&str] = &[
+    "hook_event_name",
+    "session_id",
+    "sessionId",
+    "conversation_id",
+    "agent_id",
+    "prompt_id",
+    "turn_id",
+    "message_id",
+    "tool_name",
+    "tool_use_id",
+    "cwd",
+    "workspace_roots",
+    "transcript_path",
+    "permission_mode",
+    "timestamp",
+    "cursor_version",
+];
+
 const MAX_IDENTIFIER_BYTES: usize = 256;
 
 pub fn label<'a>(event: &Value, claimed: Option<&'a str>) -> &'a str {

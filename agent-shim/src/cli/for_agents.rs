@@ -3,32 +3,51 @@
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::panic;
+use std::process::ExitCode;
 
-use lexopt::Arg;
+use lexopt::{Arg, Parser};
 
+use super::USAGE;
 use crate::state::State;
+use crate::wrap::{self, Form, Wrapped};
 use crate::{hook, platform, ship};
 
 #[derive(Default)]
 struct Flags {
     agent: Option<String>,
+    name: Option<String>,
+    form: Form,
     state: Option<OsString>,
     managed: bool,
     help: bool,
+    /// What follows `--` or, without one, the first word that is no option and all after it.
+    command: Vec<OsString>,
 }
 
 impl Flags {
     fn parse(arguments: &[OsString]) -> Self {
-        let mut flags = Self::default();
-        let mut parser = lexopt::Parser::from_args(arguments);
+        let dashes = arguments.iter().position(|word| word == "--");
+        let command = dashes.map(|at| arguments[at + 1..].to_vec()).unwrap_or_default();
+        let mut flags = Self { command, ..Self::default() };
+        let mut parser = Parser::from_args(&arguments[..dashes.unwrap_or(arguments.len())]);
+        let text = |parser: &mut Parser| parser.value().ok()?.into_string().ok();
         while let Some(argument) = parser.next().transpose() {
             match argument {
-                Ok(Arg::Long("agent")) => {
-                    flags.agent = parser.value().ok().and_then(|name| name.into_string().ok())
+                Ok(Arg::Long("agent")) => flags.agent = text(&mut parser),
+                Ok(Arg::Long("name")) => flags.name = text(&mut parser),
+                Ok(Arg::Long("shell")) => {
+                    flags.form = Form::Shell(parser.value().unwrap_or_default())
                 }
+                Ok(Arg::Long("no-shell")) => flags.form = Form::Exec,
                 Ok(Arg::Long("state")) => flags.state = parser.value().ok(),
                 Ok(Arg::Long("managed")) => flags.managed = true,
                 Ok(Arg::Long("help") | Arg::Short('h')) => flags.help = true,
+                Ok(Arg::Value(first)) if dashes.is_none() => {
+                    flags.command = [first]
+                        .into_iter()
+                        .chain(parser.raw_args().into_iter().flatten())
+                        .collect();
+                }
                 _ => {}
             }
         }
@@ -37,7 +56,7 @@ impl Flags {
 
     fn state(&self) -> Option<State> {
         match &self.state {
-            Some(folder) => Some(State::at(folder.into())),
+            Some(folder) => std::path::absolute(folder).ok().map(State::at),
             None if self.managed => platform::agents_home().map(|home| State::under(&home)),
             None => State::of_user().ok(),
         }
@@ -49,10 +68,30 @@ pub fn hook(arguments: &[OsString]) {
     let _ = panic::catch_unwind(|| {
         let flags = Flags::parse(arguments);
         if flags.help && std::io::stdin().is_terminal() {
-            return print!("{}", super::USAGE);
+            return print!("{USAGE}");
         }
         hook::run(flags.state().as_ref(), flags.agent.as_deref());
     });
+}
+
+/// Returns only if there is no command.
+pub fn wrap(arguments: &[OsString]) -> ExitCode {
+    let flags = Flags::parse(arguments);
+    let state = flags.state();
+    match Wrapped::new(flags.form, &flags.command) {
+        Some(hook) => wrap::run(state, Wrapped { name: flags.name, agent: flags.agent, ..hook }),
+        None if flags.help => print!("{USAGE}"),
+        None => {
+            eprintln!("hooktrail-shim: wrap needs a command after --");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+pub fn prefix(arguments: &[OsString]) {
+    let flags = Flags::parse(arguments);
+    wrap::prefix::run(flags.state(), &flags.command)
 }
 
 pub fn ship(arguments: &[OsString]) {

@@ -12,18 +12,18 @@ use lexopt::{Arg, Parser, ValueExt};
 use crate::agents::{self, Adapter};
 use crate::install::{self, Options, UninstallOptions};
 use crate::state::State;
-use crate::{files, platform, preview, ship};
+use crate::{doctor, files, platform, preview, ship};
 
 pub fn run(command: &str, arguments: &[OsString]) -> anyhow::Result<()> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let ca_file = variable("SSL_CERT_FILE");
+    let ca_bundle = variable("SSL_CERT_FILE");
     // The shipper has neither, and an agent may be running this command with a repository's.
     platform::forget_variables(&["SSL_CERT_FILE", "SSL_CERT_DIR"]);
     let mut parser = Parser::from_args(arguments);
     match command {
         "install" => {
             let mut options = Options::default();
-            options.connection.default_ca_file = ca_file.map(Into::into);
+            options.connection.ca_bundle = ca_bundle.map(Into::into);
             options.token = variable("HOOKTRAIL_ENROLL_TOKEN")
                 .map(|token| token.to_string_lossy().into_owned());
             install::install(&install_options(parser, options)?)
@@ -39,6 +39,7 @@ pub fn run(command: &str, arguments: &[OsString]) -> anyhow::Result<()> {
             }
             ship::flush(&State::of_user()?, timeout)
         }
+        "doctor" => no_options(parser).and_then(|()| doctor::run(&State::of_user()?)),
         "redact" => no_options(parser).and_then(|()| preview::run(&State::of_user()?)),
         _ => bail!("no such command; see `hooktrail-shim --help`"),
     }
@@ -66,6 +67,8 @@ fn install_options(mut parser: Parser, mut options: Options) -> anyhow::Result<O
                 let megabytes: std::num::NonZeroU32 = parser.value()?.parse()?;
                 options.spool_limit_bytes = Some(u64::from(megabytes.get()) << 20);
             }
+            Arg::Long("wrap") => options.wrap = true,
+            Arg::Long("time-all-hooks") => options.time_all_hooks = true,
             Arg::Long("managed") => options.managed = true,
             Arg::Long("dry-run") => options.dry_run = true,
             other => return Err(unexpected(other)),

@@ -16,6 +16,8 @@ pub fn main() -> ExitCode {
     let rest = arguments.get(1..).unwrap_or_default();
     match &*command {
         "hook" => for_agents::hook(rest),
+        "wrap" => return for_agents::wrap(rest),
+        "prefix" => for_agents::prefix(rest),
         "ship" => for_agents::ship(rest),
         "help" | "--help" | "-h" => print!("{USAGE}"),
         "--version" | "-V" => println!("hooktrail-shim {}", env!("CARGO_PKG_VERSION")),

@@ -13,13 +13,14 @@ pub struct Change {
     /// `None` stands for no file.
     pub before: Option<String>,
     pub after: Option<String>,
+    pub executable: bool,
 }
 
 impl Change {
     /// The file as it is, and no change so far.
     pub fn of(path: &Path) -> anyhow::Result<Self> {
         let before = files::read_text(path)?;
-        Ok(Self { path: path.to_owned(), after: before.clone(), before })
+        Ok(Self { path: path.to_owned(), after: before.clone(), before, executable: false })
     }
 
     pub fn is_needed(&self) -> bool {
@@ -64,6 +65,9 @@ impl Change {
         }
         let permissions = fs::metadata(&target).map(|metadata| metadata.permissions()).ok();
         files::replace(&target, text.as_bytes(), permissions)?;
+        if self.executable {
+            platform::make_executable(&target)?;
+        }
         if public && self.before.is_none() { platform::make_public(&target) } else { Ok(()) }
     }
 }

@@ -7,8 +7,8 @@ use anyhow::{Context, bail, ensure};
 use ureq::http::Uri;
 use ureq::{Proxy, ProxyProtocol};
 
+use crate::ship;
 use crate::state::Connection;
-use crate::{files, ship};
 
 #[derive(Default)]
 pub struct ConnectionFlags {
@@ -16,7 +16,7 @@ pub struct ConnectionFlags {
     pub allow_http: bool,
     pub ca_file: Option<PathBuf>,
     /// From `SSL_CERT_FILE`. It counts on a first install.
-    pub default_ca_file: Option<PathBuf>,
+    pub ca_bundle: Option<PathBuf>,
     /// `none` overrides the variables.
     pub proxy: Option<String>,
 }
@@ -57,18 +57,20 @@ impl ConnectionFlags {
                 "only HTTP proxies work; name one with --proxy, or say --proxy none"
             );
         }
-        let default_ca_file = self.default_ca_file.as_ref().filter(|_| secure && earlier.is_none());
-        let ca = match self.ca_file.as_ref().or(default_ca_file) {
+
+        let ca = match &self.ca_file {
             Some(path) => {
                 let unusable = || format!("cannot trust {}", path.display());
-                let pem = files::read_text(path)?.context("no such file").with_context(unusable)?;
-                let pem = pem.trim_start_matches('\u{feff}').to_owned();
+                let pem = std::fs::read_to_string(path).with_context(unusable)?;
                 ship::certificates(&pem).with_context(unusable)?;
                 Some(pem)
             }
             None => earlier.and_then(|earlier| earlier.ca.clone()),
         };
-        Ok(Connection { url: url.to_owned(), ca: ca.filter(|_| secure), proxy })
+        let ca_bundle = earlier.map_or(&self.ca_bundle, |earlier| &earlier.ca_bundle).as_deref();
+        let ca_bundle = ca_bundle.filter(|path| secure && ca.is_none() && path.is_file());
+        let ca_bundle = ca_bundle.map(std::path::absolute).transpose()?;
+        Ok(Connection { url: url.to_owned(), ca: ca.filter(|_| secure), ca_bundle, proxy })
     }
 }
 

@@ -9,15 +9,17 @@ mod hooks_file;
 mod json_text;
 mod plan;
 mod receipt;
+mod shell_prefix;
 mod status;
 mod uninstall;
+mod wrapping;
 
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
 pub use connection::ConnectionFlags;
-pub use status::statuses;
+pub use status::{Inspection, inspect, statuses};
 pub use uninstall::{UninstallOptions, uninstall};
 
 use self::change::Change;
@@ -40,6 +42,8 @@ pub struct Options {
     pub host: Option<String>,
     pub expires_in: Option<Duration>,
     pub spool_limit_bytes: Option<u64>,
+    pub wrap: bool,
+    pub time_all_hooks: bool,
     pub managed: bool,
     pub dry_run: bool,
 }
@@ -134,6 +138,10 @@ fn ensure_enrolled(
 
 /// Needs no network, so it works while an image is built.
 fn install_managed(options: &Options) -> anyhow::Result<()> {
+    ensure!(
+        !(options.wrap || options.time_all_hooks),
+        "--wrap and --time-all-hooks change one user's settings; run them as that user"
+    );
     let earlier = Managed::load().unwrap_or_default();
     let setup = options.setup(earlier.as_ref().map(|earlier| &earlier.setup))?;
     let token = options.token.clone().or(earlier.map(|earlier| earlier.enroll_token));

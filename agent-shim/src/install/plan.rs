@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::change::Change;
 use super::hooks_file::HooksFile;
 use super::receipt::Receipt;
-use super::{Options, detect, status};
-use crate::agents::{self, Adapter, Version};
+use super::wrapping::rewrap_toml;
+use super::{Options, detect, shell_prefix, status};
+use crate::agents::{Adapter, Version};
 
 /// How a registered command starts the shim and finds its state.
 pub struct Invocation {
@@ -50,15 +51,42 @@ pub fn install(
     let words = invocation.words("hook", adapter);
     let wanted: Vec<_> =
         events.iter().map(|event| (*event, adapter.handler(event, &words, version))).collect();
+    let profile = adapter.profile();
+    touched.wraps |= options.wrap;
+    touched.times_all_hooks |= options.time_all_hooks && profile.prefix_variable.is_some();
+    let wrapper = invocation.words("wrap", adapter);
+    let (mut changes, mut wrapped) = (Vec::new(), 0);
     let mut change = Change::of(path)?;
-    HooksFile::edit(&mut change, touched, |file| file.register(&wanted))?;
+    HooksFile::edit(&mut change, touched, |file| {
+        file.register(&wanted)?;
+        if file.touched.wraps {
+            wrapped = file.wrap(&wrapper, profile.has_exec_form)?;
+        }
+        if let Some(variable) = profile.prefix_variable.filter(|_| file.touched.times_all_hooks) {
+            // The script is written before the setting that names it.
+            changes.push(file.set_prefix(variable, path, &invocation.words("prefix", adapter))?);
+        }
+        Ok(())
+    })?;
+    changes.push(change);
+    if let Some(name) = profile.toml_file.filter(|_| touched.wraps) {
+        let (change, count) = rewrap_toml(&path.with_file_name(name), Some(&wrapper), touched)?;
+        changes.push(change);
+        wrapped += count;
+    }
 
-    let summary = if covered {
+    let mut summary = if covered {
         "the managed hooks report its events".to_owned()
     } else {
         format!("{} events in {}", events.len(), path.display())
     };
-    Ok(Step { adapter, changes: vec![change], summary })
+    if touched.wraps {
+        summary += &format!("; {wrapped} of your hooks wrapped");
+    }
+    if touched.times_all_hooks {
+        summary += "; all shell-form hooks timed";
+    }
+    Ok(Step { adapter, changes, summary })
 }
 
 /// Takes the shim out of every file in the receipt, and out of `usual` in case the receipt is lost.
@@ -70,13 +98,34 @@ pub fn uninstall(
     receipt.files.entry(usual).or_default().agent = adapter.name().to_owned();
     let mut changes = Vec::new();
     for (path, touched) in &mut receipt.files {
-        if agents::named(&touched.agent).is_some_and(|named| named.name() == adapter.name()) {
-            let mut change = Change::of(path)?;
-            HooksFile::edit(&mut change, touched, |file| file.remove_own(|_| true))?;
-            changes.push(change);
+        if touched.agent != adapter.name() {
+            continue;
+        }
+        let (mut change, mut script) = (Change::of(path)?, None);
+        HooksFile::edit(&mut change, touched, |file| {
+            let variable = adapter.profile().prefix_variable;
+            script = variable.map(|variable| file.unset_prefix(variable, path)).transpose()?;
+            file.unwrap()?;
+            file.remove_own(|_| true)
+        })?;
+        changes.extend([change].into_iter().chain(script));
+        if let Some(name) = adapter.profile().toml_file {
+            match rewrap_toml(&path.with_file_name(name), None, touched) {
+                Ok((change, _)) => changes.push(change),
+                // A file that we never edited is not ours to complain of.
+                Err(error) if touched.wraps => return Err(error),
+                Err(_) => {}
+            }
         }
     }
-    Ok(Step { adapter, changes, summary: "hooks removed".to_owned() })
+    let mut summary = "hooks removed".to_owned();
+    if changes
+        .iter()
+        .any(|change| change.is_needed() && change.path.ends_with(shell_prefix::SCRIPT))
+    {
+        summary += "; restart its running sessions, which still use the shell prefix";
+    }
+    Ok(Step { adapter, changes, summary })
 }
 
 impl Step {

@@ -29,6 +29,12 @@ pub struct Touched {
     pub empty: BTreeMap<String, String>,
     /// The wrapped commands that were spelled otherwise than we would spell them.
     pub spellings: Vec<String>,
+    /// These two stay in force on later installs, until `uninstall`.
+    pub wraps: bool,
+    pub times_all_hooks: bool,
+    /// The shell prefix that ours runs in its turn, and how the settings spelled it.
+    pub earlier_prefix: Option<String>,
+    pub earlier_prefix_spelling: Option<String>,
 }
 
 impl Receipt {

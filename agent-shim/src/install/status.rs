@@ -19,7 +19,10 @@ pub struct Inspection {
     pub expected: bool,
     pub version: Option<String>,
     pub settings: anyhow::Result<Value>,
+    /// The hooks in the agent's TOML file.
+    pub toml_settings: Value,
     pub managed_settings: Value,
+    pub times_all_hooks: bool,
     pub obstacles: Vec<Obstacle>,
 }
 
@@ -51,7 +54,10 @@ pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
             });
             let (expected, version) =
                 (touched.is_some(), touched.and_then(|it| it.version.clone()));
+            let toml_file = adapter.profile().toml_file.map(|name| hooks_file.with_file_name(name));
             inspections.push(Inspection {
+                toml_settings: toml_file.map(|path| files::toml_or_null(&path)).unwrap_or_default(),
+                times_all_hooks: touched.is_some_and(|touched| touched.times_all_hooks),
                 adapter,
                 hooks_file,
                 expected,
@@ -74,23 +80,39 @@ pub fn has_own_hooks(settings: &Value) -> bool {
 }
 
 impl Inspection {
+    /// A copy of the shim that the hooks name, and that is no longer there.
+    pub fn lost_program(&self) -> Option<String> {
+        let shims = self.settings.iter().chain([&self.managed_settings]).flat_map(handlers::all);
+        let mut programs = shims
+            .filter(Handler::is_installed)
+            .filter_map(|handler| handler.words().into_iter().next());
+        programs.find(|program| !Path::new(program).is_file())
+    }
+
     pub fn status(&self) -> AgentStatus {
         let settings = self.settings.as_ref().unwrap_or(&Value::Null);
         let managed = has_own_hooks(&self.managed_settings);
         let hooks = match self.obstacles.first() {
-            _ if !managed && !has_own_hooks(settings) => "missing",
+            _ if !(managed || has_own_hooks(settings)) || self.lost_program().is_some() => {
+                "missing"
+            }
             Some(obstacle) => obstacle.state,
             None if managed => "managed",
             None => "installed",
         };
-        let users: Vec<Handler> =
-            handlers::all(settings).filter(|handler| !handler.is_own()).collect();
+        let users: Vec<Handler> = handlers::all(settings)
+            .chain(handlers::all(&self.toml_settings))
+            .filter(|handler| !handler.is_own())
+            .collect();
+        let timed = |handler: &&Handler| {
+            handler.is_wrapped() || (self.times_all_hooks && handler.fields["args"].is_null())
+        };
         AgentStatus {
             agent: self.adapter.name().to_owned(),
             version: self.version.clone(),
             hooks: hooks.to_owned(),
             user_hooks: users.len() as u32,
-            wrapped_hooks: users.iter().filter(|handler| handler.is_wrapped()).count() as u32,
+            wrapped_hooks: users.iter().filter(timed).count() as u32,
         }
     }
 }

@@ -1,11 +1,20 @@
 //! All that differs between operating systems. Each side offers the same names.
 
+mod traffic;
+
 #[cfg(unix)]
 mod unix;
 #[cfg(unix)]
 pub use unix::*;
 
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+pub use windows::*;
+
 use std::path::PathBuf;
+
+pub use traffic::{Ending, Observer, Traffic};
 
 /// Where an administrator's settings live. No variable moves these, since a repository could set it.
 pub struct SystemFolders {

@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
 
-use crate::clock;
 use crate::state::Connection;
+use crate::{clock, files};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 4 << 20;
@@ -71,7 +71,7 @@ impl std::error::Error for Failure {}
 
 pub fn certificates(pem: &str) -> anyhow::Result<Vec<Certificate<'static>>> {
     let mut certificates = Vec::new();
-    for item in ureq::tls::parse_pem(pem.as_bytes()) {
+    for item in ureq::tls::parse_pem(pem.trim_start_matches('\u{feff}').as_bytes()) {
         if let PemItem::Certificate(certificate) = item? {
             certificates.push(certificate);
         }
@@ -87,7 +87,8 @@ pub struct Client {
 
 impl Client {
     pub fn new(connection: &Connection) -> anyhow::Result<Self> {
-        let roots = match &connection.ca {
+        let bundle = connection.ca_bundle.as_deref().map(files::read_text).transpose()?.flatten();
+        let roots = match connection.ca.as_ref().or(bundle.as_ref()) {
             Some(pem) => RootCerts::new_with_certs(&certificates(pem)?),
             None => RootCerts::PlatformVerifier,
         };

@@ -4,7 +4,7 @@
 //! Killed before the save, nothing has happened. Killed after it, the next sealer does the rest.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -125,9 +125,8 @@ impl Sealer<'_> {
     }
 
     /// The name comes from the disk, not from the redacted event.
-    fn project_of(&self, cwd: &std::path::Path) -> Option<String> {
-        let name = serde_json::json!({"cwd": project::name(cwd)?});
-        self.capture.evidence(name, Origin::default()).value()["cwd"].as_str().map(str::to_owned)
+    fn project_of(&self, cwd: &Path) -> Option<String> {
+        project::name(cwd).map(|name| self.capture.text(&name))
     }
 
     fn completed(&self, entry: Entry) -> Record {

@@ -75,10 +75,10 @@ impl Session {
         record.project.clone_from(&self.project);
         record.agent_version.clone_from(&self.agent_version);
         self.active_us = clock::now_us();
+        self.pid = leads.agent_pid;
         if record.kind != RecordKind::Event.as_str() {
             return;
         }
-        self.pid = leads.agent_pid;
         match record.body["hook_event_name"].as_str().unwrap_or_default() {
             "SessionStart" => self.start(record),
             "SessionEnd" | "sessionEnd" => self.ended = true,

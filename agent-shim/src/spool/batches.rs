@@ -2,11 +2,12 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use hooktrail_core::wire::{self, BatchHeader};
+use hooktrail_core::wire::{self, BatchHeader, Dropped, Record, RecordKind};
 
 use super::{BATCHES, DropReason, REFUSED, STAGED, Spool};
 use crate::{files, platform, random};
@@ -90,11 +91,23 @@ impl Spool {
     pub fn give_up(&self, batch: &Batch, reason: DropReason) -> io::Result<()> {
         let moved = fs::rename(self.path(BATCHES, &batch.name), self.path(REFUSED, &batch.name));
         if files::unless_missing(moved)?.is_some() {
-            self.count_drops(reason, batch.records);
+            // The reports of earlier drops that go with it are made again.
+            let reports = drop_reports_in(&self.path(REFUSED, &batch.name)).unwrap_or_default();
+            self.count_drops(reason, batch.records.saturating_sub(reports.len() as u64));
+            for report in reports {
+                self.count_drops(report.reason.parse().unwrap_or(reason), report.count);
+            }
         }
         for name in files::names_in(&self.folder.join(REFUSED))?.iter().rev().skip(REFUSED_KEPT) {
             files::unless_missing(fs::remove_file(self.path(REFUSED, name)))?;
         }
         Ok(())
     }
+}
+
+fn drop_reports_in(batch: &Path) -> io::Result<Vec<Dropped>> {
+    let text = io::read_to_string(GzDecoder::new(fs::File::open(batch)?))?;
+    let records = text.lines().filter_map(|line| serde_json::from_str::<Record>(line).ok());
+    let reports = records.filter(|record| record.kind == RecordKind::Dropped.as_str());
+    Ok(reports.filter_map(|record| serde_json::from_value(record.body).ok()).collect())
 }

@@ -8,7 +8,7 @@ mod drops;
 mod entries;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use batches::Batch;
 pub use drops::DropReason;
@@ -68,10 +68,6 @@ impl Spool {
             platform::private_file().append(true).open(path)?;
         }
         Ok(())
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
     }
 
     pub fn ledger_path(&self) -> PathBuf {

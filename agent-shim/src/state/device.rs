@@ -1,5 +1,7 @@
 //! What `install` settled: how to reach the collector, and as whom.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 /// Recorded once, so that no later environment can change where records go or who can read them.
@@ -10,6 +12,9 @@ pub struct Connection {
     /// PEM certificates that stand in for the system's roots.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ca: Option<String>,
+    /// Failing that, a file of them. It is read each time, since a system's bundle changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ca_bundle: Option<PathBuf>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proxy: Option<String>,
 }

@@ -42,8 +42,7 @@ pub struct Rules {
 impl Rules {
     /// The default policy, with a key that nobody can use to guess at a fingerprint.
     pub fn provisional() -> std::io::Result<Self> {
-        let mut policy = Policy::default();
-        policy.fingerprint_key = random::hex::<32>()?;
+        let policy = Policy { fingerprint_key: random::hex::<32>()?, ..Policy::default() };
         Ok(Self { v: FORMAT, spool_limit_bytes: spool::DEFAULT_LIMIT, policy, provisional: true })
     }
 

@@ -86,3 +86,46 @@ fn a_batch_event_repeats_only_the_calls_that_had_no_result() {
         json!([cut("ran"), cut("failed"), call("refused")])
     );
 }
+
+#[test]
+fn an_odd_event_is_still_an_event() {
+    let (collector, machine) = enrolled();
+    let deep = format!(
+        r#"{{"hook_event_name":"Deep","tool_input":{}1{}}}"#,
+        "[".repeat(100_000),
+        "]".repeat(100_000)
+    );
+    let huge = format!(
+        r#"{{"hook_event_name":"Huge","tool_response":"{}"}}"#,
+        "a line\\n".repeat(3 << 20)
+    );
+    let cases: [(&str, &[u8]); 7] = [
+        ("NextYears", br#"{"hook_event_name":"NextYears"}"#),
+        ("Escapes", br#"{"hook_event_name":"Escapes","prompt":"\u0000 \ud83d"}"#),
+        ("Marked", b"\xef\xbb\xbf{\"hook_event_name\":\"Marked\"}\r\n"),
+        ("Latin", b"{\"hook_event_name\":\"Latin\",\"prompt\":\"caf\xe9\"}"),
+        ("Typed", br#"{"hook_event_name":"Typed","session_id":7,"cwd":null,"tool_input":"x","agent_id":[]}"#),
+        ("Deep", deep.as_bytes()),
+        ("Huge", huge.as_bytes()),
+    ];
+    for (_, input) in cases {
+        Outcome::of(&mut machine.shim(&["hook"]), input).expect_silence();
+    }
+    machine.flush();
+    let names: Vec<_> =
+        collector.bodies("event").iter().map(|body| body["hook_event_name"].clone()).collect();
+    assert_eq!(names, cases.map(|(name, _)| name));
+}
+
+#[test]
+fn what_cannot_be_parsed_is_reported() {
+    let (collector, machine) = enrolled();
+    let inputs: [&[u8]; 4] = [b"", b"not json", b"[1]", b"\xff\xfe\x00"];
+    for input in inputs {
+        Outcome::of(&mut machine.shim(&["hook"]), input).expect_silence();
+    }
+    machine.flush();
+    let sizes: Vec<_> =
+        collector.bodies("unparsed").iter().map(|body| body["bytes"].clone()).collect();
+    assert_eq!(sizes, inputs.map(<[u8]>::len));
+}

@@ -61,9 +61,7 @@ fn with_no_agent_on_path_both_get_the_safe_events() {
 #[test]
 fn an_older_agent_gets_only_what_it_knows() {
     let (collector, machine) = (Collector::start(), Machine::new());
-    fs::create_dir(machine.path("bin")).unwrap();
-    let script = "printf '#!/bin/sh\\necho 2.1.80 Claude Code' >bin/claude; chmod +x bin/claude";
-    Outcome::of(machine.program("sh").args(["-c", script]), b"").expect_silence();
+    machine.write_script("bin/claude", "#!/bin/sh\necho '2.1.80 (Claude Code)'");
     machine.install(&collector, &[]).expect_success();
     let hooks = &machine.json(CLAUDE)["hooks"];
     assert!(hooks["StopFailure"].is_array() && hooks["PermissionDenied"].is_null());

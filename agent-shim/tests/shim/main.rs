@@ -1,8 +1,16 @@
 //! Drives the built shim, in scratch homes, against a small collector on loopback.
 #![cfg(unix)]
-#![allow(dead_code)]
 
+mod doctor;
+mod faults;
 mod hook;
 mod install;
+#[cfg(target_os = "linux")]
+mod managed;
+mod network;
+mod privacy;
+mod real_agents;
+mod shipper;
 mod support;
 mod transcripts;
+mod wrap;

@@ -64,6 +64,9 @@ impl Adapter for ClaudeCode {
             config_folder: ".claude",
             config_variable: "CLAUDE_CONFIG_DIR",
             hooks_file: "settings.json",
+            toml_file: None,
+            has_exec_form: true,
+            prefix_variable: Some("CLAUDE_CODE_SHELL_PREFIX"),
             after_change: None,
         }
     }

@@ -42,6 +42,9 @@ impl Adapter for Codex {
             config_folder: ".codex",
             config_variable: "CODEX_HOME",
             hooks_file: "hooks.json",
+            toml_file: Some("config.toml"),
+            has_exec_form: false,
+            prefix_variable: None,
             after_change: Some(
                 "Codex skips new and changed hooks, your own wrapped ones too, until you trust \
                  them: start Codex and review them in /hooks.",

@@ -15,7 +15,8 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
         |state, cause: String, remedy: String| found.push(Obstacle { state, cause, remedy });
     let requirements_path = Path::new(platform::SYSTEM_FOLDERS.codex).join("requirements.toml");
     let config_path = registration.config_folder.join("config.toml");
-    let (requirements, config) = (load(&requirements_path), load(&config_path));
+    let (requirements, config) =
+        (files::toml_or_null(&requirements_path), files::toml_or_null(&config_path));
     let switch = |settings: &Value| {
         settings["features"]["hooks"].as_bool().or(settings["features"]["codex_hooks"].as_bool())
     };
@@ -33,8 +34,10 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
     }
     let hooks_file = registration.config_folder.join("hooks.json");
     let (mut switched_off, mut untrusted) = (0, 0);
-    for handler in handlers::all(registration.settings).filter(|h| h.is_own() || h.is_wrapped()) {
-        let review = &config["hooks"]["state"][trust_key(&hooks_file, &handler)];
+    let in_json = handlers::all(registration.settings).map(|handler| (&hooks_file, handler));
+    let in_toml = handlers::all(&config).map(|handler| (&config_path, handler));
+    for (file, handler) in in_json.chain(in_toml).filter(|(_, it)| it.is_own() || it.is_wrapped()) {
+        let review = &config["hooks"]["state"][trust_key(file, &handler)];
         switched_off += u32::from(review["enabled"] == false && handler.is_own());
         untrusted += u32::from(review["trusted_hash"] != trust_hash(&handler));
     }
@@ -89,9 +92,4 @@ fn snake_case(event: &str) -> String {
         name.push(character.to_ascii_lowercase());
     }
     name
-}
-
-fn load(path: &Path) -> Value {
-    let text = files::read_text(path).ok().flatten().unwrap_or_default();
-    toml_edit::de::from_str(&text).unwrap_or_default()
 }

@@ -1,5 +1,8 @@
 //! Linux and macOS.
 
+mod relay;
+mod signals;
+
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind};
@@ -8,6 +11,9 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
+
+pub use relay::Relay;
 
 use super::SystemFolders;
 
@@ -121,19 +127,7 @@ pub(super) fn parents_home() -> Option<PathBuf> {
 
 /// For the shell that runs a hook's command line.
 pub fn command_line(words: &[String]) -> String {
-    let quoted: Vec<_> = words.iter().map(|word| quote(word)).collect();
-    quoted.join(" ")
-}
-
-/// Our own, because it must never change: Codex trusts a command line by its hash.
-pub fn quote(word: &str) -> String {
-    let plain =
-        |character: char| character.is_ascii_alphanumeric() || "-_./:@+,".contains(character);
-    if !word.is_empty() && word.chars().all(plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
+    crate::shell::join(words)
 }
 
 /// The settings that an MDM has pushed for a program, and where they are. Only macOS has any.
@@ -151,4 +145,31 @@ pub fn everyone_can_run(program: &Path) -> bool {
     let open_to_others =
         |path: &Path| fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o001 != 0);
     program.canonicalize().is_ok_and(|real| real.ancestors().all(open_to_others))
+}
+
+pub fn default_shell(script: &OsStr) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(script);
+    command
+}
+
+/// Returns only if the program cannot be started.
+pub fn become_program(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+/// The start of standard input, which stays unread. Empty unless it is a socket.
+pub fn peek_input(patience: Duration) -> Vec<u8> {
+    let mut start = vec![0; 8 << 10];
+    relay::poll(&mut [relay::readable(libc::STDIN_FILENO)], patience);
+    let flags = libc::MSG_PEEK | libc::MSG_DONTWAIT;
+    // SAFETY: the pointer and the length are those of one buffer.
+    let length =
+        unsafe { libc::recv(libc::STDIN_FILENO, start.as_mut_ptr().cast(), start.len(), flags) };
+    start.truncate(length.try_into().unwrap_or(0));
+    start
+}
+
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o700))
 }

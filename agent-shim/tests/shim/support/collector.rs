@@ -28,6 +28,7 @@ pub enum Mood {
 pub struct Seen {
     pub mood: Mood,
     pub policy: Value,
+    pub clock_ahead_us: i64,
     pub enrollments: Vec<Value>,
     pub check_ins: Vec<Value>,
     pub batches: Vec<BatchHeader>,
@@ -130,7 +131,7 @@ impl Seen {
         let messages =
             if path == wire::ENROLL_PATH { &mut self.enrollments } else { &mut self.check_ins };
         messages.push(serde_json::from_slice(body).unwrap());
-        let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() as i64;
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() as i64 + self.clock_ahead_us;
         json!({"v": 1, "device_id": self.enrollments.len(), "token": fake_token('d'), "time_us": now, "policy": self.policy})
     }
 

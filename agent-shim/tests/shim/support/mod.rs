@@ -1,5 +1,6 @@
 pub mod collector;
 pub mod machine;
+pub mod rig;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -41,4 +42,10 @@ pub fn tool_event(name: &str, id: &str) -> Value {
 /// Made at run time, so that no scanner takes it for a real one.
 pub fn fake_token(digit: char) -> String {
     format!("hooktrail_{}", digit.to_string().repeat(48))
+}
+
+/// Only for processes that a test has started.
+pub fn signal(pid: i32, signal: i32) {
+    // SAFETY: `kill` takes no pointers.
+    unsafe { libc::kill(pid, signal) };
 }

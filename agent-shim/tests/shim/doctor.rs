@@ -1,0 +1,92 @@
+//! `doctor` names what is wrong, and how to mend it.
+
+use serde_json::json;
+
+use crate::support::{Collector, Machine, Mood, SHIM, enrolled};
+
+const SETTINGS: &str = ".claude/settings.json";
+
+fn claude_code_only() -> (Collector, Machine) {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    machine.install(&collector, &["--agent", "claude-code"]).expect_success();
+    (collector, machine)
+}
+
+#[test]
+fn a_healthy_machine_passes_and_its_test_event_arrives() {
+    let (collector, machine) = claude_code_only();
+    let said = machine.run(&["doctor"]).expect_success();
+    assert!(said.lines().all(|line| line.starts_with("ok")), "{said}");
+    let record = &collector.records("event")[0];
+    assert_eq!(
+        (&record.body, &record.session_id),
+        (&json!({"hook_event_name": "HooktrailDoctor"}), &None)
+    );
+}
+
+#[test]
+fn a_machine_that_is_not_enrolled_is_told_to_install() {
+    Machine::new().run(&["doctor"]).expect_failure("install --url URL --token TOKEN");
+}
+
+#[test]
+fn a_revoked_token_is_named() {
+    let (collector, machine) = claude_code_only();
+    collector.be(Mood::Refusing(403));
+    machine.run(&["doctor"]).expect_failure("expired or revoked");
+}
+
+#[test]
+fn a_clock_that_is_hours_off_is_named() {
+    let (collector, machine) = claude_code_only();
+    collector.seen().clock_ahead_us = 3 * 3_600_000_000 + 600_000_000;
+    assert!(machine.run(&["doctor"]).expect_success().contains("3h "));
+}
+
+#[test]
+fn hooks_that_would_not_run_are_named() {
+    let (collector, machine) = claude_code_only();
+    let healthy = machine.read(SETTINGS);
+    for (settings, cause, state) in [
+        (
+            healthy.replacen('{', r#"{"disableAllHooks": true,"#, 1),
+            "sets disableAllHooks",
+            "disabled",
+        ),
+        (healthy.replace(SHIM, "/gone/hooktrail-shim"), "which is gone", "missing"),
+        (
+            healthy.replace("\"PostToolBatch\"", "\"Other\""),
+            "no hook on PostToolBatch",
+            "installed",
+        ),
+        ("{}".to_owned(), "the hooks are gone", "missing"),
+        ("{\n,".to_owned(), "line 2", "missing"),
+    ] {
+        machine.write(SETTINGS, settings);
+        machine.run(&["doctor"]).expect_failure(cause);
+        assert_eq!(
+            collector.seen().check_ins.last().unwrap()["agents"][0]["hooks"],
+            state,
+            "{cause}"
+        );
+    }
+}
+
+#[test]
+fn a_repository_that_turns_hooks_off_is_named() {
+    let (_collector, machine) = claude_code_only();
+    machine.write("shop/.claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    let outcome = crate::support::Outcome::of(
+        machine.shim(&["doctor"]).current_dir(machine.path("shop")),
+        b"",
+    );
+    outcome.expect_failure("settings.local.json sets disableAllHooks");
+}
+
+#[test]
+fn codex_is_told_to_trust_and_to_switch_on() {
+    let (_collector, machine) = enrolled();
+    machine.run(&["doctor"]).expect_failure("await your trust");
+    machine.write(".codex/config.toml", "[features]\nhooks = false\n");
+    machine.run(&["doctor"]).expect_failure("turns hooks off");
+}

@@ -1,0 +1,81 @@
+//! What is written down and sent obeys the collector's policy, whatever a repository sets.
+
+use serde_json::{Value, json};
+
+use crate::support::{Collector, Machine, Outcome, enrolled, eventually, tool_event};
+
+fn secret() -> String {
+    format!("gh{}_{}", 'p', "aB3dE6gH9".repeat(4))
+}
+
+#[test]
+fn a_secret_reaches_neither_the_disk_nor_the_wire() {
+    let (collector, machine) = enrolled();
+    let (_no_shipper, secret) = (machine.block_shipper(), secret());
+    let row = json!({"type": "attachment", "attachment": {"type": "hook_non_blocking_error", "stderr": secret}});
+    let mut event = tool_event("PreToolUse", "call-1");
+    event["tool_input"]["command"] = format!("login {secret}").into();
+    event["cwd"] = format!("/nowhere/{secret}").into();
+    event["transcript_path"] = json!(machine.write("s1.jsonl", row.to_string()));
+    machine.hook(&event);
+    Outcome::of(&mut machine.shim(&["hook"]), format!("not json {secret}").as_bytes())
+        .expect_silence();
+    let guard = format!("echo {secret} >&2; exit 2");
+    Outcome::of(&mut machine.shim(&["wrap", "--", &guard]), event.to_string().as_bytes());
+
+    let on_disk =
+        || Outcome::of(machine.program("grep").args(["-rl", &secret, ".hooktrail"]), b"").text();
+    assert_eq!(on_disk(), "");
+    machine.flush();
+    assert_eq!(on_disk(), "");
+    let records = collector.seen().records.clone();
+    assert_eq!(records.len(), 4);
+    assert!(records.iter().all(|record| !record.redactions.is_empty()));
+    assert!(!json!(records).to_string().contains(&secret));
+}
+
+#[test]
+fn redact_shows_exactly_what_is_sent() {
+    let (collector, machine) = enrolled();
+    let mut event = tool_event("PreToolUse", "call-1");
+    event["tool_input"]["command"] = format!("login {}", secret()).into();
+    machine.hook(&event);
+    machine.flush();
+    let shown = Outcome::of(
+        &mut machine.shim(&["redact"]),
+        format!("\u{feff}{event}\r\n\r\n{event}").as_bytes(),
+    );
+    let shown: Vec<Value> =
+        shown.expect_success().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(shown, vec![collector.bodies("event")[0].clone(); 2]);
+    assert_ne!(shown[0], event);
+}
+
+#[test]
+fn a_new_policy_arrives_with_a_flush() {
+    let (collector, machine) = enrolled();
+    collector.seen().policy["level"] = "facts".into();
+    machine.flush();
+    machine.hook(&tool_event("PreToolUse", "call-1"));
+    machine.flush();
+    assert!(!collector.bodies("event")[0].to_string().contains("make test"));
+}
+
+#[test]
+fn the_registered_command_trusts_nothing_in_its_environment() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    collector.seen().policy["level"] = "facts".into();
+    machine.install(&collector, &[]).expect_success();
+    let (lax_collector, planted) = enrolled();
+    let requests_before = lax_collector.seen().requests;
+
+    let handler = &machine.json(".codex/hooks.json")["hooks"]["PreToolUse"][0]["hooks"][0];
+    let mut hook = planted.program("sh");
+    hook.args(["-c", handler["command"].as_str().unwrap()]);
+    hook.envs(["http_proxy", "HTTP_PROXY", "ALL_PROXY"].map(|name| (name, &lax_collector.url)));
+    Outcome::of(&mut hook, tool_event("PreToolUse", "call-1").to_string().as_bytes())
+        .expect_silence();
+    eventually("the event arrives", || collector.records("event").len() == 1);
+    assert!(!collector.bodies("event")[0].to_string().contains("make test"));
+    assert_eq!(lax_collector.seen().requests, requests_before);
+}
