@@ -35,6 +35,14 @@ macro_rules! words {
             }
         }
 
+        impl TryFrom<String> for $name {
+            type Error = $crate::words::UnknownWord;
+
+            fn try_from(word: String) -> Result<Self, $crate::words::UnknownWord> {
+                word.parse()
+            }
+        }
+
         impl std::fmt::Display for $name {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 formatter.pad(self.as_str())

@@ -67,10 +67,7 @@ fn read_output(event: &str, output: &Value) -> Answer {
     if !older_decision.is_null() && older_decision != "approve" && older_decision != "block" {
         return Answer::error("decision is neither approve nor block");
     }
-    if output["continue"] == false {
-        return Answer::halt(event, output);
-    }
-    match event {
+    let answer = match event {
         "PreToolUse" | "PreModelSwitch" | "PreSkillShellCommand" => permission_decision(output),
         "PermissionRequest" => Answer::to_permission_request(output),
         "Elicitation" | "ElicitationResult" if specific["action"] == "decline" => {
@@ -80,7 +77,9 @@ fn read_output(event: &str, output: &Value) -> Answer {
             Answer::new(Verdict::Block, output["reason"].as_str())
         }
         _ => Answer::none(),
-    }
+    };
+    let denies_call = event == "PreToolUse" && answer.verdict == Verdict::Block;
+    if output["continue"] == false && !denies_call { Answer::halt(event, output) } else { answer }
 }
 
 fn permission_decision(output: &Value) -> Answer {

@@ -25,7 +25,7 @@ pub struct Answer {
     pub reason: Option<String>,
     /// The hook replaced the tool's input.
     pub rewrites: bool,
-    /// The hook told the agent to stop altogether.
+    /// The hook told the agent to stop altogether. A call that it was asked about still runs first.
     pub halts: bool,
 }
 
