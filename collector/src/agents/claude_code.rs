@@ -1,0 +1,273 @@
+//! Claude Code's transcript and telemetry.
+//!
+//! The transcript's format is private. `permissionDecision` is what tells who decided;
+//! `toolDenialKind` says `permission-rule` for hooks and `user-rejected` when nobody was there.
+
+use hooktrail_core::answer::Finished;
+use hooktrail_core::hook_name;
+use hooktrail_core::words::{Agent, Verdict};
+use serde_json::Value;
+
+use super::{Reading, flag, milliseconds, name, result_text};
+use crate::log::{DecidedBy, Decision, Ending, RunFacts, Signal};
+
+/// The events whose `toolUseID` in a transcript is a real call's.
+const CALL_EVENTS: &[&str] = &[
+    "PreToolUse",
+    "PermissionRequest",
+    "PermissionDenied",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PreSkillShellCommand",
+];
+
+pub(super) fn read_row(row: &Value, reading: &mut Reading) {
+    reading.facts.subagent = name(&row["agentId"]);
+    match row["type"].as_str() {
+        Some("user") => read_result(row, reading),
+        Some("attachment") => read_hook(&row["attachment"], reading),
+        Some("system") if row["subtype"] == "stop_hook_summary" => read_stop_hooks(row, reading),
+        Some("system") if row["promptSubmitEnding"].is_object() => read_prompt_ending(row, reading),
+        _ => {}
+    }
+}
+
+fn read_result(row: &Value, reading: &mut Reading) {
+    let mut blocks = row["message"]["content"].as_array().into_iter().flatten();
+    let Some(result) = blocks.find(|block| block["type"] == "tool_result") else { return };
+    reading.facts.call = name(&result["tool_use_id"]);
+    let rewriters = row["executedInput"]["sources"].as_array().into_iter().flatten();
+    reading.facts.rewritten = rewriters.filter_map(Value::as_str).any(|it| it.contains("hook"));
+    let (decision, text) = (&row["permissionDecision"], result_text(&result["content"]));
+    let failed = result["is_error"] == true;
+    if row["toolDenialByPerson"] == true {
+        reading.facts.decision = Decision::refused(DecidedBy::User);
+        reading.facts.signal = Some(Signal::Rests);
+        reading.set_reason(Some(refusal_in_short(&text)));
+    } else if decision["decision"] == "reject" {
+        reading.facts.decision = Decision::refused(decider(decision));
+        read_refusal(&text, decision["source"] == "hook", reading);
+    } else if decision["decision"] == "accept" {
+        reading.facts.decision = Decision::allowed(decider(decision));
+        reading.facts.ending = Some(if failed { Ending::Failed } else { Ending::Succeeded });
+    } else if failed {
+        read_result_text(&text, reading);
+        reading.facts.unrecognised = reading.facts.decision.is_some();
+    } else {
+        reading.facts.ending = Some(Ending::Succeeded);
+        reading.facts.unrecognised = true;
+    }
+}
+
+fn decider(decision: &Value) -> DecidedBy {
+    let code = decision["reasonCode"].as_str().unwrap_or_default();
+    let because_of = |kind: &str| decision["reasonType"] == kind || code.starts_with(kind);
+    match decision["source"].as_str().unwrap_or_default() {
+        "hook" => DecidedBy::Hook,
+        _ if because_of("classifier") => DecidedBy::Classifier,
+        // A personal settings file's rule is reported as if the user had just answered.
+        "user_permanent" | "user_reject"
+            if because_of("rule") && decision["grantScope"].is_null() =>
+        {
+            DecidedBy::Rule
+        }
+        source if source.starts_with("user") => DecidedBy::User,
+        // A hook said "ask", and nobody was there to ask.
+        "config" if because_of("hook") => DecidedBy::Hook,
+        "config" => DecidedBy::Rule,
+        _ => DecidedBy::Unknown,
+    }
+}
+
+/// Takes the reason out of the text that the model was given, and the hook's name if it is there.
+fn read_refusal(text: &str, by_hook: bool, reading: &mut Reading) {
+    match hook_refusal(text).filter(|_| by_hook) {
+        Some((hook, reason)) => {
+            reading.facts.event = Some("PreToolUse".to_owned());
+            reading.add_run(mention(hook, Verdict::Block), Some(reason));
+            reading.set_reason(Some(reason));
+        }
+        None => reading.set_reason(Some(refusal_in_short(text))),
+    }
+}
+
+/// `PreToolUse:Bash hook error: [command]: reason`, where only exit 2 gives the command.
+fn hook_refusal(text: &str) -> Option<(Option<String>, &str)> {
+    let (tool, rest) = text.strip_prefix("PreToolUse:")?.split_once(" hook error: ")?;
+    (!tool.contains(char::is_whitespace)).then(|| split_command(rest))
+}
+
+/// The command may hold `]: ` itself, and a reason in JSON may start with a tag in brackets, but
+/// both are rarer than a reason that holds it further on.
+fn split_command(text: &str) -> (Option<String>, &str) {
+    match text.strip_prefix('[').and_then(|rest| rest.split_once("]: ")) {
+        Some((command, reason)) => (Some(hook_name::from_command(command)), reason),
+        None => (None, text),
+    }
+}
+
+/// Without the tags and the standing orders that are meant for the model.
+fn refusal_in_short(text: &str) -> &str {
+    const PERSON: &str = "The user doesn't want to proceed with this tool use.";
+    if text.starts_with(PERSON) {
+        return text.split_once("the user said:").map_or(PERSON, |(_, words)| words);
+    }
+    let inner = text.trim().strip_prefix("<tool_use_error>");
+    inner.map_or(text, |inner| inner.trim_end_matches("</tool_use_error>"))
+}
+
+/// For a result with no recorded decision. A tool can print the same words, so any evidence that
+/// the call ran beats this.
+fn read_result_text(text: &str, reading: &mut Reading) {
+    let refused_by = if hook_refusal(text).is_some() {
+        Some(DecidedBy::Hook)
+    } else if text.starts_with("The user doesn't want to proceed") {
+        Some(DecidedBy::User)
+    } else if text.starts_with("Permission to use ") && text.contains(" has been denied")
+        || text.starts_with("<tool_use_error>") && text.contains("denied by your permission")
+    {
+        Some(DecidedBy::Rule)
+    } else {
+        None
+    };
+    if let Some(by) = refused_by {
+        reading.facts.decision = Decision::refused(by);
+        read_refusal(text, by == DecidedBy::Hook, reading);
+    } else if text.starts_with("<tool_use_error>") {
+        reading.facts.ending = Some(Ending::Invalid);
+        reading.set_reason(Some(refusal_in_short(text)));
+    } else {
+        reading.facts.ending = Some(Ending::Closed);
+    }
+}
+
+pub(super) fn read_listed_call(call: &Value, reading: &mut Reading) {
+    reading.facts.tool = name(&call["tool_name"]);
+    reading.facts.mode = name(&call["permission_mode"]);
+    reading.facts.call = name(&call["tool_use_id"]);
+    reading.facts.subagent = name(&call["agent_id"]);
+    reading.set_input(call);
+    read_result_text(&result_text(&call["tool_response"]), reading);
+}
+
+fn mention(hook: Option<String>, verdict: Verdict) -> RunFacts {
+    RunFacts { mention: true, ..RunFacts::new(hook, verdict) }
+}
+
+fn read_hook(attachment: &Value, reading: &mut Reading) {
+    let text = |key: &str| attachment[key].as_str();
+    let event = text("hookEvent").unwrap_or_default();
+    let command = text("command").or(attachment["blockingError"]["command"].as_str());
+    let run = |verdict| RunFacts {
+        duration_us: milliseconds(&attachment["durationMs"]),
+        exit_code: attachment["exitCode"].as_i64(),
+        ..RunFacts::new(command.map(hook_name::from_command), verdict)
+    };
+    match text("type").unwrap_or_default() {
+        "hook_success" => {
+            let stdout = text("stdout").unwrap_or_default();
+            let finished = Finished { event, exit_code: Some(0), stdout, stderr: "" };
+            let answer = finished.answer(Agent::ClaudeCode);
+            // The agent took the output, so a fault here comes from cutting it.
+            let (verdict, reason) = match answer.verdict {
+                Verdict::Error => (Verdict::None, None),
+                verdict => (verdict, answer.reason),
+            };
+            let run =
+                RunFacts { rewrites: answer.rewrites, advisory: answer.halts, ..run(verdict) };
+            reading.add_run(run, reason.as_deref());
+        }
+        "hook_non_blocking_error" | "hook_error_during_execution" => {
+            const LEAD: &str = "Failed with non-blocking status code: ";
+            let reason = text("stderr").map(|stderr| stderr.trim_start_matches(LEAD));
+            reading.add_run(run(Verdict::Error), reason.or(text("content")));
+        }
+        "hook_cancelled" if attachment["timedOut"] == true => {
+            reading.add_run(run(Verdict::Timeout), None);
+        }
+        "hook_cancelled" => reading.add_run(run(Verdict::None), None),
+        "hook_blocking_error" => {
+            let reason = attachment["blockingError"]["blockingError"].as_str().unwrap_or_default();
+            let lead = format!("[{}]: ", command.unwrap_or_default());
+            reading.add_run(run(Verdict::Block), Some(reason.trim_start_matches(&lead)));
+        }
+        "hook_permission_decision" => {
+            let allowed = attachment["decision"] == "allow";
+            let verdict = if allowed { Verdict::Allow } else { Verdict::Block };
+            reading.add_run(mention(None, verdict), None);
+        }
+        _ => return,
+    }
+    reading.facts.event = name(&attachment["hookEvent"]);
+    let id = name(&attachment["toolUseID"]);
+    if CALL_EVENTS.contains(&event) {
+        reading.facts.call = id;
+    } else {
+        reading.facts.firing = id;
+    }
+}
+
+/// A hook that blocked has no time here, and has a row of its own.
+fn read_stop_hooks(row: &Value, reading: &mut Reading) {
+    let event = if reading.facts.subagent.is_some() { "SubagentStop" } else { "Stop" };
+    reading.facts.event = Some(event.to_owned());
+    reading.facts.firing = name(&row["toolUseID"]).or_else(|| name(&row["uuid"]));
+    for hook in row["hookInfos"].as_array().into_iter().flatten() {
+        if let Some(duration_us) = milliseconds(&hook["durationMs"]) {
+            let name = hook["command"].as_str().map(hook_name::from_command);
+            let run = RunFacts { duration_us: Some(duration_us), ..mention(name, Verdict::None) };
+            reading.add_run(run, None);
+        }
+    }
+}
+
+fn read_prompt_ending(row: &Value, reading: &mut Reading) {
+    let ending = &row["promptSubmitEnding"]["ending"];
+    if !ending["kind"].as_str().is_some_and(|kind| kind.contains("hook")) {
+        return;
+    }
+    reading.facts.event = Some("UserPromptSubmit".to_owned());
+    reading.facts.firing = name(&row["uuid"]).or_else(|| name(&row["timestamp"]));
+    reading.facts.signal = Some(Signal::Rests);
+    let notice = row["content"].as_str().and_then(|content| content.split_once('\n'));
+    let hook = notice.and_then(|(_, notice)| split_command(notice).0);
+    reading.add_run(mention(hook, Verdict::Block), ending["reason"].as_str());
+}
+
+pub(super) fn read_telemetry(body: &Value, reading: &mut Reading) {
+    let facts = &mut reading.facts;
+    facts.event = name(&body["otlp_event"]);
+    facts.tool = name(&body["tool_name"]);
+    facts.call = name(&body["tool_use_id"]);
+    facts.mode = name(&body["permission_mode"]).or_else(|| name(&body["to_mode"]));
+    match body["otlp_event"].as_str().unwrap_or_default() {
+        "tool_decision" => {
+            let by = match body["source"].as_str().unwrap_or_default() {
+                "config" => DecidedBy::Rule,
+                "hook" => DecidedBy::Hook,
+                "user_temporary" | "user_reject" | "user_abort" => DecidedBy::User,
+                // `user_permanent` is also what a rule in the user's own settings reports.
+                _ => DecidedBy::Unknown,
+            };
+            facts.decision = match body["decision"].as_str() {
+                Some("accept") => Decision::allowed(by),
+                Some("reject") => Decision::refused(by),
+                _ => None,
+            };
+        }
+        "tool_result" => {
+            facts.duration_us = milliseconds(&body["duration_ms"]);
+            facts.ending = Some(match flag(&body["success"]) {
+                Some(true) => Ending::Succeeded,
+                Some(false) => Ending::Failed,
+                None => Ending::Ran,
+            });
+        }
+        "hook_execution_complete" => {
+            facts.code = name(&body["hook_event"]);
+            facts.duration_us = milliseconds(&body["total_duration_ms"]);
+        }
+        _ => {}
+    }
+    reading.set_input(body);
+}

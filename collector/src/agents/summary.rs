@@ -1,0 +1,81 @@
+//! What a tool call tried, in a line: its command, file path or URL.
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::text;
+
+/// Above the capture policy's own limits, so that padding cannot push a command out of a search.
+const MAX_BYTES: usize = 256 << 10;
+/// For a tool whose input we can only show as JSON.
+const MAX_JSON_BYTES: usize = 2_000;
+
+const PATH_KEYS: &[&str] = &["file_path", "notebook_path", "path"];
+const PATCH_LEADS: &[&str] =
+    &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    pub text: String,
+    /// The paths that a file tool or patch names, absolute where the folder is known.
+    pub files: Vec<String>,
+    /// The text is a command, path or URL, which stays the same from event to event unless a hook
+    /// rewrites it. Other inputs are also filled in by the agent and the user.
+    exact: bool,
+}
+
+impl Summary {
+    pub fn of(tool: &str, input: &Value, cwd: Option<&str>) -> Option<Self> {
+        let field = |key: &&str| input[*key].as_str().filter(|text| !text.is_empty());
+        let first = |keys: &[&str]| keys.iter().find_map(field);
+        let command = first(&["command", "cmd"]).or(input.as_str());
+        let patched = command.map(patch_files).unwrap_or_default();
+        let path = first(PATH_KEYS);
+        let (text, exact) = if tool == "apply_patch" && !patched.is_empty() {
+            (patched.join(", "), true)
+        } else if tool.starts_with("mcp__") && input.is_object() {
+            (as_json(input)?, false)
+        } else if let Some(pattern) = first(&["pattern"]) {
+            (path.map_or_else(|| pattern.to_owned(), |path| format!("{pattern} in {path}")), false)
+        } else if let Some(target) = command.or(path).or(first(&["url"])) {
+            (target.to_owned(), true)
+        } else if let Some(words) = first(&["query", "description", "skill"]) {
+            (words.to_owned(), false)
+        } else {
+            (as_json(input)?, false)
+        };
+        let files = patched.into_iter().chain(path).map(|path| absolute(path, cwd)).collect();
+        Some(Self { text: text::shorten(&text, MAX_BYTES), files, exact })
+    }
+
+    pub fn digest(&self) -> Option<u16> {
+        self.exact.then(|| input_digest(&self.text))
+    }
+}
+
+pub(super) fn input_digest(text: &str) -> u16 {
+    let digest = Sha256::digest(text);
+    u16::from_be_bytes([digest[0], digest[1]])
+}
+
+/// The files that a Codex patch touches, also where a shell command carries the patch.
+pub fn patch_files(text: &str) -> Vec<&str> {
+    if !text.contains("*** Begin Patch") {
+        return Vec::new();
+    }
+    let lines = text.lines().map(str::trim);
+    lines.filter_map(|line| PATCH_LEADS.iter().find_map(|lead| line.strip_prefix(lead))).collect()
+}
+
+fn as_json(input: &Value) -> Option<String> {
+    let empty = input.is_null() || input.as_object().is_some_and(|fields| fields.is_empty());
+    (!empty).then(|| text::shorten(&input.to_string(), MAX_JSON_BYTES))
+}
+
+fn absolute(path: &str, cwd: Option<&str>) -> String {
+    let has_root = path.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
+    match cwd.filter(|cwd| !has_root && cwd.len() < 1024) {
+        Some(cwd) => format!("{}/{}", cwd.trim_end_matches('/'), path.trim_start_matches("./")),
+        None => path.to_owned(),
+    }
+}

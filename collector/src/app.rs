@@ -1,0 +1,68 @@
+//! What the parts of a running collector share.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use hooktrail_core::capture::{Capture, Policy};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::config::Config;
+use crate::ingest::Admission;
+use crate::log::Writer;
+use crate::metrics::Metrics;
+use crate::random;
+use crate::store::{Store, settings};
+
+#[derive(Clone)]
+pub struct App(Arc<Shared>);
+
+pub struct Shared {
+    pub config: Config,
+    /// Where people reach the dashboard, with no slash at the end.
+    pub public_url: String,
+    pub store: Store,
+    pub log: Writer,
+    pub policy: Policy,
+    /// Redacts what arrives without a shim.
+    pub capture: Capture,
+    pub admission: Admission,
+    pub metrics: Metrics,
+    /// Changes when this collector has updated the views. Other collectors' rounds need polling.
+    pub views_changed: watch::Sender<()>,
+    pub shutdown: CancellationToken,
+}
+
+impl App {
+    pub async fn new(config: Config, store: Store, public_url: String) -> anyhow::Result<Self> {
+        let policy = config.capture.clone().into_policy(fingerprint_key(&store).await?);
+        Ok(Self(Arc::new(Shared {
+            config,
+            public_url,
+            log: Writer::start(store.clone()),
+            store,
+            capture: Capture::new(&policy),
+            policy,
+            admission: Admission::default(),
+            metrics: Metrics::new()?,
+            views_changed: watch::Sender::new(()),
+            shutdown: CancellationToken::new(),
+        })))
+    }
+}
+
+impl Deref for App {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+/// One key for the whole fleet, so that a secret has the same fingerprint on every machine.
+async fn fingerprint_key(store: &Store) -> sqlx::Result<String> {
+    const NAME: &str = "fingerprint_key";
+    let mut db = store.write_each().await?;
+    settings::set_once(&mut db, NAME, &hex::encode(random::bytes::<32>())).await?;
+    settings::get(&mut db, NAME).await?.ok_or(sqlx::Error::RowNotFound)
+}

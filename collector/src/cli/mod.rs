@@ -1,0 +1,96 @@
+//! The command line.
+
+mod access;
+mod alert;
+mod config;
+mod demo;
+mod rebuild;
+mod record;
+mod search;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::config::{Config, Flags};
+use crate::store::{Location, Store};
+use crate::telemetry::Telemetry;
+
+/// The name in the log for whoever runs a command against the database.
+pub const ACTOR: &str = "command line";
+
+/// An audit and telemetry collector for coding agents.
+#[derive(Parser)]
+#[command(name = "hooktrail", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Run the collector
+    Serve(serve::Args),
+    #[command(flatten)]
+    Demo(demo::Command),
+    #[command(flatten)]
+    Access(access::Command),
+    #[command(flatten)]
+    Search(search::Command),
+    #[command(flatten)]
+    Alert(alert::Command),
+    #[command(flatten)]
+    Record(record::Command),
+    /// Make the views again from the log
+    Rebuild,
+    /// Work with the settings
+    #[command(subcommand)]
+    Config(config::Command),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[tokio::main]
+pub async fn main() -> ExitCode {
+    let Cli { command, flags } = Cli::parse();
+    let _telemetry = Telemetry::start();
+    let outcome = match command {
+        Command::Serve(args) => serve::run(args, &flags).await,
+        Command::Demo(command) => demo::run(command, &flags).await,
+        Command::Access(command) => access::run(command, &flags).await,
+        Command::Search(command) => search::run(command, &flags).await,
+        Command::Alert(command) => alert::run(command, &flags).await,
+        Command::Record(command) => record::run(command, &flags).await,
+        Command::Config(command) => config::run(command, &flags),
+        Command::Completions { shell } => {
+            clap_complete::generate(
+                shell,
+                &mut Cli::command(),
+                "hooktrail",
+                &mut std::io::stdout(),
+            );
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Rebuild => rebuild::run(&flags).await,
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("hooktrail: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+/// For commands that would give a wrong answer from a new, empty database in a mistyped folder.
+pub async fn open_existing(config: &Config) -> anyhow::Result<Store> {
+    let location = config.database()?;
+    if let Location::Sqlite(path) = &location {
+        anyhow::ensure!(
+            path.exists(),
+            "there is no database at {}; check --data-dir",
+            path.display()
+        );
+    }
+    Store::open(&location).await
+}

@@ -1,0 +1,22 @@
+//! Time is microseconds since the Unix epoch everywhere but at the edges.
+
+use chrono::{DateTime, SecondsFormat, Utc};
+
+pub const MILLISECOND_US: i64 = 1_000;
+pub const SECOND_US: i64 = 1_000_000;
+pub const MINUTE_US: i64 = 60 * SECOND_US;
+pub const HOUR_US: i64 = 60 * MINUTE_US;
+pub const DAY_US: i64 = 24 * HOUR_US;
+
+pub fn now_us() -> i64 {
+    Utc::now().timestamp_micros()
+}
+
+pub fn rfc3339(time_us: i64) -> String {
+    let time = DateTime::from_timestamp_micros(time_us).unwrap_or_default();
+    time.to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+pub fn parse_rfc3339(text: &str) -> Option<i64> {
+    Some(DateTime::parse_from_rfc3339(text).ok()?.timestamp_micros())
+}

@@ -1,0 +1,5 @@
+//! Fleet.
+
+pub fn routes() -> crate::server::Routes {
+    Default::default()
+}

@@ -1,0 +1,140 @@
+//! A shipper's batch. It is acknowledged only after a durable commit, and a resend is harmless.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use hooktrail_core::capture::Capture;
+use hooktrail_core::wire::{self, Acknowledgement, BatchHeader, Record, RecordKind};
+use serde_json::json;
+
+use super::intake::Intake;
+use crate::app::App;
+use crate::auth::Caller;
+use crate::clock::{self, MINUTE_US};
+use crate::log::{Kind, NewBatch, Sender};
+use crate::server::WebError;
+use crate::text;
+
+/// A slow upload looks like a slow clock, so a smaller difference than this is left alone.
+const CLOCK_TOLERANCE_US: i64 = 3 * MINUTE_US;
+/// Far more than a device will ever count to, and far less than would overflow a sum.
+const MAX_SEQ: u64 = 1 << 48;
+const MAX_EXCERPT_BYTES: usize = 16 << 10;
+/// With the calls that PostToolBatch events list, a batch may grow to this many records.
+const MAX_STORED_RECORDS: usize = 20 * wire::MAX_BATCH_RECORDS;
+
+pub(super) async fn receive(
+    State(app): State<App>,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<Acknowledgement>, WebError> {
+    let clock_offset_us = clock_correction(super::clock_offset_us(&headers));
+    let mut ticket = app.admission.admit(&caller)?;
+    let upload = ticket.read(&headers, body, wire::MAX_BATCH_BYTES).await?;
+    let shared = app.clone();
+    let parsing = app.admission.compute(move || {
+        parse(&upload.unpack()?, caller.sender(), clock_offset_us, &shared.capture)
+    });
+    let (intake, acknowledgement) = parsing.await?;
+    let new = intake.commit(&app, ticket).await?;
+    Ok(Json(Acknowledgement { duplicate: !new, ..acknowledgement }))
+}
+
+/// In whole minutes, so that the network's jitter cannot reorder the records of two batches.
+fn clock_correction(offset_us: i64) -> i64 {
+    if offset_us.saturating_abs() < CLOCK_TOLERANCE_US {
+        return 0;
+    }
+    offset_us.saturating_add(MINUTE_US / 2).div_euclid(MINUTE_US).saturating_mul(MINUTE_US)
+}
+
+fn parse(
+    bytes: &[u8],
+    sender: Sender,
+    clock_offset_us: i64,
+    capture: &Capture,
+) -> Result<(Intake, Acknowledgement), WebError> {
+    let mut lines = lines(bytes);
+    let (header, key) = parse_header(lines.next().unwrap_or_default())?;
+    let too_many = || {
+        let message = format!("a batch holds at most {} records", wire::MAX_BATCH_RECORDS);
+        WebError::new(StatusCode::PAYLOAD_TOO_LARGE, message)
+    };
+    let lines: Vec<&[u8]> = lines.take(wire::MAX_BATCH_RECORDS + 1).collect();
+    if lines.len() > wire::MAX_BATCH_RECORDS {
+        return Err(too_many());
+    }
+    let mut intake = Intake::new(NewBatch::new(sender, key));
+    intake.clock_offset_us = clock_offset_us;
+    intake.batch.number(header.first_seq as i64, lines.len() as i64);
+    let mut set_aside = 0;
+    for line in &lines {
+        match parse_record(line) {
+            Ok(record) => intake.add_line(kind_of(&record), &record, line),
+            Err(error) => {
+                set_aside += 1;
+                intake.add(Kind::Malformed, &malformed(line, &error, clock_offset_us, capture));
+            }
+        }
+        if intake.batch.len() > MAX_STORED_RECORDS {
+            return Err(too_many());
+        }
+    }
+    let stored = lines.len() as u64;
+    let acknowledgement =
+        Acknowledgement { v: wire::VERSION, batch: header.id, stored, set_aside, duplicate: false };
+    Ok((intake, acknowledgement))
+}
+
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
+    ends.map(move |end| bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+        .filter(|line| !line.is_empty())
+}
+
+fn parse_header(line: &[u8]) -> Result<(BatchHeader, Vec<u8>), WebError> {
+    let header: BatchHeader = serde_json::from_slice(line).map_err(|_| {
+        WebError::bad_request("the first line is not a batch header with v, id and first_seq")
+    })?;
+    let key = hex::decode(&header.id).ok().filter(|key| key.len() == 16);
+    let key = key.ok_or_else(|| WebError::bad_request("the batch's id is not 32 hex digits"))?;
+    if header.first_seq > MAX_SEQ {
+        return Err(WebError::bad_request("the batch's first_seq is too large"));
+    }
+    Ok((header, key))
+}
+
+/// The error says where, and never what: serde's own message may quote the line.
+fn parse_record(line: &[u8]) -> Result<Record, String> {
+    if line.len() > wire::MAX_RECORD_BYTES {
+        return Err(format!("a record is at most {} bytes", wire::MAX_RECORD_BYTES));
+    }
+    serde_json::from_slice(line)
+        .map_err(|error| format!("not a record, at byte {}", error.column()))
+}
+
+/// A device cannot pass its records off as the collector's own kinds.
+fn kind_of(record: &Record) -> Kind {
+    match record.kind.parse() {
+        Ok(RecordKind::Event) => Kind::Event,
+        Ok(RecordKind::Transcript) => Kind::Transcript,
+        Ok(RecordKind::HookRun) => Kind::HookRun,
+        Ok(RecordKind::Unparsed) => Kind::Unparsed,
+        Ok(RecordKind::Dropped) => Kind::Dropped,
+        Err(_) => Kind::Other,
+    }
+}
+
+fn malformed(line: &[u8], error: &str, clock_offset_us: i64, capture: &Capture) -> Record {
+    let excerpt = text::shorten(&capture.text(&String::from_utf8_lossy(line)), MAX_EXCERPT_BYTES);
+    let body = json!({"error": error, "bytes": line.len(), "excerpt": excerpt});
+    crate::log::own_record(
+        Kind::Malformed,
+        clock::now_us().saturating_sub(clock_offset_us),
+        "",
+        body,
+    )
+}

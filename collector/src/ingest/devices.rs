@@ -1,0 +1,116 @@
+//! Enrolment and check-in.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use hooktrail_core::wire::{self, AgentStatus, CheckIn, CheckInReply, EnrollRequest, Enrollment};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::app::App;
+use crate::auth::tokens::NewToken;
+use crate::auth::{Caller, Role};
+use crate::clock::{self, SECOND_US};
+use crate::log::{Audit, Head};
+use crate::server::WebError;
+use crate::{people, sql, text};
+
+const MAX_BODY_BYTES: usize = 64 << 10;
+const MAX_AGENTS: usize = 16;
+
+pub(super) async fn enroll(
+    State(app): State<App>,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<Enrollment>, WebError> {
+    let request: EnrollRequest = read_json(&app, &caller, &headers, body).await?;
+    let (account, host) = (text::name(request.user.trim()), text::name(request.host.trim()));
+    if account.is_empty() || host.is_empty() {
+        return Err(WebError::bad_request("user and host must not be empty"));
+    }
+    let now_us = clock::now_us();
+    let mut db = app.store.write().await?;
+    Head::lock(&mut db).await?;
+    // A token made for one person enrols only that person's machines, whatever they claim.
+    let person_id = match caller.person_id {
+        Some(id) => id,
+        None => people::find_or_add(&mut db, &people::alias_of_account(&account, &host)).await?,
+    };
+    let insert = sql!(
+        "INSERT INTO devices (person_id, account, host, os, shim_version, enrolled_us)
+         VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+        person_id,
+        &account,
+        &host,
+        text::name(&request.os),
+        text::name(&request.shim_version),
+        now_us,
+    );
+    let device_id: i64 = db.value(insert).await?;
+    let lifetime_us = request.expires_in_seconds.map(|it| integer(it).saturating_mul(SECOND_US));
+    let token = NewToken {
+        device_id: Some(device_id),
+        expires_us: lifetime_us.map(|lifetime_us| now_us.saturating_add(lifetime_us)),
+        ..NewToken::new(Role::Device, "device")
+    };
+    let token = token.create(&mut db, &caller.name).await?;
+    let details = json!({"device_id": device_id, "account": account, "host": host});
+    Audit { action: "device.enrolled", actor: &caller.name, details }.append(&mut db).await?;
+    db.commit().await?;
+    Ok(Json(Enrollment { v: wire::VERSION, device_id, token, policy: app.policy.clone() }))
+}
+
+pub(super) async fn check_in(
+    State(app): State<App>,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<CheckInReply>, WebError> {
+    let clock_offset_us = super::clock_offset_us(&headers);
+    let report: CheckIn = read_json(&app, &caller, &headers, body).await?;
+    let agents = report.agents.iter().take(MAX_AGENTS).map(|status| AgentStatus {
+        agent: text::name(&status.agent),
+        version: status.version.as_deref().map(text::name),
+        hooks: text::name(&status.hooks),
+        ..status.clone()
+    });
+    let update = sql!(
+        "UPDATE devices SET checked_in_us = ?, os = ?, shim_version = ?, agents = ?,
+           backlog_records = ?, backlog_bytes = ?, settled_seq = ?, clock_offset_us = ?
+         WHERE id = ?",
+        clock::now_us(),
+        text::name(&report.os),
+        text::name(&report.shim_version),
+        json!(agents.collect::<Vec<_>>()).to_string(),
+        integer(report.backlog_records),
+        integer(report.backlog_bytes),
+        integer(report.settled_seq),
+        clock_offset_us,
+        caller.device_id,
+    );
+    app.store.write_each().await?.run(update).await?;
+    Ok(Json(CheckInReply {
+        v: wire::VERSION,
+        time_us: clock::now_us(),
+        policy: app.policy.clone(),
+    }))
+}
+
+async fn read_json<T: DeserializeOwned>(
+    app: &App,
+    caller: &Caller,
+    headers: &HeaderMap,
+    body: Body,
+) -> Result<T, WebError> {
+    let upload = app.admission.admit(caller)?.read(headers, body, MAX_BODY_BYTES).await?;
+    serde_json::from_slice(&upload.unpack()?).map_err(|error| {
+        WebError::bad_request(format!("the body is not the JSON expected: {error}"))
+    })
+}
+
+/// Small enough for a whole fleet's numbers to be added up.
+fn integer(number: u64) -> i64 {
+    number.min(1 << 40) as i64
+}

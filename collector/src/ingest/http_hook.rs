@@ -1,0 +1,56 @@
+//! One raw event from an agent's `http` hook, for machines with no shim.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::http::HeaderMap;
+use hooktrail_core::capture;
+use hooktrail_core::wire::{Record, RecordKind};
+use serde_json::{Value, json};
+
+use super::intake::Intake;
+use crate::app::App;
+use crate::auth::Caller;
+use crate::log::{Kind, NewBatch};
+use crate::server::WebError;
+use crate::{clock, people, text};
+
+/// Raw events carry whole files.
+const MAX_BODY_BYTES: usize = 32 << 20;
+
+/// Answers `{}`, which an agent reads as no decision.
+pub(super) async fn receive(
+    State(app): State<App>,
+    Path(agent): Path<String>,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<Value>, WebError> {
+    let time_us = clock::now_us();
+    let agent = agent.to_ascii_lowercase();
+    if agent.len() > 32 || !agent.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        return Err(WebError::bad_request("the agent's name is not one like claude-code or codex"));
+    }
+    let mut ticket = app.admission.admit(&caller)?;
+    let upload = ticket.read(&headers, body, MAX_BODY_BYTES).await?;
+    let shared = app.clone();
+    let preparing = app.admission.compute(move || {
+        let event = capture::parse(&upload.unpack()?).map_err(|error| {
+            WebError::bad_request(format!("the body is no JSON object: {error}"))
+        })?;
+        let record = Record::new(RecordKind::Event, time_us, &agent, shared.capture.event(event));
+        let claim = |name| {
+            let value = headers.get(name)?.to_str().ok().filter(|value| !value.is_empty())?;
+            Some(text::name(&shared.capture.text(value)))
+        };
+        let host = claim("hooktrail-host");
+        let user = claim("hooktrail-user")
+            .map(|user| people::alias_of_account(&user, host.as_deref().unwrap_or("unknown")));
+        let mut intake = Intake::new(NewBatch::unique(caller.sender()));
+        intake.claims = (user, host);
+        intake.add(Kind::Event, &record);
+        Ok(intake)
+    });
+    preparing.await?.commit(&app, ticket).await?;
+    Ok(Json(json!({})))
+}

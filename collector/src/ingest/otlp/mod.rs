@@ -1,0 +1,106 @@
+//! OTLP/HTTP logs from the agents' own exporters, in protobuf or JSON.
+//!
+//! Decisions, results, hook totals and changes of permission mode are redacted and kept. The rest
+//! is counted, and is no failure: an exporter would only log that we had turned it down.
+
+mod decode;
+mod select;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use prost::Message;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::intake::Intake;
+use crate::app::App;
+use crate::auth::Caller;
+use crate::log::{Kind, NewBatch};
+use crate::server::WebError;
+use decode::Encoding;
+
+const MAX_BODY_BYTES: usize = 16 << 20;
+/// The SDKs send 512 at a time.
+const MAX_KEPT_RECORDS: usize = 20_000;
+
+/// The body of an OTLP failure, `google.rpc.Status`.
+#[derive(Message)]
+struct Status {
+    #[prost(string, tag = "2")]
+    message: String,
+}
+
+pub(super) async fn receive(
+    State(app): State<App>,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Body,
+) -> Response {
+    let media_type = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let Some(encoding) = media_type.and_then(Encoding::of_media_type) else {
+        let message = "Content-Type must be application/x-protobuf or application/json";
+        return failure(Encoding::Json, WebError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
+    };
+    match (store(&app, caller, &headers, body, encoding).await, encoding) {
+        (Ok(()), Encoding::Json) => answer(encoding, b"{}".to_vec()),
+        (Ok(()), Encoding::Protobuf) => answer(encoding, Vec::new()),
+        (Err(error), _) => failure(encoding, error),
+    }
+}
+
+async fn store(
+    app: &App,
+    caller: Caller,
+    headers: &HeaderMap,
+    body: Body,
+    encoding: Encoding,
+) -> Result<(), WebError> {
+    let mut ticket = app.admission.admit(&caller)?;
+    let upload = ticket.read(headers, body, MAX_BODY_BYTES).await?;
+    let shared = app.clone();
+    let preparing = app.admission.compute(move || {
+        let bytes = upload.unpack()?;
+        // An exporter retries with the same bytes. The key of the fingerprints goes in too, or the
+        // digest could confirm a guess at a secret in them.
+        let digest =
+            Sha256::new().chain_update(&shared.policy.fingerprint_key).chain_update(&bytes);
+        let mut intake =
+            Intake::new(NewBatch::new(caller.sender(), digest.finalize()[..16].to_vec()));
+        let mut ignored = 0;
+        encoding.decode(&bytes, &mut |log| match select::keep(&log, &shared.capture) {
+            Some(_) if intake.batch.len() > MAX_KEPT_RECORDS => {}
+            Some(record) => {
+                intake.claims = select::claims(&log);
+                intake.add(Kind::Otlp, &record);
+            }
+            None => ignored += 1,
+        })?;
+        if intake.batch.len() > MAX_KEPT_RECORDS {
+            let message = format!("a request holds at most {MAX_KEPT_RECORDS} records to keep");
+            return Err(WebError::new(StatusCode::PAYLOAD_TOO_LARGE, message));
+        }
+        Ok((intake, ignored))
+    });
+    let (intake, ignored) = preparing.await?;
+    if intake.commit(app, ticket).await? {
+        app.metrics.count_ignored_telemetry(ignored);
+    }
+    Ok(())
+}
+
+fn answer(encoding: Encoding, body: Vec<u8>) -> Response {
+    ([(header::CONTENT_TYPE, encoding.media_type())], body).into_response()
+}
+
+fn failure(encoding: Encoding, error: WebError) -> Response {
+    let body = match encoding {
+        Encoding::Json => json!({"message": error.message}).to_string().into_bytes(),
+        Encoding::Protobuf => Status { message: error.message.clone() }.encode_to_vec(),
+    };
+    let (mut parts, _) = error.into_response().into_parts();
+    let (typed, body) = answer(encoding, body).into_parts();
+    parts.headers.extend(typed.headers);
+    Response::from_parts(parts, body)
+}

@@ -1,0 +1,40 @@
+//! A follower's place in the log.
+//!
+//! A follower locks its cursor and commits it together with its effects. So each record takes
+//! effect once, whichever collector gets to it, and none has to lead.
+
+use crate::sql;
+use crate::store::{Db, Sql};
+
+pub struct Cursor<'a>(pub &'a str);
+
+/// The views' own cursor. Whoever changes a view locks it first.
+pub const VIEWS: Cursor = Cursor("views");
+
+impl Cursor<'_> {
+    /// The last record dealt with, if the follower exists.
+    pub async fn read(&self, db: &mut Db) -> sqlx::Result<Option<i64>> {
+        let query = sql!("SELECT position FROM cursors WHERE follower = ?", self.0);
+        Ok(db.optional(query).await?.map(|(position,)| position))
+    }
+
+    pub async fn lock(&self, db: &mut Db) -> sqlx::Result<i64> {
+        db.value(sql!(
+            "SELECT position FROM cursors WHERE follower = ? ?",
+            self.0,
+            Sql::for_update()
+        ))
+        .await
+    }
+
+    /// Creates the follower if need be.
+    pub async fn set(&self, db: &mut Db, position: i64) -> sqlx::Result<()> {
+        let upsert = sql!(
+            "INSERT INTO cursors (follower, position) VALUES (?, ?)
+             ON CONFLICT (follower) DO UPDATE SET position = excluded.position",
+            self.0,
+            position,
+        );
+        db.run(upsert).await.map(drop)
+    }
+}

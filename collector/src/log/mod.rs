@@ -1,0 +1,21 @@
+//! The log: every piece of evidence in the order of receipt, under a hash chain.
+//!
+//! It is only ever appended to, but for retention. Everything else is derived from it.
+
+mod append;
+mod audit;
+mod batch;
+pub mod chain;
+pub mod content;
+pub mod cursor;
+mod facts;
+mod read;
+mod sessions;
+mod writer;
+
+pub use append::{Appended, Head, append};
+pub use audit::Audit;
+pub use batch::{NewBatch, NewRecord, Sender, SessionName, own_record};
+pub use facts::{DecidedBy, Decision, Ending, Facts, Kind, RunFacts, Signal};
+pub use read::{Entry, contents, decode, first_received_since};
+pub use writer::{WriteError, Writer};

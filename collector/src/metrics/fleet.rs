@@ -1,0 +1,98 @@
+//! Gauges that are read from the database at each scrape. Every collector reports the same
+//! values, so take their maximum.
+
+use prometheus::{Gauge, GaugeVec, IntGauge, IntGaugeVec, Opts, Registry};
+
+use super::{register, seconds};
+use crate::clock::{self, DAY_US, MINUTE_US};
+use crate::log::Head;
+use crate::sql;
+use crate::store::Db;
+
+pub(super) struct Fleet {
+    devices: IntGaugeVec,
+    backlog: IntGauge,
+    lag_records: IntGaugeVec,
+    lag_seconds: GaugeVec,
+    last_batch: Gauge,
+}
+
+impl Fleet {
+    pub fn new(registry: &Registry) -> prometheus::Result<Self> {
+        let devices = Opts::new(
+            "hooktrail_devices",
+            "Devices with a valid token: active in the last 10 minutes, idle, or silent for a week.",
+        );
+        let backlog = Opts::new(
+            "hooktrail_device_backlog_records",
+            "Records waiting in the devices' spools, as of their last check-ins.",
+        );
+        let lag_records = Opts::new(
+            "hooktrail_follower_lag_records",
+            "Records in the log that a follower has yet to deal with.",
+        );
+        let lag_seconds = Opts::new(
+            "hooktrail_follower_lag_seconds",
+            "The age of the oldest record that a follower has yet to deal with.",
+        );
+        let last_batch = Opts::new(
+            "hooktrail_last_batch_timestamp_seconds",
+            "When a device last delivered records, or 0.",
+        );
+        Ok(Self {
+            devices: register(registry, IntGaugeVec::new(devices, &["state"])?)?,
+            backlog: register(registry, IntGauge::with_opts(backlog)?)?,
+            lag_records: register(registry, IntGaugeVec::new(lag_records, &["follower"])?)?,
+            lag_seconds: register(registry, GaugeVec::new(lag_seconds, &["follower"])?)?,
+            last_batch: register(registry, Gauge::with_opts(last_batch)?)?,
+        })
+    }
+
+    pub async fn refresh(&self, db: &mut Db) -> sqlx::Result<()> {
+        let now_us = clock::now_us();
+        self.refresh_devices(db, now_us).await?;
+        let head = Head::read(db).await?;
+        let followers: Vec<(String, i64, Option<i64>)> = db
+            .all(sql!(
+                "SELECT follower, position, (SELECT received_us FROM batches
+                   WHERE first_record <= position + 1 ORDER BY first_record DESC LIMIT 1)
+                 FROM cursors"
+            ))
+            .await?;
+        self.lag_records.reset();
+        self.lag_seconds.reset();
+        for (follower, position, received_us) in followers {
+            let behind = (head.last_record - position).max(0);
+            let age_us = received_us.filter(|_| behind > 0).map_or(0, |it| (now_us - it).max(0));
+            self.lag_records.with_label_values(&[&follower]).set(behind);
+            self.lag_seconds.with_label_values(&[&follower]).set(seconds(age_us));
+        }
+        Ok(())
+    }
+
+    async fn refresh_devices(&self, db: &mut Db, now_us: i64) -> sqlx::Result<()> {
+        let query = sql!(
+            "SELECT COALESCE(d.checked_in_us, d.enrolled_us), COALESCE(t.last_batch_us, 0),
+                    d.backlog_records
+             FROM devices d JOIN tokens ON tokens.device_id = d.id
+             LEFT JOIN device_totals t ON t.device_id = d.id
+             WHERE revoked_us IS NULL AND (expires_us IS NULL OR expires_us > ?)",
+            now_us
+        );
+        let devices: Vec<(i64, i64, i64)> = db.all(query).await?;
+        let state = |(checked_in_us, last_batch_us, _): &(i64, i64, i64)| match now_us
+            - checked_in_us.max(last_batch_us)
+        {
+            quiet_us if quiet_us < 10 * MINUTE_US => "active",
+            quiet_us if quiet_us < 7 * DAY_US => "idle",
+            _ => "silent",
+        };
+        for wanted in ["active", "idle", "silent"] {
+            let count = devices.iter().filter(|device| state(device) == wanted).count();
+            self.devices.with_label_values(&[wanted]).set(count as i64);
+        }
+        self.backlog.set(devices.iter().map(|device| device.2).sum());
+        self.last_batch.set(seconds(devices.iter().map(|device| device.1).max().unwrap_or(0)));
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! Proof.
+
+#[derive(Clone, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {}
+
+pub fn routes() -> crate::server::Routes {
+    Default::default()
+}
+
+pub async fn start(
+    _app: &crate::app::App,
+    _work: &mut tokio::task::JoinSet<()>,
+) -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,33 @@
+//! Probes for whatever runs the collector.
+
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+
+use super::{Routes, WebError};
+use crate::app::App;
+use crate::auth::Access;
+use crate::log::Head;
+
+const READY_WITHIN: Duration = Duration::from_secs(3);
+
+pub(super) fn routes() -> Routes {
+    Routes::default().get("/healthz", Access::Public, async || "ok\n").get(
+        "/readyz",
+        Access::Public,
+        ready,
+    )
+}
+
+async fn ready(State(app): State<App>) -> Result<&'static str, WebError> {
+    let unready = |why| WebError::new(StatusCode::SERVICE_UNAVAILABLE, why);
+    if app.shutdown.is_cancelled() {
+        return Err(unready("shutting down"));
+    }
+    let look = async { Head::read(&mut app.store.read().await?).await };
+    match tokio::time::timeout(READY_WITHIN, look).await {
+        Ok(Ok(_)) => Ok("ready\n"),
+        _ => Err(unready("the database does not answer")),
+    }
+}

@@ -1,0 +1,102 @@
+//! Puts the collector together: its routes, its background work, and its shutdown.
+
+mod connections;
+mod error;
+mod health;
+mod routes;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+pub use error::WebError;
+pub use routes::{Route, Routes};
+
+use crate::app::App;
+use crate::config::{Config, DEFAULT_LISTEN};
+use crate::store::Store;
+use crate::{
+    alerts, api, auth, export, findings, fleet, ingest, metrics, pages, proof, retention, views,
+};
+
+/// How long background work may take to stop. What it has not committed is done again later.
+const STOP_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub fn routes() -> Routes {
+    health::routes()
+        .merge(auth::routes())
+        .merge(ingest::routes())
+        .merge(metrics::routes())
+        .merge(api::routes())
+        .merge(pages::routes())
+        .merge(fleet::routes())
+        .merge(alerts::routes())
+        .merge(findings::routes())
+        .merge(retention::routes())
+        .merge(proof::routes())
+        .merge(export::routes())
+}
+
+#[derive(Clone, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tls {}
+
+pub struct Server {
+    pub app: App,
+    pub address: SocketAddr,
+    listener: TcpListener,
+}
+
+impl Server {
+    /// Opens the database and the port. Nothing is answered until [`Server::run`].
+    pub async fn bind(config: Config) -> anyhow::Result<Self> {
+        let wanted = config.listen.map_or_else(|| DEFAULT_LISTEN.parse(), |listen| Ok(listen.0))?;
+        let listener = TcpListener::bind(wanted)
+            .await
+            .with_context(|| format!("cannot listen on {wanted}"))?;
+        let address = listener.local_addr()?;
+        let public_url = match &config.public_url {
+            Some(url) => url.0.clone(),
+            None if address.ip().is_unspecified() => {
+                format!("http://{}:{}", Ipv4Addr::LOCALHOST, address.port())
+            }
+            None => format!("http://{address}"),
+        };
+        let store = Store::open(&config.database()?).await?;
+        Ok(Self { app: App::new(config, store, public_url).await?, address, listener })
+    }
+
+    /// Serves until `app.shutdown` is cancelled, then finishes the requests under way.
+    pub async fn run(self) -> anyhow::Result<()> {
+        let app = self.app;
+        let mut work = JoinSet::new();
+        work.spawn(views::follow(app.clone()));
+        findings::start(&app, &mut work).await?;
+        alerts::start(&app, &mut work).await?;
+        proof::start(&app, &mut work).await?;
+        retention::start(&app, &mut work).await?;
+        export::start(&app, &mut work).await?;
+        let serving = connections::serve(
+            self.listener,
+            routes().into_router(app.clone()),
+            app.shutdown.clone(),
+        );
+        // A collector whose views or alerts have stopped must not go on looking healthy.
+        let watching = async {
+            while let Some(Some(ended)) = app.shutdown.run_until_cancelled(work.join_next()).await {
+                ended.inspect_err(|_| app.shutdown.cancel())?;
+            }
+            anyhow::Ok(())
+        };
+        let ((), watched) = tokio::join!(serving, watching);
+        let stopping = async {
+            while work.join_next().await.is_some() {}
+            app.store.close().await;
+        };
+        let _ = tokio::time::timeout(STOP_TIMEOUT, stopping).await;
+        watched.context("background work failed")
+    }
+}

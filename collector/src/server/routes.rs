@@ -1,0 +1,133 @@
+//! The table of routes. A route cannot be added without saying who may use it.
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::handler::Handler;
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, Uri, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{self, MethodRouter};
+
+use super::WebError;
+use crate::app::App;
+use crate::auth::{self, Access, Caller};
+use crate::{ingest, pages};
+
+const SECURITY_HEADERS: [(HeaderName, &str); 5] = [
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+         connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::X_FRAME_OPTIONS, "DENY"),
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CACHE_CONTROL, "no-store"),
+];
+
+pub struct Route {
+    pub method: Method,
+    pub path: &'static str,
+    pub access: Access,
+    handler: MethodRouter<App>,
+}
+
+#[derive(Default)]
+pub struct Routes(pub Vec<Route>);
+
+impl Routes {
+    pub fn get<H: Handler<T, App>, T: 'static>(
+        self,
+        path: &'static str,
+        access: Access,
+        handler: H,
+    ) -> Self {
+        self.with(Route { method: Method::GET, path, access, handler: routing::get(handler) })
+    }
+
+    pub fn post<H: Handler<T, App>, T: 'static>(
+        self,
+        path: &'static str,
+        access: Access,
+        handler: H,
+    ) -> Self {
+        self.with(Route { method: Method::POST, path, access, handler: routing::post(handler) })
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    fn with(mut self, route: Route) -> Self {
+        self.0.push(route);
+        self
+    }
+
+    pub(super) fn into_router(self, app: App) -> Router {
+        let mut router = Router::new();
+        for Route { path, access, handler, .. } in self.0 {
+            let guard = middleware::from_fn_with_state((app.clone(), access), guard);
+            router = router.route(path, handler.route_layer(guard));
+        }
+        let wrong_method =
+            WebError::new(StatusCode::METHOD_NOT_ALLOWED, "wrong method for this route");
+        router
+            .fallback(async || WebError::not_found())
+            .method_not_allowed_fallback(async move || wrong_method)
+            .layer(middleware::from_fn_with_state(app.clone(), finish))
+            .with_state(app)
+    }
+}
+
+async fn guard(
+    State((app, access)): State<(App, Access)>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let Access::Roles(roles) = access else { return next.run(request).await };
+    let (mut parts, body) = request.into_parts();
+    let caller = match auth::identify(&app, &parts).await {
+        Ok(caller) => caller,
+        Err(error) => return error.into_response(),
+    };
+    let mut response = if roles.contains(&caller.role) {
+        parts.extensions.insert(caller.clone());
+        next.run(Request::from_parts(parts, body)).await
+    } else {
+        let roles: Vec<&str> = roles.iter().map(|role| role.as_str()).collect();
+        let message = format!("this needs the role {}, not {}", roles.join(" or "), caller.role);
+        WebError::forbidden(message).into_response()
+    };
+    response.extensions_mut().insert(caller);
+    response
+}
+
+/// Draws a page's error as a page, and adds the headers that every answer has unless it sets them.
+async fn finish(State(app): State<App>, request: Request, next: Next) -> Response {
+    let uri = request.uri().clone();
+    let mut response = next.run(request).await;
+    if !response.status().is_success() && ingest::stores(uri.path()) {
+        app.metrics.count_refusal(response.status());
+    }
+    if is_page(&uri)
+        && let Some(error) = response.extensions_mut().remove::<WebError>()
+    {
+        response = pages::error(&app, &uri, response.extensions().get::<Caller>(), &error);
+    }
+    let headers = response.headers_mut();
+    for (name, value) in SECURITY_HEADERS {
+        headers.entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    if app.public_url.starts_with("https:") {
+        headers.insert(
+            header::STRICT_TRANSPORT_SECURITY,
+            HeaderValue::from_static("max-age=31536000"),
+        );
+    }
+    response
+}
+
+fn is_page(uri: &Uri) -> bool {
+    !["/api/", "/v1/", "/metrics", "/readyz"].iter().any(|lead| uri.path().starts_with(lead))
+}

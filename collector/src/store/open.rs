@@ -1,0 +1,148 @@
+//! Connecting and migrating.
+
+use std::fmt;
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection, Executor};
+
+use super::{Pools, Store};
+
+/// The longest wait for a connection or, on SQLite, for another process's write.
+const WAIT_LIMIT: Duration = Duration::from_secs(10);
+const READERS: u32 = 12;
+const POSTGRES_WRITERS: u32 = 8;
+
+/// A plan made while the tables were empty must not be kept, and compiling costs these short
+/// queries more than it saves. The timeouts free the chain from a collector that hangs with it.
+const POSTGRES_READER: &str =
+    "SET plan_cache_mode = force_custom_plan; SET jit = off; SET random_page_cost = 1.1";
+const POSTGRES_WRITER: &str =
+    "SET lock_timeout = '20s'; SET idle_in_transaction_session_timeout = '60s'";
+
+static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/sqlite");
+static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/postgres");
+
+/// Where the database is. It prints without its password.
+#[derive(Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    Postgres(Box<PgConnectOptions>),
+}
+
+impl std::str::FromStr for Location {
+    type Err = anyhow::Error;
+
+    fn from_str(url: &str) -> anyhow::Result<Self> {
+        let scheme = url.split(':').next().unwrap_or_default().to_ascii_lowercase();
+        Ok(match scheme.as_str() {
+            "postgres" | "postgresql" => Self::Postgres(Box::new(url.parse()?)),
+            "sqlite" => Self::Sqlite(url.parse::<SqliteConnectOptions>()?.get_filename().into()),
+            _ => bail!("a database URL starts with postgres:// or sqlite:"),
+        })
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(path) => write!(formatter, "SQLite at {}", path.display()),
+            Self::Postgres(options) => {
+                let database = options.get_database().unwrap_or(options.get_username());
+                let (host, port) = (options.get_host(), options.get_port());
+                write!(formatter, "Postgres at {host}:{port}/{database}")
+            }
+        }
+    }
+}
+
+impl Store {
+    /// Creates or upgrades the schema. Any number of processes may do so at once.
+    pub async fn open(location: &Location) -> anyhow::Result<Self> {
+        let pools = match location {
+            Location::Sqlite(path) => open_sqlite(path).await,
+            Location::Postgres(options) => open_postgres(options).await,
+        };
+        pools.map(Self).with_context(|| format!("cannot open {location}"))
+    }
+}
+
+async fn open_sqlite(path: &Path) -> anyhow::Result<Pools> {
+    // Unlike Postgres, SQLite gives the migrator no lock.
+    let migration_lock = create_private(&path.with_extension("lock"))?;
+    let _migration_lock =
+        tokio::task::spawn_blocking(|| migration_lock.lock().map(|()| migration_lock)).await??;
+    if !path.exists() {
+        create_private(path)?;
+    }
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(WAIT_LIMIT)
+        .row_buffer_size(1024)
+        .disable_statement_logging();
+    let writer = options
+        .clone()
+        .page_size(8192)
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        .pragma("secure_delete", "on")
+        .pragma("temp_store", "memory")
+        .pragma("cache_size", "-49152")
+        .pragma("wal_autocheckpoint", "4000")
+        .pragma("journal_size_limit", "67108864");
+    let pool = || SqlitePoolOptions::new().acquire_timeout(WAIT_LIMIT).test_before_acquire(false);
+    let writers = pool().max_connections(1).connect_with(writer).await?;
+    SQLITE_MIGRATIONS.run(&writers).await.map_err(explain)?;
+    let readers = pool().max_connections(READERS).connect_lazy_with(options.read_only(true));
+    Ok(Pools::Sqlite { readers, writers })
+}
+
+async fn open_postgres(options: &PgConnectOptions) -> anyhow::Result<Pools> {
+    let options = options.clone().application_name("hooktrail").disable_statement_logging();
+    // A pool would hide the cause of a failure behind its own timeout.
+    let connecting = tokio::time::timeout(WAIT_LIMIT, options.connect());
+    let mut first = connecting.await.context("the server did not answer")??;
+    POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await.map_err(explain)?;
+    first.close().await?;
+    let pool = |size, setup: &'static [&'static str]| {
+        let pool = PgPoolOptions::new().max_connections(size).acquire_timeout(WAIT_LIMIT);
+        pool.after_connect(move |connection, _| {
+            Box::pin(async move {
+                for statements in setup {
+                    connection.execute(*statements).await?;
+                }
+                Ok(())
+            })
+        })
+        .connect_lazy_with(options.clone())
+    };
+    Ok(Pools::Postgres {
+        readers: pool(READERS, &[POSTGRES_READER]),
+        writers: pool(POSTGRES_WRITERS, &[POSTGRES_READER, POSTGRES_WRITER]),
+    })
+}
+
+fn explain(error: MigrateError) -> anyhow::Error {
+    match error {
+        MigrateError::VersionMissing(_) => anyhow::anyhow!("a newer Hooktrail has upgraded it"),
+        error => error.into(),
+    }
+}
+
+/// Creates the file and its folders for their owner alone, and leaves an existing one as it is.
+fn create_private(path: &Path) -> std::io::Result<File> {
+    let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+        folder.mode(0o700);
+        file.mode(0o600);
+    }
+    folder.recursive(true).create(path.parent().unwrap_or(Path::new(".")))?;
+    file.append(true).create(true).open(path)
+}

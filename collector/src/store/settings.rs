@@ -1,0 +1,19 @@
+//! Small values that all collectors on one database share.
+
+use super::Db;
+use crate::sql;
+
+/// Stores `value` unless the setting exists, and tells whether it did.
+pub async fn set_once(db: &mut Db, name: &str, value: &str) -> sqlx::Result<bool> {
+    let insert = sql!(
+        "INSERT INTO settings (name, value) VALUES (?, ?) ON CONFLICT DO NOTHING",
+        name,
+        value
+    );
+    Ok(db.run(insert).await? == 1)
+}
+
+pub async fn get(db: &mut Db, name: &str) -> sqlx::Result<Option<String>> {
+    let row = db.optional(sql!("SELECT value FROM settings WHERE name = ?", name)).await?;
+    Ok(row.map(|(value,)| value))
+}

@@ -1,0 +1,184 @@
+//! Ties records that name no call or firing to one that does.
+//!
+//! These "loose" records are `wrap`'s runs on events without a `tool_use_id`, and refusals that
+//! Codex wrote under a script's id. Each belongs with the nearest "anchor" that fits it. The
+//! nearest of a set does not depend on the order in which its members came.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use hooktrail_core::words::Verdict;
+
+use super::GroupKey;
+use crate::clock::{MILLISECOND_US, MINUTE_US};
+use crate::log::{Entry, Kind, RunFacts};
+use crate::store::{Db, Insert, Sql};
+use crate::{row, sql};
+
+/// A little more than the agents' default limit for a hook.
+const REACH_US: i64 = 11 * MINUTE_US;
+
+pub(super) fn is_loose(entry: &Entry) -> bool {
+    entry.subject.is_none()
+        && (!entry.facts.runs.is_empty() || entry.facts.decision.is_some())
+        && matches!(entry.kind, Kind::HookRun | Kind::Transcript)
+}
+
+fn can_anchor(entry: &Entry) -> bool {
+    entry.verified()
+        && entry.subject.is_some()
+        && (entry.facts.firing.is_some() || entry.is_about("PreToolUse"))
+}
+
+/// How far the anchor is from the loose record, if it fits at all.
+fn distance(loose: &Entry, anchor: &Entry) -> Option<i64> {
+    let within = |gap_us: i64| (-MILLISECOND_US..=REACH_US).contains(&gap_us).then_some(gap_us);
+    let since_anchor = within(loose.time_us - anchor.time_us);
+    let opens_call = anchor.is_event("PreToolUse");
+    let same_input = loose.facts.input.is_some() && loose.facts.input == anchor.facts.input;
+    match (loose.kind, loose.facts.runs.first()) {
+        (Kind::HookRun, _) if loose.is_about("PermissionRequest") => {
+            let same_caller = loose.facts.tool == anchor.facts.tool
+                && loose.facts.subagent == anchor.facts.subagent;
+            // The inputs differ after a rewrite, so a call with another one is a last resort.
+            let penalty = if same_input { 0 } else { 2 * REACH_US };
+            since_anchor.filter(|_| opens_call && same_caller).map(|gap| gap + penalty)
+        }
+        (Kind::HookRun, Some(run)) => {
+            let same_run = |other: &RunFacts| match &other.hook {
+                Some(_) => other.hook == run.hook,
+                None => other.verdict == run.verdict,
+            };
+            let fits = anchor.facts.firing.is_some()
+                && anchor.facts.event == loose.facts.event
+                && anchor.facts.runs.iter().any(same_run);
+            within(anchor.time_us - loose.time_us).filter(|_| fits)
+        }
+        // A script can make several calls at once, so only `wrap` tells which one a hook blocked.
+        (_, Some(_)) => since_anchor.filter(|_| {
+            anchor.kind == Kind::HookRun
+                && anchor.facts.runs.iter().any(|run| run.verdict == Verdict::Block)
+        }),
+        (_, None) => since_anchor.filter(|_| opens_call && same_input),
+    }
+}
+
+struct Link {
+    loose: Entry,
+    subject: i64,
+    distance: Option<i64>,
+}
+
+impl Link {
+    /// `anchors` are in order of time. Tells whether one of them was nearer.
+    fn improve(&mut self, anchors: &[&Entry]) -> bool {
+        let start = anchors.partition_point(|it| it.time_us < self.loose.time_us - REACH_US);
+        let end = anchors.partition_point(|it| it.time_us <= self.loose.time_us + REACH_US);
+        let candidates = anchors[start..end].iter();
+        let nearest =
+            candidates.filter_map(|it| Some((distance(&self.loose, it)?, it.subject?))).min();
+        let current = self.distance.map(|distance| (distance, self.subject));
+        let Some(nearest) = nearest.filter(|it| current.is_none_or(|current| *it < current)) else {
+            return false;
+        };
+        (self.distance, self.subject) = (Some(nearest.0), nearest.1);
+        true
+    }
+}
+
+/// Links the loose records among `fresh`, and moves older ones to nearer anchors among `fresh`.
+/// Returns the groups that gained or lost a record.
+pub(super) async fn update(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<BTreeSet<GroupKey>> {
+    let mut touched = BTreeSet::new();
+    let mut changed = Vec::new();
+    let fresh_anchors = by_session(fresh.iter().filter(|entry| can_anchor(entry)));
+    for mut link in links_near(db, &fresh_anchors).await? {
+        let (session_id, before) = (link.loose.session_id.unwrap_or_default(), link.subject);
+        if link.improve(fresh_anchors.get(&session_id).map_or(&[], Vec::as_slice)) {
+            touched.insert((session_id, before));
+            changed.push(link);
+        }
+    }
+    let fresh_loose = by_session(fresh.iter().filter(|entry| is_loose(entry)));
+    let anchors = anchors_near(db, &fresh_loose, fresh.last().map_or(0, |it| it.id)).await?;
+    let anchors = by_session(anchors.iter().filter(|entry| can_anchor(entry)));
+    for (session_id, records) in fresh_loose {
+        for loose in records {
+            let mut link = Link { loose: loose.clone(), subject: -loose.id, distance: None };
+            link.improve(anchors.get(&session_id).map_or(&[], Vec::as_slice));
+            changed.push(link);
+        }
+    }
+    let mut upsert = Insert::into("links (record_id, session_id, subject, time_us, distance)")
+        .on_conflict(
+            "ON CONFLICT (record_id) DO UPDATE
+             SET subject = excluded.subject, distance = excluded.distance",
+        );
+    for Link { loose, subject, distance } in changed {
+        touched.insert((loose.session_id.unwrap_or_default(), subject));
+        upsert.push(row![loose.id, loose.session_id, subject, loose.time_us, distance]);
+    }
+    upsert.run(db).await?;
+    Ok(touched)
+}
+
+type BySession<'a> = BTreeMap<i64, Vec<&'a Entry>>;
+
+fn by_session<'a>(entries: impl Iterator<Item = &'a Entry>) -> BySession<'a> {
+    let mut sessions = BySession::new();
+    for entry in entries {
+        sessions.entry(entry.session_id.unwrap_or_default()).or_default().push(entry);
+    }
+    sessions.values_mut().for_each(|entries| entries.sort_by_key(|entry| entry.time_us));
+    sessions
+}
+
+/// Each session, with the earliest time that its entries can reach.
+fn reach(sessions: &BySession) -> Sql {
+    Sql::pairs(sessions.iter().map(|(id, entries)| (*id, entries[0].time_us - REACH_US)))
+}
+
+async fn links_near(db: &mut Db, anchors: &BySession<'_>) -> sqlx::Result<Vec<Link>> {
+    if anchors.is_empty() {
+        return Ok(Vec::new());
+    }
+    let query = sql!(
+        "SELECT record_id, subject, distance FROM ? CROSS JOIN links
+         WHERE session_id = wanted.a AND time_us >= wanted.b",
+        reach(anchors),
+    );
+    let rows: Vec<(i64, i64, Option<i64>)> = db.all(query).await?;
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    let rows: HashMap<_, _> =
+        rows.into_iter().map(|(id, subject, far)| (id, (subject, far))).collect();
+    let ids = Sql::in_ints(rows.keys().copied());
+    let records = Entry::select(db, sql!("records r WHERE r.id ?", ids)).await?;
+    let link =
+        |loose: Entry| Link { subject: rows[&loose.id].0, distance: rows[&loose.id].1, loose };
+    Ok(records.into_iter().map(link).collect())
+}
+
+async fn anchors_near(
+    db: &mut Db,
+    loose: &BySession<'_>,
+    last_id: i64,
+) -> sqlx::Result<Vec<Entry>> {
+    if loose.is_empty() {
+        return Ok(Vec::new());
+    }
+    let events: BTreeSet<&str> = (loose.values().flatten())
+        .map(|entry| match entry.facts.event.as_deref() {
+            Some("PermissionRequest") | None => "PreToolUse",
+            Some(event) => event,
+        })
+        .collect();
+    let from = sql!(
+        "? CROSS JOIN records r WHERE r.session_id = wanted.a AND r.subject IS NOT NULL
+           AND r.time_us >= wanted.b AND r.id <= ? AND r.event ?",
+        reach(loose),
+        last_id,
+        Sql::in_texts(events),
+    );
+    Entry::select(db, from).await
+}

@@ -1,0 +1,57 @@
+//! The pure function from all the facts about one call or firing to its rows.
+//!
+//! Nothing here depends on the order in which the records arrived, and a repeated record changes
+//! nothing. The precedence is set out in docs/evidence.md.
+
+mod call;
+mod runs;
+
+use super::{Call, GroupKey, Outcome, Run};
+use crate::log::{Entry, Kind};
+
+/// Hooks on these events can stop an action before it happens.
+const GUARDING_EVENTS: &[&str] = &[
+    "PreToolUse",
+    "PermissionRequest",
+    "UserPromptSubmit",
+    "UserPromptExpansion",
+    "PreSkillShellCommand",
+];
+
+/// Where a text is: a record, and the run in it if the text is a run's.
+type TextPlace = (i64, Option<i64>);
+
+/// Rows come back without their texts. A call that started before `settled_us` is not pending.
+pub fn resolve(key: GroupKey, mut group: Vec<Entry>, settled_us: i64) -> (Option<Call>, Vec<Run>) {
+    group.sort_by(|a, b| (precedence(a), a.id).cmp(&(precedence(b), b.id)));
+    group.dedup_by(|later, earlier| precedence(later) == precedence(earlier));
+    let runs = runs::merge(&group);
+    let mut call = call::resolve(key, &group, &runs, settled_us);
+    let stopped = match &call {
+        Some(call) => call.outcome == Outcome::Blocked,
+        None => runs.iter().any(runs::Merged::blocks),
+    };
+    let ran = call.as_ref().is_some_and(|call| call.outcome.is_definite()) && !stopped;
+    let runs: Vec<Run> = runs
+        .into_iter()
+        // Words in a result are no evidence of a block when the call is known to have run.
+        .filter(|run| !(ran && run.blocks() && run.facts.mention))
+        .map(|run| run.into_row(key, stopped))
+        .collect();
+    if let Some(call) = &mut call {
+        call.failed_open = runs.iter().any(|run| run.failed_open);
+    }
+    (call, runs)
+}
+
+/// Lower is believed first.
+fn precedence(entry: &Entry) -> (bool, u8, i64, &crate::log::Facts) {
+    let rank = match entry.kind {
+        Kind::Event => 0,
+        Kind::Transcript => 1,
+        Kind::HookRun => 2,
+        Kind::Otlp => 3,
+        _ => 4,
+    };
+    (!entry.verified(), rank, entry.time_us, &entry.facts)
+}

@@ -1,0 +1,129 @@
+//! Makes one run of what several sources saw of it.
+
+use std::cmp::Reverse;
+
+use hooktrail_core::words::Verdict;
+
+use super::{GUARDING_EVENTS, TextPlace};
+use crate::agents::MAX_RUNS;
+use crate::log::{Entry, Kind, RunFacts};
+use crate::views::{GroupKey, Run, Source};
+
+/// How much a record knows about a run, the most first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Witness {
+    Wrap,
+    Row,
+    Mention,
+    ResultText,
+}
+
+pub(super) struct Merged<'a> {
+    id: i64,
+    pub time_us: i64,
+    pub event: &'a str,
+    pub facts: RunFacts,
+    pub reason: Option<TextPlace>,
+    pub verified: bool,
+    evidence: i64,
+    /// Sightings come in order, so only the latest witness can turn up again.
+    last_witness: Witness,
+}
+
+pub(super) fn merge(group: &[Entry]) -> Vec<Merged<'_>> {
+    let mut sightings: Vec<Merged> = group
+        .iter()
+        .flat_map(|entry| (0..entry.facts.runs.len()).map(move |place| sighting(entry, place)))
+        .collect();
+    // A transcript's row follows its run at once, so it is the latest run of that hook that fits.
+    sightings.sort_by_key(|run| (!run.verified, run.last_witness, Reverse(run.time_us)));
+    let mut runs: Vec<Merged> = Vec::new();
+    for sighting in sightings {
+        match runs.iter_mut().find(|run| run.is_also(&sighting)) {
+            Some(run) => run.absorb(sighting),
+            None if sighting.verified || group.iter().all(|it| !it.verified()) => {
+                runs.push(sighting)
+            }
+            None => {}
+        }
+    }
+    runs.sort_by(|a, b| (a.time_us, &a.facts).cmp(&(b.time_us, &b.facts)));
+    runs
+}
+
+fn sighting(entry: &Entry, place: usize) -> Merged<'_> {
+    let facts = entry.facts.runs[place].clone();
+    let witness = match entry.kind {
+        Kind::HookRun => Witness::Wrap,
+        Kind::Transcript if facts.mention => Witness::Mention,
+        Kind::Transcript => Witness::Row,
+        _ => Witness::ResultText,
+    };
+    // `wrap` notes the start; the others write after the end.
+    let elapsed_us = facts.duration_us.filter(|_| witness != Witness::Wrap).unwrap_or(0);
+    Merged {
+        id: entry.id * MAX_RUNS as i64 + place as i64,
+        time_us: entry.time_us - elapsed_us,
+        event: entry.facts.event.as_deref().unwrap_or_default(),
+        reason: facts.has_reason.then_some((entry.id, Some(place as i64))),
+        facts,
+        verified: entry.verified(),
+        evidence: Source::of(entry.kind).bit(),
+        last_witness: witness,
+    }
+}
+
+impl Merged<'_> {
+    /// It stopped the action that it was asked about.
+    pub fn blocks(&self) -> bool {
+        self.decides(Verdict::Block)
+    }
+
+    pub fn decides(&self, verdict: Verdict) -> bool {
+        self.facts.verdict == verdict
+            && !self.facts.advisory
+            && GUARDING_EVENTS.contains(&self.event)
+    }
+
+    fn is_also(&self, other: &Self) -> bool {
+        let same_hook = match (&self.facts.hook, &other.facts.hook) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => self.facts.verdict == other.facts.verdict,
+        };
+        self.last_witness < other.last_witness && self.event == other.event && same_hook
+    }
+
+    fn absorb(&mut self, other: Self) {
+        // The agent knows what it made of the run: a failure may be set to block, and a hook that
+        // answers too late has timed out whatever it said.
+        if other.verified && matches!(other.facts.verdict, Verdict::Block | Verdict::Timeout) {
+            self.facts.verdict = other.facts.verdict;
+        }
+        self.facts.hook = self.facts.hook.take().or(other.facts.hook);
+        self.facts.duration_us = self.facts.duration_us.or(other.facts.duration_us);
+        self.facts.exit_code = self.facts.exit_code.or(other.facts.exit_code);
+        self.reason = self.reason.or(other.reason);
+        self.evidence |= other.evidence;
+        self.last_witness = other.last_witness;
+    }
+
+    pub fn into_row(self, (session_id, subject): GroupKey, action_stopped: bool) -> Run {
+        let failed = self.decides(Verdict::Error) || self.decides(Verdict::Timeout);
+        Run {
+            id: self.id,
+            session_id,
+            subject,
+            time_us: self.time_us,
+            duration_us: self.facts.duration_us,
+            exit_code: self.facts.exit_code,
+            evidence: self.evidence,
+            reason_record: self.reason.map(|(record, _)| record),
+            reason_run: self.reason.and_then(|(_, run)| run),
+            failed_open: failed && !action_stopped,
+            event: self.event.to_owned(),
+            hook: self.facts.hook,
+            verdict: self.facts.verdict,
+            reason: None,
+        }
+    }
+}

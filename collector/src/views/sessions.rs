@@ -1,0 +1,259 @@
+//! One row for each session: its state and totals.
+//!
+//! Every field is a minimum, a maximum or a sum, so the order of arrival does not matter.
+
+use std::collections::{BTreeSet, HashMap};
+
+use hooktrail_core::words;
+use hooktrail_core::words::Verdict;
+use serde::{Deserialize, Serialize};
+
+use super::{Changes, Outcome, Run};
+use crate::log::{Entry, Kind, Signal};
+use crate::store::{Db, Insert, Sql};
+use crate::{row, sql};
+
+words! {
+    pub enum SessionState {
+        Working = "working",
+        /// For a permission or an answer.
+        Waiting = "waiting",
+        /// Between turns.
+        Idle = "idle",
+        Ended = "ended",
+    }
+}
+
+words! {
+    /// What the session's transcript has given us.
+    pub enum TranscriptState {
+        Read = "read",
+        /// No result of a call has come from it.
+        Unseen = "unseen",
+        /// Its rows lack the fields that say who decided: an agent version that we do not know.
+        Unrecognised = "unrecognised",
+    }
+}
+
+/// The latest time of each kind of thing.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Marks {
+    asked: i64,
+    moved: i64,
+    worked: i64,
+    prompted: i64,
+    rested: i64,
+    ended: i64,
+    transcript_read: bool,
+    transcript_unrecognised: bool,
+    model: Option<(i64, String)>,
+    version: Option<(i64, String)>,
+    /// The earliest prompt: its time and record.
+    title: Option<(i64, i64)>,
+}
+
+#[derive(sqlx::FromRow)]
+struct Stored {
+    id: i64,
+    agent: String,
+    has_device: bool,
+    started_us: Option<i64>,
+    last_us: Option<i64>,
+    marks: Option<String>,
+}
+
+struct Summary {
+    agent: String,
+    has_device: bool,
+    started_us: i64,
+    last_us: i64,
+    marks: Marks,
+    /// These are what this round adds.
+    prompts: i64,
+    calls: i64,
+    blocks: i64,
+    hook_runs: i64,
+    hook_us: i64,
+}
+
+/// The sessions that one round of the views touches.
+pub(super) struct Summaries(HashMap<i64, Summary>);
+
+impl Summaries {
+    pub async fn load(db: &mut Db, ids: BTreeSet<i64>) -> sqlx::Result<Self> {
+        let query = sql!(
+            "SELECT s.id, s.agent, s.device_id IS NOT NULL AS has_device, started_us, last_us, marks
+             FROM sessions s LEFT JOIN session_summaries ON session_id = s.id WHERE s.id ?",
+            Sql::in_ints(ids),
+        );
+        let rows: Vec<Stored> = db.all(query).await?;
+        Ok(Self(rows.into_iter().map(|stored| (stored.id, Summary::from(stored))).collect()))
+    }
+
+    pub fn agent(&self, session_id: i64) -> &str {
+        self.0.get(&session_id).map_or("unknown", |summary| &summary.agent)
+    }
+
+    /// When the session's latest turn began or ended. Calls from before that are over.
+    pub fn settled_us(&self, session_id: i64) -> i64 {
+        self.0
+            .get(&session_id)
+            .map_or(0, |Summary { marks, .. }| marks.prompted.max(marks.rested).max(marks.ended))
+    }
+
+    pub fn take_in(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            if let Some(summary) = entry.session_id.and_then(|id| self.0.get_mut(&id)) {
+                summary.take_in(entry);
+            }
+        }
+    }
+
+    pub fn count(&mut self, changes: &Changes) {
+        for (calls, sign) in [(&changes.old_calls, -1), (&changes.new_calls, 1)] {
+            for call in calls {
+                self.0.entry(call.session_id).and_modify(|summary| {
+                    summary.calls += sign;
+                    summary.blocks += sign * i64::from(call.outcome == Outcome::Blocked);
+                });
+            }
+        }
+        for (runs, sign) in [(&changes.old_runs, -1), (&changes.new_runs, 1)] {
+            for run in runs {
+                self.0.entry(run.session_id).and_modify(|summary| {
+                    summary.hook_runs += sign;
+                    summary.hook_us += sign * run.duration_us.unwrap_or(0);
+                    summary.blocks += sign * i64::from(blocks_prompt(run));
+                });
+            }
+        }
+    }
+
+    pub async fn save(&self, db: &mut Db) -> sqlx::Result<()> {
+        let mut upsert = Insert::into(
+            "session_summaries (session_id, started_us, last_us, waiting_since_us, prompts, calls,
+                blocks, hook_runs, hook_us, title_record, state, transcript, model, agent_version,
+                marks)",
+        )
+        .on_conflict(
+            "ON CONFLICT (session_id) DO UPDATE SET
+               started_us = excluded.started_us, last_us = excluded.last_us,
+               waiting_since_us = excluded.waiting_since_us,
+               prompts = session_summaries.prompts + excluded.prompts,
+               calls = session_summaries.calls + excluded.calls,
+               blocks = session_summaries.blocks + excluded.blocks,
+               hook_runs = session_summaries.hook_runs + excluded.hook_runs,
+               hook_us = session_summaries.hook_us + excluded.hook_us,
+               title_record = excluded.title_record, state = excluded.state,
+               transcript = excluded.transcript, model = excluded.model,
+               agent_version = excluded.agent_version, marks = excluded.marks",
+        );
+        for (id, summary) in &self.0 {
+            let marks = &summary.marks;
+            let state = marks.state();
+            upsert.push(row![
+                *id,
+                summary.started_us.min(summary.last_us),
+                summary.last_us,
+                (state == SessionState::Waiting).then_some(marks.asked),
+                summary.prompts,
+                summary.calls,
+                summary.blocks,
+                summary.hook_runs,
+                summary.hook_us,
+                marks.title.map(|(_, record)| record),
+                state.as_str(),
+                marks.transcript().as_str(),
+                marks.model.as_ref().map(|(_, model)| model),
+                marks.version.as_ref().map(|(_, version)| version),
+                serde_json::to_string(marks).expect("marks serialise"),
+            ]);
+        }
+        upsert.run(db).await
+    }
+}
+
+fn blocks_prompt(run: &Run) -> bool {
+    run.verdict == Verdict::Block && run.event == "UserPromptSubmit"
+}
+
+impl From<Stored> for Summary {
+    fn from(stored: Stored) -> Self {
+        let marks = stored.marks.and_then(|marks| serde_json::from_str(&marks).ok());
+        Self {
+            agent: stored.agent,
+            has_device: stored.has_device,
+            started_us: stored.started_us.unwrap_or(i64::MAX),
+            last_us: stored.last_us.unwrap_or(0),
+            marks: marks.unwrap_or_default(),
+            prompts: 0,
+            calls: 0,
+            blocks: 0,
+            hook_runs: 0,
+            hook_us: 0,
+        }
+    }
+}
+
+impl Summary {
+    fn take_in(&mut self, entry: &Entry) {
+        self.started_us = self.started_us.min(entry.time_us);
+        self.last_us = self.last_us.max(entry.time_us);
+        if entry.verified() || !self.has_device {
+            self.prompts += i64::from(entry.facts.signal == Some(Signal::Prompted));
+            self.marks.take_in(entry);
+        }
+    }
+}
+
+impl Marks {
+    fn take_in(&mut self, entry: &Entry) {
+        let (facts, time_us) = (&entry.facts, entry.time_us);
+        let answered = facts.ending.is_some() || facts.decision.is_some();
+        let mark = match facts.signal {
+            Some(Signal::Asks) => Some(&mut self.asked),
+            Some(Signal::Answered) => Some(&mut self.moved),
+            Some(Signal::Prompted) => Some(&mut self.prompted),
+            Some(Signal::Rests) => Some(&mut self.rested),
+            Some(Signal::Ends) => Some(&mut self.ended),
+            None if answered => Some(&mut self.moved),
+            None if entry.is_event("PreToolUse") => Some(&mut self.worked),
+            None => None,
+        };
+        if let Some(mark) = mark {
+            *mark = time_us.max(*mark);
+        }
+        if entry.kind == Kind::Transcript {
+            self.transcript_unrecognised |= facts.unrecognised;
+            self.transcript_read |= answered && !facts.unrecognised;
+        }
+        self.model = self.model.take().max(facts.model.clone().map(|model| (time_us, model)));
+        self.version = self.version.take().max(facts.version.clone().map(|it| (time_us, it)));
+        if facts.signal == Some(Signal::Prompted) && facts.has_message {
+            let this = (time_us, entry.id);
+            self.title = Some(self.title.map_or(this, |title| title.min(this)));
+        }
+    }
+
+    fn state(&self) -> SessionState {
+        let busy = self.worked.max(self.prompted);
+        if self.ended > 0 && self.ended >= busy.max(self.rested) {
+            SessionState::Ended
+        } else if self.asked > self.moved.max(self.prompted).max(self.rested) {
+            SessionState::Waiting
+        } else if self.rested >= busy {
+            SessionState::Idle
+        } else {
+            SessionState::Working
+        }
+    }
+
+    fn transcript(&self) -> TranscriptState {
+        match (self.transcript_read, self.transcript_unrecognised) {
+            (true, _) => TranscriptState::Read,
+            (false, true) => TranscriptState::Unrecognised,
+            (false, false) => TranscriptState::Unseen,
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The built collector, on both engines, fed through its own protocol.
+
+mod access;
+mod alerts;
+mod evidence;
+mod export;
+mod findings;
+mod pages;
+mod proof;
+mod retention;
+mod search;
