@@ -1,0 +1,1 @@
+//! Both binaries together, with real agents, Prometheus and Chromium.

@@ -1,0 +1,64 @@
+//! A scratch data folder, with a database of its own on either engine.
+
+use std::path::Path;
+use std::process::Command;
+
+use hooktrail::store::{Engine, Location, Store};
+use tempfile::TempDir;
+
+/// A superuser's URL without a database name, such as `postgres://hooktrail@127.0.0.1:5432`.
+const POSTGRES_VARIABLE: &str = "HOOKTRAIL_TEST_POSTGRES";
+
+pub struct Database {
+    folder: TempDir,
+    /// The server's URL and the database's name.
+    postgres: Option<(String, String)>,
+}
+
+impl Database {
+    pub fn new(engine: Engine) -> Self {
+        let postgres = (engine == Engine::Postgres).then(|| {
+            let server = std::env::var(POSTGRES_VARIABLE).expect(POSTGRES_VARIABLE);
+            let name = format!("test_{}", hex::encode(hooktrail::random::bytes::<8>()));
+            assert!(psql(&server, &format!("CREATE DATABASE {name}")), "cannot create a database");
+            (server, name)
+        });
+        Self { folder: TempDir::new().unwrap(), postgres }
+    }
+
+    pub fn data_dir(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn url(&self) -> Option<String> {
+        self.postgres.as_ref().map(|(server, name)| format!("{server}/{name}"))
+    }
+
+    /// `hooktrail ARGUMENTS…`, pointed at this database.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(crate::binary("hooktrail"));
+        command.args(arguments).arg("--data-dir").arg(self.data_dir());
+        command.args(self.url().into_iter().flat_map(|url| ["--database-url".to_owned(), url]));
+        command
+    }
+
+    /// For looking behind the API, or tampering.
+    pub async fn open(&self) -> Store {
+        let sqlite = || Location::Sqlite(self.data_dir().join("hooktrail.db"));
+        Store::open(&self.url().map_or_else(sqlite, |url| url.parse().unwrap())).await.unwrap()
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if let Some((server, name)) = &self.postgres {
+            psql(server, &format!("DROP DATABASE {name} WITH (FORCE)"));
+        }
+    }
+}
+
+fn psql(server: &str, statement: &str) -> bool {
+    let mut psql = Command::new("psql");
+    psql.args(["--no-psqlrc", "--quiet", &format!("{server}/postgres"), "--command", statement]);
+    psql.status().is_ok_and(|status| status.success())
+}
