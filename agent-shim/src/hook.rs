@@ -86,7 +86,10 @@ pub fn capture_event(
         std::path::absolute(path).ok()
     });
     record.session_id = agents::session_id(&record.body).map(str::to_owned);
-    record.agent_version = agents::version_in_event(&record.body).map(str::to_owned);
-    let agent_pid = agents::named(agent).and_then(|adapter| adapter.running_pid());
-    (record, Leads { cwd, transcript, subagent_transcript, agent_pid })
+    let process = agents::named(agent).zip(record.session_id.as_deref());
+    let process =
+        process.map(|(adapter, session_id)| adapter.process(session_id)).unwrap_or_default();
+    let stated_version = agents::version_in_event(&record.body).map(str::to_owned);
+    record.agent_version = stated_version.or(process.version.map(|version| version.to_string()));
+    (record, Leads { cwd, transcript, subagent_transcript, agent_pid: process.pid })
 }

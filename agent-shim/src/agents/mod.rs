@@ -43,6 +43,12 @@ pub struct Profile {
     pub after_change: Option<&'static str>,
 }
 
+#[derive(Default)]
+pub struct Process {
+    pub pid: Option<u32>,
+    pub version: Option<Version>,
+}
+
 /// Why hooks that are registered would not run.
 pub struct Obstacle {
     /// `disabled` or `untrusted`, as a check-in says it.
@@ -79,9 +85,9 @@ pub trait Adapter {
 
     fn obstacles(&self, registration: &Registration) -> Vec<Obstacle>;
 
-    /// The agent's process, where it tells its hooks.
-    fn running_pid(&self) -> Option<u32> {
-        None
+    /// What the agent tells this session's hooks of itself.
+    fn process(&self, _session_id: &str) -> Process {
+        Process::default()
     }
 
     /// Where a subagent writes, given the `transcript_path` of one of its events.

@@ -11,6 +11,7 @@ use crate::spool::Spool;
 use crate::state::FORMAT;
 use crate::{clock, files};
 
+const LIVE_SESSIONS_KEPT: usize = 1_000;
 /// So many sessions that no longer live are remembered, in case they are resumed.
 const PAST_SESSIONS_KEPT: usize = 200;
 /// So many of those keep more than their place in each transcript.
@@ -43,10 +44,12 @@ impl Ledger {
 
     /// Call only when every transcript has been read to its end.
     pub fn forget_old_sessions(&mut self) {
-        let past = self.sessions.iter_mut().filter(|(_, session)| !session.is_live());
-        let mut past: Vec<_> = past.collect();
-        past.sort_by_key(|(_, session)| std::cmp::Reverse(session.active_us));
-        let mut forgotten = Vec::new();
+        let mut newest_first: Vec<_> = self.sessions.iter_mut().collect();
+        newest_first.sort_by_key(|(_, session)| std::cmp::Reverse(session.active_us));
+        let (live, past): (Vec<_>, Vec<_>) =
+            newest_first.into_iter().partition(|(_, session)| session.is_live());
+        let mut forgotten: Vec<_> =
+            live.iter().skip(LIVE_SESSIONS_KEPT).map(|(id, _)| id.to_string()).collect();
         for (rank, (id, session)) in past.into_iter().enumerate() {
             if rank >= PAST_SESSIONS_KEPT || clock::age(session.active_us) > PAST_SESSION_LIFETIME {
                 forgotten.push(id.clone());

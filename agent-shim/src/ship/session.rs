@@ -23,6 +23,8 @@ const SILENCE: Duration = Duration::from_secs(30 * 60);
 const SILENCE_OF_RUNNING_AGENT: Duration = Duration::from_secs(24 * 60 * 60);
 
 const CALLS_REMEMBERED: usize = 256;
+/// The transcripts of further subagents are not read.
+const MAX_TRANSCRIPTS: usize = 2_000;
 
 /// The key of a session's own transcript. Subagents' go by their id.
 const MAIN: &str = "";
@@ -136,7 +138,8 @@ impl Session {
     /// A transcript that moves keeps its offset, which holds if the content is the same.
     fn follow(&mut self, key: &str, path: Option<PathBuf>) {
         let Some(path) = path else { return };
-        if self.transcript_paths().any(|followed| followed == path) {
+        let is_full = self.transcripts.len() >= MAX_TRANSCRIPTS;
+        if is_full || self.transcript_paths().any(|followed| followed == path) {
             return;
         }
         let transcript = self.transcripts.entry(key.to_owned()).or_default();

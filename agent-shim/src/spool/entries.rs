@@ -155,6 +155,8 @@ impl OpenEntry {
 
     /// Hands the entry to the shipper. Should that fail, the shipper adopts it.
     pub fn close(self) {
+        // On Windows nobody else could read it while it is locked.
+        drop(self.file);
         let _ = fs::rename(self.spool.path(OPEN, &self.name), self.spool.path(READY, &self.name));
     }
 

@@ -87,6 +87,17 @@ fn the_shipper_resends_when_an_acknowledgement_is_lost() {
 }
 
 #[test]
+fn a_collector_that_asks_for_quiet_is_not_pestered() {
+    let (collector, machine) = enrolled();
+    let _no_shipper = machine.block_shipper();
+    send(&machine, 0..1);
+    collector.be(Mood::Busy(600));
+    let requests = collector.seen().requests;
+    machine.run(&["flush", "--timeout", "60"]).expect_failure("429: busy");
+    assert_eq!(collector.seen().requests, requests + 1);
+}
+
+#[test]
 fn a_refused_batch_is_counted_and_holds_nothing_up() {
     let (collector, machine) = enrolled();
     let _no_shipper = machine.block_shipper();

@@ -4,7 +4,13 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Collector, Machine, Outcome, SHIM, eventually, fake_token, tool_event};
+use crate::support::{
+    Collector, Machine, Outcome, SHIM, eventually, fake_token, shared_tests, tool_event,
+};
+
+fn sample(name: &str) -> String {
+    std::fs::read_to_string(shared_tests().join("../deploy/managed-settings").join(name)).unwrap()
+}
 
 struct System {
     root: Machine,
@@ -43,9 +49,11 @@ fn both_agents_report_though_the_user_has_turned_hooks_off() {
     let collector = Collector::start();
     let system = System::managed_by(&collector);
     assert_eq!(collector.seen().requests, 0);
+    system.root.write("etc/codex/requirements.toml", sample("codex/requirements.toml"));
     for (agent, name, place) in [("claude", "claude-code", 0), ("codex", "codex", 1)] {
         let user = Machine::new();
         user.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
+        user.write(".codex/config.toml", "[features]\nhooks = false\n");
         let words = user.rig(agent, &json!([{"shell": "echo managed"}]), &[]);
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         system.enter(Command::new("unshare"), &words, b"").expect_success();
@@ -109,13 +117,12 @@ fn the_files_are_public_match_the_samples_and_go_on_uninstall() {
     let private =
         Outcome::of(system.root.program("find").args(["etc/", "!", "-perm", "-004"]), b"");
     private.expect_silence();
-    for (written, sample) in [
+    for (written, name) in [
         ("etc/claude-code/managed-settings.d/50-hooktrail.json", "claude-code/50-hooktrail.json"),
         ("etc/codex/hooks.json", "codex/hooks.json"),
     ] {
-        let sample = crate::support::shared_tests().join("../deploy/managed-settings").join(sample);
         let written = system.root.read(written).replace(SHIM, "/usr/local/bin/hooktrail-shim");
-        assert_eq!(written, std::fs::read_to_string(sample).unwrap());
+        assert_eq!(written, sample(name));
     }
     system.shim(&system.root, &["uninstall", "--managed"], b"").expect_success();
     for gone in ["etc/hooktrail", "etc/codex", "etc/claude-code/managed-settings.d"] {

@@ -69,6 +69,7 @@ fn claude_code_obeys_wrapped_and_prefixed_hooks_alike() {
     for flag in ["--wrap", "--time-all-hooks"] {
         let collector = guarded_run("claude", flag, &[]);
         assert_eq!(cases(&collector), expected, "{flag}");
+        assert_eq!(collector.records("event")[0].agent_version.as_deref(), Some("2.1.358"));
         assert_stop_was_blocked_once(&collector);
         let rows = collector.bodies("transcript");
         assert_eq!(rows.iter().filter(|row| row["type"] == "user").count(), 18);

@@ -29,7 +29,10 @@ fn it_leaves_when_the_agent_is_killed() {
     let mut agent = machine.program("sleep").arg("120").spawn().unwrap();
     let event = tool_event("PreToolUse", "call-1").to_string();
     Outcome::of(
-        machine.shim(&["hook"]).env("CLAUDE_PID", agent.id().to_string()),
+        machine
+            .shim(&["hook"])
+            .env("CLAUDE_CODE_SESSION_ID", "s1")
+            .env("CLAUDE_PID", agent.id().to_string()),
         event.as_bytes(),
     )
     .expect_silence();

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use hooktrail_core::words::Agent;
 use serde_json::{Value, json};
 
-use super::{Adapter, Obstacle, Profile, Registration, Version};
+use super::{Adapter, Obstacle, Process, Profile, Registration, Version};
 use crate::platform;
 
 /// Each event that is safe to observe, and the first version that is known to have it.
@@ -103,8 +103,17 @@ impl Adapter for ClaudeCode {
         obstacles::find(registration)
     }
 
-    fn running_pid(&self) -> Option<u32> {
-        std::env::var("CLAUDE_PID").ok()?.parse().ok()
+    fn process(&self, session_id: &str) -> Process {
+        let variable = |name| std::env::var(name).unwrap_or_default();
+        // Whatever the agent starts inherits these, another agent or a replay too.
+        if variable("CLAUDE_CODE_SESSION_ID") != session_id {
+            return Process::default();
+        }
+        // Such as `claude-code_2-1-358_harness`.
+        let version = variable("AI_AGENT")
+            .strip_prefix("claude-code_")
+            .and_then(|rest| Version::find(&rest.replace('-', ".")));
+        Process { pid: variable("CLAUDE_PID").parse().ok(), version }
     }
 
     /// In a folder named for the session or, in a copy of one session, beside its transcript.

@@ -18,6 +18,8 @@ pub enum Mood {
     Refusing(u16),
     /// Answers everything with this status and a web page, as a proxy or a captive portal does.
     Page(u16),
+    /// Answers 429, and asks for this many seconds of quiet.
+    Busy(u32),
     /// Stores a batch and hangs up without a word.
     LosingAcknowledgements,
     /// Reads a request and never answers.
@@ -106,6 +108,7 @@ fn answer(stream: &mut BufReader<Box<dyn Stream + Send>>, seen: &Mutex<Seen>) ->
     seen.requests += 1;
     let (status, reply) = match seen.mood {
         Mood::Refusing(status) => (status, json!({"error": "not today"}).to_string()),
+        Mood::Busy(_) => (429, json!({"error": "busy"}).to_string()),
         Mood::Page(status) => (status, "<html>Please sign in</html>".to_owned()),
         Mood::Hung => {
             drop(seen);
@@ -115,10 +118,11 @@ fn answer(stream: &mut BufReader<Box<dyn Stream + Send>>, seen: &Mutex<Seen>) ->
         Mood::LosingAcknowledgements => return Some(seen.take(path, &body)).and(None),
         Mood::Well => (200, seen.take(path, &body).to_string()),
     };
+    let wait = if let Mood::Busy(seconds) = seen.mood { seconds } else { 0 };
     drop(seen);
     let length = reply.len();
     let response = format!(
-        "HTTP/1.1 {status} X\r\nlocation: /moved\r\ncontent-length: {length}\r\n\r\n{reply}"
+        "HTTP/1.1 {status} X\r\nlocation: /moved\r\nretry-after: {wait}\r\ncontent-length: {length}\r\n\r\n{reply}"
     );
     stream.get_mut().write_all(response.as_bytes()).ok()
 }
