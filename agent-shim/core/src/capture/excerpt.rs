@@ -76,7 +76,7 @@ impl Excerpt<'_> {
             return Some(result);
         }
 
-        let is_patch = patch::is_patch(text);
+        let is_patch = self.reading == Reading::Text && patch::is_patch(text);
         let names = |range| patch::header_lines(text, range).map(|line| line.len() + 1);
         let listed = if is_patch { names(0..text.len()).sum() } else { 0_usize };
         // The slack lets a later round replace a little more without cutting again.

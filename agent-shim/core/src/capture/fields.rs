@@ -22,6 +22,8 @@ pub fn role(key: &str, value: &Value) -> Role {
     let scalar = !value.is_object() && !value.is_array();
     match key {
         "tool_input" | "updatedInput" | "toolArgs" | "input" | "arguments" => Role::ToolInput,
+        // A form and what the user typed into it.
+        "content" | "requested_schema" if value.is_object() => Role::ToolInput,
         "tool_response"
         | "tool_output"
         | "tool_result"
@@ -54,10 +56,21 @@ pub fn is_subject(key: &str) -> bool {
     is_command(key)
         || is_path(key)
         || matches!(key, "tool_input" | "prompt" | "url" | "tool_calls" | "background_tasks")
+        || matches!(key, "mcp_server" | "hookSpecificOutput" | "permissionDecision" | "decision")
 }
 
 pub fn is_command(key: &str) -> bool {
     matches!(key, "command" | "cmd" | "script")
+}
+
+/// Text that a tool writes to a file, or looks for in it.
+#[rustfmt::skip]
+pub fn is_file_text(key: &str) -> bool {
+    matches!(
+        key,
+        "content" | "contents" | "text" | "data" | "file_text" | "old_string" | "new_string"
+            | "old_str" | "new_str" | "oldText" | "newText" | "new_source" | "code_edit" | "diff"
+    )
 }
 
 pub fn is_path(key: &str) -> bool {

@@ -30,6 +30,8 @@ use self::walk::Walk;
 use crate::redact::marker::{Marker, Why};
 use crate::redact::{Counts, Reading, Redactor};
 
+/// Further walks over a record, until one changes nothing.
+const MAX_WALKS: usize = 6;
 const UNPARSED_EXCERPT_BYTES: usize = 2 << 10;
 /// How much of the start of unparsed input is read.
 const UNPARSED_WINDOW_BYTES: usize = 64 << 10;
@@ -114,8 +116,17 @@ impl Capture {
     fn walk(&self, mut value: Value, part: Part, origin: Origin) -> Redacted {
         let scope = Scope::of_record(&value, part, origin, &self.policy);
         let cwd = value["cwd"].as_str().unwrap_or_default().to_owned();
-        let mut walk = Walk { capture: self, counts: Counts::new(), used: 0, cwd };
+        let mut walk =
+            Walk { capture: self, counts: Counts::new(), used: 0, cwd: &cwd, unsettled: false };
         walk.value("", &mut value, scope);
+        for _ in 0..if walk.unsettled { MAX_WALKS } else { 0 } {
+            let before = value.clone();
+            walk.used = 0;
+            walk.value("", &mut value, scope);
+            if value == before {
+                break;
+            }
+        }
         Redacted { value, redactions: walk.counts }
     }
 }

@@ -17,6 +17,7 @@ const HARMLESS_NAMES: &[&str] = &[
     "version", "output", "format", "protocol", "provider", "driver", "adapter", "connection",
     "scope", "scopes", "locale", "lang", "tz", "timezone", "timeout", "ttl", "size", "workers",
     "path", "dir", "file", "home", "shell", "store", "helper", "arn", "id", "model", "from",
+    "base",
 ];
 /// Settings that run a program, which an audit must see.
 const PROGRAM_NAMES: &[&str] = &["command", "cmd", "process", "args", "exec"];
@@ -68,7 +69,7 @@ fn outline_line(line: &str, mixed: bool, result: &mut String) {
         push_value(name, value, result);
     } else if is_section || SPACED_NAMES.contains(&first_word) || line.contains("[redacted:") {
         push_words(line, result, |word| !looks::has_random_part(word.as_bytes()));
-    } else if comment || mixed || is_url(line) {
+    } else if comment || mixed || is_url(line) || looks::starts_with_program(line.as_bytes()) {
         push_plain_words(line, result);
     } else {
         withhold(result);
@@ -125,11 +126,12 @@ fn push_value(name: &str, value: &str, result: &mut String) {
         || looks::like_reference(bare.as_bytes())
     {
         result.push_str(value);
-    } else if named(HARMLESS_NAMES)
+    } else if named(HARMLESS_NAMES) && !secret_name
         || named(PROGRAM_NAMES)
         || is_url(bare)
         || bare.contains("$(")
         || bare.starts_with('`')
+        || (bare.len() == value.len() && ["; ", " && ", " | "].iter().any(|it| bare.contains(it)))
     {
         push_words(value, result, |word| !looks::has_random_part(word.as_bytes()));
     } else {

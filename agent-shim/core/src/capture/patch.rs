@@ -1,7 +1,5 @@
 //! Codex's `apply_patch` format. Whatever is cut or withheld, the lines that name files stay.
 
-use std::borrow::Cow;
-
 const HEADERS: [&str; 4] =
     ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
@@ -29,12 +27,12 @@ pub fn header_lines(patch: &str, range: std::ops::Range<usize>) -> impl Iterator
     headers(patch).filter(move |(at, ..)| range.contains(at)).map(|(_, line, _)| line)
 }
 
-/// Rewrites the changes to each file that `is_sensitive` picks.
-pub fn rewrite_changes<'a>(
-    patch: &'a str,
+/// Rewrites the changes to each file that `is_sensitive` picks. `None` if there are none.
+pub fn rewrite_changes(
+    patch: &str,
     is_sensitive: impl Fn(&str) -> bool,
     mut rewrite: impl FnMut(&str) -> String,
-) -> Cow<'a, str> {
+) -> Option<String> {
     let (mut result, mut copied, mut sensitive) = (String::new(), 0, false);
     let mut headers = headers(patch).peekable();
     while let Some((at, line, file)) = headers.next() {
@@ -53,5 +51,5 @@ pub fn rewrite_changes<'a>(
             }
         }
     }
-    if copied == 0 { Cow::Borrowed(patch) } else { Cow::Owned(result + &patch[copied..]) }
+    (copied > 0).then(|| result + &patch[copied..])
 }

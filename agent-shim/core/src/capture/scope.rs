@@ -7,6 +7,8 @@ use super::policy::{Level, Policy};
 use super::walk::BODY_BYTES;
 use super::{Origin, glob};
 
+const PATCH_TOOL: &str = "apply_patch";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
     /// An event's own fields.
@@ -43,12 +45,17 @@ pub struct Scope {
     pub limit: usize,
     /// It is an item of a PostToolBatch, or the event that has them.
     pub in_batch: bool,
+    /// The tool applies patches. To a shell, the same text would be commands.
+    pub takes_patch: bool,
 }
 
 impl Scope {
     pub fn of_record(value: &Value, part: Part, origin: Origin, policy: &Policy) -> Self {
-        let event = origin.event.or(value["hook_event_name"].as_str());
-        let tool = origin.tool.or(value["tool_name"].as_str());
+        // A transcript names a hook's run as `Event:Tool`.
+        let mut run =
+            value["attachment"]["hookName"].as_str().into_iter().flat_map(|it| it.split(':'));
+        let event = origin.event.or(value["hook_event_name"].as_str()).or(run.next());
+        let tool = origin.tool.or(value["tool_name"].as_str()).or(run.next());
         let cwd = value["cwd"].as_str().unwrap_or_default();
         let paths = |call: &Value| {
             let input = call.get("tool_input").unwrap_or(call);
@@ -56,17 +63,19 @@ impl Scope {
         };
         let level = policy.level(event, tool, &paths(value));
         let in_batch = value["tool_calls"].is_array();
-        Self { part, level, exposure: Exposure::None, depth: 0, limit: BODY_BYTES, in_batch }
+        let (exposure, takes_patch) = (Exposure::None, tool == Some(PATCH_TOOL));
+        Self { part, level, exposure, depth: 0, limit: BODY_BYTES, in_batch, takes_patch }
     }
 
     /// The scope inside an object, which changes if the object is a tool call.
     pub fn of_object(self, map: &Map<String, Value>, policy: &Policy, cwd: &str) -> Self {
         let Some(input) = map.get("tool_input").filter(|_| !self.is_payload()) else { return self };
         let touched = Touched::by(input);
+        let tool = map.get("tool_name").and_then(Value::as_str);
         let mut level = self.level;
         if self.in_batch && self.depth > 1 {
             // A batch repeats what its calls' own events held, so their rules apply to it too.
-            let tool = map.get("tool_name").and_then(Value::as_str);
+
             let paths = if policy.has_path_rules() { touched.paths(cwd) } else { Vec::new() };
             let levels =
                 ["PostToolBatch", "PostToolUse"].map(|it| policy.level(Some(it), tool, &paths));
@@ -80,7 +89,8 @@ impl Scope {
         } else {
             Exposure::None
         };
-        Self { level, exposure, ..self }
+        let takes_patch = tool.map_or(self.takes_patch, |tool| tool == PATCH_TOOL);
+        Self { level, exposure, takes_patch, ..self }
     }
 
     /// Whether the keys here are a tool's or a user's, and so mean nothing to us.
@@ -94,11 +104,6 @@ impl Scope {
             Part::Output => self.level < Level::Outputs,
             _ => self.level < Level::Inputs,
         }
-    }
-
-    /// The same place with nothing withheld.
-    pub fn shown(self) -> Self {
-        Self { level: Level::Outputs, exposure: Exposure::None, ..self }
     }
 }
 

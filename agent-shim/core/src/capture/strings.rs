@@ -4,10 +4,10 @@ use serde_json::{Map, Value};
 
 use super::excerpt::Excerpt;
 use super::outline::outline;
-use super::policy::CredentialFiles;
+use super::policy::{CredentialFiles, Level};
 use super::scope::{Exposure, Part, Scope, holds_credentials};
 use super::walk::Walk;
-use super::{fields, is_credential_file, patch};
+use super::{fields, patch};
 use crate::redact::marker::{self, Marker, Why};
 use crate::redact::{Reading, Secret};
 
@@ -19,59 +19,46 @@ impl Walk<'_> {
     pub fn string(&mut self, key: &str, text: String, scope: Scope) -> String {
         let policy = &self.capture.policy;
         let room = scope.limit.saturating_sub(self.used);
-        let is_command = fields::is_command(key) && scope.part != Part::Output;
-        let is_patch = scope.part == Part::Input && patch::is_patch(&text);
-        let (cap, room) = match scope.part {
-            Part::Fact => (FACT_BYTES, FACT_BYTES),
-            Part::Place => (PATH_BYTES, PATH_BYTES),
+        let is_patch = scope.takes_patch && scope.part == Part::Input && patch::is_patch(&text);
+        let is_command = fields::is_command(key) && scope.part != Part::Output && !is_patch;
+        // Why a call was refused is a reason, although it comes where the output would.
+        let is_reason = scope.level == Level::Inputs && fields::refusal_wording(&text).is_some();
+        let cap = match scope.part {
+            Part::Fact => return self.excerpt(text, Reading::Id, FACT_BYTES, FACT_BYTES),
+            Part::Place => return self.excerpt(text, Reading::Text, PATH_BYTES, PATH_BYTES),
             // A hook's command is its name, so it stays at every level.
-            Part::Evidence if is_command => {
-                return self.excerpt(text, Reading::Command, HOOK_COMMAND_BYTES, room);
+            Part::Evidence if is_command => HOOK_COMMAND_BYTES,
+            _ if scope.is_withheld() && !is_reason => return withheld(text, Why::Policy),
+            _ if fields::is_path(key) => {
+                return self.excerpt(text, Reading::Text, PATH_BYTES, PATH_BYTES);
             }
-            _ if scope.is_withheld() => return withheld(text, Why::Policy),
-            _ if fields::is_path(key) => (PATH_BYTES, room),
-            Part::Input if is_command || is_patch || key == "prompt" => {
-                (policy.max_command_bytes, room)
-            }
-            Part::Prompt => (policy.max_command_bytes, room),
-            Part::Output => (policy.max_output_bytes, room),
-            _ => (policy.max_input_bytes, room),
+            Part::Input if is_command || is_patch || key == "prompt" => policy.max_command_bytes,
+            Part::Prompt => policy.max_command_bytes,
+            Part::Output => policy.max_output_bytes,
+            _ => policy.max_input_bytes,
         };
-        let reading = match scope.part {
-            Part::Fact => Reading::Id,
-            _ if is_command && !is_patch => Reading::Command,
-            _ => Reading::Text,
-        };
-        let redactor = &self.capture.redactor;
-        let named = (text.len() <= cap && reading == Reading::Text)
-            .then(|| redactor.replace_named(key, &text, &mut self.counts));
-        let mut text = named.flatten().unwrap_or(text);
-
-        let is_contents = !is_command && !fields::is_path(key) && !is_patch && !is_label(key);
-        let is_answer = scope.part == Part::Output && is_contents;
-        let mixed = match scope.exposure {
-            Exposure::File if is_answer && is_report(&text) => None,
-            Exposure::File if scope.is_payload() && is_contents => Some(false),
-            Exposure::Printed { mixed } if is_answer => {
-                Some(mixed || key != "stdout" && is_report(&text) || key == "stderr")
-            }
-            _ => None,
-        };
+        if is_command {
+            return self.excerpt(text, Reading::Command, cap, room);
+        }
+        let mut text = self.replace_named(key, &text).unwrap_or(text);
         if is_patch {
             let is_sensitive = |path: &str| holds_credentials(path, policy);
             let rewrite = |changes: &str| self.contents(changes.to_owned(), false, cap);
-            if let std::borrow::Cow::Owned(new) =
-                patch::rewrite_changes(&text, is_sensitive, rewrite)
-            {
-                text = new;
-            }
-        } else if let Some(mixed) = mixed {
+            text = patch::rewrite_changes(&text, is_sensitive, rewrite).unwrap_or(text);
+        } else if let Some(mixed) = exposes(key, &text, scope) {
             text = self.contents(text, mixed, cap);
-        } else if is_answer {
-            text = self.excerpt(text, reading, cap, room);
-            text = self.matches_in_credential_files(text);
+        } else if scope.part == Part::Output {
+            text = self.excerpt(text, Reading::Text, cap, room);
+            let Some(outlined) = self.matches_in_credential_files(&text) else { return text };
+            (text, self.unsettled) = (outlined, true);
         }
-        self.excerpt(text, reading, cap, room)
+        self.excerpt(text, Reading::Text, cap, room)
+    }
+
+    fn replace_named(&mut self, name: &str, text: &str) -> Option<String> {
+        let replaced = self.capture.redactor.replace_named(name, text, &mut self.counts);
+        self.unsettled |= replaced.is_some();
+        replaced
     }
 
     pub fn excerpt(&mut self, text: String, reading: Reading, cap: usize, room: usize) -> String {
@@ -79,44 +66,38 @@ impl Walk<'_> {
     }
 
     /// What is kept of the contents of a credential file.
-    fn contents(&mut self, mut text: String, mixed: bool, cap: usize) -> String {
+    fn contents(&mut self, text: String, mixed: bool, cap: usize) -> String {
+        self.unsettled = true;
         if self.capture.policy.credential_files == CredentialFiles::Withhold {
             return withheld(text, Why::CredentialFile);
         }
-        // An outline can be longer than its text, and a cut can split one of its lines.
-        for _ in 0..4 {
-            let redacted = self.excerpt(text, Reading::Text, cap, usize::MAX);
-            let status = fields::exit_code_line(&redacted).unwrap_or_default();
-            text = status.to_owned() + &outline(&redacted[status.len()..], mixed);
-            if text == redacted {
-                break;
-            }
-        }
-        text
+        let redacted = self.excerpt(text, Reading::Text, cap, usize::MAX);
+        let status = fields::exit_code_line(&redacted).unwrap_or_default();
+        status.to_owned() + &outline(&redacted[status.len()..], mixed)
     }
 
     /// A search through a folder prints lines of credential files as `path:12:text`.
-    fn matches_in_credential_files(&mut self, text: String) -> String {
+    fn matches_in_credential_files(&self, text: &str) -> Option<String> {
         let mut last = ("", false);
         let mut file_of = |line| {
             let (file, rest) = str::split_once(line, ':')?;
             if file != last.0 {
                 let may_be_path = file.contains(['.', '/']) && !file.contains([' ', '"', '(']);
-                last = (file, may_be_path && is_credential_file(file));
+                last = (file, may_be_path && holds_credentials(file, &self.capture.policy));
             }
             (last.1 && !rest.starts_with(' ')).then_some(file)
         };
         if !text.lines().any(|line| file_of(line).is_some()) {
-            return text;
+            return None;
         }
         let lines = text.split_inclusive('\n').map(|line| match file_of(line) {
             None => line.to_owned(),
-            Some(_) if self.capture.policy.credential_files == CredentialFiles::Outline => {
-                outline(line, false)
+            Some(file) if self.capture.policy.credential_files == CredentialFiles::Outline => {
+                format!("{file}:{}", outline(&line[file.len() + 1..], false))
             }
             Some(file) => format!("{file}:{}\n", Marker::Withheld(Why::CredentialFile)),
         });
-        lines.collect()
+        Some(lines.collect())
     }
 
     /// `{"name": "DB_PASSWORD", "value": …}`, as in Kubernetes, ECS and lists of headers.
@@ -126,8 +107,7 @@ impl Walk<'_> {
         };
         let name = ["name", "Name", "key", "Key"].iter().find_map(|key| map.get(*key)?.as_str());
         if let (Some(name), Some(text)) = (name, map[holder].as_str())
-            && let Some(redacted) =
-                self.capture.redactor.replace_named(name, text, &mut self.counts)
+            && let Some(redacted) = self.replace_named(name, text)
         {
             map[holder] = redacted.into();
         }
@@ -136,6 +116,17 @@ impl Walk<'_> {
     /// Finds secrets whose context is in another item: the lines of a diff, or a program's
     /// arguments.
     pub fn across_items(&mut self, key: &str, items: &mut [Value], scope: Scope) {
+        for index in 1..items.len() {
+            let flag = items[index - 1]
+                .as_str()
+                .filter(|it| it.starts_with("--") && !it.contains(['=', ' ']));
+            let value = items[index].as_str().filter(|it| !it.starts_with('-'));
+            if let (Some(flag), Some(value)) = (flag, value)
+                && let Some(text) = self.replace_named(flag, value)
+            {
+                items[index] = text.into();
+            }
+        }
         let are_lines = key == "lines";
         let room = scope.limit.saturating_sub(self.used);
         let (mut joined, mut ranges) = (String::new(), Vec::new());
@@ -150,6 +141,7 @@ impl Walk<'_> {
             return;
         }
         let reading = if fields::is_command(key) { Reading::Command } else { Reading::Text };
+        self.unsettled = true;
         let secrets = self.capture.redactor.find(&joined, reading);
         for (item, range) in items.iter_mut().zip(ranges) {
             let first = secrets.partition_point(|secret| secret.range.end <= range.start);
@@ -162,9 +154,18 @@ impl Walk<'_> {
     }
 }
 
-/// Fields of file tools that describe the call, and hold nothing of the file.
-fn is_label(key: &str) -> bool {
-    matches!(key, "type" | "mode" | "output_mode" | "description" | "pattern" | "cell_type")
+/// Whether a string holds contents of a credential file and, if so, whether other output may be
+/// mixed in.
+fn exposes(key: &str, text: &str, scope: Scope) -> Option<bool> {
+    let is_answer = scope.part == Part::Output && !matches!(key, "type" | "mode" | "status");
+    let is_written = scope.part == Part::Input && fields::is_file_text(key);
+    match scope.exposure {
+        Exposure::File if is_written || is_answer && !is_report(text) => Some(false),
+        Exposure::Printed { mixed } if is_answer => {
+            Some(mixed || key == "stderr" || is_report(text))
+        }
+        _ => None,
+    }
 }
 
 /// Whether a file tool answered in its own words rather than with the file.
@@ -183,5 +184,9 @@ fn withheld(text: String, why: Why) -> String {
         marker::read(rest),
         Some((Marker::Withheld(_) | Marker::CutItems(_) | Marker::CutBytes(_), length)) if length == rest.len()
     );
-    if rest.is_empty() || is_note { text } else { format!("{wording}{}", Marker::Withheld(why)) }
+    if rest.trim().is_empty() || is_note {
+        text
+    } else {
+        format!("{wording}{}", Marker::Withheld(why))
+    }
 }

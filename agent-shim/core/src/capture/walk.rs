@@ -10,7 +10,7 @@ use super::Capture;
 use super::excerpt::json_size;
 use super::fields::{self, Role};
 use super::parse::MAX_DEPTH;
-use super::scope::{Part, Scope};
+use super::scope::{Exposure, Part, Scope};
 use crate::redact::marker::{self, Marker, Why};
 use crate::redact::{Counts, Reading};
 
@@ -31,7 +31,9 @@ pub struct Walk<'a> {
     /// Bytes of JSON so far.
     pub used: usize,
     /// What relative paths start from.
-    pub cwd: String,
+    pub cwd: &'a str,
+    /// A step was taken whose result another walk might change.
+    pub unsettled: bool,
 }
 
 impl Walk<'_> {
@@ -51,9 +53,10 @@ impl Walk<'_> {
                 };
                 self.used += json_size(text) + 1;
             }
-            Value::Number(number) if scope.is_payload() => {
+            Value::Number(number) if scope.is_payload() && !fields::is_essential(key) => {
                 let digits = number.to_string();
-                let redacted = self.string(key, digits.clone(), scope.shown());
+                let redacted =
+                    self.string(key, digits.clone(), Scope { exposure: Exposure::None, ..scope });
                 if redacted == digits {
                     self.used += json_size(&digits) + 1;
                 } else {
@@ -66,12 +69,11 @@ impl Walk<'_> {
     }
 
     fn object(&mut self, map: &mut Map<String, Value>, scope: Scope) {
-        let scope = scope.of_object(map, &self.capture.policy, &self.cwd);
+        let scope = scope.of_object(map, &self.capture.policy, self.cwd);
         if scope.is_payload() {
             self.name_value_pair(map);
         }
-        let has_media =
-            ["mimeType", "media_type", "mime_type"].iter().any(|it| map.contains_key(*it));
+        let media_field = media_field(map, scope);
         let mut entries: Vec<_> = std::mem::take(map).into_iter().map(|it| (it, false)).collect();
         let (mut dropped, count) = (0, entries.len());
         self.used += 3;
@@ -88,8 +90,7 @@ impl Walk<'_> {
                     continue;
                 }
                 *kept = true;
-                let is_media = key == "base64" || (has_media && matches!(&**key, "data" | "blob"));
-                if is_media && value.is_string() {
+                if media_field == Some(key) && value.is_string() {
                     *value = Marker::Withheld(Why::Media).to_string().into();
                 }
                 self.field(key, value, role, scope);
@@ -113,9 +114,9 @@ impl Walk<'_> {
         let inner = match role {
             Role::Fact => Scope { part: Part::Fact, ..scope },
             Role::Place => Scope { part: Part::Place, ..scope },
-            Role::Prompt => Scope { part: Part::Prompt, ..scope },
+            Role::Prompt => Scope { part: Part::Prompt, limit: within(TOOL_INPUT_BYTES), ..scope },
             // At the top, its room must not depend on the event round it.
-            Role::ToolInput if scope.depth == 1 => {
+            Role::ToolInput if scope.depth == 1 && key == "tool_input" => {
                 Scope { part: Part::Input, limit: self.used + TOOL_INPUT_BYTES, ..scope }
             }
             Role::ToolInput => {
@@ -127,11 +128,9 @@ impl Walk<'_> {
             }
             Role::Text => scope,
         };
-        if scope.is_payload() && scope.is_withheld() && !value.is_boolean() && !value.is_null() {
-            // Below the first level even keys and numbers may be somebody's data.
-            if !value.is_string() && !fields::is_essential(key) {
-                *value = Marker::Withheld(Why::Policy).to_string().into();
-            }
+        // Below a payload's first level, even the keys may be somebody's data.
+        if scope.is_payload() && scope.is_withheld() && (value.is_object() || value.is_array()) {
+            *value = Marker::Withheld(Why::Policy).to_string().into();
         }
         self.value(key, value, inner);
         if role == Role::Text {
@@ -193,10 +192,22 @@ impl Walk<'_> {
     }
 }
 
+/// The field that holds an image, a sound or a document in base64.
+fn media_field(map: &Map<String, Value>, scope: Scope) -> Option<&'static str> {
+    let label =
+        ["mimeType", "media_type", "mime_type"].iter().find_map(|it| map.get(*it)?.as_str());
+    let types = ["image/", "audio/", "video/", "application/pdf"];
+    if label.is_some_and(|label| types.iter().any(|it| label.starts_with(it))) {
+        ["data", "blob", "base64"].into_iter().find(|key| map.contains_key(*key))
+    } else {
+        (scope.part == Part::Output).then_some("base64")
+    }
+}
+
 fn turn_of(key: &str, role: Role) -> u8 {
     match role {
         Role::Fact | Role::Place => 0,
-        _ if key == "tool_input" || fields::is_path(key) => 1,
+        _ if key == "tool_input" || key == "command" => 1,
         _ if fields::is_subject(key) => 2,
         _ => 3,
     }

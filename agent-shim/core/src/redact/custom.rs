@@ -96,7 +96,7 @@ impl Custom {
             }
             // A newer collector may accept what we cannot compile; then the whole text goes.
             let Some(regex) = compiled.get_or_init(|| compile(&pattern.regex).ok()) else {
-                scan.add(0..scan.text.len(), &pattern.name);
+                scan.add_by_format(0..scan.text.len(), super::kinds::UNCHECKED);
                 continue;
             };
             for groups in regex.captures_iter(scan.text) {

@@ -4,7 +4,7 @@
 //! at a bit set, keyed by the next four bytes without their letter case.
 
 use super::rules::programs::PROGRAMS;
-use super::rules::{assignment, commands, files, headers, pem, tokens, urls};
+use super::rules::{assignment, commands, files, headers, pem, prose, tokens, urls};
 use super::scan::Scan;
 
 #[derive(Clone, Copy)]
@@ -19,13 +19,22 @@ enum Action {
 /// Keywords are separated by `|`, and have at least three bytes.
 const RULES: &[(&str, Action)] = &[
     (
-        "pass|pwd|_pw|.pw|-pw|tpw|dpw|psw|pword|psk|_pin|mnemonic|secret|token|key|auth",
+        "pass|pwd|_pw| pw |.pw|-pw|tpw|dpw|psw|pword|psk|_pin|mnemonic|secret|token|key|auth",
         Action::Name,
     ),
     (
-        "cred|salt|pepper|_pat=|_pat:|_pat |_pat\"|jwt|sig=|signature|hmac|sessi|cookie",
+        "cred|salt|pepper|_pat=|_pat:|_pat |_pat\"|jwt|sig=|signature|hmac|sessi|appid|cookie",
         Action::Name,
     ),
+    (
+        "contraseña|senha|kennwort|wachtwoord|mot de passe|пароль|密码|密碼|パスワード|비밀번호",
+        Action::Rule(assignment::translated_name),
+    ),
+    (" as the | as my | as your | is the | is my ", Action::Rule(prose::value_first)),
+    (" -p ", Action::Rule(commands::password_after_user)),
+    ("--user |--user=", Action::Rule(commands::user_with_password)),
+    ("--from-literal", Action::Rule(commands::secret_literal)),
+    ("\"kty\"", Action::Rule(files::json_web_key)),
     ("bearer |basic ", Action::Rule(headers::scheme)),
     ("cookie", Action::Rule(headers::cookies)),
     ("://", Action::Rule(urls::user_info)),
@@ -41,7 +50,7 @@ const RULES: &[(&str, Action)] = &[
     (files::HASH_PREFIXES, Action::Rule(files::password_hash)),
     ("data:|data\":", Action::Rule(files::kubernetes_secret)),
     (assignment::LOGIN_CALLS, Action::Rule(assignment::login_call)),
-    ("echo |printf ", Action::Rule(commands::piped)),
+    ("echo |printf |yes ", Action::Rule(commands::piped)),
     ("<<<", Action::Rule(commands::here_string)),
     (tokens::INFIXES, Action::Rule(tokens::by_infix)),
 ];

@@ -13,7 +13,9 @@ pub const WEBHOOK: &str = "webhook";
 pub const EMAIL: &str = "email";
 pub const CARD: &str = "card";
 /// Not a secret: it is replaced by `[withheld: media]`, and not counted.
-pub(super) const MEDIA: &str = "media";
+pub(super) const MEDIA: &str = "(media)";
+/// Text that a pattern should have searched and could not: it is withheld whole.
+pub(super) const UNCHECKED: &str = "(unchecked)";
 
 #[rustfmt::skip]
 pub(super) const BY_CONTEXT: &[&str] = &[

@@ -6,12 +6,16 @@
 use std::ops::Range;
 
 use super::names::{self, Name, Proof};
-use super::scan::{Scan, among, is_blank, is_quote, is_word};
+use super::scan::{Scan, among, contains, is_blank, is_quote, is_word};
 use super::{kinds, looks, marker};
 
 /// Words before the credential in an `Authorization` header.
 const SCHEMES: &str = "bearer basic token apikey api-key key bot negotiate ntlm oauth ssws splunk \
     jwt geniekey dpop sharedkey pass";
+
+/// Programs that run a quoted string.
+const SHELLS: &str =
+    "sh bash zsh dash ksh fish eval ssh su watch trap alias pwsh powershell cmd system";
 
 #[derive(Clone, Debug)]
 pub struct Literal {
@@ -93,7 +97,9 @@ pub fn bare(scan: &mut Scan, start: usize) -> Option<Literal> {
                 at += 2;
                 break;
             }
-            [b';' | b'&' | b'|', ..] if scan.is_command || !goes_on(scan, at + 1) => break,
+            [b';' | b'&' | b'|', ..] if !goes_on(scan, at + 1) || may_be_operator(scan, at) => {
+                break;
+            }
             [b',', ..] if !goes_on(scan, at + 1) => break,
             [0..=b' ' | b'"' | b'\'' | b'`' | b'\\' | b'<' | b'>' | b'(' | b')', ..] => break,
             // Arrows, curly quotes and full-width punctuation.
@@ -112,6 +118,13 @@ pub fn bare(scan: &mut Scan, start: usize) -> Option<Literal> {
             _ => break,
         }
     }
+    // The end of `sed 's/…/TOKEN=value/g'`.
+    let value = &scan.text[start..end];
+    if let Some(value) = value.strip_suffix(b"/").or(value.strip_suffix(b"/g"))
+        && contains(scan.line_before(start), "sed ")
+    {
+        end = start + value.len();
+    }
     (end > start).then_some(Literal { range: start..end, end, quoted: false })
 }
 
@@ -122,6 +135,21 @@ fn goes_on(scan: &Scan, at: usize) -> bool {
     let is_field = matches!(rest.get(word), Some(b'=' | b':' | b'['));
     let is_words = matches!(rest.get(word), Some(b' ')) && !looks::random(&rest[..word]);
     word > 0 && !is_field && !is_words
+}
+
+/// Whether a shell might run what follows the `;`, `&` or `|` at `at`.
+pub fn may_be_operator(scan: &mut Scan, at: usize) -> bool {
+    let end = scan.skip(at + 1, |byte| byte > b' ' && !is_quote(byte));
+    let in_program = |byte: &u8| byte.is_ascii_lowercase() || b"-_./;&|".contains(byte);
+    if scan.text[at + 1..end].iter().all(in_program) || b"./".contains(&scan.byte(at + 1)) {
+        return true;
+    }
+    if !scan.is_command {
+        return false;
+    }
+    let (before, line_end) = (scan.line_before(at), scan.line_end(at));
+    let mut words = scan.text[at - before.len()..line_end].split(|byte| !is_word(*byte));
+    !(is_inside(before, b'\'') || is_inside(before, b'"')) || words.any(|word| among(word, SHELLS))
 }
 
 /// Records `range` as a secret of this name, if it is one.
@@ -141,7 +169,13 @@ pub fn claim(scan: &mut Scan, range: Range<usize>, name: Name) -> bool {
         range.end = range.start + at;
         name = name.needing(if at < 16 { Proof::Mixed } else { name.proof });
     }
-    let is_secret = is_secret(&scan.text[range.clone()], name);
+    // What follows a marker is no safer for it. A true marker alone is dropped later.
+    let marked =
+        scan.string.get(range.clone()).and_then(|text| Some(&text[marker::read(text)?.1..]));
+    let is_secret = match marked {
+        Some(rest) => !rest.contains(char::is_whitespace),
+        None => is_secret(&scan.text[range.clone()], name),
+    };
     if is_secret {
         scan.add(range, name.kind);
     }
@@ -159,8 +193,12 @@ fn is_secret(value: &[u8], name: Name) -> bool {
         Proof::Mixed if is_number => {
             value.len() >= if name.kind == kinds::PASSWORD { 4 } else { 12 }
         }
+        Proof::Mixed if name.kind == kinds::PASSWORD => looks::like_password(value),
         Proof::Mixed => {
-            looks::like_password(value) && (name.kind == kinds::PASSWORD || value.len() >= 8)
+            // `db-password-v2` names a secret; `secret123` is one.
+            let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+            let is_name = digits < 2 && !is_random && names::is_mentioned_in(value);
+            looks::like_password(value) && value.len() >= 8 && !is_name
         }
         Proof::Random => is_random && is_one_word(value),
         Proof::Unmistakable => {
@@ -170,7 +208,15 @@ fn is_secret(value: &[u8], name: Name) -> bool {
             is_random && value.len() >= 20 && is_one_word(value) && !is_hex && has_both_cases
         }
     };
+    let is_structure = matches!(value, [b'{' | b'[', b'"' | b'\\', ..])
+        || name.kind == kinds::COOKIE && name.proof == Proof::Unmistakable && value.contains(&b'=');
+    let is_address = value.starts_with(b"0x") && value.len() == 42;
+    let is_version =
+        value.contains(&b'.') && !value.iter().any(u8::is_ascii_alphabetic) && value.is_ascii();
     convinces
+        && !is_structure
+        && !is_address
+        && !is_version
         && !looks::like_placeholder(value)
         && !looks::like_reference(value)
         && !looks::like_command(value)

@@ -95,13 +95,13 @@ fn is_term(value: &[u8]) -> bool {
     among(&value[..stem], STEMS) || ((1..4).contains(&digits) && is_measure)
 }
 
-/// Stands where a secret should go, or says that there is none.
+/// Stands where a secret should go, is a pattern for one, or says that there is none.
 pub fn like_placeholder(value: &[u8]) -> bool {
     const WORDS: &str = "true false yes no on off null nil none undefined empty unset required \
         optional string str text hidden masked redacted filtered sensitive todo tbd n/a enabled \
         disabled auto default prompt ask stdin include omit same-origin read write inherit \
         invalid incorrect missing expired denied failed ok error unknown x-oauth-basic";
-    const HINTS: &str = "your placeholder here example replace insert redacted xxx xxxx xxxxx";
+    const HINTS: &str = "your placeholder here example replace insert xxx xxxx xxxxx";
     let wrapped = matches!(
         value,
         [b'<', .., b'>']
@@ -115,6 +115,7 @@ pub fn like_placeholder(value: &[u8]) -> bool {
         || is_filler(value)
         || contains(value, "***")
         || value.ends_with(b"...")
+        || matches!(value, [b'.', b'*' | b'+', ..] | [b'[', b'^', ..])
         || among(value, WORDS)
         || (!random(value) && wrapped)
         || (!random(value) && names::words(value).any(|word| among(word, HINTS)))
@@ -143,7 +144,11 @@ fn like_file(value: &[u8]) -> bool {
             | [_, b':', b'\\', ..]
     ) && value.iter().any(|byte| b"/\\".contains(byte));
     let extension = value.iter().rposition(|byte| *byte == b'.').map(|at| &value[at + 1..]);
-    (rooted && !random(value)) || extension.is_some_and(|it| among(it, EXTENSIONS))
+    let is_extension = |it: &[u8]| {
+        let may_be = (2..=4).contains(&it.len()) && it.iter().all(u8::is_ascii_lowercase);
+        among(it, EXTENSIONS) || may_be && value.contains(&b'/')
+    };
+    (rooted && !random(value)) || extension.is_some_and(is_extension)
 }
 
 /// Where a shell, a template or a format string would put something else into the value.
@@ -173,15 +178,17 @@ pub fn expansion(value: &[u8]) -> Option<usize> {
 
 /// Several words that a shell could run, as in `SECRET="rm -rf /srv"; $SECRET`.
 pub fn like_command(value: &[u8]) -> bool {
-    const PROGRAMS: &str = "sudo sh bash zsh eval exec rm mv cp dd cat curl wget nc ssh scp git \
-        chmod chown kill killall pkill python python3 node perl ruby docker kubectl helm aws gcloud \
-        az terraform npm npx pip make systemctl shutdown reboot drop delete truncate touch echo";
-    let first = value.split(u8::is_ascii_whitespace).next().unwrap_or_default();
-    first.len() < value.len()
-        && (first.is_empty()
-            || among(first, PROGRAMS)
-            || value.iter().any(|byte| b"|;&<>/=\n".contains(byte))
-            || contains(value, " -"))
+    let has_syntax =
+        || value.iter().any(|byte| b"|;&<>/=\n".contains(byte)) || contains(value, " -");
+    value.iter().any(u8::is_ascii_whitespace)
+        && (value[0].is_ascii_whitespace() || starts_with_program(value) || has_syntax())
+}
+
+pub fn starts_with_program(text: &[u8]) -> bool {
+    const PROGRAMS: &str = "sudo sh bash zsh eval exec source rm mv cp dd cat curl wget nc ssh scp \
+        git chmod chown kill killall pkill python python3 node perl ruby docker kubectl helm aws \
+        gcloud az terraform npm npx pip make systemctl shutdown reboot drop delete truncate touch echo";
+    among(text.split(u8::is_ascii_whitespace).next().unwrap_or_default(), PROGRAMS)
 }
 
 /// A label or a message, not a passphrase.

@@ -14,6 +14,7 @@ pub mod marker;
 pub(crate) mod names;
 mod rules;
 mod scan;
+mod shell;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -24,6 +25,9 @@ use self::custom::Custom;
 pub use self::custom::Pattern;
 use self::marker::{Marker, Why};
 use self::scan::{Found, Scan};
+
+/// A longer value is a document, whatever it is called.
+const MAX_NAMED_BYTES: usize = 64 << 10;
 
 /// How many secrets of each kind were replaced.
 pub type Counts = BTreeMap<String, u32>;
@@ -98,8 +102,7 @@ impl Redactor {
 
     /// In order, and never overlapping.
     pub fn find(&self, text: &str, reading: Reading) -> Vec<Secret> {
-        let scan = self.scan(text, reading);
-        self.settle(text, scan.found)
+        self.settle(self.scan(text, reading))
     }
 
     pub fn replace(&self, text: &str, reading: Reading, counts: &mut Counts) -> String {
@@ -110,11 +113,11 @@ impl Redactor {
 
     /// For a value whose name stands apart from it, as in JSON. `None` if the name means nothing.
     pub fn replace_named(&self, name: &str, value: &str, counts: &mut Counts) -> Option<String> {
-        let name = names::classify(name.as_bytes())?;
+        let name = names::classify(name.as_bytes()).filter(|_| value.len() <= MAX_NAMED_BYTES)?;
         let mut scan = self.scan(value, Reading::Text);
         rules::assignment::whole_value(&mut scan, name);
         let mut result = String::new();
-        let secrets = self.settle(value, scan.found);
+        let secrets = self.settle(scan);
         Secret::replace_all(value, 0..value.len(), &secrets, &mut result, counts);
         Some(result)
     }
@@ -136,9 +139,15 @@ impl Redactor {
     }
 
     /// Joins what overlaps, and drops what is already a marker or is excepted.
-    fn settle(&self, text: &str, mut found: Vec<Found>) -> Vec<Secret> {
+    fn settle(&self, scan: Scan) -> Vec<Secret> {
+        let (text, mut found) = (scan.string, scan.found);
         if found.is_empty() {
             return Vec::new();
+        }
+        found.sort_by_key(|it| it.range.start);
+        if scan.is_command {
+            let by_context = found.iter_mut().filter(|it| !it.by_format);
+            shell::stop_at_code(scan.text, by_context.map(|it| &mut it.range));
         }
         let markers: Vec<_> = marker::find(text)
             .filter(|(_, marker, _)| self.could_have_written(marker))
@@ -168,8 +177,10 @@ impl Redactor {
     }
 
     fn marker(&self, text: &str, found: &Found) -> String {
-        if found.kind == kinds::MEDIA {
-            return Marker::Withheld(Why::Media).to_string();
+        match found.kind {
+            kinds::MEDIA => return Marker::Withheld(Why::Media).to_string(),
+            kinds::UNCHECKED => return Marker::Withheld(Why::Policy).to_string(),
+            _ => {}
         }
         let secret = &text[found.range.clone()];
         let digest = fingerprint::of(&self.fingerprint_key, found.kind, secret, found.by_format);
@@ -197,4 +208,20 @@ fn holds_more_than_markers(text: &str, range: &mut Range<usize>, markers: &[Rang
     let starts = [range.start].into_iter().chain(within.iter().map(|marker| marker.end));
     let ends = within.iter().map(|marker| marker.start).chain([range.end]);
     starts.zip(ends).any(|(start, end)| text[start..end].chars().any(char::is_alphanumeric))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reading_ahead_grows_no_faster_than_a_text_made_of_keywords() {
+        let redactor = Redactor::new("", &Settings::default());
+        for unit in ["password=", "token is ", "curl ", "://a:", "eyJ-", "$6$", "data:\n", "key:'"]
+        {
+            let [short, long] = [4 << 10, 16 << 10]
+                .map(|count| redactor.scan(&unit.repeat(count), Reading::Command).bytes_read);
+            assert!(long <= 5 * short, "{unit}: {short} bytes, then {long}");
+        }
+    }
 }

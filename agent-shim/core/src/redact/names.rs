@@ -53,11 +53,13 @@ const KEY_OWNERS: &str = "api access secret private priv signing sign encryption
     master license licence auth app application account client consumer shared preshared session \
     subscription service admin deploy hmac jwt aes crypto cipher webhook write ingest integration \
     routing storage server security unseal recovery functions role sas";
+const PASS_OWNERS: &str = "store srcstore deststore key srckey destkey db user admin root require ssh \
+    pg smtp new old master bind mysql vnc wifi mail ftp proxy login auth";
 const HARMLESS_KEYS: &str = "idempotency cache primary foreign partition sort range hash row object \
     s host site gpg pgp kms lookup dedup group map index unique translation i project issue ssh \
     verify verifying verification anon lock query message";
 const HARMLESS_TOKENS: &str = "page next continuation pagination cursor sync cancellation cancel \
-    idempotency request resume change eos bos pad unk sep cls mask stop start end design lock";
+    idempotency request resume change eos bos pad unk sep cls mask stop start end design lock starting";
 const HARMLESS_PASSES: &str = "first second last single multi render compiler by proxy fastcgi \
     uwsgi grpc low high band tests test";
 
@@ -115,6 +117,7 @@ pub fn classify(name: &[u8]) -> Option<Name> {
         _ if after.contains(&&b"hash"[..]) => None,
         Proof::None if shouts => Some(name.needing(Proof::Mixed)),
         Proof::None | Proof::Mixed => Some(name.needing(Proof::Random)),
+        Proof::Random if list[at].ends_with(b"s") => Some(name.needing(Proof::Unmistakable)),
         _ => None,
     }
 }
@@ -135,9 +138,12 @@ fn noun(word: &[u8]) -> Option<(&'static str, Proof)> {
         b"sessionid" | b"jsessionid" | b"phpsessid" | b"cookie" => {
             (kinds::COOKIE, Proof::Unmistakable)
         }
-        b"key" | b"keys" => (kinds::KEY, Proof::Unmistakable),
+        b"key" | b"keys" | b"appid" => (kinds::KEY, Proof::Unmistakable),
         b"bypass" | b"compass" | b"surpass" | b"askpass" | b"overpass" | b"subpass" | b"oldpwd"
         | b"getpass" | b"htpasswd" | b"chpasswd" | b"nopasswd" | b"smbpasswd" => return None,
+        _ if ends("pass") && !among(&word[..word.len() - 4], PASS_OWNERS) => {
+            (kinds::PASSWORD, Proof::Mixed)
+        }
         _ if ends("password")
             || ends("passwd")
             || ends("passphrase")
@@ -183,4 +189,9 @@ pub fn is_mentioned_in(value: &[u8]) -> bool {
     const NOUNS: &str = "password passwd pass pwd passphrase secret secrets token key apikey \
         credentials credential auth";
     value.len() <= MAX_BYTES && words(value).any(|word| among(word, NOUNS))
+}
+
+/// Whether, among secrets, this name only says who or where.
+pub fn is_address(name: &[u8]) -> bool {
+    among(last_word(name), "user username host hostname port database db dbname name url region")
 }

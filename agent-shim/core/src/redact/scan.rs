@@ -23,7 +23,8 @@ pub struct Scan<'a> {
     pub text: &'a [u8],
     pub is_command: bool,
     pub found: Vec<Found<'a>>,
-    allowance: usize,
+    /// By rules, beyond the two passes.
+    pub bytes_read: usize,
 }
 
 impl<'a> Scan<'a> {
@@ -33,7 +34,7 @@ impl<'a> Scan<'a> {
             text: string.as_bytes(),
             is_command: reading == Reading::Command,
             found: Vec::new(),
-            allowance: READINGS * string.len() + 1024,
+            bytes_read: 0,
         }
     }
 
@@ -66,15 +67,17 @@ impl<'a> Scan<'a> {
     }
 
     pub fn reach(&self) -> usize {
-        self.allowance.clamp(SHORT_REACH, REACH)
+        (READINGS * self.text.len() + REACH)
+            .saturating_sub(self.bytes_read)
+            .clamp(SHORT_REACH, REACH)
     }
 
     pub fn is_spent(&self) -> bool {
-        self.allowance == 0
+        self.reach() == SHORT_REACH
     }
 
     pub fn spend(&mut self, bytes: usize) {
-        self.allowance = self.allowance.saturating_sub(bytes);
+        self.bytes_read += bytes;
     }
 
     /// The end of the run of bytes that pass, from `at` on.

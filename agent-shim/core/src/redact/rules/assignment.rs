@@ -6,35 +6,47 @@ use super::prose;
 use crate::redact::literal::{self, Literal, claim};
 use crate::redact::names::{self, Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_blank, is_quote, is_word};
-use crate::redact::{kinds, looks};
+use crate::redact::{kinds, looks, marker};
 
 /// Calls and tuples whose last literal is a password.
 pub const LOGIN_CALLS: &str = "auth=(|auth = (|auth(|login(|credential(|credentials(|\
-    authentication(|getconnection(|mysqli_connect(|mysqli(|new pdo(|authenticate(|userpassword(";
+    authentication(|getconnection(|mysqli_connect(|mysqli(|new pdo(|authenticate(|userpassword(|\
+    jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac(";
 
-const TYPES: &str =
-    "string str int bool boolean bytes any text char varchar number object self this";
+const TYPES: &str = "string str int bool boolean bytes any text char varchar number object self this \
+    bcrypt scrypt argon2 hashed encrypted";
 
 /// Reads the name round `at`, and whatever value it is given. Returns the name's end.
 pub fn at_name(scan: &mut Scan, at: usize) -> usize {
+    let at = at + usize::from(scan.byte(at) == b' ');
     let end = scan.skip(at + 1, is_word);
     // Most names in code and prose are followed by nothing that could be a value.
     if matches!(scan.byte(end), b';' | b'/' | b')' | 0) {
         return end;
     }
-    if scan.byte(end) == b'.' && !scan.has(end, ".value") {
+    // A property's name may go on, as in `api.key.prod=`; a member of an object is code.
+    let dotted = if scan.byte(end) == b'.' {
+        scan.skip(end, |byte| is_word(byte) || byte == b'.')
+    } else {
+        end
+    };
+    if dotted > end && scan.byte(dotted) != b'=' {
         return end;
     }
+    let end = dotted;
     let mut start = scan.skip_back(at, 96, |byte| is_word(byte) || byte == b'.');
     if scan.before(start) == b'\\' || (scan.before(start) == b'[' && scan.before(start - 1) == 0x1b)
     {
         start = (start + 1..=at).find(|it| scan.starts_word(*it)).unwrap_or(start);
     }
+    if is_in_marker(scan, start) {
+        return end;
+    }
     let follows_label = scan.before(start) == b'=' || scan.before(start.saturating_sub(1)) == b':';
     if matches!(scan.byte(end), b'\n' | b',') && !follows_label {
         return end;
     }
-    let end = if scan.byte(end) == b'.' { end + ".value".len() } else { end };
+
     if let Some(name) = names::classify(&scan.text[start..end])
         && let Some(name) = prose::with_word_before(scan, start..end, name)
     {
@@ -43,23 +55,44 @@ pub fn at_name(scan: &mut Scan, at: usize) -> usize {
     end
 }
 
+/// The kind in `[redacted:password]` is no name of what follows it.
+fn is_in_marker(scan: &Scan, start: usize) -> bool {
+    ["[redacted:", "[withheld: "].iter().any(|opening| {
+        scan.text[..start].ends_with(opening.as_bytes())
+            && marker::read(&scan.string[start - opening.len()..]).is_some()
+    })
+}
+
 fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
     let before = scan.before(span.start);
-    let is_flag = scan.byte(span.start) == b'-' && !matches!(before, b'\n' | 0);
+    let is_switch = before == b'/' && scan.before(span.start - 1) == b' ' && scan.is_command;
+    let is_flag = is_switch && scan.byte(span.end) == b':'
+        || scan.byte(span.start) == b'-' && !matches!(before, b'\n' | 0);
     let in_query = matches!(before, b'?' | b'&') && scan.byte(span.end) == b'=';
+    let is_signed = name.kind == kinds::SIGNATURE && scan.byte(span.end) == b'=';
     let name = match name.proof {
-        Proof::Unmistakable if in_query || is_flag => Name { proof: Proof::Random, ..name },
+        Proof::Unmistakable if in_query || is_signed || scan.has(span.start, "--key") => {
+            Name { proof: Proof::Random, ..name }
+        }
         _ => name,
     };
     let closed = scan.skip(span.end, |byte| b"\\\"'`]*".contains(&byte));
+    let closed = scan.skip_back(closed, closed - span.end, |byte| byte == b'\\');
+    let closed = closed + usize::from(closed > span.end && scan.byte(closed) == b')');
     let is_quoted = scan.text[span.end..closed].iter().any(|byte| is_quote(*byte));
     let at = scan.skip_blanks(closed);
     let is_tight = at == span.end;
-    if before == b'<' && element(scan, span.end, name) {
+    let tag = scan.skip_back(span.start, 16, |byte| byte.is_ascii_alphabetic() || byte == b':');
+    if scan.before(tag) == b'<' && element(scan, span.end, name) {
         return;
     }
     match scan.rest(at) {
         [b':', b':' | b'/', ..] | [b'=', b'~', ..] => {}
+        // A URL within a URL.
+        [b'%', b'3', b'D' | b'd', ..] => {
+            let end = scan.skip(at + 3, |byte| is_word(byte) || byte == b'.');
+            claim(scan, at + 3..end, name.needing(Proof::Mixed));
+        }
         [b':', b'-' | b'=', ..] if before == b'{' => tight(scan, at + 2, name),
         [b':', b'?' | b'+', ..] if before == b'{' => {}
         [b'=' | b'!', b'=', ..] => {
@@ -69,6 +102,17 @@ fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
         [b'=', b'>', ..] | [b':' | b'?' | b'+', b'=', ..] | [b'<', b'-', ..] => {
             loose(scan, &span, at + 2, name)
         }
+        // A fallback: `process.env.SECRET || "…"`.
+        [b'|', b'|', ..] | [b'?', b'?' | b':', b' ', ..] | [b'o', b'r', b' ', b'"' | b'\'', ..] => {
+            let at = scan.skip_blanks(at + 2);
+            quoted_only(scan, at, name.needing(Proof::Mixed));
+        }
+        // A row of a table.
+        [b'|', b' ', ..] if !scan.is_command => {
+            loose(scan, &span, at + 1, name.needing(Proof::Mixed))
+        }
+        // A test runner's verdict.
+        [b':', ..] if &scan.text[span.clone()] == b"PASS" => {}
         [b'=', ..] if is_tight => tight(scan, at + 1, name),
         [b'=', ..] => loose(scan, &span, at + 1, name),
         // An image's tag, or a part of an ARN.
@@ -83,12 +127,14 @@ fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
                 paired_value(scan, &span, name);
             }
         }
+        [b'\n', ..] if is_tight => drop(paired_value(scan, &span, name)),
+        [b's', b' ', ..] if is_quoted => prose::after_name(scan, span, at + 2, name),
         [b'(', ..] if is_tight => drop(quoted_only(scan, at + 1, name.needing(Proof::Mixed))),
         [b'[', b']', ..] => declared(scan, at + 2, name),
         [b'-', ..] if is_flag => {}
-        _ if is_flag && !is_tight && !is_quoted => flag_value(scan, at, name),
+        _ if is_flag && !is_tight && !is_quoted => flag_value(scan, &span, at, name),
         _ if paired_value(scan, &span, name) => {}
-        _ if !is_tight && before != b'$' && before != b'/' => {
+        _ if !is_tight && !b"$/=".contains(&before) => {
             declared(scan, at, name);
             prose::after_name(scan, span, at, name);
         }
@@ -118,7 +164,9 @@ fn tight(scan: &mut Scan, at: usize, name: Name) {
         }
         return;
     }
-    let Some(value) = literal::read(scan, at).map(|it| past_scheme(scan, it)) else { return };
+    let Some(value) = literal::read(scan, at).and_then(|it| past_scheme(scan, it, name)) else {
+        return;
+    };
     let (text, next) = (&scan.text[value.range.clone()], scan.byte(value.end));
     // A keyword argument: `connect(password=settings.db, port=…)`.
     let ends_argument = next == b')' || (next == b',' && scan.byte(value.end + 1) <= b' ');
@@ -139,11 +187,23 @@ fn loose(scan: &mut Scan, span: &Range<usize>, at: usize, name: Name) {
         [b'[', next, ..] if is_quote(*next) || next.is_ascii_whitespace() => {
             return list(scan, at, name);
         }
-        [b'`', ..] if !scan.is_command => return tight(scan, at + 1, name.needing(Proof::Mixed)),
+        [b'&', ..] if scan.byte(span.end) == b':' => {
+            // A YAML anchor, or a borrowed type.
+            let end = scan.skip(at + 1, is_word);
+            if is_blank(scan.byte(end)) && scan.byte(end + 1) != b'=' {
+                return tight(scan, end + 1, name.needing(Proof::Mixed));
+            }
+        }
+        [b'`', ..] if !scan.is_command => return tight(scan, at + 1, name),
         _ => {}
     }
-    let Some(value) = literal::read(scan, at).map(|it| past_scheme(scan, it)) else { return };
+    let Some(value) = literal::read(scan, at).and_then(|it| past_scheme(scan, it, name)) else {
+        return declared(scan, at, name);
+    };
     let text = &scan.text[value.range.clone()];
+    if prose::user_and_password(scan, span, &value) {
+        return;
+    }
     if value.quoted || text.contains(&b' ') {
         claim(scan, value.range, name);
     } else if scan.byte(value.end) == b'(' {
@@ -151,15 +211,20 @@ fn loose(scan: &mut Scan, span: &Range<usize>, at: usize, name: Name) {
         if let Some(inner) = literal::read(scan, value.end + 1).filter(|it| it.quoted)
             && !names::is_mentioned_in(&scan.text[inner.range.clone()])
         {
-            let wraps =
-                names::is_mentioned_in(text) || contains(text, "string") || contains(text, "byte");
+            let wraps = text == b"Some"
+                || names::is_mentioned_in(text)
+                || contains(text, "string")
+                || contains(text, "byte");
             claim(
                 scan,
                 inner.range,
                 name.needing(if wraps { Proof::Mixed } else { Proof::Random }),
             );
         }
-    } else if is_expression(text) || scan.byte(value.end) == b'<' {
+    } else if is_expression(text)
+        || b"<>".contains(&scan.byte(value.end)) && !scan.has(value.end, "</")
+        || scan.has(value.end, " = ")
+    {
         declared(scan, value.end, name);
     } else if looks::like_password(text) {
         let in_code = matches!(scan.byte(value.end), b',' | b';' | b')');
@@ -218,17 +283,22 @@ fn is_expression(text: &[u8]) -> bool {
         && !(looks::random(text) && text.iter().filter(|it| it.is_ascii_digit()).count() > 2)
 }
 
-/// Takes `Bearer` and the word after it as one value.
-fn past_scheme(scan: &mut Scan, value: Literal) -> Literal {
-    let is_scheme = !value.quoted && literal::is_scheme(&scan.text[value.range.clone()]);
-    if is_scheme
-        && scan.byte(value.end) == b' '
-        && let Some(credential) = literal::bare(scan, value.end + 1)
-        && looks::like_password(&scan.text[credential.range.clone()])
-    {
-        return Literal { range: value.range.start..credential.range.end, ..credential };
+/// Moves on from `Bearer`, or any other scheme, to the credential after it.
+fn past_scheme(scan: &mut Scan, value: Literal, name: Name) -> Option<Literal> {
+    let word = &scan.text[value.range.clone()];
+    let is_known = literal::is_scheme(word);
+    let may_be_scheme = name.kind == kinds::AUTHORIZATION
+        && word.len() < 20
+        && word.first().is_some_and(u8::is_ascii_uppercase);
+    if value.quoted || scan.byte(value.end) != b' ' || !(is_known || may_be_scheme) {
+        return Some(value);
     }
-    value
+    let credential = literal::bare(scan, value.end + 1)?;
+    let text = &scan.text[credential.range.clone()];
+    let has_fields = text.iter().rev().skip(2).any(|byte| *byte == b'=');
+    let start = if is_known { value.range.start } else { credential.range.start };
+    (looks::like_password(text) && !has_fields)
+        .then_some(Literal { range: start..credential.range.end, ..credential })
 }
 
 fn quoted_only(scan: &mut Scan, at: usize, name: Name) -> bool {
@@ -246,14 +316,19 @@ fn declared(scan: &mut Scan, at: usize, name: Name) {
 }
 
 /// `--password VALUE`. In help text and prose the next word is not a value.
-fn flag_value(scan: &mut Scan, at: usize, name: Name) {
+fn flag_value(scan: &mut Scan, flag: &Range<usize>, at: usize, name: Name) {
     let Some(value) = literal::read(scan, at) else { return };
     let text = &scan.text[value.range.clone()];
     // `--secret` often takes the name of one, or Docker's `id=…,src=…`.
-    if text.starts_with(b"id=") {
+    if text.starts_with(b"id=") || prose::user_and_password(scan, flag, &value) {
         return;
     }
+    // To these, the flag means "ask me", and the next word is the database.
+    let mut earlier = scan.line_before(at).split(|byte| !is_word(*byte));
+    let only_asks =
+        earlier.any(|word| among(word, "psql pg_dump pg_restore mysql mysqldump mariadb"));
     let is_word_value = scan.is_command
+        && !only_asks
         && !text.iter().all(u8::is_ascii_uppercase)
         && !among(text, "flag option to and or is from");
     claim(
@@ -306,7 +381,10 @@ fn paired_value(scan: &mut Scan, span: &Range<usize>, name: Name) -> bool {
             && matches!(scan.byte(separator), b':' | b'=')
         {
             let at = scan.skip_blanks(separator + 1);
-            return literal::read(scan, at).is_some_and(|value| claim(scan, value.range, name));
+            let value = literal::read(scan, at);
+            let value =
+                value.filter(|it| it.quoted || !is_expression(&scan.text[it.range.clone()]));
+            return value.is_some_and(|value| claim(scan, value.range, name));
         }
     }
     false
@@ -328,7 +406,7 @@ fn block(scan: &mut Scan, at: usize, name: Name) {
 }
 
 /// A value that a formatter or a program has put on the next line.
-fn next_line(scan: &mut Scan, at: usize, name: Name) {
+pub(super) fn next_line(scan: &mut Scan, at: usize, name: Name) {
     let start = scan.skip(at, |byte| byte.is_ascii_whitespace() || byte == b'-');
     if let Some(value) = literal::read(scan, start)
         && (value.quoted && scan.byte(value.end) != b':' || scan.ends_line(value.end))
@@ -362,5 +440,15 @@ pub fn login_call(scan: &mut Scan, _start: usize, mut at: usize) {
             return;
         }
         at = value.end + 1;
+    }
+}
+
+/// The word for "password" in another language.
+pub fn translated_name(scan: &mut Scan, start: usize, end: usize) {
+    let (name, span) = (Name::PASSWORD.needing(Proof::Mixed), start..end);
+    if scan.has(end, "：") {
+        loose(scan, &span, end + "：".len(), name);
+    } else if !scan.byte(end).is_ascii_alphabetic() {
+        after_name(scan, span, name);
     }
 }

@@ -4,13 +4,14 @@
 
 use std::ops::Range;
 
-use super::programs::{Place, Program, STDIN_READERS};
+use super::programs::{OTHER_MEANINGS_OF_P, Place, Program, STDIN_READERS};
 use crate::redact::literal::{self, Literal, claim};
-use crate::redact::looks;
-use crate::redact::names::{Name, Proof};
+use crate::redact::names::{self, Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_blank, is_quote, is_word};
+use crate::redact::{kinds, looks};
 
 const MAX_WORDS: usize = 96;
+const SECRET: Name = Name { kind: kinds::SECRET, proof: Proof::Mixed };
 const INTERPRETERS: &str = "sh bash zsh dash su python python3 perl ruby node xargs tee -s -i";
 
 /// The words of the command that goes on at `at`, and where it ends.
@@ -182,6 +183,19 @@ pub fn piped(scan: &mut Scan, start: usize, end: usize) {
         let reader = end + 1..words(scan, end + 1).1;
         let value = unquoted(scan, value.clone());
         from_stdin(scan, value, reader);
+    } else if scan.byte(end) == b'>'
+        && let Some(value) = printed.last()
+    {
+        // `echo TOKEN > ~/.vault-token`
+        let redirected = scan.skip(end, |byte| byte == b'>');
+        let target = words(scan, redirected).0.first().map(|it| &scan.text[it.clone()]);
+        let value = unquoted(scan, value.clone());
+        let has_fields = scan.text[value.clone()].iter().rev().skip(2).any(|it| b"=:".contains(it));
+        let file = target.and_then(|path| path.rsplit(|byte| *byte == b'/').next());
+        if !has_fields && file.is_some_and(|it| names::is_mentioned_in(it) && !it.ends_with(b".sh"))
+        {
+            claim(scan, value, SECRET);
+        }
     }
 }
 
@@ -217,5 +231,48 @@ fn from_stdin(scan: &mut Scan, mut value: Range<usize>, reader: Range<usize>) {
             value,
             Name::PASSWORD.needing(if may_run { Proof::Mixed } else { Proof::None }),
         );
+    }
+}
+
+/// The words of the command before `at`.
+fn words_before<'a>(
+    scan: &mut Scan<'a>,
+    at: usize,
+) -> impl Iterator<Item = &'a [u8]> + Clone + use<'a> {
+    let start = scan.skip_back(at, 512, |byte| !b"\n;|&".contains(&byte));
+    scan.text[start..at].split(|byte| !is_word(*byte))
+}
+
+/// In a program that we do not know, `-p` after a user's name is likely the password.
+pub fn password_after_user(scan: &mut Scan, flag: usize, at: usize) {
+    let Some(value) = literal::read(scan, at).filter(|it| it.range.len() >= 8) else { return };
+    let mut earlier = words_before(scan, flag);
+    let has_user = earlier.clone().any(|word| among(word, "-u --user --username login"));
+    let is_place =
+        !value.quoted && scan.text[value.range.clone()].iter().any(|it| b"/:_".contains(it));
+    if has_user && !is_place && !earlier.any(|word| among(word, OTHER_MEANINGS_OF_P)) {
+        claim(scan, value.range, Name::PASSWORD.needing(Proof::Mixed));
+    }
+}
+
+/// `--user NAME:PASSWORD`, in a program that we do not know.
+pub fn user_with_password(scan: &mut Scan, _flag: usize, at: usize) {
+    let pair = literal::read(scan, at).and_then(|pair| second_half(scan, pair.range, b':'));
+    if let Some(password) = pair.filter(|it| it.len() >= 8) {
+        claim(scan, password, Name::PASSWORD.needing(Proof::Mixed));
+    }
+}
+
+/// `kubectl create secret generic db --from-literal=NAME=VALUE`, whatever the name.
+pub fn secret_literal(scan: &mut Scan, flag: usize, end: usize) {
+    let name = scan.skip(end, |byte| b"= '\"".contains(&byte));
+    let equals = scan.skip(name, |byte| is_word(byte) || byte == b'.');
+    let earlier = &scan.text[scan.skip_back(flag, 512, |_| true)..flag];
+    if scan.byte(equals) == b'='
+        && contains(earlier, "create secret")
+        && !names::is_address(&scan.text[name..equals])
+        && let Some(value) = literal::read(scan, equals + 1)
+    {
+        claim(scan, value.range, SECRET);
     }
 }

@@ -1,9 +1,9 @@
 //! Formats in which a secret is known by its place, not by a name.
 
-use crate::redact::kinds;
 use crate::redact::literal::{self, claim};
-use crate::redact::names::{Name, Proof};
+use crate::redact::names::{self, Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_base64, is_blank, is_word};
+use crate::redact::{kinds, looks};
 
 /// As in `/etc/shadow`, `.htpasswd`, LDAP and the user tables of databases.
 pub const HASH_PREFIXES: &str = "$apr1$|$2a$|$2b$|$2y$|$1$|$5$|$6$|$y$|$argon2|$scrypt$|$pbkdf2|\
@@ -17,7 +17,7 @@ pub fn password_hash(scan: &mut Scan, start: usize, after: usize) {
     // The fields of a shadow line follow, each after a colon.
     let length = hash.iter().position(|byte| *byte == b':').filter(|_| scan.byte(start) == b'$');
     let hash = &hash[..length.unwrap_or(hash.len())];
-    if hash.len() >= 24 && crate::redact::looks::unguessable(hash) {
+    if hash.len() >= 24 && looks::unguessable(hash) {
         scan.add(start..after + hash.len(), kinds::PASSWORD_HASH);
     }
 }
@@ -90,8 +90,7 @@ pub fn kubernetes_secret(scan: &mut Scan, keyword: usize, after: usize) {
         let value = scan.skip_blanks(key_end + 1);
         let Some(value) = literal::read(scan, value) else { return };
         at = value.end;
-        let label = crate::redact::names::last_word(&scan.text[key..key_end]);
-        if !among(label, "user username host port database name url") {
+        if !names::is_address(&scan.text[key..key_end]) {
             let proof = if scan.byte(start) == b'd' { Proof::None } else { Proof::Mixed };
             claim(scan, value.range, Name { kind: kinds::SECRET, proof });
         }
@@ -112,4 +111,23 @@ fn is_in_secret(scan: &mut Scan, at: usize) -> bool {
         let mut words = kind[4..].split(|byte| !byte.is_ascii_alphabetic());
         words.find(|word| !word.is_empty()) == Some(b"Secret")
     })
+}
+
+/// The private members of the object that has a `kty`.
+pub fn json_web_key(scan: &mut Scan, keyword: usize, _after: usize) {
+    let start = scan.skip_back(keyword, 4096, |byte| byte != b'{');
+    let end = scan.skip(keyword, |byte| byte != b'}');
+    for colon in memchr::memchr_iter(b':', &scan.text[start..end]).map(|it| start + it) {
+        let member = scan.text[start.max(colon.saturating_sub(5))..colon]
+            .rsplit(|byte| *byte == b'"')
+            .nth(1)
+            .unwrap_or_default();
+        let at = scan.skip_blanks(colon + 1);
+        if scan.before(colon) == b'"'
+            && among(member, "d p q dp dq qi k")
+            && let Some(value) = literal::read(scan, at)
+        {
+            claim(scan, value.range, Name { kind: kinds::PRIVATE_KEY, proof: Proof::Random });
+        }
+    }
 }

@@ -7,7 +7,7 @@ pub mod headers;
 pub mod pem;
 pub mod personal;
 pub mod programs;
-mod prose;
+pub mod prose;
 mod providers;
 pub mod tokens;
 pub mod urls;

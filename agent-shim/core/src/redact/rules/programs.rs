@@ -82,7 +82,6 @@ pub const PROGRAMS: &[Program] = &[
     password("xfreerdp wlfreerdp xfreerdp3", "", Flag("/p")),
     password("skopeo buildah podman", "", Pair("--creds --src-creds", b':')),
     password("skopeo", "", Pair("--dest-creds", b':')),
-    password("java", "", Pair("-auth", b':')),
     password("swaks", "", Flag("-ap")),
     secret("mc mcli", "alias", Operand(4)),
     // Registries, clouds and CI.
@@ -115,7 +114,9 @@ pub const PROGRAMS: &[Program] = &[
     maybe_password("snmpwalk snmpget snmpset snmpbulkwalk", "", Flag("-c")),
     password("useradd usermod racadm", "", Flag("-p")),
     password("htpasswd mosquitto_passwd", "-b -bc -cb -nb -bn -Bb -bB -Bbn -nbB -bBc -cbB -Bbc -bnB -nBb -cBb -bcB -bm -nbm -bs", Last),
-    maybe_password("net", "user use", Operand(1)),
+    maybe_password("net", "user", Operand(1)),
+    maybe_password("net", "use", Last),
+    password("schtasks", "", Flag("/rp /RP")),
     password("wpa_passphrase", "", Operand(1)),
     password("security", "add-generic-password add-internet-password", Flag("-w")),
     password("security", "unlock-keychain create-keychain", Flag("-p")),
@@ -140,5 +141,44 @@ pub const STDIN_READERS: &[&str] = &[
     "sudo -S", "--with-token", "--passphrase-fd", "kinit", "cryptsetup", "smbpasswd", "passwd",
     "secret set", "secret put", "secret create", "secrets create", "secrets versions add",
     "vault login", "env add", "secret-tool store", "encrypt_string", "pass insert", "-pass stdin",
-    "-passin stdin", "htpasswd",
+    "-passin stdin", "htpasswd", "vncpasswd", "login --password", "--password-file -",
 ];
+
+/// Programs that take a user, and to which `-p VALUE` is a database, a project or a profile.
+pub const OTHER_MEANINGS_OF_P: &str = "mysql mysqldump mysqladmin mariadb run exec compose \
+    docker-compose cargo mkdir cp install rsync diff git sudo ssh scp ps journalctl systemctl \
+    python python3 pytest go date";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::redact::{Counts, Reading, Redactor, Settings};
+
+    #[test]
+    fn every_program_loses_a_literal_secret_and_keeps_a_variable() {
+        let redactor = Redactor::new("", &Settings::default());
+        let redact = |text: &str| redactor.replace(text, Reading::Command, &mut Counts::new());
+        let secret: String = ('a'..='j').zip('0'..='9').flat_map(|it| [it.0, 'Q', it.1]).collect();
+        for program in PROGRAMS {
+            let first = |list: &'static str| list.split(' ').next().unwrap_or_default();
+            let before = match program.place {
+                Flag(flags) => format!("{} ", first(flags)),
+                Glued(flags) => first(flags).to_owned(),
+                Pair(flags, separator) => format!("{} ada{}", first(flags), char::from(separator)),
+                Operand(index) => "word ".repeat(index),
+                Last => "word ".to_owned(),
+                Connect => "ada/".to_owned(),
+                Cookies(flags) => format!("{} sid=", first(flags)),
+            };
+            for name in program.names.split(' ') {
+                let start = format!("{name} {} {before}", first(program.after));
+                let redacted = redact(&format!("{start}{secret} && ls"));
+                let is_replaced = redacted.starts_with(&format!("{start}[redacted:"));
+                assert!(is_replaced && redacted.ends_with("] && ls"), "{redacted}");
+
+                let harmless = format!("{start}$SECRET && ls");
+                assert_eq!(redact(&harmless), harmless);
+            }
+        }
+    }
+}

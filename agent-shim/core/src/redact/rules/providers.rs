@@ -132,6 +132,7 @@ pub const PROVIDERS: &[(&str, &str, Alphabet, usize)] = &[
     ("kubernetes-token", "K10", Joined, 80),
     ("ory-token", "ory_pat_ ory_at_ ory_rt_ ory_st_ ory_wak_", Dotted, 28),
     ("tailscale-key", "tskey-", Url, 20),
+    ("vault-token", "s.", Alnum, 24),
     ("vault-token", "hvs. hvb. hvr.", Url, 24),
     ("private-key", "b3BlbnNzaC1rZXktdjE", Base64, 40),
     ("wallet-key", "xprv", Alnum, 100),

@@ -281,3 +281,42 @@ pub fn by_infix(scan: &mut Scan, at: usize, after: usize) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sha2::{Digest, Sha512};
+
+    use super::*;
+    use crate::redact::{Counts, Reading, Redactor, Settings};
+
+    fn redact(text: &str) -> String {
+        Redactor::new("", &Settings::default()).replace(text, Reading::Text, &mut Counts::new())
+    }
+
+    fn random_body(seed: &str, alphabet: Alphabet, length: usize) -> String {
+        let blocks = (0_u8..).flat_map(|block| Sha512::digest(format!("{seed}{block}")));
+        let fitting = blocks.filter(|byte| byte.is_ascii_alphanumeric() && alphabet.has(*byte));
+        fitting.take(length).map(char::from).collect()
+    }
+
+    #[test]
+    fn every_prefix_matches_a_random_body_and_no_name_or_placeholder() {
+        let mut kinds = std::collections::BTreeSet::new();
+        for (kind, prefixes, alphabet, least) in PROVIDERS {
+            kinds.insert(kind);
+            for prefix in prefixes.split(' ') {
+                let escape = if *kind == "twitter-token" { "%2F" } else { "" };
+                let token = format!("{prefix}{escape}{}", random_body(prefix, *alphabet, *least));
+                let redacted = redact(&format!("run {token} now"));
+                let start = format!("run [redacted:{kind}:");
+                assert!(redacted.starts_with(&start) && redacted.ends_with("] now"), "{redacted}");
+
+                for body in ["x".repeat(*least), "release_notes_for_the_spring_".repeat(6)] {
+                    let harmless = format!("run {prefix}{body} now");
+                    assert_eq!(redact(&harmless), harmless);
+                }
+            }
+        }
+        assert!(kinds.len() >= 100);
+    }
+}

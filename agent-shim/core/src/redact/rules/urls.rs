@@ -40,9 +40,9 @@ pub fn user_info(scan: &mut Scan, _start: usize, start: usize) {
     let last_at = scan.text[first_at..host_end].iter().rposition(|byte| *byte == b'@');
     let range = user_end + 1..first_at + last_at.unwrap_or(0);
     let password = &scan.text[range.clone()];
-    let is_quoted =
-        scan.line_before(start).iter().filter(|it| b"\"'".contains(it)).count() % 2 == 1;
-    let may_run = scan.is_command && !is_quoted && password.iter().any(|byte| b";&".contains(byte));
+    let operator = password.iter().position(|byte| b";&".contains(byte));
+    let may_run = scan.is_command
+        && operator.is_some_and(|at| literal::may_be_operator(scan, range.start + at));
     if may_run
         || contains(password, "://")
         || (password.contains(&b'/') && !looks::random(password))

@@ -1,0 +1,88 @@
+use hooktrail_core::capture::is_credential_file;
+use serde_json::{Value, json};
+
+use crate::{call, captured};
+
+const CONTENTS: &str = "# mail\nMAIL_HOST=smtp.example.com\nDEBUG=false\nOPENER=sesame\nsesame\n";
+
+fn calls(path: &str) -> Vec<Value> {
+    let numbered: String = CONTENTS.lines().map(|line| format!("1\t{line}\n")).collect();
+    let added: Vec<_> = CONTENTS.lines().map(|line| format!("+{line}")).collect();
+    let matches: String = CONTENTS.lines().map(|line| format!("{path}:1:{line}\n")).collect();
+    let patch =
+        format!("*** Begin Patch\n*** Add File: {path}\n{}\n*** End Patch", added.join("\n"));
+    let file = json!({ "file_path": path });
+    let edit = json!({"file_path": path, "old_string": "sesame", "new_string": CONTENTS});
+    vec![
+        call("Read", file.clone(), json!({"file": {"filePath": path, "content": CONTENTS}})),
+        call("Write", json!({"file_path": path, "content": CONTENTS}), Value::Null),
+        call(
+            "Edit",
+            edit,
+            json!({"originalFile": CONTENTS, "structuredPatch": [{"lines": added}]}),
+        ),
+        call("Grep", json!({"pattern": ".", "path": path}), json!({ "content": CONTENTS })),
+        call("Grep", json!({"pattern": "."}), json!({ "content": matches })),
+        call(
+            "Bash",
+            json!({"command": format!("head -9 '{path}' | sort")}),
+            json!({"stdout": CONTENTS}),
+        ),
+        call("apply_patch", json!({ "command": patch }), Value::Null),
+        json!({"tool_calls": [call("Read", file, json!(numbered))]}),
+    ]
+}
+
+#[test]
+fn by_default_only_names_and_harmless_settings_are_kept() {
+    for (config, path) in [("", "/srv/.env"), ("credential_paths = 'vault/*'", "/srv/vault/a.txt")]
+    {
+        for event in calls(path) {
+            let result = captured(config, event).to_string();
+            assert!(!result.contains("sesame"), "{result}");
+            for kept in [path, "MAIL_HOST=smtp.example.com", "OPENER=[withheld: credential file]"] {
+                assert!(result.contains(kept), "{result}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_administrator_can_withhold_them_whole() {
+    for event in calls("/srv/.env") {
+        let result = captured("credential_files = 'withhold'", event).to_string();
+        assert!(result.contains("/srv/.env") && !result.contains("MAIL_HOST"), "{result}");
+        assert!(!result.contains("sesame"), "{result}");
+    }
+}
+
+#[test]
+fn a_template_is_kept_whole() {
+    for event in calls("/srv/.env.example") {
+        assert_eq!(captured("", event.clone()), event);
+    }
+}
+
+#[test]
+fn a_refusal_and_code_that_would_run_stay_readable() {
+    let refusal = "<tool_use_error>File is in a directory that is denied.</tool_use_error>";
+    let read = call("Read", json!({"file_path": ".env"}), json!(refusal));
+    let script = "A=$(curl example.com)\nrm -rf /srv/data\n";
+    let write = call("Write", json!({"file_path": ".envrc", "content": script}), Value::Null);
+    for event in [read, write] {
+        assert_eq!(captured("", event.clone()), event);
+    }
+}
+
+#[test]
+fn credential_files_are_known_by_their_paths() {
+    for path in
+        [".env.local", "prod.env", "C:\\Users\\a\\.AWS\\credentials", "~/.ssh/id_rsa", "tls/a.key"]
+    {
+        assert!(is_credential_file(path), "{path}");
+    }
+    for path in [".env.sample", "id_rsa.pub", "src/env.rs", ".env.d.ts", "ca.pem", "app/config", ""]
+    {
+        assert!(!is_credential_file(path), "{path}");
+    }
+}
