@@ -119,7 +119,7 @@ pub fn bare(scan: &mut Scan, start: usize) -> Option<Literal> {
         }
     }
     // The end of `sed 's/…/TOKEN=value/g'`.
-    let value = &scan.text[start..end];
+    let value = scan.text.get(start..end)?;
     if let Some(value) = value.strip_suffix(b"/").or(value.strip_suffix(b"/g"))
         && contains(scan.line_before(start), "sed ")
     {
