@@ -1,17 +1,63 @@
-//! The dashboard.
+//! The dashboard: pages drawn on the server, whose links and forms work without script.
+//!
+//! # Writing a page
+//!
+//! ```text
+//! use crate::pages::{self, Page, Shell, show};
+//!
+//! #[derive(Template)]
+//! #[template(path = "devices/list.html")]
+//! struct DevicesPage { shell: Shell, devices: Vec<Device>, next: Option<String> }
+//!
+//! async fn list(caller: Caller) -> Page {
+//!     pages::render(&DevicesPage { shell: Shell::new(&caller, "/devices", "Devices"), … })
+//! }
+//! ```
+//!
+//! ```text
+//! {% extends "base.html" %}                      or "bare.html", which needs no `shell`
+//! {% import "macros.html" as ui %}
+//! {% block lead %}One line under the heading.{% endblock %}
+//! {% block actions %}<a class="button" href="…">Download</a>{% endblock %}
+//! {% block content %}
+//!   {% call ui::card("Enrolled") %}
+//!     {% call ui::table("Devices") %}
+//!       <thead><tr><th>Host</th><th class="number">Backlog</th></tr></thead>
+//!       <tbody><tr><td>{{ show::line(it.host) }}</td> …</tbody>
+//!     {% endcall %}
+//!     {{ ui::pager(next) }}
+//!   {% endcall %}
+//! {% endblock %}
+//! ```
+//!
+//! Whatever an agent sent goes through [`show::line`], [`show::text`] or [`show::block`].
+//! `templates/macros.html` has the macros, and `assets/styles/parts.css` the classes. The content
+//! security policy allows no inline script and no `style` attribute.
 
-use axum::http::Uri;
-use axum::response::{IntoResponse, Response};
+mod assets;
+mod error;
+mod link;
+mod shell;
+pub mod show;
 
-use crate::app::App;
-use crate::auth::Caller;
+use askama::Template;
+use axum::response::Html;
+
+pub use error::error;
+pub use link::Link;
+pub use shell::Shell;
+
+use crate::auth::Access;
 use crate::server::{Routes, WebError};
 
-pub fn routes() -> Routes {
-    Routes::default()
+pub type Page = Result<Html<String>, WebError>;
+
+pub fn render(page: &impl Template) -> Page {
+    Ok(Html(page.render()?))
 }
 
-/// The answer when a page's route fails.
-pub fn error(_app: &App, _uri: &Uri, _caller: Option<&Caller>, error: &WebError) -> Response {
-    error.clone().into_response()
+pub fn routes() -> Routes {
+    Routes::default().get("/assets/{name}", Access::Public, assets::serve)
 }
+
+pub use assets::url as asset_url;
