@@ -19,3 +19,5 @@ mod transcript;
 mod wrap;
 
 pub use cli::main;
+#[cfg(target_os = "linux")]
+pub use platform::stand_in_for_runtime;

@@ -1,3 +1,20 @@
+//! A hook's time is mostly that of starting a process. With glibc, a good part is saved by
+//! loading no libgcc_s and by skipping Rust's own start-up, which parses /proc/self/maps.
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+mod quick_start {
+    #[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+    unsafe extern "C" {}
+
+    #[unsafe(no_mangle)]
+    extern "C" fn main() -> std::ffi::c_int {
+        hooktrail_shim::stand_in_for_runtime();
+        std::process::exit(std::panic::catch_unwind(hooktrail_shim::main).unwrap_or(1).into())
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() -> std::process::ExitCode {
-    hooktrail_shim::main()
+    hooktrail_shim::main().into()
 }

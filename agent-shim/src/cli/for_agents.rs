@@ -3,11 +3,10 @@
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::panic;
-use std::process::ExitCode;
 
 use lexopt::{Arg, Parser};
 
-use super::USAGE;
+use super::{FAILURE, SUCCESS, USAGE};
 use crate::state::State;
 use crate::wrap::{self, Form, Wrapped};
 use crate::{hook, platform, ship};
@@ -75,7 +74,7 @@ pub fn hook(arguments: &[OsString]) {
 }
 
 /// Returns only if there is no command.
-pub fn wrap(arguments: &[OsString]) -> ExitCode {
+pub fn wrap(arguments: &[OsString]) -> u8 {
     let flags = Flags::parse(arguments);
     let state = flags.state();
     match Wrapped::new(flags.form, &flags.command) {
@@ -83,10 +82,10 @@ pub fn wrap(arguments: &[OsString]) -> ExitCode {
         None if flags.help => print!("{USAGE}"),
         None => {
             eprintln!("hooktrail-shim: wrap needs a command after --");
-            return ExitCode::FAILURE;
+            return FAILURE;
         }
     }
-    ExitCode::SUCCESS
+    SUCCESS
 }
 
 pub fn prefix(arguments: &[OsString]) {

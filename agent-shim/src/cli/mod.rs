@@ -6,11 +6,14 @@ mod for_people;
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::process::ExitCode;
+
+const SUCCESS: u8 = 0;
+const FAILURE: u8 = 1;
 
 const USAGE: &str = include_str!("usage.txt");
 
-pub fn main() -> ExitCode {
+/// Returns the exit code.
+pub fn main() -> u8 {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let command = arguments.first().map(|word| word.to_string_lossy()).unwrap_or_default();
     let rest = arguments.get(1..).unwrap_or_default();
@@ -32,9 +35,9 @@ pub fn main() -> ExitCode {
         _ => {
             if let Err(error) = for_people::run(&command, rest) {
                 eprintln!("hooktrail-shim: {error:#}");
-                return ExitCode::FAILURE;
+                return FAILURE;
             }
         }
     }
-    ExitCode::SUCCESS
+    SUCCESS
 }

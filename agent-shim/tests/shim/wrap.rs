@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Collector, Machine, Outcome, enrolled, eventually, signal, tool_event};
+use crate::support::{Collector, Machine, Outcome, SHIM, enrolled, eventually, signal, tool_event};
 
 fn input() -> Vec<u8> {
     tool_event("PreToolUse", "call-1").to_string().into_bytes()
@@ -259,9 +259,17 @@ fn an_earlier_shell_prefix_still_runs_and_comes_back() {
 fn the_shell_prefix_outlives_the_shim() {
     let (collector, machine) = (Collector::start(), Machine::new());
     machine.install(&collector, &["--time-all-hooks"]).expect_success();
-    let script = machine
-        .read(".claude/hooktrail-prefix")
-        .replace(crate::support::SHIM, "/gone/hooktrail-shim");
+    let script = machine.read(".claude/hooktrail-prefix").replace(SHIM, "/gone/hooktrail-shim");
     let prefix = machine.write_script("prefix", &script);
     assert_eq!(Outcome::of(machine.program(&prefix).arg("echo hi"), b"").expect_success(), "hi\n");
+}
+
+#[test]
+fn closed_streams_and_a_reader_that_has_left_do_no_harm() {
+    let (collector, machine) = enrolled();
+    let script = r#""$0" wrap -- sh -c 'echo out; echo err >&2; exit 2' <&- >&- 2>&-; echo $?
+        "$0" wrap -- yes | head -n 1"#;
+    let outcome = Outcome::of(machine.program("sh").args(["-c", script, SHIM]), b"");
+    assert_eq!(outcome.expect_success(), "2\ny\n");
+    assert_eq!(runs(&collector, &machine).len(), 2);
 }

@@ -173,3 +173,17 @@ pub fn peek_input(patience: Duration) -> Vec<u8> {
 pub fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o700))
 }
+
+/// What the shim needs of Rust's own start-up, for a `main` that skips it.
+#[cfg(target_os = "linux")]
+pub fn stand_in_for_runtime() {
+    // SAFETY: ignoring a signal runs no code.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    // A closed stream's number would go to the next file opened, and output with it.
+    let mut streams = [0, 1, 2].map(relay::readable);
+    relay::poll(&mut streams, Duration::ZERO);
+    for _ in streams.iter().filter(|stream| stream.revents & libc::POLLNVAL != 0) {
+        // SAFETY: the path is a C string, and the descriptor is meant to stay open.
+        unsafe { libc::open(c"/dev/null".as_ptr(), libc::O_RDWR) };
+    }
+}
