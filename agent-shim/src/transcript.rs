@@ -107,3 +107,88 @@ fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {
 fn digest(bytes: &[u8]) -> u64 {
     Sha256::digest(bytes)[..6].iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+    use crate::agents;
+
+    /// Has room for two rows at a time.
+    #[derive(Default)]
+    struct Collected {
+        rows: Vec<Value>,
+        room_until: usize,
+    }
+
+    impl Sink for Collected {
+        fn has_room(&self) -> bool {
+            self.rows.len() < self.room_until
+        }
+
+        fn take(&mut self, row: &Value) -> bool {
+            self.rows.push(row.clone());
+            true
+        }
+
+        fn unreadable(&mut self) {
+            panic!("every row is whole in the end");
+        }
+    }
+
+    /// Rows made of the agents' own words, in any shape.
+    fn any_row() -> impl Strategy<Value = Value> {
+        let key = "type|subtype|message|content|attachment|payload|item|status|output|error|text|stdout|executedInput|promptSubmitEnding";
+        let word = "user|attachment|system|tool_result|hook_success|event_msg|item_completed|error|response_item|function_call_output|session_meta|Script failed|é\n";
+        let one_of =
+            |words: &'static str| prop::sample::select(words.split('|').collect::<Vec<_>>());
+        let leaf = prop_oneof![8 => one_of(word).prop_map(Value::from), 1 => Just(json!(null)), 1 => Just(json!(7))];
+        let object = move |value| {
+            prop::collection::vec((one_of(key), value), 0..12).prop_map(Value::from_iter)
+        };
+        let value = leaf.prop_recursive(3, 60, 8, move |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+                object(inner)
+            ]
+        });
+        object(value.boxed())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
+
+        #[test]
+        fn each_row_comes_once_however_the_writes_are_cut(
+            rows in prop::collection::vec(any_row(), 0..6),
+            ending in "\r?\n",
+            bytes_per_write in 1..400usize,
+        ) {
+            let mut file = tempfile::NamedTempFile::new().unwrap();
+            let mut transcript = Transcript { path: file.path().to_owned(), ..Transcript::default() };
+            let mut sink = Collected::default();
+            let text: String = rows.iter().map(|row| format!("{row}{ending}")).collect();
+            for piece in text.as_bytes().chunks(bytes_per_write) {
+                file.write_all(piece).unwrap();
+                sink.room_until = sink.rows.len() + 2;
+                while transcript.read(&mut sink).unwrap() {
+                    sink.room_until += 2;
+                }
+            }
+            prop_assert_eq!(sink.rows, rows);
+        }
+
+        #[test]
+        fn no_row_of_any_shape_lets_an_unlisted_field_out(mut row in any_row()) {
+            row["unlisted"] = "private".into();
+            for adapter in agents::ALL {
+                prop_assert!(adapter.allowed_fields(&row).is_none_or(|allowed| allowed.get("unlisted").is_none()));
+            }
+        }
+    }
+}
