@@ -49,6 +49,11 @@ impl App {
             shutdown: CancellationToken::new(),
         })))
     }
+
+    /// Whether browsers come over TLS, be it ours or a proxy's.
+    pub fn is_https(&self) -> bool {
+        self.public_url.starts_with("https:")
+    }
 }
 
 impl Deref for App {

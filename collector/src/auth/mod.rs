@@ -1,5 +1,9 @@
 //! Who is calling, and what they may do.
 
+mod cookies;
+mod cross_site;
+mod pages;
+mod sign_ins;
 pub mod tokens;
 
 use axum::extract::FromRequestParts;
@@ -7,9 +11,15 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 use hooktrail_core::words;
 
+pub use cross_site::refuse_cross_site;
+pub use pages::{routes, to_sign_in};
+
 use crate::app::App;
+use crate::config::Span;
 use crate::log::Sender;
-use crate::server::{Routes, WebError};
+use crate::server::WebError;
+use crate::sql;
+use crate::store::Db;
 
 words! {
     pub enum Role {
@@ -28,6 +38,11 @@ words! {
     }
 }
 
+impl Role {
+    /// The roles of people, who may sign in.
+    pub const PEOPLE: &[Self] = &[Self::Member, Self::Auditor, Self::Admin];
+}
+
 /// Who may use a route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -37,7 +52,7 @@ pub enum Access {
 
 impl Access {
     /// The handler must keep to the caller's [`Scope`].
-    pub const READ: Self = Self::Roles(&[Role::Member, Role::Auditor, Role::Admin]);
+    pub const READ: Self = Self::Roles(Role::PEOPLE);
     pub const AUDIT: Self = Self::Roles(&[Role::Auditor, Role::Admin]);
     pub const ADMIN: Self = Self::Roles(&[Role::Admin]);
 }
@@ -82,10 +97,32 @@ impl<S: Sync> FromRequestParts<S> for Caller {
     }
 }
 
+/// What a request shows to say who sent it.
+#[derive(Clone)]
+pub enum Credential {
+    Bearer(String),
+    Cookie(String),
+}
+
+impl Credential {
+    /// A bearer token comes first, and a wrong one does not fall back on the cookie.
+    pub fn of(app: &App, headers: &HeaderMap) -> Option<Self> {
+        let cookie = || cookies::SIGN_IN.read(app, headers).map(|it| Self::Cookie(it.to_owned()));
+        bearer(headers).map(|it| Self::Bearer(it.to_owned())).or_else(cookie)
+    }
+
+    pub async fn holder(&self, app: &App) -> sqlx::Result<Option<Caller>> {
+        let mut db = app.store.read().await?;
+        match self {
+            Self::Bearer(token) => tokens::holder(&mut db, token).await,
+            Self::Cookie(secret) => sign_ins::holder(&mut db, secret).await,
+        }
+    }
+}
+
 pub async fn identify(app: &App, request: &Parts) -> Result<Caller, WebError> {
-    let token = bearer(&request.headers).ok_or_else(WebError::unauthorized)?;
-    let caller = tokens::holder(&mut app.store.read().await?, token).await?;
-    caller.ok_or_else(WebError::unauthorized)
+    let credential = Credential::of(app, &request.headers).ok_or_else(WebError::unauthorized)?;
+    credential.holder(app).await?.ok_or_else(WebError::unauthorized)
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
@@ -93,10 +130,30 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then_some(token)
 }
 
-pub fn routes() -> Routes {
-    Routes::default()
+/// For erasure: removes a person's accounts and sign-ins, and revokes their tokens, which lose
+/// their names. The tokens' rows stay, because the chain covers their ids.
+pub async fn forget_person(db: &mut Db, person_id: i64) -> sqlx::Result<()> {
+    let theirs = sql!("token_id IN (SELECT id FROM tokens WHERE person_id = ?)", person_id);
+    db.run(sql!("DELETE FROM sign_ins WHERE ?", theirs.clone())).await?;
+    db.run(sql!("DELETE FROM accounts WHERE ?", theirs)).await?;
+    let blank = sql!(
+        "UPDATE tokens SET name = 'erased', person_id = NULL, revoked_us = COALESCE(revoked_us, ?)
+         WHERE person_id = ?",
+        crate::clock::now_us(),
+        person_id,
+    );
+    db.run(blank).await.map(drop)
 }
 
-#[derive(Clone, Default, serde::Deserialize)]
+#[derive(Clone, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {}
+pub struct Settings {
+    /// How long a browser stays signed in.
+    pub sign_in_lifetime: Span,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { sign_in_lifetime: Span::seconds(12 * 3_600) }
+    }
+}

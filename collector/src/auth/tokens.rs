@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Caller, Role};
 use crate::log::Audit;
-use crate::store::Db;
+use crate::store::{Db, Sql};
 use crate::{clock, random, sql};
 
 pub struct NewToken<'a> {
@@ -54,13 +54,17 @@ pub(super) fn digest(token: &str) -> Vec<u8> {
     Sha256::digest(token).to_vec()
 }
 
-/// The holder of a token that is neither expired nor revoked. Nothing is cached, so that a
-/// revocation holds at once on every collector.
 pub async fn holder(db: &mut Db, token: &str) -> sqlx::Result<Option<Caller>> {
+    valid(db, sql!("digest = ?", digest(token.trim()))).await
+}
+
+/// The holder of the token that `condition` picks, unless it is expired or revoked. Nothing is
+/// cached, so that a revocation holds at once on every collector.
+pub(super) async fn valid(db: &mut Db, condition: Sql) -> sqlx::Result<Option<Caller>> {
     db.optional(sql!(
         "SELECT id AS token_id, role, name, device_id, person_id FROM tokens
-         WHERE digest = ? AND revoked_us IS NULL AND (expires_us IS NULL OR expires_us > ?)",
-        digest(token.trim()),
+         WHERE ? AND revoked_us IS NULL AND (expires_us IS NULL OR expires_us > ?)",
+        condition,
         clock::now_us(),
     ))
     .await

@@ -2,6 +2,7 @@
 
 mod connections;
 mod error;
+mod form;
 mod health;
 mod routes;
 
@@ -13,6 +14,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 pub use error::WebError;
+pub use form::Form;
 pub use routes::{Route, Routes};
 
 use crate::app::App;

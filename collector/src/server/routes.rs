@@ -1,12 +1,13 @@
 //! The table of routes. A route cannot be added without saying who may use it.
 
 use axum::Router;
-use axum::extract::{Request, State};
+use axum::extract::{MatchedPath, Request, State};
 use axum::handler::Handler;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{self, MethodRouter};
+use tracing::Instrument;
 
 use super::WebError;
 use crate::app::App;
@@ -76,6 +77,7 @@ impl Routes {
             .fallback(async || WebError::not_found())
             .method_not_allowed_fallback(async move || wrong_method)
             .layer(middleware::from_fn_with_state(app.clone(), finish))
+            .layer(middleware::from_fn(trace))
             .with_state(app)
     }
 }
@@ -85,10 +87,16 @@ async fn guard(
     request: Request,
     next: Next,
 ) -> Response {
+    if let Err(error) = auth::refuse_cross_site(&app, request.method(), request.headers()) {
+        return error.into_response();
+    }
     let Access::Roles(roles) = access else { return next.run(request).await };
     let (mut parts, body) = request.into_parts();
     let caller = match auth::identify(&app, &parts).await {
         Ok(caller) => caller,
+        Err(error) if error.status == StatusCode::UNAUTHORIZED && is_page(&parts.uri) => {
+            return auth::to_sign_in(&parts).unwrap_or_else(|| error.into_response());
+        }
         Err(error) => return error.into_response(),
     };
     let mut response = if roles.contains(&caller.role) {
@@ -119,12 +127,25 @@ async fn finish(State(app): State<App>, request: Request, next: Next) -> Respons
     for (name, value) in SECURITY_HEADERS {
         headers.entry(name).or_insert(HeaderValue::from_static(value));
     }
-    if app.public_url.starts_with("https:") {
+    if app.is_https() {
         headers.insert(
             header::STRICT_TRANSPORT_SECURITY,
             HeaderValue::from_static("max-age=31536000"),
         );
     }
+    response
+}
+
+/// The span names the route's pattern, since a path or a query may hold what somebody searched for.
+async fn trace(request: Request, next: Next) -> Response {
+    let span = tracing::info_span!(
+        "request",
+        method = %request.method(),
+        route = request.extensions().get::<MatchedPath>().map(MatchedPath::as_str),
+        status = tracing::field::Empty,
+    );
+    let response = next.run(request).instrument(span.clone()).await;
+    span.record("status", response.status().as_u16());
     response
 }
 

@@ -1,0 +1,35 @@
+//! Our cookies. Scripts cannot read them, and over TLS no other host can set them.
+
+use axum::http::{HeaderMap, HeaderName, header};
+
+use crate::app::App;
+
+pub(super) struct Cookie(&'static str);
+
+pub(super) const SIGN_IN: Cookie = Cookie("hooktrail_sign_in");
+
+impl Cookie {
+    pub fn read<'a>(&self, app: &App, headers: &'a HeaderMap) -> Option<&'a str> {
+        let lead = format!("{}=", self.name(app));
+        // As bytes, since another program's cookie on this host need not be ASCII.
+        let lines = headers.get_all(header::COOKIE).iter();
+        let mut pairs = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+        str::from_utf8(pairs.find_map(|pair| pair.trim_ascii().strip_prefix(lead.as_bytes()))?).ok()
+    }
+
+    /// `Lax`, so that a link in an alert opens signed in.
+    pub fn set(&self, app: &App, value: &str, seconds: u64) -> (HeaderName, String) {
+        let (name, secure) = (self.name(app), if app.is_https() { "; Secure" } else { "" });
+        let line =
+            format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
+        (header::SET_COOKIE, line)
+    }
+
+    pub fn clear(&self, app: &App) -> (HeaderName, String) {
+        self.set(app, "", 0)
+    }
+
+    fn name(&self, app: &App) -> String {
+        format!("{}{}", if app.is_https() { "__Host-" } else { "" }, self.0)
+    }
+}
