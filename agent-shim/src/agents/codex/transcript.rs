@@ -69,7 +69,8 @@ fn refusal(texts: &[&str]) -> Option<String> {
         // Whatever the script printed comes before the error, and may itself look like one.
         let whole = texts.join("\n");
         let (_, error) = whole.rsplit_once("\nScript error:")?;
-        return Some(error.trim().to_owned());
+        // The lead tells the collector that the row's id is the script's, and no call's.
+        return Some(format!("Script error:\n{}", error.trim()));
     }
     let line = first.lines().next()?;
     let lead = line.split(':').next()?.to_ascii_lowercase();
@@ -122,6 +123,6 @@ mod tests {
     fn of_a_script_only_the_error_is_sent() {
         let texts =
             ["Script failed\nOutput:\n", "Script error:\nprinted", "Script error:\nblocked"];
-        assert_eq!(refusal(&texts).as_deref(), Some("blocked"));
+        assert_eq!(refusal(&texts).as_deref(), Some("Script error:\nblocked"));
     }
 }
