@@ -1,0 +1,84 @@
+# promtool test rules hooktrail.rules.test.yml
+rule_files: [hooktrail.rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a slow guard fires, and a fast or rare one does not
+    interval: 1m
+    input_series:
+      - {series: 'hooktrail_hook_duration_seconds_bucket{agent="codex",event="PreToolUse",hook="slow.sh",le="1"}', values: 0x40}
+      - {series: 'hooktrail_hook_duration_seconds_bucket{agent="codex",event="PreToolUse",hook="slow.sh",le="5"}', values: 0+10x40}
+      - {series: 'hooktrail_hook_duration_seconds_bucket{agent="codex",event="PreToolUse",hook="slow.sh",le="+Inf"}', values: 0+10x40}
+      - {series: 'hooktrail_hook_verdicts_total{agent="codex",event="PreToolUse",hook="slow.sh"}', values: 0+10x40}
+      - {series: 'hooktrail_hook_duration_seconds_bucket{agent="codex",event="PreToolUse",hook="fast.sh",le="1"}', values: 0+10x40}
+      - {series: 'hooktrail_hook_duration_seconds_bucket{agent="codex",event="PreToolUse",hook="fast.sh",le="+Inf"}', values: 0+10x40}
+      - {series: 'hooktrail_hook_verdicts_total{agent="codex",event="PreToolUse",hook="fast.sh"}', values: 0+10x40}
+      - {series: 'hooktrail_hook_duration_seconds_bucket{agent="codex",event="PreToolUse",hook="rare.sh",le="5"}', values: 0+0.5x40}
+      - {series: 'hooktrail_hook_duration_seconds_bucket{agent="codex",event="PreToolUse",hook="rare.sh",le="+Inf"}', values: 0+0.5x40}
+      - {series: 'hooktrail_hook_verdicts_total{agent="codex",event="PreToolUse",hook="rare.sh"}', values: 0+0.5x40}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: HooktrailSlowHook}
+      - eval_time: 30m
+        alertname: HooktrailSlowHook
+        exp_alerts:
+          - exp_labels: {severity: warning, agent: codex, event: PreToolUse, hook: slow.sh}
+            exp_annotations: {summary: slow.sh on PreToolUse takes 4.8s at p95}
+
+  - name: one failure fires, also on a guard's first run, and then resolves
+    interval: 1m
+    input_series:
+      - {series: 'hooktrail_hook_failed_open_total{agent="codex",event="PreToolUse",hook="old.sh"}', values: 0x19 1x40}
+      - {series: 'hooktrail_hook_failed_open_total{agent="codex",event="PreToolUse",hook="new.sh"}', values: _x20 1x40}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: HooktrailGuardFailingOpen}
+      - eval_time: 23m
+        alertname: HooktrailGuardFailingOpen
+        exp_alerts:
+          - exp_labels: {severity: critical, agent: codex, event: PreToolUse, hook: old.sh}
+            exp_annotations: {summary: "old.sh on PreToolUse crashed or timed out, and the action went ahead"}
+          - exp_labels: {severity: critical, agent: codex, event: PreToolUse, hook: new.sh}
+            exp_annotations: {summary: "new.sh on PreToolUse crashed or timed out, and the action went ahead"}
+      - {eval_time: 40m, alertname: HooktrailGuardFailingOpen}
+
+  - name: silence is a stall only when devices have a backlog
+    interval: 1m
+    input_series:
+      - {series: hooktrail_last_batch_timestamp_seconds, values: 0x60}
+      - {series: hooktrail_device_backlog_records, values: 0x30 500x30}
+      - {series: 'hooktrail_devices{state="active"}', values: 3x60}
+    alert_rule_test:
+      - {eval_time: 30m, alertname: HooktrailIngestStalled}
+      - eval_time: 40m
+        alertname: HooktrailIngestStalled
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "Devices have records to deliver, and none has been stored for 10 minutes"}
+
+  - name: the collectors are down only when all of them are
+    interval: 1m
+    input_series:
+      - {series: 'up{job="hooktrail",instance="a"}', values: 0x30}
+      - {series: 'up{job="hooktrail",instance="b"}', values: 1x15 0x15}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: HooktrailDown}
+      - eval_time: 25m
+        alertname: HooktrailDown
+        exp_alerts:
+          - {exp_labels: {severity: critical}, exp_annotations: {summary: No collector answers}}
+
+  - name: lag and drops
+    interval: 1m
+    input_series:
+      - {series: 'hooktrail_follower_lag_seconds{follower="views"}', values: 0+60x30}
+      - {series: 'hooktrail_records_dropped_total{reason="spool-full"}', values: 0x10 40x20}
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: HooktrailFollowerBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, follower: views}
+            exp_annotations: {summary: views is 30m 0s behind the log}
+      - eval_time: 30m
+        alertname: HooktrailRecordsDropped
+        exp_alerts:
+          - exp_labels: {severity: warning, reason: spool-full}
+            exp_annotations: {summary: "Devices lost records: spool-full"}

@@ -1,0 +1,74 @@
+# Counters and histograms are each collector's own, so they are summed. Gauges are read from the
+# database, and every collector reports the same value.
+groups:
+  - name: hooktrail.recording
+    rules:
+      - record: hook:hooktrail_hook_duration_seconds:p95_10m
+        expr: |
+          histogram_quantile(0.95,
+            sum by (agent, event, hook, le) (rate(hooktrail_hook_duration_seconds_bucket[10m])))
+      - record: hook:hooktrail_hook_runs:rate10m
+        expr: sum by (agent, event, hook) (rate(hooktrail_hook_verdicts_total[10m]))
+      - record: hook:hooktrail_hook_failed_open:increase10m
+        # `increase` misses what a series already held when it first appeared, and a guard that
+        # fails on its very first run must not go unseen.
+        expr: |
+          sum by (agent, event, hook) (
+            (hooktrail_hook_failed_open_total unless last_over_time(hooktrail_hook_failed_open_total[1h] offset 10m))
+            or increase(hooktrail_hook_failed_open_total[10m]))
+
+  - name: hooktrail.alerts
+    rules:
+      - alert: HooktrailSlowHook
+        # Only the hooks that every tool call or prompt waits for, and only with 10 runs or more.
+        expr: |
+          hook:hooktrail_hook_duration_seconds:p95_10m{event=~"PreToolUse|PostToolUse|UserPromptSubmit"} > 1
+          and hook:hooktrail_hook_runs:rate10m * 600 >= 10
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.hook }} on {{ $labels.event }} takes {{ $value | humanizeDuration }} at p95"
+
+      - alert: HooktrailGuardFailingOpen
+        expr: hook:hooktrail_hook_failed_open:increase10m > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.hook }} on {{ $labels.event }} crashed or timed out, and the action went ahead"
+
+      - alert: HooktrailIngestStalled
+        # A quiet night is no stall: devices must have records that they cannot deliver.
+        expr: |
+          (time() - max(hooktrail_last_batch_timestamp_seconds) > 600)
+          and (max(hooktrail_device_backlog_records) > 0 and max(hooktrail_devices{state="active"}) > 0
+               or sum(rate(hooktrail_ingest_refusals_total{status="503"}[10m])) > 0)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Devices have records to deliver, and none has been stored for 10 minutes
+
+      - alert: HooktrailDown
+        # A scrape needs the database to check its token, so this also covers the database.
+        expr: max(up{job=~".*hooktrail.*"}) == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No collector answers
+
+      - alert: HooktrailFollowerBehind
+        expr: max by (follower) (hooktrail_follower_lag_seconds) > 600
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.follower }} is {{ $value | humanizeDuration }} behind the log"
+
+      - alert: HooktrailRecordsDropped
+        expr: sum by (reason) (increase(hooktrail_records_dropped_total[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "Devices lost records: {{ $labels.reason }}"
