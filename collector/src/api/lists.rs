@@ -1,0 +1,50 @@
+//! Answers a list, or one of its items.
+
+use std::io;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, RawQuery, State};
+use axum::http::header;
+use axum::response::{AppendHeaders, IntoResponse, Response};
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::parameters::Parameters;
+use crate::app::App;
+use crate::auth::Caller;
+use crate::search::{self, Format, Item};
+use crate::server::WebError;
+
+/// The first page is read before the status is sent. A later failure breaks the connection off
+/// before the body's end, which every HTTP client reports.
+pub(super) async fn list<T: Item>(
+    State(app): State<App>,
+    caller: Caller,
+    RawQuery(query): RawQuery,
+) -> Result<Response, WebError> {
+    let Parameters { search, format, limit } =
+        Parameters::read(&query.unwrap_or_default(), caller.scope())?;
+    let mut pages = search::download::<T>(app.store.clone(), search, format, limit).boxed();
+    let first = pages.try_next().await?;
+    let rest = pages.map_err(|error| {
+        tracing::warn!(%error, "a download was broken off");
+        io::Error::other(error)
+    });
+    let file = (format != Format::Json).then(|| {
+        let name = format!("attachment; filename=\"hooktrail-{}.{format}\"", T::LIST);
+        (header::CONTENT_DISPOSITION, name)
+    });
+    let body = Body::from_stream(stream::iter(first.map(Ok)).chain(rest));
+    Ok(([(header::CONTENT_TYPE, format.content_type())], AppendHeaders(file), body).into_response())
+}
+
+pub(super) async fn one<T: Item>(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<String>,
+) -> Result<Json<T>, WebError> {
+    let id =
+        id.parse().map_err(|_| WebError::bad_request("expected the number in an item's id"))?;
+    let mut db = app.store.snapshot(Some(search::TIME_LIMIT)).await?;
+    search::by_id(&mut db, caller.scope(), id).await?.map(Json).ok_or_else(WebError::not_found)
+}

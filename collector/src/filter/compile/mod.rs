@@ -1,0 +1,102 @@
+//! From a tree to SQL.
+//!
+//! Terms about another table that stand side by side are about one row of it: on sessions,
+//! `tool:Bash outcome:blocked` asks for a blocked Bash call. A field that comes twice, as in
+//! `tool:Bash tool:Read`, asks for two rows.
+
+mod terms;
+
+use super::syntax::Node;
+use super::target::Related;
+use super::value::Value;
+use super::{Field, Filter, FilterError, Target};
+use crate::sql;
+use crate::store::Sql;
+
+pub(super) fn condition(filter: &Filter, target: Target, now_us: i64) -> Result<Sql, FilterError> {
+    let rules_out_events = |clause: &Node| match clause {
+        Node::Term(term) if term.field == Some(Field::Kind) => {
+            matches!(&term.value, Value::Words(kinds) if !kinds.contains(&"event"))
+        }
+        _ => false,
+    };
+    if target == Target::Events
+        && let Some(Node::Term(term)) = filter.clauses.iter().find(|it| rules_out_events(it))
+    {
+        let message = "events are of the kind \"event\"; search the records for other kinds";
+        return Err(filter.error_at(term, message.to_owned()));
+    }
+    let own = match target {
+        Target::Events => "r.kind = 'event'",
+        Target::Sessions => "s.external_id <> ''",
+        _ => "TRUE",
+    };
+    Ok(sql!("(? AND ?)", sql!(own), Compiler { target, now_us }.all(&filter.clauses)))
+}
+
+#[derive(Clone, Copy)]
+struct Compiler {
+    target: Target,
+    now_us: i64,
+}
+
+/// A condition on the target's own row, or on a related one.
+struct Test {
+    about: Option<Related>,
+    sql: Sql,
+}
+
+impl Test {
+    fn own(sql: Sql) -> Self {
+        Self { about: None, sql }
+    }
+}
+
+impl Compiler {
+    fn node(self, node: &Node) -> Test {
+        match node {
+            Node::All(nodes) => Test::own(self.all(nodes)),
+            Node::Any(nodes) => self.any(nodes.iter().map(|node| self.node(node)).collect()),
+            Node::Not(node) => Test::own(sql!("(NOT ?)", self.close(self.node(node)))),
+            Node::Term(term) => self.term(term),
+        }
+    }
+
+    fn all(self, nodes: &[Node]) -> Sql {
+        let mut rows: Vec<(Test, Vec<Option<Field>>)> = Vec::new();
+        for node in nodes {
+            let test = self.node(node);
+            let fields: Vec<_> = node.terms().iter().map(|term| term.field).collect();
+            let same_row = rows.iter_mut().find(|(row, used)| {
+                row.about == test.about && !fields.iter().any(|field| used.contains(field))
+            });
+            match same_row {
+                Some((row, used)) => {
+                    row.sql = sql!("? AND ?", std::mem::take(&mut row.sql), test.sql);
+                    used.extend(fields);
+                }
+                None => rows.push((test, fields)),
+            }
+        }
+        let tests = rows.into_iter().map(|(test, _)| self.close(test));
+        if nodes.is_empty() { sql!("TRUE") } else { sql!("(?)", Sql::join(tests, " AND ")) }
+    }
+
+    fn any(self, tests: Vec<Test>) -> Test {
+        let about = tests[0].about.filter(|it| tests.iter().all(|test| test.about == Some(*it)));
+        let tests =
+            tests.into_iter().map(|it| if about.is_some() { it.sql } else { self.close(it) });
+        Test { about, sql: sql!("(?)", Sql::join(tests, " OR ")) }
+    }
+
+    fn on(self, table: Related, sql: Sql) -> Test {
+        Test { about: (!self.target.is_made_of(table)).then_some(table), sql }
+    }
+
+    fn close(self, test: Test) -> Sql {
+        match test.about {
+            Some(table) => self.target.has(table, test.sql),
+            None => test.sql,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! A parsed filter. It prints in a form that parses to the same tree.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::Field;
+use super::pattern::Pattern;
+use super::value::{Time, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Node {
+    All(Vec<Node>),
+    Any(Vec<Node>),
+    Not(Box<Node>),
+    Term(Term),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Term {
+    /// Free text has none.
+    pub field: Option<Field>,
+    pub written: Pattern,
+    pub value: Value,
+    pub span: Range<usize>,
+}
+
+impl Node {
+    pub fn terms(&self) -> Vec<&Term> {
+        match self {
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter().flat_map(Self::terms).collect(),
+            Self::Not(node) => node.terms(),
+            Self::Term(term) => vec![term],
+        }
+    }
+}
+
+impl Term {
+    pub fn is_unchanging(&self) -> bool {
+        matches!(self.value, Value::Time(Time::At(_)))
+            || self.field.is_some_and(Field::is_unchanging)
+    }
+}
+
+impl PartialEq for Term {
+    fn eq(&self, other: &Self) -> bool {
+        (self.field, &self.written) == (other.field, &other.written)
+    }
+}
+
+pub(super) fn print(nodes: &[Node], separator: &str) -> String {
+    nodes.iter().map(Node::to_string).collect::<Vec<_>>().join(separator)
+}
+
+impl fmt::Display for Node {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All(nodes) => write!(formatter, "({})", print(nodes, " ")),
+            Self::Any(nodes) => write!(formatter, "({})", print(nodes, " OR ")),
+            Self::Not(node) if matches!(**node, Self::Not(_)) => write!(formatter, "NOT {node}"),
+            Self::Not(node) => write!(formatter, "-{node}"),
+            Self::Term(Term { field: None, written, .. }) => {
+                formatter.write_str(&written.as_text())
+            }
+            Self::Term(Term { field: Some(field), written, .. }) => {
+                write!(formatter, "{field}:{}", written.as_value())
+            }
+        }
+    }
+}
