@@ -123,6 +123,7 @@ fn may_be_code(key: &str) -> bool {
             | "permissionDecision" | "permission" | "behavior" | "grantScope" | "destination"
             | "memory_type" | "load_reason" | "expansion_type" | "command_source" | "invoked_by"
             | "server" | "tool" | "entrypoint" | "originator" | "promptSource" | "outcome"
+            | "toolCallEnded" | "toolRefusal" | "toolResultFileRefusal" | "codex_error_info"
     )
 }
 
@@ -146,14 +147,24 @@ const REFUSALS: &[&str] = &[
 ];
 
 /// The start of `text` if it is an agent's fixed wording for a refusal. It tells the collector
-/// what happened, and holds nothing of the user's but the name of an event or tool.
+/// what happened, and holds nothing of the user's but the names of an event, a tool and a hook.
 pub fn refusal_wording(text: &str) -> Option<&str> {
     let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b":_-".contains(byte);
     let name = text.bytes().take(160).take_while(in_name).count();
     REFUSALS.iter().find_map(|wording| {
         let at = if wording.starts_with(' ') { name } else { 0 };
-        text[at..].starts_with(wording).then(|| &text[..at + wording.len()])
+        let rest = text[at..].strip_prefix(wording)?;
+        let hook = if wording.contains("hook") { hook_command(rest) } else { 0 };
+        Some(&text[..text.len() - rest.len() + hook])
     })
+}
+
+/// The length of a leading `[command]: `, by which Claude Code names the hook that blocked.
+fn hook_command(text: &str) -> usize {
+    let command = text.strip_prefix('\n').unwrap_or(text);
+    let line = command[..command.floor_char_boundary(1024)].lines().next().unwrap_or_default();
+    let end = line.find("]: ").filter(|_| line.starts_with('['));
+    end.map_or(0, |end| text.len() - command.len() + end + "]: ".len())
 }
 
 /// The first line of `text` if it only gives an exit code.

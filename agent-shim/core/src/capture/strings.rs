@@ -22,13 +22,17 @@ impl Walk<'_> {
         let is_patch = scope.takes_patch && scope.part == Part::Input && patch::is_patch(&text);
         let is_command = fields::is_command(key) && scope.part != Part::Output && !is_patch;
         // Why a call was refused is a reason, although it comes where the output would.
-        let is_reason = scope.level == Level::Inputs && fields::refusal_wording(&text).is_some();
+        let is_reason = scope.level == Level::Inputs
+            && matches!(key, "tool_response" | "output" | "error")
+            && fields::refusal_wording(&text).is_some();
         let cap = match scope.part {
             Part::Fact => return self.excerpt(text, Reading::Id, FACT_BYTES, FACT_BYTES),
             Part::Place => return self.excerpt(text, Reading::Text, PATH_BYTES, PATH_BYTES),
             // A hook's command is its name, so it stays at every level.
             Part::Evidence if is_command => HOOK_COMMAND_BYTES,
-            _ if scope.is_withheld() && !is_reason => return withheld(text, Why::Policy),
+            _ if scope.is_withheld() && !is_reason => {
+                return self.excerpt(withheld(text, Why::Policy), Reading::Text, PATH_BYTES, room);
+            }
             _ if fields::is_path(key) => {
                 return self.excerpt(text, Reading::Text, PATH_BYTES, PATH_BYTES);
             }

@@ -4,7 +4,7 @@
 //! at a bit set, keyed by the next four bytes without their letter case.
 
 use super::rules::programs::PROGRAMS;
-use super::rules::{assignment, commands, files, headers, pem, prose, tokens, urls};
+use super::rules::{assignment, commands, files, headers, infixes, pem, prose, structures, urls};
 use super::scan::Scan;
 
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ const RULES: &[(&str, Action)] = &[
         "contraseña|senha|kennwort|wachtwoord|mot de passe|пароль|密码|密碼|パスワード|비밀번호",
         Action::Rule(assignment::translated_name),
     ),
-    (" as the | as my | as your | is the | is my ", Action::Rule(prose::value_first)),
+    (" as pass| as the | as my | as your | is the | is my ", Action::Rule(prose::value_first)),
     (" -p ", Action::Rule(commands::password_after_user)),
     ("--user |--user=", Action::Rule(commands::user_with_password)),
     ("--from-literal", Action::Rule(commands::secret_literal)),
@@ -49,10 +49,10 @@ const RULES: &[(&str, Action)] = &[
     (":5432:|:5433:|:6432:|:*:|:6543:|:5439:|:25060:", Action::Rule(files::pgpass)),
     (files::HASH_PREFIXES, Action::Rule(files::password_hash)),
     ("data:|data\":", Action::Rule(files::kubernetes_secret)),
-    (assignment::LOGIN_CALLS, Action::Rule(assignment::login_call)),
+    (structures::LOGIN_CALLS, Action::Rule(structures::login_call)),
     ("echo |printf |yes ", Action::Rule(commands::piped)),
-    ("<<<", Action::Rule(commands::here_string)),
-    (tokens::INFIXES, Action::Rule(tokens::by_infix)),
+    (" <<", Action::Rule(commands::here_string)),
+    (infixes::INFIXES, Action::Rule(infixes::by_infix)),
 ];
 
 const MAX_KEYWORDS: usize = 384;

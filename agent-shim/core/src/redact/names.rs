@@ -101,7 +101,7 @@ pub fn classify(name: &[u8]) -> Option<Name> {
     let name = refine(list[at], owner, shouts)?;
 
     // In Vault a secret's id is the secret.
-    if list[at] == b"secret" && after == [b"id"] {
+    if list[at] == b"secret" && after == [b"id"] && !lower.starts_with(b"--") {
         return Some(name.needing(Proof::Random));
     }
     if after.iter().any(|word| among(word, ABOUT)) || among(owner, SWITCHES) {
@@ -135,7 +135,7 @@ fn noun(word: &[u8]) -> Option<(&'static str, Proof)> {
         | b"pepper" => (kinds::SECRET, Proof::Random),
         b"tokens" | b"pat" | b"jwt" | b"bearer" => (kinds::TOKEN, Proof::Random),
         b"sig" | b"signature" | b"hmac" => (kinds::SIGNATURE, Proof::Unmistakable),
-        b"sessionid" | b"jsessionid" | b"phpsessid" | b"cookie" => {
+        b"session" | b"sessionid" | b"jsessionid" | b"phpsessid" | b"cookie" => {
             (kinds::COOKIE, Proof::Unmistakable)
         }
         b"key" | b"keys" | b"appid" => (kinds::KEY, Proof::Unmistakable),

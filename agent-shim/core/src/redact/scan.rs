@@ -157,5 +157,11 @@ pub fn contains(text: &[u8], part: &str) -> bool {
 
 /// Whether `word` is in a list with spaces between its words, in any letter case.
 pub fn among(word: &[u8], list: &str) -> bool {
-    list.as_bytes().split(|byte| *byte == b' ').any(|it| it.eq_ignore_ascii_case(word))
+    let (Some(first), list) = (word.first(), list.as_bytes()) else { return false };
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), list).any(|at| {
+        (at == 0 || list[at - 1] == b' ')
+            && list.get(at + word.len()).is_none_or(|after| *after == b' ')
+            && list.get(at..at + word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word))
+            && !word.contains(&b' ')
+    })
 }

@@ -93,6 +93,14 @@ fn a_hook_keeps_its_verdict_and_command_at_every_level() {
 }
 
 #[test]
+fn at_the_lowest_level_a_refusal_still_names_its_hook() {
+    let refusal = |hook: &str, reason: &str| json!({"content": format!("PreToolUse:Bash hook error: [guard.sh {hook}]: {reason}")});
+    let row = refusal("--password=otter42", "private words");
+    let result = Capture::new(&policy("level = 'facts'")).evidence(row, Origin::default());
+    assert_eq!(*result.value(), refusal("--password=[redacted:password]", WITHHELD));
+}
+
+#[test]
 fn wrongly_typed_fields_are_redacted_like_any_other() {
     let token = github_token();
     let event =

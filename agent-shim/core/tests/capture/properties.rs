@@ -14,7 +14,7 @@ const PIECES: &[&str] = &[
     "{", "}", "[", "]", "<", ">", ",", ".", "-", "@", "/", "é", "→", "密", "\u{1b}[0m", "\0", "password",
     "token", "key", "Cookie: ", "://", "curl -u ", "echo ", "<<", "data:", "[redacted:token]", "[cut: 1 bytes]",
     "[withheld: policy]", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "abc123", "1",
-    "*** Begin Patch\n", "\n*** Add File: .env\n", ".env:", "Exit code 1",
+    "*** Begin Patch\n", "\n*** Add File: .env\n", ".env:", "Exit code 1", "Stop hook error: [", "]: ",
 ];
 #[rustfmt::skip]
 const KEYS: &[&str] = &[

@@ -61,7 +61,7 @@ fn a_private_key_goes_however_it_is_printed_and_keeps_its_fingerprint() {
     let plain = capture.text(&print("\n"));
     let marker = plain.lines().nth(1).unwrap();
     assert!(marker.starts_with("[redacted:private-key:"), "{plain}");
-    for gap in ["\r\n", "\\n", "\n    ", " ", "\\n\" +\n  \"", "\n-"] {
+    for gap in ["\r\n", "\\n", "\n    ", " ", "\\n\" +\n  \"", "\n-", "\n/// "] {
         assert_eq!(capture.text(&print(gap)), format!("{begin}{gap}{marker}{gap}{end}"));
     }
     for printed in [print("\n  12\t"), print("\n+"), format!("{}\n{end}", lines.join("\n"))] {

@@ -3,15 +3,11 @@
 use std::ops::Range;
 
 use super::prose;
+use super::structures::{block, element, list, next_line, paired_value};
 use crate::redact::literal::{self, Literal, claim};
 use crate::redact::names::{self, Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_blank, is_quote, is_word};
 use crate::redact::{kinds, looks, marker};
-
-/// Calls and tuples whose last literal is a password.
-pub const LOGIN_CALLS: &str = "auth=(|auth = (|auth(|login(|credential(|credentials(|\
-    authentication(|getconnection(|mysqli_connect(|mysqli(|new pdo(|authenticate(|userpassword(|\
-    jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac(";
 
 const TYPES: &str = "string str int bool boolean bytes any text char varchar number object self this \
     bcrypt scrypt argon2 hashed encrypted";
@@ -68,7 +64,7 @@ fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
     let is_switch = before == b'/' && scan.before(span.start - 1) == b' ' && scan.is_command;
     let is_flag = is_switch && scan.byte(span.end) == b':'
         || scan.byte(span.start) == b'-' && !matches!(before, b'\n' | 0);
-    let in_query = matches!(before, b'?' | b'&') && scan.byte(span.end) == b'=';
+    let in_query = matches!(before, b'?' | b'&' | b';') && scan.byte(span.end) == b'=';
     let is_signed = name.kind == kinds::SIGNATURE && scan.byte(span.end) == b'=';
     let name = match name.proof {
         Proof::Unmistakable if in_query || is_signed || scan.has(span.start, "--key") => {
@@ -134,6 +130,10 @@ fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
         [b'-', ..] if is_flag => {}
         _ if is_flag && !is_tight && !is_quoted => flag_value(scan, &span, at, name),
         _ if paired_value(scan, &span, name) => {}
+        // The path of a key in etcd or Consul.
+        _ if before == b'/' && !is_tight && contains(scan.line_before(at), " put ") => {
+            tight(scan, at, name.needing(Proof::Mixed))
+        }
         _ if !is_tight && !b"$/=".contains(&before) => {
             declared(scan, at, name);
             prose::after_name(scan, span, at, name);
@@ -265,7 +265,7 @@ fn starts_setting(scan: &mut Scan, at: usize) -> bool {
 }
 
 /// A member, an index, a path or a borrowed value: `config.db.password`, `env["X"]`, `&key`.
-fn is_expression(text: &[u8]) -> bool {
+pub fn is_expression(text: &[u8]) -> bool {
     let in_code = |byte: &u8| is_word(*byte) || b".:[]&*?!@>$".contains(byte);
     let inner = &text[1.min(text.len())..];
     let has_operator = text.contains(&b'.')
@@ -336,111 +336,6 @@ fn flag_value(scan: &mut Scan, flag: &Range<usize>, at: usize, name: Name) {
         value.range,
         if value.quoted || is_word_value { name } else { name.needing(Proof::Mixed) },
     );
-}
-
-/// `<password>…</password>`
-fn element(scan: &mut Scan, name_end: usize, name: Name) -> bool {
-    let open = scan.skip(name_end, |byte| !b"<>\n".contains(&byte)) + 1;
-    let start = scan.skip(open, |byte| byte.is_ascii_whitespace());
-    let start = if scan.has(start, "<![CDATA[") { start + 9 } else { start };
-    let end = scan.skip(start, |byte| byte != b'<').min(scan.text.len());
-    let Some(value) = scan.text.get(start..end).filter(|_| scan.has(end, "</")) else {
-        return false;
-    };
-    let value = value.trim_ascii_end();
-    claim(scan, start..start + value.strip_suffix(b"]]>").unwrap_or(value).len(), name)
-}
-
-/// The name is itself a value, and the secret follows in a field such as `value` or `default`:
-/// Kubernetes, .NET and Maven settings, property lists, Terraform variables, `gh secret set`.
-fn paired_value(scan: &mut Scan, span: &Range<usize>, name: Name) -> bool {
-    let label_end = scan.skip_back(span.start, 8, |byte| b" \\\"':=>".contains(&byte));
-    let label_start = scan.skip_back(label_end, 16, |byte| byte.is_ascii_alphabetic());
-    if !among(&scan.text[label_start..label_end], "name key variable parameterkey id output") {
-        return false;
-    }
-    let closed = scan.skip(span.end, |byte| b"\\\"'".contains(&byte));
-    if scan.byte(closed) == b'>' {
-        return element(scan, closed, name);
-    }
-    let mut at = closed;
-    for _ in 0..24 {
-        let start = scan.skip(at, |byte| !byte.is_ascii_alphabetic() && byte != b'}');
-        at = scan.skip(start, |byte| byte.is_ascii_alphabetic());
-        let word = &scan.text[start..at];
-        if word.is_empty()
-            || (among(word, "name key variable valuefrom") && scan.before(start) != b'/')
-        {
-            break;
-        }
-        if among(word, "string value") && scan.before(start) == b'<' {
-            return element(scan, at, name);
-        }
-        let separator = scan.skip(at, |byte| b" \\\"'".contains(&byte));
-        if among(word, "value default parametervalue")
-            && matches!(scan.byte(separator), b':' | b'=')
-        {
-            let at = scan.skip_blanks(separator + 1);
-            let value = literal::read(scan, at);
-            let value =
-                value.filter(|it| it.quoted || !is_expression(&scan.text[it.range.clone()]));
-            return value.is_some_and(|value| claim(scan, value.range, name));
-        }
-    }
-    false
-}
-
-/// A YAML block: the long words on the lines below.
-fn block(scan: &mut Scan, at: usize, name: Name) {
-    let mut at = scan.line_end(at);
-    let mut name = name;
-    loop {
-        let start = scan.skip(at, |byte| byte.is_ascii_whitespace());
-        let Some(value) = literal::bare(scan, start) else { return };
-        let is_line = is_blank(scan.before(start)) && scan.byte(value.end) < b' ';
-        if !is_line || scan.is_spent() || !claim(scan, value.range, name.needing(Proof::Mixed)) {
-            return;
-        }
-        (at, name) = (value.end, name.needing(Proof::Random));
-    }
-}
-
-/// A value that a formatter or a program has put on the next line.
-pub(super) fn next_line(scan: &mut Scan, at: usize, name: Name) {
-    let start = scan.skip(at, |byte| byte.is_ascii_whitespace() || byte == b'-');
-    if let Some(value) = literal::read(scan, start)
-        && (value.quoted && scan.byte(value.end) != b':' || scan.ends_line(value.end))
-        && !scan.text[value.range.clone()].iter().rev().skip(2).any(|byte| b"=:".contains(byte))
-        && !scan.is_command
-    {
-        claim(scan, value.range, name.needing(Proof::Random));
-    }
-}
-
-fn list(scan: &mut Scan, mut at: usize, name: Name) {
-    while !scan.is_spent() && matches!(scan.byte(at), b'[' | b',') {
-        let start = scan.skip(at + 1, |byte| byte.is_ascii_whitespace());
-        let Some(value) = literal::read(scan, start).filter(|value| value.quoted) else { return };
-        at = value.end;
-        claim(scan, value.range, name.needing(Proof::Mixed));
-    }
-}
-
-/// `auth=("user", "…")`, `smtp.login(user, "…")`, `new NetworkCredential("user", "…")`.
-pub fn login_call(scan: &mut Scan, _start: usize, mut at: usize) {
-    for argument in 0..4 {
-        let start = scan.skip(at, |byte| byte.is_ascii_whitespace());
-        let Some(value) = literal::read(scan, start) else { return };
-        let text = &scan.text[value.range.clone()];
-        let is_address = text.contains(&b'@') && text.contains(&b'.');
-        if argument > 0 && value.quoted && !is_address {
-            claim(scan, value.range, Name::PASSWORD.needing(Proof::Mixed));
-        }
-        if scan.byte(value.end) != b',' {
-            return;
-        }
-        at = value.end + 1;
-    }
 }
 
 /// The word for "password" in another language.

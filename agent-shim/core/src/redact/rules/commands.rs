@@ -89,7 +89,12 @@ pub fn at_program(scan: &mut Scan, start: usize, end: usize, program: &Program) 
         },
     };
     let words = &words[first..];
-    let mut operands = words.iter().filter(|word| text.get(word.start) != Some(&b'-'));
+    let is_operand = |word: &&Range<usize>| {
+        let word = &text[(*word).clone()];
+        let is_setting = word.iter().rev().skip(2).any(|byte| *byte == b'=');
+        !word.starts_with(b"-") && !word.starts_with(b"\\") && !is_setting
+    };
+    let mut operands = words.iter().filter(is_operand);
     let value = match program.place {
         Place::Flag(flags) => flag_value(scan, words, flags, true),
         Place::Glued(flags) => flag_value(scan, words, flags, false),
@@ -152,7 +157,7 @@ fn flag_value(
             }
             let skip = match text.strip_prefix(flag) {
                 Some([b'=' | b':', ..]) => flag.len() + 1,
-                Some(_) if is_short => flag.len(),
+                Some(_) if is_short && !among(&text[1..], "pass password") => flag.len(),
                 _ => continue,
             };
             return Some(unquoted(scan, word.start + skip..word.end));
@@ -199,11 +204,12 @@ pub fn piped(scan: &mut Scan, start: usize, end: usize) {
     }
 }
 
-/// `sudo -S true <<< PASSWORD`
+/// `sudo -S true <<< PASSWORD`, or a here-document of one line.
 pub fn here_string(scan: &mut Scan, start: usize, end: usize) {
-    let at = scan.skip_blanks(end);
-    if scan.before(start) != b'<'
-        && let Some(value) = literal::read(scan, at)
+    let is_document = scan.byte(end) != b'<';
+    let at = if is_document { scan.line_end(end) + 1 } else { scan.skip_blanks(end + 1) };
+    if let Some(value) =
+        literal::read(scan, at).filter(|it| !is_document || scan.byte(it.end) == b'\n')
     {
         let reader = scan.skip_back(start, 512, |byte| !b"\n;|&".contains(&byte))..start;
         from_stdin(scan, value.range, reader);

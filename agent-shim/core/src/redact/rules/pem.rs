@@ -30,6 +30,8 @@ fn next_line(scan: &mut Scan, mut at: usize) -> usize {
         at = match scan.rest(digits) {
             [b'\t' | b':', ..] if digits > at => digits + 1,
             [0xe2, 0x86, 0x92, ..] => digits + 3,
+            [b'/', b'/', b' ', ..] if digits == at => at + 2,
+            [b'/', b'/', b'/' | b'!', b' ', ..] if digits == at => at + 3,
             [b'\\', b'n' | b'r', ..] if digits == at => at + 2,
             [b'\\', ..] | [b'+', b' ' | b'\n', ..] if digits == at => at + 1,
             _ => at,

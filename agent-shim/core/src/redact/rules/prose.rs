@@ -9,7 +9,7 @@ use crate::redact::scan::{Scan, among, contains, is_blank, is_word};
 use crate::redact::{kinds, looks};
 
 /// How far a sentence may run between the name and its value.
-const MAX_WORDS: usize = 7;
+const MAX_WORDS: usize = 10;
 /// Words that say that the value comes next.
 const LINKS: &str = "is was to be now are --body -b --value ist est es lautet";
 /// Words that say whose secret it is, before the value comes.
@@ -59,7 +59,14 @@ pub fn after_name(scan: &mut Scan, span: Range<usize>, mut at: usize, name: Name
         }
         // In a command, what backticks hold is run.
         let may_run = in_ticks && scan.is_command && !looks::has_random_part(text);
-        let is_due = is_linked || index == 0 && (!is_vague || scan.is_command || text.len() >= 16);
+        let is_due = is_linked
+            || index == 0
+                && (!is_vague
+                    || scan.is_command
+                    || text.len() >= 16
+                    || text.len() >= 8
+                        && text[text.len() - 2..].iter().all(u8::is_ascii_digit)
+                        && !text.contains(&b','));
         if is_due
             && !may_run
             && (user_and_password(scan, &span, &value) || stated(scan, &value, name, is_linked))
@@ -76,7 +83,7 @@ pub fn after_name(scan: &mut Scan, span: Range<usize>, mut at: usize, name: Name
         }
         let end = scan.skip(value.end, |byte| byte > b' ');
         if scan.before(end) == b':' && b"\r\n".contains(&scan.byte(end)) {
-            return super::assignment::next_line(scan, end, name);
+            return super::structures::next_line(scan, end, name);
         }
         is_linked = scan.before(end) == b':' || among(text, LINKS) || text == b"as" && index == 0;
         let goes_on = is_linked || index > 0 || text.starts_with(b"-") || among(text, OPENINGS);
@@ -99,6 +106,11 @@ fn stated(scan: &mut Scan, value: &Literal, name: Name, is_linked: bool) -> bool
         || b"(<".contains(&scan.byte(value.end))
         || text.iter().rev().skip(2).any(|byte| b"=[:".contains(byte))
         || text.contains(&b'_') && !looks::random(text);
+    let is_said = is_linked
+        && name.kind == kinds::KEY
+        && name.proof == Proof::Unmistakable
+        && !text.contains(&b'-');
+    let name = if is_said { Name { proof: Proof::Random, ..name } } else { name };
     let proof = match name.kind {
         kinds::PASSWORD if value.quoted && is_linked => Proof::None,
         kinds::PASSWORD => Proof::Mixed,
@@ -151,6 +163,7 @@ pub fn value_first(scan: &mut Scan, link: usize, after: usize) {
     if scan.is_command || value.len() < 8 || !looks::like_password(value) {
         return;
     }
+    let after = if scan.before(after) == b' ' { after } else { link + " as ".len() };
     let mut at = after;
     for _ in 0..3 {
         at = scan.skip(at, is_word);

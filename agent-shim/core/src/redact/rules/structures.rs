@@ -1,0 +1,119 @@
+//! A secret that stands apart from its name: in an element, a sibling field, a list, the lines
+//! below, or a later argument.
+
+use std::ops::Range;
+
+use super::assignment::is_expression;
+use crate::redact::literal::{self, claim};
+use crate::redact::names::{Name, Proof};
+use crate::redact::scan::{Scan, among, is_blank};
+
+/// Calls and tuples whose last literal is a password.
+pub const LOGIN_CALLS: &str = "auth=(|auth = (|auth(|login(|credential(|credentials(|\
+    authentication(|getconnection(|mysqli_connect(|mysqli(|new pdo(|authenticate(|userpassword(|\
+    jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac(";
+
+/// `<password>…</password>`
+pub fn element(scan: &mut Scan, name_end: usize, name: Name) -> bool {
+    let open = scan.skip(name_end, |byte| !b"<>\n".contains(&byte)) + 1;
+    let start = scan.skip(open, |byte| byte.is_ascii_whitespace());
+    let start = if scan.has(start, "<![CDATA[") { start + 9 } else { start };
+    let end = scan.skip(start, |byte| byte != b'<').min(scan.text.len());
+    let Some(value) = scan.text.get(start..end).filter(|_| scan.has(end, "</")) else {
+        return false;
+    };
+    let value = value.trim_ascii_end();
+    claim(scan, start..start + value.strip_suffix(b"]]>").unwrap_or(value).len(), name)
+}
+
+/// The name is itself a value, and the secret follows in a field such as `value` or `default`:
+/// Kubernetes, .NET and Maven settings, property lists, Terraform variables, `gh secret set`.
+pub fn paired_value(scan: &mut Scan, span: &Range<usize>, name: Name) -> bool {
+    let label_end = scan.skip_back(span.start, 8, |byte| b" \\\"':=>".contains(&byte));
+    let label_start = scan.skip_back(label_end, 16, |byte| byte.is_ascii_alphabetic());
+    if !among(&scan.text[label_start..label_end], "name key variable parameterkey id output") {
+        return false;
+    }
+    let closed = scan.skip(span.end, |byte| b"\\\"'".contains(&byte));
+    if scan.byte(closed) == b'>' {
+        return element(scan, closed, name);
+    }
+    let mut at = closed;
+    for _ in 0..24 {
+        let start = scan.skip(at, |byte| !byte.is_ascii_alphabetic() && byte != b'}');
+        at = scan.skip(start, |byte| byte.is_ascii_alphabetic());
+        let word = &scan.text[start..at];
+        if word.is_empty()
+            || (among(word, "name key variable valuefrom") && scan.before(start) != b'/')
+        {
+            break;
+        }
+        if among(word, "string value") && scan.before(start) == b'<' {
+            return element(scan, at, name);
+        }
+        let separator = scan.skip(at, |byte| b" \\\"'".contains(&byte));
+        if among(word, "value default parametervalue")
+            && matches!(scan.byte(separator), b':' | b'=')
+        {
+            let at = scan.skip_blanks(separator + 1);
+            let value = literal::read(scan, at);
+            let value =
+                value.filter(|it| it.quoted || !is_expression(&scan.text[it.range.clone()]));
+            return value.is_some_and(|value| claim(scan, value.range, name));
+        }
+    }
+    false
+}
+
+/// A YAML block: the long words on the lines below.
+pub fn block(scan: &mut Scan, at: usize, name: Name) {
+    let mut at = scan.line_end(at);
+    let mut name = name;
+    loop {
+        let start = scan.skip(at, |byte| byte.is_ascii_whitespace());
+        let Some(value) = literal::bare(scan, start) else { return };
+        let is_line = is_blank(scan.before(start)) && scan.byte(value.end) < b' ';
+        if !is_line || scan.is_spent() || !claim(scan, value.range, name.needing(Proof::Mixed)) {
+            return;
+        }
+        (at, name) = (value.end, name.needing(Proof::Random));
+    }
+}
+
+/// A value that a formatter or a program has put on the next line.
+pub fn next_line(scan: &mut Scan, at: usize, name: Name) {
+    let start = scan.skip(at, |byte| byte.is_ascii_whitespace() || byte == b'-');
+    if let Some(value) = literal::read(scan, start)
+        && (value.quoted && scan.byte(value.end) != b':' || scan.ends_line(value.end))
+        && !scan.text[value.range.clone()].iter().rev().skip(2).any(|byte| b"=:".contains(byte))
+        && !scan.is_command
+    {
+        claim(scan, value.range, name.needing(Proof::Random));
+    }
+}
+
+pub fn list(scan: &mut Scan, mut at: usize, name: Name) {
+    while !scan.is_spent() && matches!(scan.byte(at), b'[' | b',') {
+        let start = scan.skip(at + 1, |byte| byte.is_ascii_whitespace());
+        let Some(value) = literal::read(scan, start).filter(|value| value.quoted) else { return };
+        at = value.end;
+        claim(scan, value.range, name.needing(Proof::Mixed));
+    }
+}
+
+/// `auth=("user", "…")`, `smtp.login(user, "…")`, `new NetworkCredential("user", "…")`.
+pub fn login_call(scan: &mut Scan, _start: usize, mut at: usize) {
+    for argument in 0..4 {
+        let start = scan.skip(at, |byte| byte.is_ascii_whitespace());
+        let Some(value) = literal::read(scan, start) else { return };
+        let text = &scan.text[value.range.clone()];
+        let is_address = text.contains(&b'@') && text.contains(&b'.');
+        if argument > 0 && value.quoted && !is_address {
+            claim(scan, value.range, Name::PASSWORD.needing(Proof::Mixed));
+        }
+        if scan.byte(value.end) != b',' {
+            return;
+        }
+        at = value.end + 1;
+    }
+}
