@@ -143,6 +143,12 @@ const REFUSALS: &[&str] = &[
     "Permission to use ",
     "The user doesn't want to proceed with this tool use.",
     "User rejected tool use",
+    "exec command rejected by user",
+    "patch rejected by user",
+    "aborted by user",
+    "exec_command failed: ",
+    "apply_patch verification failed: ",
+    "approval policy is ",
     "<tool_use_error>",
 ];
 

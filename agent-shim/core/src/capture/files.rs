@@ -53,6 +53,10 @@ const PRINTERS: &[&str] = &[
 /// Whether a file exists to hold credentials, by its path. Templates and public keys do not.
 pub fn is_credential_file(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    // Most words of a command are no paths at all.
+    if !path.contains(['.', '_', '/', '\\']) && path.len() < "htpasswd".len() {
+        return false;
+    }
     let among = |list: &[&str], part: &str| list.iter().any(|it| it.eq_ignore_ascii_case(part));
     let harmless = name.split(['.', '-', '_']).any(|part| among(HARMLESS_PARTS, part))
         || name.rsplit_once('.').is_some_and(|(_, extension)| among(SOURCE_EXTENSIONS, extension))
