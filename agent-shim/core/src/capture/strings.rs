@@ -31,6 +31,7 @@ impl Walk<'_> {
             // A hook's command is its name, so it stays at every level.
             Part::Evidence if is_command => HOOK_COMMAND_BYTES,
             _ if scope.is_withheld() && !is_reason => {
+                self.unsettled |= fields::refusal_wording(&text).is_some();
                 return self.excerpt(withheld(text, Why::Policy), Reading::Text, PATH_BYTES, room);
             }
             _ if fields::is_path(key) => {

@@ -196,8 +196,10 @@ fn unknown_provider(scan: &mut Scan, start: usize) -> Option<(&'static str, usiz
         };
         if convinces && looks::random(body) && looks::random(&body[..stretch]) {
             let end = scan.skip(at, is_word);
+            // A digest in URL-safe base64 can start like a prefix.
+            let is_digest = contains(&scan.text[start.saturating_sub(10)..start], "sha256=");
             let is_file = scan.byte(end) == b'.' && scan.byte(end + 1).is_ascii_lowercase();
-            return (!is_file).then_some((kinds::TOKEN, end));
+            return (!is_file && !is_digest).then_some((kinds::TOKEN, end));
         }
     }
     None
