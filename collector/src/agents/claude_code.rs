@@ -52,7 +52,8 @@ fn read_result(row: &Value, reading: &mut Reading) {
         reading.facts.ending = Some(if failed { Ending::Failed } else { Ending::Succeeded });
     } else if failed {
         read_result_text(&text, reading);
-        reading.facts.unrecognised = reading.facts.decision.is_some();
+        // Only an invalid call has no decision in the versions that we know.
+        reading.facts.unrecognised = reading.facts.ending != Some(Ending::Invalid);
     } else {
         reading.facts.ending = Some(Ending::Succeeded);
         reading.facts.unrecognised = true;
@@ -154,6 +155,25 @@ fn mention(hook: Option<String>, verdict: Verdict) -> RunFacts {
     RunFacts { mention: true, ..RunFacts::new(hook, verdict) }
 }
 
+/// A hook that has a `statusMessage` appears under that, and nothing says so. A message starts with
+/// a capital or ends in dots, where a command starts with a path, a variable or a small letter.
+fn run_of(command: Option<&str>, verdict: Verdict) -> RunFacts {
+    let is_message = |text: &&str| {
+        let first_word = text.split(' ').next().unwrap_or_default();
+        let starts_so =
+            !first_word.starts_with(|it: char| it.is_ascii() && !it.is_ascii_uppercase());
+        starts_so && !first_word.contains(['=', '/', '\\'])
+            || text.ends_with("...")
+            || text.ends_with('…')
+    };
+    match command.filter(is_message) {
+        Some(message) => {
+            RunFacts { labelled: true, ..RunFacts::new(Some(hook_name::tidy(message)), verdict) }
+        }
+        None => RunFacts::new(command.map(hook_name::from_command), verdict),
+    }
+}
+
 fn read_hook(attachment: &Value, reading: &mut Reading) {
     let text = |key: &str| attachment[key].as_str();
     let event = text("hookEvent").unwrap_or_default();
@@ -161,7 +181,7 @@ fn read_hook(attachment: &Value, reading: &mut Reading) {
     let run = |verdict| RunFacts {
         duration_us: milliseconds(&attachment["durationMs"]),
         exit_code: attachment["exitCode"].as_i64(),
-        ..RunFacts::new(command.map(hook_name::from_command), verdict)
+        ..run_of(command, verdict)
     };
     match text("type").unwrap_or_default() {
         "hook_success" => {
@@ -214,8 +234,8 @@ fn read_stop_hooks(row: &Value, reading: &mut Reading) {
     reading.facts.firing = name(&row["toolUseID"]).or_else(|| name(&row["uuid"]));
     for hook in row["hookInfos"].as_array().into_iter().flatten() {
         if let Some(duration_us) = milliseconds(&hook["durationMs"]) {
-            let name = hook["command"].as_str().map(hook_name::from_command);
-            let run = RunFacts { duration_us: Some(duration_us), ..mention(name, Verdict::None) };
+            let run = run_of(hook["command"].as_str(), Verdict::None);
+            let run = RunFacts { duration_us: Some(duration_us), mention: true, ..run };
             reading.add_run(run, None);
         }
     }

@@ -11,6 +11,11 @@ use super::{Reading, flag, milliseconds, name, plausible_duration, result_text};
 use crate::clock::SECOND_US;
 use crate::log::{DecidedBy, Decision, Ending, RunFacts, Signal};
 
+const NOBODY_TO_ASK: &str = "approval request failed";
+/// What Codex says when its approval policy, and not a named rule, turns a call down.
+const BY_POLICY: &[&str] =
+    &[NOBODY_TO_ASK, "rejected by user approval settings", "approval required by policy"];
+
 /// A command's output is all that its PostToolUse has, and a command can print anything.
 pub(super) fn ending_of_event(body: &Value) -> Ending {
     let response = &body["tool_response"];
@@ -60,6 +65,10 @@ fn read_item(item: &Value, reading: &mut Reading) {
     match item["status"].as_str() {
         Some("completed") if facts.exit_code.unwrap_or(0) == 0 => {
             facts.ending = Some(Ending::Succeeded);
+        }
+        // A command that never started, because its approval failed, also reads "failed".
+        Some("failed") if item["type"] == "CommandExecution" && facts.exit_code.is_none() => {
+            facts.ending = Some(Ending::Closed);
         }
         Some("completed" | "failed") => facts.ending = Some(Ending::Failed),
         Some("declined") => facts.decision = Decision::refused(DecidedBy::Unknown),
@@ -120,9 +129,7 @@ fn read_refusal(text: &str, reading: &mut Reading) {
         let (by, reason) = match by_rule {
             Some((_, reason)) => (DecidedBy::Rule, reason),
             None if message.ends_with("rejected by user") => (DecidedBy::User, message.as_str()),
-            None if message.contains("rejected by user approval settings")
-                || message.starts_with("approval required by policy") =>
-            {
+            None if BY_POLICY.iter().any(|words| message.contains(words)) => {
                 (DecidedBy::Rule, message.as_str())
             }
             None => (DecidedBy::Unknown, message.as_str()),
@@ -137,7 +144,7 @@ fn read_refusal(text: &str, reading: &mut Reading) {
 /// The message in `exec_command failed: CreateProcess { message: "Rejected(\"…\")" }`, which is
 /// escaped twice, or a patch's plain rejection.
 fn rejection(text: &str) -> Option<String> {
-    if text.starts_with("patch rejected") {
+    if text.starts_with("patch rejected") || text == NOBODY_TO_ASK {
         return Some(text.to_owned());
     }
     let (_, outer) = text.split_once("CreateProcess { message: ").filter(|_| is_failure(text))?;

@@ -44,6 +44,8 @@ impl Summary {
         } else {
             (as_json(input)?, false)
         };
+        // The policy may withhold one event's input and not another's, which is no rewrite.
+        let exact = exact && !text.starts_with("[withheld: ");
         let files = patched.into_iter().chain(path).map(|path| absolute(path, cwd)).collect();
         Some(Self { text: text::shorten(&text, MAX_BYTES), files, exact })
     }

@@ -173,6 +173,9 @@ pub struct RunFacts {
     /// The source only mentions the run, and another row of it may tell more.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mention: bool,
+    /// `hook` is the hook's status message, which a transcript shows in place of its command.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub labelled: bool,
 }
 
 impl RunFacts {
@@ -186,6 +189,21 @@ impl RunFacts {
             rewrites: false,
             advisory: false,
             mention: false,
+            labelled: false,
+        }
+    }
+
+    /// The name that other sources would give the hook too.
+    pub fn known_name(&self) -> Option<&str> {
+        self.hook.as_deref().filter(|_| !self.labelled)
+    }
+
+    /// Whether another source could be telling of the same run, on the same event.
+    pub fn could_be(&self, other: &Self) -> bool {
+        match (self.known_name(), other.known_name()) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ if self.labelled && other.labelled => self.hook == other.hook,
+            _ => self.verdict == other.verdict,
         }
     }
 }

@@ -104,8 +104,16 @@ impl Activity {
         for kind in Kind::ALL {
             activity.records.with_label_values(&[kind.as_str()]);
         }
-        for reason in ["spool-full", "write-failed", "corrupt", "refused", "unparsed", "malformed"]
-        {
+        for reason in [
+            "spool-full",
+            "write-failed",
+            "corrupt",
+            "refused",
+            "too-large",
+            "unreadable-row",
+            "unparsed",
+            "malformed",
+        ] {
             activity.drops.with_label_values(&[activity.drop_reasons.label(reason)]);
         }
         // So that the histogram can be found before any hook has run.

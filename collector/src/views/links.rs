@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use hooktrail_core::words::Verdict;
 
 use super::GroupKey;
-use crate::clock::{MILLISECOND_US, MINUTE_US};
-use crate::log::{Entry, Kind, RunFacts};
+use crate::clock::{MILLISECOND_US, MINUTE_US, SECOND_US};
+use crate::log::{Ending, Entry, Kind};
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
 
@@ -26,7 +26,15 @@ pub(super) fn is_loose(entry: &Entry) -> bool {
 fn can_anchor(entry: &Entry) -> bool {
     entry.verified()
         && entry.subject.is_some()
-        && (entry.facts.firing.is_some() || entry.is_about("PreToolUse"))
+        && (entry.facts.firing.is_some() || entry.is_about("PreToolUse") || never_started(entry))
+}
+
+/// Codex writes this of a call just before the script that made it gets the refusal.
+fn never_started(entry: &Entry) -> bool {
+    let facts = &entry.facts;
+    entry.kind == Kind::Transcript
+        && facts.tool.is_some()
+        && (facts.ending == Some(Ending::Closed) || facts.decision.is_some())
 }
 
 /// How far the anchor is from the loose record, if it fits at all.
@@ -44,13 +52,9 @@ fn distance(loose: &Entry, anchor: &Entry) -> Option<i64> {
             since_anchor.filter(|_| opens_call && same_caller).map(|gap| gap + penalty)
         }
         (Kind::HookRun, Some(run)) => {
-            let same_run = |other: &RunFacts| match &other.hook {
-                Some(_) => other.hook == run.hook,
-                None => other.verdict == run.verdict,
-            };
             let fits = anchor.facts.firing.is_some()
                 && anchor.facts.event == loose.facts.event
-                && anchor.facts.runs.iter().any(same_run);
+                && anchor.facts.runs.iter().any(|other| run.could_be(other));
             within(anchor.time_us - loose.time_us).filter(|_| fits)
         }
         // A script can make several calls at once, so only `wrap` tells which one a hook blocked.
@@ -58,6 +62,9 @@ fn distance(loose: &Entry, anchor: &Entry) -> Option<i64> {
             anchor.kind == Kind::HookRun
                 && anchor.facts.runs.iter().any(|run| run.verdict == Verdict::Block)
         }),
+        (_, None) if loose.facts.input.is_none() => {
+            since_anchor.filter(|gap| *gap < SECOND_US && never_started(anchor))
+        }
         (_, None) => since_anchor.filter(|_| opens_call && same_input),
     }
 }
@@ -175,7 +182,7 @@ async fn anchors_near(
         .collect();
     let from = sql!(
         "? CROSS JOIN records r WHERE r.session_id = wanted.a AND r.subject IS NOT NULL
-           AND r.time_us >= wanted.b AND r.id <= ? AND r.event ?",
+           AND r.time_us >= wanted.b AND r.id <= ? AND (r.event ? OR r.kind = 'transcript' AND r.tool IS NOT NULL)",
         reach(loose),
         last_id,
         Sql::in_texts(events),

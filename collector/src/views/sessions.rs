@@ -9,7 +9,7 @@ use hooktrail_core::words::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{Changes, Outcome, Run};
-use crate::log::{Entry, Kind, Signal};
+use crate::log::{Ending, Entry, Kind, Signal};
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
 
@@ -226,7 +226,8 @@ impl Marks {
         }
         if entry.kind == Kind::Transcript {
             self.transcript_unrecognised |= facts.unrecognised;
-            self.transcript_read |= answered && !facts.unrecognised;
+            self.transcript_read |=
+                answered && !facts.unrecognised && facts.ending != Some(Ending::Invalid);
         }
         self.model = self.model.take().max(facts.model.clone().map(|model| (time_us, model)));
         self.version = self.version.take().max(facts.version.clone().map(|it| (time_us, it)));

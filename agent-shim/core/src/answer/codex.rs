@@ -48,7 +48,10 @@ fn read_stdout(event: &str, stdout: &str) -> Answer {
     let output = Value::Object(fields);
     match event {
         "PreToolUse" => before_tool(&output),
-        "PermissionRequest" => Answer::to_permission_request(&output),
+        "PermissionRequest" => match Answer::to_permission_request(&output) {
+            Answer { rewrites: true, .. } => Answer::error("Codex takes no updatedInput here"),
+            answer => answer,
+        },
         _ if output["continue"] == false => Answer::halt(event, &output),
         _ if output["decision"] == "block" && CAN_BLOCK.contains(&event) => {
             block(output["reason"].as_str())

@@ -36,7 +36,9 @@ pub(super) fn merge(group: &[Entry]) -> Vec<Merged<'_>> {
         .flat_map(|entry| (0..entry.facts.runs.len()).map(move |place| sighting(entry, place)))
         .collect();
     // A transcript's row follows its run at once, so it is the latest run of that hook that fits.
-    sightings.sort_by_key(|run| (!run.verified, run.last_witness, Reverse(run.time_us)));
+    sightings.sort_by_key(|run| {
+        (!run.verified, run.last_witness, run.facts.known_name().is_none(), Reverse(run.time_us))
+    });
     let mut runs: Vec<Merged> = Vec::new();
     for sighting in sightings {
         match runs.iter_mut().find(|run| run.is_also(&sighting)) {
@@ -86,11 +88,9 @@ impl Merged<'_> {
     }
 
     fn is_also(&self, other: &Self) -> bool {
-        let same_hook = match (&self.facts.hook, &other.facts.hook) {
-            (Some(ours), Some(theirs)) => ours == theirs,
-            _ => self.facts.verdict == other.facts.verdict,
-        };
-        self.last_witness < other.last_witness && self.event == other.event && same_hook
+        self.last_witness < other.last_witness
+            && self.event == other.event
+            && self.facts.could_be(&other.facts)
     }
 
     fn absorb(&mut self, other: Self) {
