@@ -72,9 +72,13 @@ impl Collector {
         collector
     }
 
-    /// Runs `hooktrail ARGUMENTS…` with this collector's database and config.
+    /// `hooktrail ARGUMENTS…` with this collector's database and config.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        command(&self.database, &self.folder, &self.environment, arguments)
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Output {
-        command(&self.database, &self.folder, &self.environment, arguments).output().unwrap()
+        self.command(arguments).output().unwrap()
     }
 
     pub fn token(&self, role: &str) -> String {

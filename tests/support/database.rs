@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use hooktrail::store::{Engine, Location, Store};
+use hooktrail::sql;
+use hooktrail::store::{Engine, Location, Sql, Store};
 use tempfile::TempDir;
 
 /// A superuser's URL without a database name, such as `postgres://hooktrail@127.0.0.1:5432`.
@@ -17,8 +18,13 @@ pub struct Database {
 
 impl Database {
     pub fn new(engine: Engine) -> Self {
-        let postgres = (engine == Engine::Postgres).then(|| {
-            let server = std::env::var(POSTGRES_VARIABLE).expect(POSTGRES_VARIABLE);
+        let server = || std::env::var(POSTGRES_VARIABLE).expect(POSTGRES_VARIABLE);
+        Self::on((engine == Engine::Postgres).then(server))
+    }
+
+    /// On this Postgres server, or else on SQLite.
+    pub fn on(server: Option<String>) -> Self {
+        let postgres = server.map(|server| {
             let name = format!("test_{}", hex::encode(hooktrail::random::bytes::<8>()));
             assert!(psql(&server, &format!("CREATE DATABASE {name}")), "cannot create a database");
             (server, name)
@@ -40,6 +46,15 @@ impl Database {
         command.args(arguments).arg("--data-dir").arg(self.data_dir());
         command.args(self.url().into_iter().flat_map(|url| ["--database-url".to_owned(), url]));
         command
+    }
+
+    /// The size of the data and indexes, without any write-ahead log.
+    pub async fn bytes(&self) -> i64 {
+        let size = Sql::by_engine(
+            sql!("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"),
+            sql!("SELECT pg_database_size(current_database())"),
+        );
+        self.open().await.read().await.unwrap().value(size).await.unwrap()
     }
 
     /// For looking behind the API, or tampering.

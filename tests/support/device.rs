@@ -64,7 +64,13 @@ impl Device {
     }
 
     pub fn upload(&self, batch: Vec<u8>) -> RequestBuilder {
-        self.post(wire::BATCHES_PATH).header("content-encoding", "gzip").body(batch)
+        self.upload_to(&self.url, batch)
+    }
+
+    /// To another collector on the same database.
+    pub fn upload_to(&self, url: &str, batch: Vec<u8>) -> RequestBuilder {
+        let request = self.http.post(format!("{url}{}", wire::BATCHES_PATH));
+        request.bearer_auth(&self.token).header("content-encoding", "gzip").body(batch)
     }
 
     /// Sends one batch, which must be acknowledged.

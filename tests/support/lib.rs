@@ -1,8 +1,10 @@
 //! Starts the built binaries for tests, and talks to them as their users do.
 
+pub mod answers;
 mod collector;
 mod database;
 mod device;
+mod machine;
 pub mod recordings;
 
 use std::path::PathBuf;
@@ -12,6 +14,7 @@ pub use collector::Collector;
 pub use database::Database;
 pub use device::{Device, event, gzip, record};
 pub use hooktrail::store::Engine;
+pub use machine::{Machine, succeed};
 
 /// Long enough for a loaded machine. A test that passes never waits for it.
 pub const PATIENCE: Duration = Duration::from_secs(90);
@@ -58,4 +61,9 @@ pub fn binary(name: &str) -> PathBuf {
 /// A path under `tests/`.
 pub fn path(relative: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// A loopback port that was free a moment ago, for a program that cannot choose its own.
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }

@@ -1,1 +1,7 @@
-//! Evidence.
+//! The rows that the four kinds of evidence make, alone and together.
+
+mod order;
+mod recorded;
+mod story;
+mod telemetry;
+mod wrapped;

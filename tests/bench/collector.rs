@@ -1,0 +1,269 @@
+//! Ingest, disk, pages, search and retention, as the log grows.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
+use hooktrail::clock::{self, DAY_US};
+use hooktrail::store::{Insert, Sql};
+use hooktrail::{row, sql};
+use hooktrail_tests::{Collector, Database, Device, Engine};
+
+use crate::fleet::{Developer, Text};
+use crate::report::{self, Target, peak_megabytes, percentile_ms};
+
+/// Rates are taken over this many records, whose batches are made before the clock starts.
+const STAGE: usize = 200_000;
+const LARGE_BATCH: usize = 500;
+const SMALL_BATCH: usize = 5;
+const DEVICES: usize = 1_000;
+/// The records of a run are dated over this long, up to now.
+const HISTORY_US: i64 = 29 * DAY_US;
+const CONFIG: &str = "";
+
+struct Load {
+    text: Text,
+    devices: Vec<(Device, Developer)>,
+    time_us: i64,
+    step_us: i64,
+    next_device: usize,
+    raw_bytes: usize,
+}
+
+/// A device's place in the load, and its compressed batch.
+type Upload = (usize, Vec<u8>);
+
+impl Load {
+    async fn new(collector: &Collector, records: usize) -> Self {
+        let mut devices = Vec::new();
+        for index in 0..DEVICES {
+            let device = collector.device(&format!("user{index}"), &format!("laptop{index}")).await;
+            devices.push((device, Developer::new(index as u64)));
+        }
+        let (time_us, step_us) = (clock::now_us() - HISTORY_US, HISTORY_US / records as i64);
+        Self { text: Text::new(), devices, time_us, step_us, next_device: 0, raw_bytes: 0 }
+    }
+
+    fn prepare(&mut self, records: usize, batch_size: usize) -> Vec<Upload> {
+        let batch = |_| {
+            self.next_device = (self.next_device + 1) % DEVICES;
+            let (device, developer) = &mut self.devices[self.next_device];
+            let line = |_| {
+                self.time_us += self.step_us;
+                developer.next_record(&self.text, self.time_us)
+            };
+            let lines: Vec<String> = (0..batch_size).map(line).collect();
+            self.raw_bytes += lines.iter().map(String::len).sum::<usize>();
+            (self.next_device, device.batch(&lines))
+        };
+        (0..records / batch_size).map(batch).collect()
+    }
+
+    /// Returns how long the acknowledgement took.
+    async fn send(&self, (device, batch): Upload) -> Duration {
+        let start = Instant::now();
+        let response = self.devices[device].0.upload(batch).send().await.unwrap();
+        response.error_for_status().unwrap().bytes().await.unwrap();
+        start.elapsed()
+    }
+
+    /// Records a second, until the views have caught up.
+    async fn rate(
+        &mut self,
+        collector: &Collector,
+        records: usize,
+        batch: usize,
+        at_once: usize,
+    ) -> f64 {
+        let uploads = self.prepare(records, batch);
+        let start = Instant::now();
+        stream::iter(uploads).map(|it| self.send(it)).buffer_unordered(at_once).count().await;
+        collector.settle().await;
+        records as f64 / start.elapsed().as_secs_f64()
+    }
+}
+
+pub async fn measure(engine: Engine, records: usize) {
+    let (share, disk) = if engine == Engine::Sqlite { (25.0, 0.5) } else { (45.0, 0.65) };
+    report::heading(&format!("{engine:?}, up to {records} records"));
+    let bare = bare_inserts(engine).await;
+    let collector = Collector::with_config(engine, CONFIG).await;
+    let mut load = Load::new(&collector, records).await;
+    let empty_bytes = collector.database.bytes().await;
+
+    let first = load.rate(&collector, STAGE, LARGE_BATCH, 4).await;
+    let from = format!("{first:.0} and {bare:.0} records a second");
+    report::row(
+        "Ingest, of bare inserts",
+        100.0 * first / bare,
+        "%",
+        Target::AtLeast(share),
+        &from,
+    );
+    let first_memory = peak_megabytes(collector.process_id());
+    let first_pages = page_times(&collector).await;
+
+    let mut last = first;
+    for _ in 1..records / STAGE {
+        last = load.rate(&collector, STAGE, LARGE_BATCH, 4).await;
+    }
+    let from = format!("{last:.0} records a second");
+    report::row(
+        "Ingest at the end, of the start",
+        100.0 * last / first,
+        "%",
+        Target::AtLeast(80.0),
+        &from,
+    );
+    let from = format!("{first_memory:.0} MB at the start");
+    report::row(
+        "Memory at the end",
+        peak_megabytes(collector.process_id()),
+        " MB",
+        Target::AtMost(300.0),
+        &from,
+    );
+    let stored = (collector.database.bytes().await - empty_bytes) as f64;
+    let each = |bytes: f64| bytes / records as f64;
+    let from = format!("{:.0} and {:.0} bytes a record", each(stored), each(load.raw_bytes as f64));
+    report::row(
+        "Disk, of the raw JSON",
+        stored / load.raw_bytes as f64,
+        "×",
+        Target::AtMost(disk),
+        &from,
+    );
+
+    for ((page, before), (_, after)) in first_pages.into_iter().zip(page_times(&collector).await) {
+        let what = format!("{page} page at the end, of the start");
+        report::row(
+            &what,
+            after / before,
+            "×",
+            Target::AtMost(2.0),
+            &format!("{after:.1} and {before:.1} ms"),
+        );
+    }
+    let rare = time_of(&collector, "/api/v1/tool-calls?q=zebra-crossing", 3).await / 1e3;
+    report::row("A substring that is nowhere", rare, " s", Target::AtMost(3.0), "");
+    retention_under_load(&collector, &mut load, records).await;
+    drop(collector);
+
+    let collector = Collector::with_config(engine, CONFIG).await;
+    let mut load = Load::new(&collector, records).await;
+    let small = load.rate(&collector, STAGE / 2, SMALL_BATCH, DEVICES).await;
+    let from = format!("{small:.0} records a second");
+    report::row(
+        "1,000 devices, batches of 5, of ingest",
+        100.0 * small / first,
+        "%",
+        Target::AtLeast(25.0),
+        &from,
+    );
+    report::row(
+        "Memory with them",
+        peak_megabytes(collector.process_id()),
+        " MB",
+        Target::AtMost(300.0),
+        "",
+    );
+}
+
+/// The same lines into a table with only a key, a durable commit for each batch.
+async fn bare_inserts(engine: Engine) -> f64 {
+    let database = Database::new(engine);
+    let store = database.open().await;
+    let key = Sql::by_engine(sql!("INTEGER"), sql!("BIGINT"));
+    let create = sql!("CREATE TABLE bare (id ? PRIMARY KEY, line TEXT)", key);
+    store.write_each().await.unwrap().run(create).await.unwrap();
+    let (text, mut developer) = (Text::new(), Developer::new(0));
+    let mut lines = (0..STAGE as i64)
+        .map(|id| (id, developer.next_record(&text, id)))
+        .collect::<Vec<_>>()
+        .into_iter();
+    let start = Instant::now();
+    while lines.len() > 0 {
+        let mut insert = Insert::into("bare (id, line)");
+        lines.by_ref().take(LARGE_BATCH).for_each(|(id, line)| insert.push(row![id, line]));
+        let mut db = store.write().await.unwrap();
+        insert.run(&mut db).await.unwrap();
+        db.commit().await.unwrap();
+    }
+    STAGE as f64 / start.elapsed().as_secs_f64()
+}
+
+async fn page_times(collector: &Collector) -> Vec<(&'static str, f64)> {
+    let mut times = Vec::new();
+    for (page, path) in [
+        ("Overview", "/?range=30d"),
+        ("Hooks", "/hooks?range=30d"),
+        ("Blocks", "/blocks?range=30d"),
+        ("Session", "/sessions/1"),
+    ] {
+        times.push((page, time_of(collector, path, 9).await));
+    }
+    times
+}
+
+/// The median, in milliseconds.
+async fn time_of(collector: &Collector, path: &str, tries: usize) -> f64 {
+    let mut samples = Vec::new();
+    for _ in 0..tries {
+        let start = Instant::now();
+        collector.text(path).await;
+        samples.push(start.elapsed());
+    }
+    percentile_ms(&samples, 0.5)
+}
+
+/// Another process removes the oldest tenth, while four devices send 2,000 records a second.
+async fn retention_under_load(collector: &Collector, load: &mut Load, records: usize) {
+    const PAUSE: Duration = Duration::from_millis(100);
+    const BATCH: usize = 50;
+    let uploads = RefCell::new(load.prepare(STAGE, BATCH).into_iter());
+    let count =
+        async |query| collector.store.read().await.unwrap().value::<i64>(query).await.unwrap();
+    let tenth = records as i64 / 10;
+    let received_us = count(sql!(
+        "SELECT MIN(received_us) FROM batches WHERE first_record > ?",
+        tenth + DEVICES as i64
+    ))
+    .await;
+    let age_ms = (clock::now_us() - received_us) / 1_000;
+    collector.set_config(&format!(
+        "{CONFIG}\n[[retention]]\ncontent = '{age_ms}ms'\nfacts = '{age_ms}ms'"
+    ));
+    let start = Instant::now();
+    let removing = RefCell::new(
+        collector
+            .command(&["retention", "run"])
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
+    let sender = async |_| {
+        let mut delays = Vec::new();
+        while removing.borrow_mut().try_wait().unwrap().is_none() {
+            let Some(upload) = uploads.borrow_mut().next() else { break };
+            delays.push(tokio::join!(load.send(upload), tokio::time::sleep(PAUSE)).0);
+        }
+        delays
+    };
+    let delays = join_all((0..4).map(sender)).await.concat();
+    assert!(removing.borrow_mut().wait().unwrap().success());
+    let left = count(sql!("SELECT COUNT(*) FROM records WHERE id <= ?", records as i64)).await;
+    let (removed, seconds) = (records as i64 - left, start.elapsed().as_secs_f64());
+    let from = format!(
+        "{removed} records went in {seconds:.0} s; median {:.0} ms",
+        percentile_ms(&delays, 0.5)
+    );
+    let slowest = percentile_ms(&delays, 1.0);
+    report::row(
+        "Slowest acknowledgement during retention",
+        slowest,
+        " ms",
+        Target::AtMost(150.0),
+        &from,
+    );
+}
