@@ -1,1 +1,7 @@
-//! Both binaries together, with real agents, Prometheus and Chromium.
+//! Both binaries together, with the real agents and a real Prometheus.
+
+mod claude_code;
+mod codex;
+mod faults;
+mod prometheus;
+mod secrets;
