@@ -6,6 +6,7 @@
 mod cursor;
 mod download;
 mod items;
+pub mod terminal;
 
 use std::collections::HashMap;
 use std::time::Duration;

@@ -1,1 +1,7 @@
-//! Search.
+//! The filter language, the lists and downloads of the API, and `hooktrail search`.
+
+mod command;
+mod downloads;
+mod filters;
+pub mod fleet;
+mod lists;
