@@ -7,6 +7,7 @@ use hooktrail_core::capture::{Capture, Policy};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use crate::auth::{Trail, oidc};
 use crate::config::Config;
 use crate::ingest::Admission;
 use crate::log::Writer;
@@ -27,6 +28,8 @@ pub struct Shared {
     /// Redacts what arrives without a shim.
     pub capture: Capture,
     pub admission: Admission,
+    pub oidc: oidc::Provider,
+    pub trail: Trail,
     pub metrics: Metrics,
     /// Changes when this collector has updated the views. Other collectors' rounds need polling.
     pub views_changed: watch::Sender<()>,
@@ -37,13 +40,15 @@ impl App {
     pub async fn new(config: Config, store: Store, public_url: String) -> anyhow::Result<Self> {
         let policy = config.capture.clone().into_policy(fingerprint_key(&store).await?);
         Ok(Self(Arc::new(Shared {
+            admission: Admission::new(&config.limits),
             config,
             public_url,
             log: Writer::start(store.clone()),
             store,
             capture: Capture::new(&policy),
             policy,
-            admission: Admission::default(),
+            oidc: oidc::Provider::default(),
+            trail: Trail::default(),
             metrics: Metrics::new()?,
             views_changed: watch::Sender::new(()),
             shutdown: CancellationToken::new(),

@@ -1,7 +1,11 @@
 //! A person is an id with aliases: account names, addresses and whatever else names them.
 
-use crate::store::Db;
-use crate::{sql, text};
+use serde_json::json;
+
+use crate::log::Audit;
+use crate::server::WebError;
+use crate::store::{Db, Store};
+use crate::{auth, sql, text};
 
 /// Accounts that say nothing about who is using them.
 const SHARED_ACCOUNTS: &[&str] = &[
@@ -50,6 +54,44 @@ pub async fn find_or_add(db: &mut Db, alias: &str) -> sqlx::Result<i64> {
     let id: i64 = db
         .value(sql!("INSERT INTO people (name, folded) VALUES (?, ?) RETURNING id", alias, &folded))
         .await?;
-    db.run(sql!("INSERT INTO aliases (alias, person_id) VALUES (?, ?)", folded, id)).await?;
+    add_alias(db, id, alias).await?;
     Ok(id)
+}
+
+pub async fn add_alias(db: &mut Db, person_id: i64, alias: &str) -> sqlx::Result<()> {
+    let insert = "INSERT INTO aliases (alias, person_id) VALUES (?, ?) ON CONFLICT DO NOTHING";
+    db.run(sql!(insert, text::fold(alias), person_id)).await.map(drop)
+}
+
+pub async fn aliases(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<String>> {
+    let query = sql!("SELECT alias FROM aliases WHERE person_id = ? ORDER BY alias", person_id);
+    Ok(db.all(query).await?.into_iter().map(|(alias,)| alias).collect())
+}
+
+/// Gives the person with the alias `into` all aliases, devices, sessions and accounts of the one
+/// with the alias `from`. An alias that nobody has yet is only added.
+pub async fn merge(store: &Store, from: &str, into: &str, actor: &str) -> Result<(), WebError> {
+    let (from, into) = (text::name(from.trim()), text::name(into.trim()));
+    if from.is_empty() {
+        return Err(WebError::bad_request("the alias to merge is empty"));
+    }
+    let mut db = auth::change(store).await?;
+    let into_id = find(&mut db, &into).await?;
+    let into_id =
+        into_id.ok_or_else(|| WebError::bad_request(format!("nobody is called {into}")))?;
+    let from_id = find(&mut db, &from).await?;
+    match from_id {
+        Some(id) if id == into_id => return Ok(()),
+        Some(id) => {
+            for table in ["aliases", "devices", "sessions", "tokens"] {
+                let text = "UPDATE ? SET person_id = ? WHERE person_id = ?";
+                db.run(sql!(text, sql!(table), into_id, id)).await?;
+            }
+            db.run(sql!("DELETE FROM people WHERE id = ?", id)).await?;
+        }
+        None => add_alias(&mut db, into_id, &from).await?,
+    }
+    let details = json!({"from": from, "into": into, "from_id": from_id, "into_id": into_id});
+    Audit { action: "people.merged", actor, details }.append(&mut db).await?;
+    Ok(db.commit().await?)
 }

@@ -29,5 +29,5 @@ CREATE TABLE sign_in_failures (
 CREATE INDEX sign_in_failures_by_expiry ON sign_in_failures (expires_us);
 
 CREATE INDEX aliases_by_person ON aliases (person_id);
-CREATE INDEX records_of_audit ON records (id) WHERE kind = 'audit';
+CREATE INDEX records_of_audit ON records (id, event) WHERE kind = 'audit';
 CREATE INDEX batches_by_device ON batches (device_id, first_seq, seq_count) WHERE seq_count IS NOT NULL;

@@ -7,6 +7,7 @@ use crate::app::App;
 pub(super) struct Cookie(&'static str);
 
 pub(super) const SIGN_IN: Cookie = Cookie("hooktrail_sign_in");
+pub(super) const OIDC_FLOW: Cookie = Cookie("hooktrail_oidc");
 
 impl Cookie {
     pub fn read<'a>(&self, app: &App, headers: &'a HeaderMap) -> Option<&'a str> {

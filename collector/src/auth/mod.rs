@@ -1,25 +1,35 @@
 //! Who is calling, and what they may do.
 
+pub mod accounts;
+mod address;
 mod cookies;
 mod cross_site;
+pub mod oidc;
 mod pages;
+pub mod passwords;
+mod settings;
 mod sign_ins;
+mod throttle;
 pub mod tokens;
+mod trail;
+mod trail_entries;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 use hooktrail_core::words;
 
+pub use address::Address;
 pub use cross_site::refuse_cross_site;
-pub use pages::{routes, to_sign_in};
+pub use pages::routes;
+pub use settings::Settings;
+pub use trail::{Trail, View};
 
 use crate::app::App;
-use crate::config::Span;
-use crate::log::Sender;
+use crate::log::{Head, Sender};
 use crate::server::WebError;
 use crate::sql;
-use crate::store::Db;
+use crate::store::{Db, Store};
 
 words! {
     pub enum Role {
@@ -120,14 +130,22 @@ impl Credential {
     }
 }
 
-pub async fn identify(app: &App, request: &Parts) -> Result<Caller, WebError> {
-    let credential = Credential::of(app, &request.headers).ok_or_else(WebError::unauthorized)?;
-    credential.holder(app).await?.ok_or_else(WebError::unauthorized)
-}
-
-fn bearer(headers: &HeaderMap) -> Option<&str> {
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(token)
+}
+
+/// A transaction for a change that the log will tell of. It takes the chain's lock first, so that
+/// such changes come one at a time and cannot deadlock.
+pub async fn change(store: &Store) -> sqlx::Result<Db> {
+    let mut db = store.write().await?;
+    Head::lock(&mut db).await?;
+    Ok(db)
+}
+
+/// A field that was left blank is one that was not given.
+fn filled(field: Option<&str>) -> Option<&str> {
+    field.map(str::trim).filter(|text| !text.is_empty())
 }
 
 /// For erasure: removes a person's accounts and sign-ins, and revokes their tokens, which lose
@@ -143,17 +161,4 @@ pub async fn forget_person(db: &mut Db, person_id: i64) -> sqlx::Result<()> {
         person_id,
     );
     db.run(blank).await.map(drop)
-}
-
-#[derive(Clone, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// How long a browser stays signed in.
-    pub sign_in_lifetime: Span,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { sign_in_lifetime: Span::seconds(12 * 3_600) }
-    }
 }

@@ -1,13 +1,16 @@
 //! API tokens. They are random, so a plain SHA-256 is all that is stored.
 
 use hooktrail_core::wire::{TOKEN_HEX_DIGITS, TOKEN_PREFIX};
+use hooktrail_core::words;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{Caller, Role};
+use crate::config::Span;
 use crate::log::Audit;
-use crate::store::{Db, Sql};
-use crate::{clock, random, sql};
+use crate::server::WebError;
+use crate::store::{Db, Sql, Store};
+use crate::{clock, people, random, sql, text};
 
 pub struct NewToken<'a> {
     pub role: Role,
@@ -24,7 +27,24 @@ impl<'a> NewToken<'a> {
 
     /// Returns the token, which cannot be had again.
     pub async fn create(&self, db: &mut Db, actor: &str) -> sqlx::Result<String> {
-        let token = new_secret();
+        let (id, token) = self.insert(db).await?;
+        // A device's token is part of its enrolment, which has an entry of its own.
+        if self.device_id.is_none() {
+            let details = json!({
+                "name": self.name,
+                "role": self.role,
+                "token_id": id,
+                "person_id": self.person_id,
+                "expires": self.expires_us.map(clock::rfc3339),
+            });
+            Audit { action: "token.created", actor, details }.append(db).await?;
+        }
+        Ok(token)
+    }
+
+    pub(super) async fn insert(&self, db: &mut Db) -> sqlx::Result<(i64, String)> {
+        let random = hex::encode(random::bytes::<{ TOKEN_HEX_DIGITS / 2 }>());
+        let token = format!("{TOKEN_PREFIX}{random}");
         let insert = sql!(
             "INSERT INTO tokens (digest, role, name, device_id, person_id, created_us, expires_us)
              VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
@@ -36,18 +56,115 @@ impl<'a> NewToken<'a> {
             clock::now_us(),
             self.expires_us,
         );
-        let id: i64 = db.value(insert).await?;
-        // A device's token is part of its enrolment, which has an entry of its own.
-        if self.device_id.is_none() {
-            let details = json!({"token_id": id, "role": self.role, "name": self.name});
-            Audit { action: "token.created", actor, details }.append(db).await?;
+        Ok((db.value(insert).await?, token))
+    }
+}
+
+/// A token as an admin asks for it.
+pub struct Order<'a> {
+    pub role: Role,
+    pub name: Option<&'a str>,
+    /// An alias. A person who has enrolled nothing yet is added.
+    pub person: Option<&'a str>,
+    pub expires_in: Option<Span>,
+}
+
+impl Order<'_> {
+    /// A device gets its token by enrolling.
+    pub const ROLES: &'static [Role] =
+        &[Role::Enroll, Role::Ingest, Role::Metrics, Role::Member, Role::Auditor, Role::Admin];
+
+    pub async fn place(self, store: &Store, actor: &str) -> Result<String, WebError> {
+        let person = super::filled(self.person);
+        let problem = match (self.role, person) {
+            (Role::Device, _) => Some("a device gets its token by enrolling"),
+            (Role::Member, None) => Some("a member token needs the person whose sessions it reads"),
+            (Role::Ingest | Role::Metrics, Some(_)) => Some("this role is not tied to a person"),
+            _ => None,
+        };
+        if let Some(problem) = problem {
+            return Err(WebError::bad_request(problem));
         }
+        let name = text::name(super::filled(self.name).or(person).unwrap_or(self.role.as_str()));
+        let mut token = NewToken::new(self.role, &name);
+        token.expires_us = self.expires_in.map(|span| clock::now_us() + span.as_us());
+        let mut db = super::change(store).await?;
+        if let Some(alias) = person {
+            token.person_id = Some(people::find_or_add(&mut db, &text::name(alias)).await?);
+        }
+        let token = token.create(&mut db, actor).await?;
+        db.commit().await?;
         Ok(token)
     }
 }
 
-pub(super) fn new_secret() -> String {
-    format!("{TOKEN_PREFIX}{}", hex::encode(random::bytes::<{ TOKEN_HEX_DIGITS / 2 }>()))
+words! {
+    pub enum Standing {
+        Valid = "valid",
+        Expired = "expired",
+        Revoked = "revoked",
+    }
+}
+
+impl Standing {
+    pub fn of(revoked_us: Option<i64>, expires_us: Option<i64>) -> Self {
+        match (revoked_us, expires_us) {
+            (Some(_), _) => Self::Revoked,
+            (None, Some(expires_us)) if expires_us <= clock::now_us() => Self::Expired,
+            _ => Self::Valid,
+        }
+    }
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Token {
+    pub id: i64,
+    pub role: String,
+    pub name: String,
+    pub person: Option<String>,
+    pub created_us: i64,
+    pub expires_us: Option<i64>,
+    revoked_us: Option<i64>,
+}
+
+impl Token {
+    /// All but those of devices and accounts, newest first.
+    pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Self>> {
+        db.all(sql!(
+            "SELECT t.id, t.role, t.name, p.name AS person, created_us, expires_us, revoked_us
+             FROM tokens t LEFT JOIN people p ON p.id = t.person_id WHERE ? ORDER BY t.id DESC",
+            handed_out()
+        ))
+        .await
+    }
+
+    pub fn standing(&self) -> Standing {
+        Standing::of(self.revoked_us, self.expires_us)
+    }
+}
+
+fn handed_out() -> Sql {
+    sql!("t.device_id IS NULL AND t.id NOT IN (SELECT token_id FROM accounts)")
+}
+
+/// Revoking a token twice is harmless. Returns its name.
+pub async fn revoke(store: &Store, id: i64, actor: &str) -> Result<String, WebError> {
+    let mut db = super::change(store).await?;
+    let query = sql!("SELECT name, role FROM tokens t WHERE id = ? AND ?", id, handed_out());
+    let found: Option<(String, String)> = db.optional(query).await?;
+    let (name, role) = found.ok_or_else(|| WebError::missing(format!("there is no token {id}")))?;
+    if end(&mut db, sql!("id = ?", id)).await? {
+        let details = json!({"name": name, "role": role, "token_id": id});
+        Audit { action: "token.revoked", actor, details }.append(&mut db).await?;
+    }
+    db.commit().await?;
+    Ok(name)
+}
+
+/// Revokes the tokens that `condition` picks, and tells whether any was not revoked before.
+pub async fn end(db: &mut Db, condition: Sql) -> sqlx::Result<bool> {
+    let text = "UPDATE tokens SET revoked_us = ? WHERE ? AND revoked_us IS NULL";
+    Ok(db.run(sql!(text, clock::now_us(), condition)).await? > 0)
 }
 
 pub(super) fn digest(token: &str) -> Vec<u8> {

@@ -1,5 +1,32 @@
-//! Fleet.
+//! The enrolled devices: how each is doing, how much it may send, and whose it is.
 
-pub fn routes() -> crate::server::Routes {
-    Default::default()
+mod allowance;
+mod api;
+mod devices;
+mod gaps;
+mod pages;
+mod query;
+
+use std::time::Duration;
+
+pub use allowance::{Allowances, Meter};
+
+use crate::app::App;
+use crate::auth::Access;
+use crate::server::Routes;
+use crate::store::Db;
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .get("/devices", Access::READ, pages::list)
+        .get("/devices/{id}", Access::READ, pages::one)
+        .post("/devices/{id}/revoke", Access::ADMIN, pages::revoke)
+        .post("/people/merge", Access::ADMIN, pages::merge)
+        .get("/api/v1/devices", Access::READ, api::list)
+        .get("/api/v1/devices/{id}", Access::READ, api::one)
+}
+
+/// Totals and batches must be of one moment to be compared.
+async fn snapshot(app: &App) -> sqlx::Result<Db> {
+    app.store.snapshot(Some(Duration::from_secs(20))).await
 }

@@ -10,9 +10,11 @@ use axum::body::Body;
 use axum::http::{HeaderMap, StatusCode, header};
 use flate2::read::MultiGzDecoder;
 use futures_util::StreamExt;
+use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::auth::Caller;
+use crate::fleet::{Allowances, Meter};
 use crate::server::WebError;
 
 /// The memory that all requests under way may hold together.
@@ -25,9 +27,39 @@ const REQUESTS_A_SHARED_TOKEN: usize = 1_024;
 const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(20);
 
-#[derive(Clone, Default, serde::Deserialize)]
+/// What a request takes from a device's allowance at the least, since each costs a commit.
+const LEAST_CHARGE_BYTES: usize = 4 << 10;
+
+/// The `[limits]` section.
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Limits {}
+pub struct Limits {
+    device_mib_per_day: DailyBytes,
+}
+
+/// Written in MiB, or as `"unlimited"`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+struct DailyBytes(Option<u64>);
+
+impl Default for DailyBytes {
+    fn default() -> Self {
+        Self(Some(4_096 << 20))
+    }
+}
+
+impl TryFrom<serde_json::Value> for DailyBytes {
+    type Error = &'static str;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
+        match (value.as_u64(), value.as_str()) {
+            // There must be room for the largest batch.
+            (Some(mib @ 16..), _) => Ok(Self(Some(mib.saturating_mul(1 << 20)))),
+            (_, Some(word)) if word.eq_ignore_ascii_case("unlimited") => Ok(Self(None)),
+            _ => Err("expected a number from 16 up, or \"unlimited\""),
+        }
+    }
+}
 
 #[derive(Default)]
 struct Use {
@@ -45,13 +77,7 @@ pub struct Admission {
     usage: Arc<Mutex<Usage>>,
     /// Unpacking is bounded by the cores, and with it the memory that unpacked bodies take.
     cores: Arc<Semaphore>,
-}
-
-impl Default for Admission {
-    fn default() -> Self {
-        let cores = std::thread::available_parallelism().map_or(2, usize::from);
-        Self { usage: Arc::default(), cores: Arc::new(Semaphore::new(cores)) }
-    }
+    allowances: Option<Arc<Allowances>>,
 }
 
 /// A request's share of the budget, given back when it is dropped.
@@ -59,6 +85,7 @@ pub(super) struct Ticket {
     usage: Arc<Mutex<Usage>>,
     token_id: i64,
     bytes: usize,
+    meter: Meter,
 }
 
 /// A body as it was sent.
@@ -66,9 +93,16 @@ pub(super) struct Upload {
     bytes: Vec<u8>,
     gzipped: bool,
     max_bytes: usize,
+    meter: Meter,
 }
 
 impl Admission {
+    pub fn new(limits: &Limits) -> Self {
+        let cores = std::thread::available_parallelism().map_or(2, usize::from);
+        let allowances = limits.device_mib_per_day.0.map(Allowances::new).map(Arc::new);
+        Self { usage: Arc::default(), cores: Arc::new(Semaphore::new(cores)), allowances }
+    }
+
     pub(super) fn admit(&self, caller: &Caller) -> Result<Ticket, WebError> {
         let limit =
             if caller.device_id.is_some() { REQUESTS_A_DEVICE } else { REQUESTS_A_SHARED_TOKEN };
@@ -78,7 +112,8 @@ impl Admission {
             return Err(too_much_at_once());
         }
         of_token.requests += 1;
-        Ok(Ticket { usage: self.usage.clone(), token_id: caller.token_id, bytes: 0 })
+        let meter = Meter::new(self.allowances.as_ref(), caller.device_id);
+        Ok(Ticket { usage: self.usage.clone(), token_id: caller.token_id, bytes: 0, meter })
     }
 
     /// Runs `work` off the async threads, when a core is free.
@@ -109,6 +144,7 @@ impl Ticket {
         of_token.bytes += bytes;
         usage.bytes += bytes;
         self.bytes += bytes;
+        self.meter.measure(self.bytes);
         Ok(())
     }
 
@@ -132,8 +168,15 @@ impl Ticket {
         if announced.is_some_and(|length: usize| length > max_bytes) {
             return Err(too_large("the body is", max_bytes));
         }
+        // Asking for the route's most lets a device that is held back still check in.
+        if !self.meter.covers(max_bytes) {
+            let message = "this device has sent more than limits.device_mib_per_day allows";
+            return Err(WebError::new(StatusCode::TOO_MANY_REQUESTS, message));
+        }
+        self.meter.measure(LEAST_CHARGE_BYTES);
         let reading = tokio::time::timeout(BODY_TIMEOUT, self.collect(body, max_bytes));
-        Ok(Upload { bytes: reading.await.map_err(|_| too_slow())??, gzipped, max_bytes })
+        let bytes = reading.await.map_err(|_| too_slow())??;
+        Ok(Upload { bytes, gzipped, max_bytes, meter: self.meter.clone() })
     }
 
     async fn collect(&mut self, body: Body, max_bytes: usize) -> Result<Vec<u8>, WebError> {
@@ -175,7 +218,9 @@ impl Upload {
         let mut unpacked = Vec::with_capacity((self.bytes.len() * 6).min(self.max_bytes));
         let mut limited =
             MultiGzDecoder::new(self.bytes.as_slice()).take(self.max_bytes as u64 + 1);
-        limited.read_to_end(&mut unpacked).map_err(|error| {
+        let read = limited.read_to_end(&mut unpacked);
+        self.meter.measure(unpacked.len());
+        read.map_err(|error| {
             WebError::bad_request(format!("the body is not valid gzip: {error}"))
         })?;
         if unpacked.len() > self.max_bytes {

@@ -8,7 +8,8 @@ use hooktrail_core::wire::Refusal;
 use crate::log::WriteError;
 use crate::store;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct WebError {
     pub status: StatusCode,
     /// Names the cause, for the caller's eyes.
@@ -35,7 +36,11 @@ impl WebError {
 
     /// Also for what is out of scope, so that a reply never confirms another person's session.
     pub fn not_found() -> Self {
-        Self::new(StatusCode::NOT_FOUND, "there is nothing here")
+        Self::missing("there is nothing here")
+    }
+
+    pub fn missing(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, message)
     }
 
     pub fn busy() -> Self {

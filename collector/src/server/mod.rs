@@ -3,8 +3,11 @@
 mod connections;
 mod error;
 mod form;
+mod guard;
 mod health;
 mod routes;
+mod tls;
+mod write_timeout;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
@@ -16,6 +19,7 @@ use tokio::task::JoinSet;
 pub use error::WebError;
 pub use form::Form;
 pub use routes::{Route, Routes};
+pub use tls::Tls;
 
 use crate::app::App;
 use crate::config::{Config, DEFAULT_LISTEN};
@@ -42,10 +46,6 @@ pub fn routes() -> Routes {
         .merge(export::routes())
 }
 
-#[derive(Clone, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tls {}
-
 pub struct Server {
     pub app: App,
     pub address: SocketAddr,
@@ -60,12 +60,13 @@ impl Server {
             .await
             .with_context(|| format!("cannot listen on {wanted}"))?;
         let address = listener.local_addr()?;
+        let scheme = if config.tls.is_some() { "https" } else { "http" };
         let public_url = match &config.public_url {
             Some(url) => url.0.clone(),
             None if address.ip().is_unspecified() => {
-                format!("http://{}:{}", Ipv4Addr::LOCALHOST, address.port())
+                format!("{scheme}://{}:{}", Ipv4Addr::LOCALHOST, address.port())
             }
-            None => format!("http://{address}"),
+            None => format!("{scheme}://{address}"),
         };
         let store = Store::open(&config.database()?).await?;
         Ok(Self { app: App::new(config, store, public_url).await?, address, listener })
@@ -83,6 +84,7 @@ impl Server {
         export::start(&app, &mut work).await?;
         let serving = connections::serve(
             self.listener,
+            app.config.tls.clone(),
             routes().into_router(app.clone()),
             app.shutdown.clone(),
         );

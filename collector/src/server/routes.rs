@@ -5,11 +5,12 @@ use axum::extract::{MatchedPath, Request, State};
 use axum::handler::Handler;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{self, MethodRouter};
 use tracing::Instrument;
 
 use super::WebError;
+use super::guard::guard;
 use crate::app::App;
 use crate::auth::{self, Access, Caller};
 use crate::{ingest, pages};
@@ -68,7 +69,7 @@ impl Routes {
     pub(super) fn into_router(self, app: App) -> Router {
         let mut router = Router::new();
         for Route { path, access, handler, .. } in self.0 {
-            let guard = middleware::from_fn_with_state((app.clone(), access), guard);
+            let guard = middleware::from_fn_with_state((app.clone(), path, access), guard);
             router = router.route(path, handler.route_layer(guard));
         }
         let wrong_method =
@@ -82,46 +83,22 @@ impl Routes {
     }
 }
 
-async fn guard(
-    State((app, access)): State<(App, Access)>,
-    request: Request,
-    next: Next,
-) -> Response {
-    if let Err(error) = auth::refuse_cross_site(&app, request.method(), request.headers()) {
-        return error.into_response();
-    }
-    let Access::Roles(roles) = access else { return next.run(request).await };
-    let (mut parts, body) = request.into_parts();
-    let caller = match auth::identify(&app, &parts).await {
-        Ok(caller) => caller,
-        Err(error) if error.status == StatusCode::UNAUTHORIZED && is_page(&parts.uri) => {
-            return auth::to_sign_in(&parts).unwrap_or_else(|| error.into_response());
-        }
-        Err(error) => return error.into_response(),
-    };
-    let mut response = if roles.contains(&caller.role) {
-        parts.extensions.insert(caller.clone());
-        next.run(Request::from_parts(parts, body)).await
-    } else {
-        let roles: Vec<&str> = roles.iter().map(|role| role.as_str()).collect();
-        let message = format!("this needs the role {}, not {}", roles.join(" or "), caller.role);
-        WebError::forbidden(message).into_response()
-    };
-    response.extensions_mut().insert(caller);
-    response
-}
-
 /// Draws a page's error as a page, and adds the headers that every answer has unless it sets them.
 async fn finish(State(app): State<App>, request: Request, next: Next) -> Response {
     let uri = request.uri().clone();
+    // Signing in leads back here, which makes no sense for a form's address.
+    let back = if request.method().is_safe() { uri.clone() } else { Uri::default() };
+    let has_token = auth::bearer(request.headers()).is_some();
     let mut response = next.run(request).await;
+    let wrong_token = has_token && response.status() == StatusCode::UNAUTHORIZED;
     if !response.status().is_success() && ingest::stores(uri.path()) {
         app.metrics.count_refusal(response.status());
     }
     if is_page(&uri)
+        && !wrong_token
         && let Some(error) = response.extensions_mut().remove::<WebError>()
     {
-        response = pages::error(&app, &uri, response.extensions().get::<Caller>(), &error);
+        response = pages::error(&app, &back, response.extensions().get::<Caller>(), &error);
     }
     let headers = response.headers_mut();
     for (name, value) in SECURITY_HEADERS {

@@ -2,85 +2,120 @@
 
 use askama::Template;
 use axum::extract::{Query, State};
-use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method, StatusCode};
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::http::HeaderMap;
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::app::App;
-use crate::auth::{self, Role, cookies, sign_ins, tokens};
-use crate::log::Audit;
+use crate::auth::oidc::{self, Flow, Reply};
+use crate::auth::sign_ins::{self, Secret};
+use crate::auth::{Address, cookies};
+use crate::pages::{self, Link, Page};
 use crate::server::{Form, WebError};
+use crate::sql;
+
+/// How long somebody may take at the identity provider.
+const FLOW_SECONDS: u64 = 30 * 60;
+/// Twice this must fit into a cookie.
+const MAX_NEXT_BYTES: usize = 1_900;
 
 #[derive(Template)]
 #[template(path = "auth/sign_in.html")]
 struct SignInPage<'a> {
     next: &'a str,
+    name: &'a str,
     problem: Option<&'a str>,
+    provider: Option<Link>,
+    has_passwords: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Fields {
     token: String,
+    name: String,
+    password: String,
     next: String,
-}
-
-/// Sends a browser that is not signed in to do so, and then back. A wrong bearer token is an error.
-pub fn to_sign_in(request: &Parts) -> Option<Response> {
-    let wanted = request.uri.path_and_query().filter(|_| request.method == Method::GET);
-    let next = form_urlencoded::byte_serialize(wanted.map_or("/", |it| it.as_str()).as_bytes());
-    let redirect = Redirect::to(&format!("/sign-in?next={}", next.collect::<String>()));
-    auth::bearer(&request.headers).is_none().then(|| redirect.into_response())
 }
 
 /// Browsers read `//host` and `/\host` as another site, also with a tab between the two.
 fn own_path(next: &str) -> &str {
-    let plain = next.bytes().all(|byte| byte.is_ascii_graphic());
+    let plain = next.len() <= MAX_NEXT_BYTES && next.bytes().all(|byte| byte.is_ascii_graphic());
     let ours = matches!(next.as_bytes(), [b'/', second, ..] if !b"/\\".contains(second));
     if plain && ours { next } else { "/" }
 }
 
-pub(super) async fn show(Query(fields): Query<Fields>) -> Result<Html<String>, WebError> {
-    Ok(Html(SignInPage { next: own_path(&fields.next), problem: None }.render()?))
+async fn page(app: &App, fields: &Fields, problem: Option<&str>) -> Page {
+    let next = own_path(&fields.next);
+    let any_local = sql!("SELECT EXISTS (SELECT 1 FROM accounts WHERE issuer = '')");
+    let has_passwords = app.store.read().await?.value(any_local).await?;
+    let provider = Link::to("/sign-in/oidc").with("next", next);
+    let provider = app.config.auth.oidc.is_some().then_some(provider);
+    pages::render(&SignInPage { next, name: &fields.name, problem, provider, has_passwords })
+}
+
+pub(super) async fn show(State(app): State<App>, Query(fields): Query<Fields>) -> Page {
+    page(&app, &fields, None).await
 }
 
 pub(super) async fn submit(
     State(app): State<App>,
+    from: Address,
     Form(fields): Form<Fields>,
-) -> Result<Response, WebError> {
-    let next = own_path(&fields.next);
-    let caller = tokens::holder(&mut app.store.read().await?, &fields.token).await?;
-    let Some(caller) = caller.filter(|caller| Role::PEOPLE.contains(&caller.role)) else {
-        let problem = Some("That is not a valid admin, auditor or member token.");
-        let page = Html(SignInPage { next, problem }.render()?);
-        return Ok((StatusCode::UNAUTHORIZED, page).into_response());
+) -> Response {
+    let outcome = match fields.token.is_empty() && !fields.name.is_empty() {
+        true => sign_ins::with_password(&app, from, &fields.name, fields.password.clone()).await,
+        false => sign_ins::with_token(&app, from, &fields.token).await,
     };
-    let lifetime = app.config.auth.sign_in_lifetime;
-    let mut db = app.store.write().await?;
-    let secret = sign_ins::open(&mut db, caller.token_id, lifetime).await?;
-    let details = json!({"with": "token", "role": caller.role, "token_id": caller.token_id});
-    Audit { action: "sign_in.succeeded", actor: &caller.name, details }.append(&mut db).await?;
-    db.commit().await?;
-    let cookie = cookies::SIGN_IN.set(&app, &secret, lifetime.0.as_secs());
-    Ok(([cookie], Redirect::to(next)).into_response())
+    conclude(&app, &fields, outcome).await
+}
+
+pub(super) async fn to_provider(State(app): State<App>, Query(fields): Query<Fields>) -> Response {
+    let flow = Flow::new(own_path(&fields.next));
+    let cookie = cookies::OIDC_FLOW.set(&app, &flow.to_cookie(), FLOW_SECONDS);
+    match oidc::begin(&app, &flow).await {
+        Ok(url) => ([cookie], Redirect::to(&url)).into_response(),
+        Err(error) => conclude(&app, &fields, Err(error)).await,
+    }
+}
+
+pub(super) async fn from_provider(
+    State(app): State<App>,
+    from: Address,
+    headers: HeaderMap,
+    Query(reply): Query<Reply>,
+) -> Response {
+    let flow = cookies::OIDC_FLOW.read(&app, &headers).and_then(Flow::from_cookie);
+    let outcome = oidc::finish(&app, from, flow.as_ref(), reply).await;
+    let fields =
+        Fields { next: flow.map(|flow| flow.next).unwrap_or_default(), ..Fields::default() };
+    let response = conclude(&app, &fields, outcome).await;
+    (AppendHeaders([cookies::OIDC_FLOW.clear(&app)]), response).into_response()
+}
+
+async fn conclude(app: &App, fields: &Fields, outcome: Result<Secret, WebError>) -> Response {
+    match outcome {
+        Ok(Secret(secret)) => {
+            let seconds = app.config.auth.sign_in_lifetime.0.as_secs();
+            let cookie = cookies::SIGN_IN.set(app, &secret, seconds);
+            ([cookie], Redirect::to(own_path(&fields.next))).into_response()
+        }
+        Err(error) => (error.status, page(app, fields, Some(&error.message)).await).into_response(),
+    }
 }
 
 pub(super) async fn sign_out(
     State(app): State<App>,
     headers: HeaderMap,
 ) -> Result<Response, WebError> {
-    let secret = cookies::SIGN_IN.read(&app, &headers).unwrap_or_default();
-    let caller = sign_ins::holder(&mut app.store.read().await?, secret).await?;
-    if let Some(caller) = caller {
-        let mut db = app.store.write().await?;
-        sign_ins::close(&mut db, secret).await?;
-        let details = json!({"token_id": caller.token_id});
-        Audit { action: "sign_in.ended", actor: &caller.name, details }.append(&mut db).await?;
-        db.commit().await?;
+    if let Some(secret) = cookies::SIGN_IN.read(&app, &headers) {
+        sign_ins::close(&app, secret).await?;
     }
-    Ok(([cookies::SIGN_IN.clear(&app)], Redirect::to("/sign-in")).into_response())
+    Ok(signed_out(&app))
+}
+
+pub(super) fn signed_out(app: &App) -> Response {
+    ([cookies::SIGN_IN.clear(app)], Redirect::to("/sign-in")).into_response()
 }
 
 #[cfg(test)]

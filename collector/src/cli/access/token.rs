@@ -1,39 +1,66 @@
 //! `hooktrail token`.
 
-use std::process::ExitCode;
-
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
 use crate::auth::Role;
-use crate::auth::tokens::NewToken;
-use crate::config::{Config, Flags};
+use crate::auth::tokens::{self, Order, Standing, Token};
+use crate::cli::ACTOR;
+use crate::clock;
+use crate::config::Span;
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print a new token
     Create {
-        #[arg(long, ignore_case = true, value_parser = roles())]
+        #[arg(long, ignore_case = true, value_parser = super::one_of(Order::ROLES))]
         role: Role,
-        /// What the token is for [default: its role]
+        /// What the token is for [default: its person or role]
         #[arg(long)]
         name: Option<String>,
+        /// Whose sessions a member token reads, or whose machines an enroll token enrols
+        #[arg(long, value_name = "ALIAS")]
+        person: Option<String>,
+        /// How long it works, such as 12h or 90d [default: until it is revoked]
+        #[arg(long, value_name = "TIME")]
+        expires_in: Option<Span>,
+    },
+    /// List the valid tokens
+    List {
+        /// The expired and revoked ones too
+        #[arg(long)]
+        all: bool,
+    },
+    /// Make a token stop working, at once
+    Revoke {
+        /// Its id in `token list`
+        id: i64,
     },
 }
 
-fn roles() -> impl TypedValueParser<Value = Role> {
-    let words = ["enroll", "ingest", "metrics", "auditor", "admin"];
-    PossibleValuesParser::new(words).try_map(Role::try_from)
-}
-
-pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitCode> {
-    let Command::Create { role, name } = command;
-    let store = Store::open(&Config::load(flags)?.database()?).await?;
-    let name = crate::text::name(name.as_deref().unwrap_or(role.as_str()));
-    let mut db = store.write().await?;
-    let token = NewToken::new(role, &name).create(&mut db, crate::cli::ACTOR).await?;
-    db.commit().await?;
-    store.close().await;
-    println!("{token}");
-    Ok(ExitCode::SUCCESS)
+pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
+    match command {
+        Command::Create { role, name, person, expires_in } => {
+            let order =
+                Order { role, name: name.as_deref(), person: person.as_deref(), expires_in };
+            println!("{}", order.place(store, ACTOR).await?);
+        }
+        Command::List { all } => {
+            let tokens = Token::all(&mut store.read().await?).await?;
+            let wanted = tokens.into_iter().filter(|it| all || it.standing() == Standing::Valid);
+            let rows = wanted.map(|token| {
+                let (state, never) = (token.standing().to_string(), || "never".to_owned());
+                let created = clock::rfc3339(token.created_us);
+                let expires = token.expires_us.map_or_else(never, clock::rfc3339);
+                let person = token.person.unwrap_or_else(|| "-".to_owned());
+                [token.id.to_string(), token.role, state, created, expires, person, token.name]
+            });
+            super::print_table(
+                ["ID", "ROLE", "STATE", "CREATED", "EXPIRES", "PERSON", "NAME"],
+                rows,
+            )?;
+        }
+        Command::Revoke { id } => {
+            println!("Revoked token {id}, {}.", tokens::revoke(store, id, ACTOR).await?);
+        }
+    }
+    Ok(())
 }

@@ -32,8 +32,20 @@ impl<'a> Browser<'a> {
         self.request(Method::GET, path).send().await.unwrap().status().as_u16()
     }
 
+    pub async fn text(&self, path: &str) -> String {
+        let response = self.request(Method::GET, path).send().await.unwrap();
+        assert_eq!(response.status(), 200, "{path}");
+        response.text().await.unwrap()
+    }
+
     pub async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Response {
         let request = self.request(Method::POST, path).header("sec-fetch-site", "same-origin");
         request.form(fields).send().await.unwrap()
     }
+}
+
+/// The token or password that a page shows once.
+pub async fn shown_secret(response: Response) -> String {
+    let page = response.error_for_status().unwrap().text().await.unwrap();
+    page.split_once("id=\"secret\">").unwrap().1.split('<').next().unwrap().to_owned()
 }

@@ -1,0 +1,135 @@
+//! The admins' page of tokens and accounts.
+
+use askama::Template;
+use axum::extract::{Path, State};
+use axum::response::Redirect;
+use serde::Deserialize;
+
+use crate::app::App;
+use crate::auth::accounts::{Account, NewLocalAccount};
+use crate::auth::tokens::{self, Order, Standing, Token};
+use crate::auth::{self, Caller, Role, passwords};
+use crate::pages::{self, Page, Shell, show};
+use crate::server::{Form, WebError};
+
+const PATH: &str = "/access";
+/// `hooktrail token list --all` has the rest.
+const MAX_ENDED_TOKENS: usize = 20;
+
+#[derive(Template)]
+#[template(path = "auth/access.html")]
+struct AccessPage {
+    shell: Shell,
+    own_id: i64,
+    tokens: Vec<Token>,
+    accounts: Vec<Account>,
+}
+
+/// Shows a new token or password, once.
+#[derive(Template)]
+#[template(path = "auth/secret.html")]
+struct SecretPage {
+    shell: Shell,
+    secret: String,
+    install_command: Option<String>,
+}
+
+pub(super) async fn show(State(app): State<App>, caller: Caller) -> Page {
+    let mut db = app.store.read().await?;
+    let all = Token::all(&mut db).await?.into_iter();
+    let (mut tokens, ended): (Vec<_>, Vec<_>) =
+        all.partition(|it| it.standing() == Standing::Valid);
+    tokens.extend(ended.into_iter().take(MAX_ENDED_TOKENS));
+    let (shell, accounts) = (Shell::new(&caller, PATH, "Access"), Account::all(&mut db).await?);
+    pages::render(&AccessPage { shell, own_id: caller.token_id, tokens, accounts })
+}
+
+#[derive(Deserialize)]
+pub(super) struct Fields {
+    role: Role,
+    name: Option<String>,
+    person: Option<String>,
+    expires_in: Option<String>,
+}
+
+pub(super) async fn create_token(
+    State(app): State<App>,
+    caller: Caller,
+    Form(fields): Form<Fields>,
+) -> Page {
+    let expires_in = auth::filled(fields.expires_in.as_deref()).map(str::parse).transpose();
+    let order = Order {
+        role: fields.role,
+        name: fields.name.as_deref(),
+        person: fields.person.as_deref(),
+        expires_in: expires_in.map_err(WebError::bad_request)?,
+    };
+    let secret = order.place(&app.store, &caller.name).await?;
+    let install_command = (fields.role == Role::Enroll)
+        .then(|| format!("hooktrail-shim install --url {} --token {secret}", app.public_url));
+    let shell = Shell::new(&caller, PATH, format!("New {} token", fields.role));
+    pages::render(&SecretPage { shell, secret, install_command })
+}
+
+pub(super) async fn revoke_token(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<i64>,
+) -> Result<Redirect, WebError> {
+    tokens::revoke(&app.store, id, &caller.name).await?;
+    Ok(Redirect::to(PATH))
+}
+
+pub(super) async fn create_account(
+    State(app): State<App>,
+    caller: Caller,
+    Form(fields): Form<Fields>,
+) -> Page {
+    let (name, password) = (fields.name.unwrap_or_default(), passwords::generate());
+    let (role, person) = (fields.role, fields.person.as_deref());
+    let account = NewLocalAccount { name: &name, role, person, password: password.clone() };
+    account.create(&app.store, &caller.name).await?;
+    password_page(&caller, &name, password)
+}
+
+pub(super) async fn set_role(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<i64>,
+    Form(fields): Form<Fields>,
+) -> Result<Redirect, WebError> {
+    another(&app, &caller, id).await?.set_role(&app.store, fields.role, &caller.name).await?;
+    Ok(Redirect::to(PATH))
+}
+
+pub(super) async fn reset_password(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<i64>,
+) -> Page {
+    let (account, password) = (another(&app, &caller, id).await?, passwords::generate());
+    account.set_password(&app.store, password.clone(), &caller.name).await?;
+    password_page(&caller, &account.name, password)
+}
+
+pub(super) async fn remove_account(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<i64>,
+) -> Result<Redirect, WebError> {
+    another(&app, &caller, id).await?.remove(&app.store, &caller.name).await?;
+    Ok(Redirect::to(PATH))
+}
+
+/// An admin cannot shut themselves out by a slip.
+async fn another(app: &App, caller: &Caller, id: i64) -> Result<Account, WebError> {
+    if id == caller.token_id {
+        return Err(WebError::bad_request("this is your own account; ask another admin"));
+    }
+    Account::with_id(&mut app.store.read().await?, id).await?.ok_or_else(WebError::not_found)
+}
+
+fn password_page(caller: &Caller, name: &str, secret: String) -> Page {
+    let shell = Shell::new(caller, PATH, format!("Password for {name}"));
+    pages::render(&SecretPage { shell, secret, install_command: None })
+}

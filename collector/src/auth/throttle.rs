@@ -1,0 +1,84 @@
+//! Limits failed sign-ins. The counts are in the database, so all collectors share them.
+//!
+//! Nobody can be shut out from elsewhere: a right token or an OIDC sign-in is never refused, and
+//! at the address where an account last signed in only failures on its own name count.
+
+use axum::http::StatusCode;
+
+use super::{Address, tokens};
+use crate::clock::{self, MINUTE_US};
+use crate::server::WebError;
+use crate::store::{Db, Sql, Store};
+use crate::{sql, text};
+
+const WINDOW_MINUTES: i64 = 15;
+const FAILURES_OF_A_NAME_AT_AN_ADDRESS: i64 = 10;
+const FAILURES_OF_A_NAME: i64 = 50;
+const FAILURES_AT_AN_ADDRESS: i64 = 50;
+
+/// The counters that one attempt adds to, each with its limit.
+pub(super) struct Attempt(Vec<(Vec<u8>, i64)>);
+
+impl Attempt {
+    /// For tokens and OIDC, which cannot be guessed: it keeps their failures from filling the log.
+    pub fn nameless(address: Address) -> Self {
+        Self(vec![counter(&address.subscriber(), None, FAILURES_OF_A_NAME_AT_AN_ADDRESS)])
+    }
+
+    pub fn at_password(address: Address, name: &str, last_signed_in_from: Option<&str>) -> Self {
+        let (address, name) = (address.subscriber(), text::fold(name));
+        let mut counters = vec![counter(&address, Some(&name), FAILURES_OF_A_NAME_AT_AN_ADDRESS)];
+        if last_signed_in_from != Some(&address) {
+            counters.push(counter("*", Some(&name), FAILURES_OF_A_NAME));
+            counters.push(counter(&format!("{address}*"), None, FAILURES_AT_AN_ADDRESS));
+        }
+        Self(counters)
+    }
+
+    /// Counts a failure in advance, so that attempts made at once cannot pass the limit together.
+    pub async fn begin(&self, store: &Store) -> Result<(), WebError> {
+        let now_us = clock::now_us();
+        let spent = self.0.iter().map(|(digest, limit)| {
+            sql!("(digest = ? AND failures >= ? AND expires_us > ?)", &digest[..], *limit, now_us)
+        });
+        let spent = sql!("SELECT COUNT(*) FROM sign_in_failures WHERE ?", Sql::join(spent, " OR "));
+        // Reading first keeps a flood of refusals away from the writer.
+        if store.read().await?.value::<i64>(spent).await? > 0 {
+            return Err(too_many());
+        }
+        let mut db = store.write_each().await?;
+        db.run(sql!("DELETE FROM sign_in_failures WHERE expires_us <= ?", now_us)).await?;
+        for (digest, limit) in &self.0 {
+            let count = sql!(
+                "INSERT INTO sign_in_failures (digest, failures, expires_us) VALUES (?, 1, ?)
+                 ON CONFLICT (digest) DO UPDATE SET failures = sign_in_failures.failures + 1
+                 WHERE sign_in_failures.failures < ?",
+                &digest[..],
+                now_us + WINDOW_MINUTES * MINUTE_US,
+                *limit,
+            );
+            if db.run(count).await? == 0 {
+                return Err(too_many());
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn succeeded(&self, db: &mut Db) -> sqlx::Result<()> {
+        for (digest, _) in &self.0 {
+            let text = "UPDATE sign_in_failures SET failures = failures - 1 WHERE digest = ?";
+            db.run(sql!(text, &digest[..])).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A digest, because people type their password into the field for the name.
+fn counter(address: &str, name: Option<&str>, limit: i64) -> (Vec<u8>, i64) {
+    (tokens::digest(&format!("{address} {name:?}")), limit)
+}
+
+fn too_many() -> WebError {
+    let message = format!("too many sign-ins have failed; wait up to {WINDOW_MINUTES} minutes");
+    WebError::new(StatusCode::TOO_MANY_REQUESTS, message)
+}

@@ -1,0 +1,110 @@
+//! The Devices pages.
+
+use askama::Template;
+use axum::extract::{Path, Query, State as Shared};
+use axum::response::Redirect;
+use serde::Deserialize;
+
+use super::devices::{Device, Problem, State, hooks_run};
+use crate::app::App;
+use crate::auth::Caller;
+use crate::pages::{self, Link, Page, Shell, show};
+use crate::people;
+use crate::server::{Form, WebError};
+
+const PATH: &str = "/devices";
+const PAGE: usize = 100;
+/// Finished CI jobs would bury the rest.
+const DEFAULT_QUERY: &str = "-state:expired";
+
+#[derive(Template)]
+#[template(path = "fleet/list.html")]
+struct ListPage {
+    shell: Shell,
+    q: String,
+    mistake: Option<String>,
+    in_service: Vec<Device>,
+    devices: Vec<Device>,
+    next: Option<String>,
+}
+
+impl ListPage {
+    fn in_state(&self, state: State) -> i64 {
+        self.in_service.iter().filter(|device| device.state() == state).count() as i64
+    }
+
+    fn with(&self, problem: Problem) -> i64 {
+        self.in_service.iter().filter(|device| device.has(problem)).count() as i64
+    }
+
+    fn problem_link(problem: Problem) -> Link {
+        Link::to(PATH).with("q", format!("problem:{problem} -state:expired -state:revoked"))
+    }
+}
+
+#[derive(Template)]
+#[template(path = "fleet/device.html")]
+struct DevicePage {
+    shell: Shell,
+    device: Device,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Parameters {
+    q: Option<String>,
+    cursor: Option<i64>,
+}
+
+pub(super) async fn list(
+    Shared(app): Shared<App>,
+    caller: Caller,
+    Query(Parameters { q, cursor }): Query<Parameters>,
+) -> Page {
+    let q = q.unwrap_or_else(|| DEFAULT_QUERY.to_owned());
+    let mut db = super::snapshot(&app).await?;
+    let ((devices, next), mistake) = match q.parse() {
+        Ok(query) => (Device::find(&mut db, caller.scope(), &query, cursor, PAGE).await?, None),
+        Err(WebError { message, .. }) => (Default::default(), Some(message)),
+    };
+    // An empty filter would be left out of the link, and read as the default.
+    let here = Link::to(PATH).with("q", if q.is_empty() { "*" } else { &q });
+    pages::render(&ListPage {
+        shell: Shell::new(&caller, PATH, "Devices"),
+        in_service: Device::in_service(&mut db, caller.scope()).await?,
+        next: next.map(|id| here.with("cursor", id).to_string()),
+        q,
+        mistake,
+        devices,
+    })
+}
+
+pub(super) async fn one(Shared(app): Shared<App>, caller: Caller, Path(id): Path<i64>) -> Page {
+    let device = Device::with_id(&mut super::snapshot(&app).await?, caller.scope(), id).await?;
+    pages::render(&DevicePage { shell: Shell::new(&caller, PATH, &device.host), device })
+}
+
+pub(super) async fn revoke(
+    Shared(app): Shared<App>,
+    caller: Caller,
+    Path(id): Path<i64>,
+) -> Result<Redirect, WebError> {
+    let device = Device::with_id(&mut super::snapshot(&app).await?, caller.scope(), id).await?;
+    device.revoke(&app.store, &caller.name).await?;
+    Ok(Redirect::to(&format!("{PATH}/{id}")))
+}
+
+#[derive(Deserialize)]
+pub(super) struct Merge {
+    from: String,
+    into: String,
+}
+
+pub(super) async fn merge(
+    Shared(app): Shared<App>,
+    caller: Caller,
+    Form(Merge { from, into }): Form<Merge>,
+) -> Result<Redirect, WebError> {
+    people::merge(&app.store, &from, &into, &caller.name).await?;
+    let theirs = Link::to(PATH).with("q", format!("user:\"{}\"", into.trim()));
+    Ok(Redirect::to(&theirs.to_string()))
+}
