@@ -28,16 +28,16 @@ struct Report {
 
 impl Report {
     fn ok(&self, topic: &str, finding: impl Display) {
-        println!("ok    {topic:<12} {finding}");
+        say!("ok    {topic:<12} {finding}");
     }
 
     fn warn(&self, topic: &str, finding: impl Display, remedy: &str) {
-        println!("warn  {topic:<12} {finding}\n{:19}To mend: {remedy}", "");
+        say!("warn  {topic:<12} {finding}\n{:19}To mend: {remedy}", "");
     }
 
     fn fail(&mut self, topic: &str, finding: impl Display, remedy: &str) {
         self.failures += 1;
-        println!("FAIL  {topic:<12} {finding:#}\n{:19}To mend: {remedy}", "");
+        say!("FAIL  {topic:<12} {finding:#}\n{:19}To mend: {remedy}", "");
     }
 }
 
@@ -62,9 +62,11 @@ pub fn run(state: &State) -> anyhow::Result<()> {
 
 fn check_config(report: &mut Report, state: &State) -> Option<Uplink> {
     let managed = Managed::path().exists();
-    if state.is_set_up()
-        && let Err(error) = state.create()
-    {
+    if !state.is_set_up() {
+        report.fail("config", "not enrolled", INSTALL);
+        return None;
+    }
+    if let Err(error) = state.create() {
         report.fail("config", error, &format!("make {} writable", state.folder().display()));
         return None;
     }
@@ -211,6 +213,11 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
         report.fail(title, format!("the hooks run {gone}, which is gone"), REINSTALL);
     }
     for obstacle in &inspection.obstacles {
+        // `install` registers with an agent that it cannot find, in case an editor brings one.
+        if obstacle.state == "untrusted" && !inspection.is_in_use() {
+            let finding = format!("not found here; if you use it, {}", obstacle.cause);
+            return report.warn(title, finding, &obstacle.remedy);
+        }
         report.fail(title, &obstacle.cause, &obstacle.remedy);
     }
     if report.failures == failures_before {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -14,8 +14,7 @@ use crate::{clock, platform};
 
 /// Durable once it returns. Without `permissions`, only the owner can read the file.
 pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let draft = path.with_file_name(format!(".{name}.{}.tmp", std::process::id()));
+    let draft = draft_of(path);
     let write = || {
         let mut file = platform::private_file().write(true).truncate(true).open(&draft)?;
         file.write_all(bytes)?;
@@ -28,6 +27,24 @@ pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> i
     };
     write().inspect_err(|_| drop(fs::remove_file(&draft)))?;
     path.parent().map_or(Ok(()), platform::sync_folder)
+}
+
+fn draft_of(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name}.{}.tmp", std::process::id()))
+}
+
+/// Fails where `path` could not be replaced, or made along with its folders. Leaves nothing behind.
+pub fn probe(path: &Path) -> io::Result<()> {
+    let first_to_make = path.ancestors().find(|it| it.parent().is_some_and(Path::exists));
+    let draft = draft_of(first_to_make.unwrap_or(path));
+    platform::private_file().write(true).open(&draft)?;
+    fs::remove_file(draft)
+}
+
+/// Whether two paths lead to one file or folder that exists.
+pub fn is_same_place(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 pub fn to_json(value: &impl Serialize) -> io::Result<Vec<u8>> {

@@ -1,6 +1,11 @@
 //! The agent side of Hooktrail: it records hook events on a developer's machine, redacted, and
 //! ships them to a collector. The agent never waits for it and never fails because of it.
 
+#![warn(clippy::print_stdout, clippy::print_stderr)]
+
+#[macro_use]
+mod console;
+
 mod agents;
 mod cli;
 mod clock;

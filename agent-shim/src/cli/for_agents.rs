@@ -6,7 +6,7 @@ use std::panic;
 
 use lexopt::{Arg, Parser};
 
-use super::{FAILURE, SUCCESS, USAGE};
+use super::{FAILURE, SUCCESS, usage};
 use crate::state::State;
 use crate::wrap::{self, Form, Wrapped};
 use crate::{hook, platform, ship};
@@ -19,16 +19,18 @@ struct Flags {
     state: Option<OsString>,
     managed: bool,
     help: bool,
-    /// What follows `--` or, without one, the first word that is no option and all after it.
+    /// What follows `--`, or the first word that is no option and all after it.
     command: Vec<OsString>,
 }
 
 impl Flags {
     fn parse(arguments: &[OsString]) -> Self {
         let dashes = arguments.iter().position(|word| word == "--");
-        let command = dashes.map(|at| arguments[at + 1..].to_vec()).unwrap_or_default();
-        let mut flags = Self { command, ..Self::default() };
-        let mut parser = Parser::from_args(&arguments[..dashes.unwrap_or(arguments.len())]);
+        let (options, rest) = arguments.split_at(dashes.unwrap_or(arguments.len()));
+        let mut flags = Self { command: rest.iter().skip(1).cloned().collect(), ..Self::default() };
+        let mut parser = Parser::from_args(options);
+        // A later release's option may take a value, which then is not the command.
+        let mut all_known = true;
         let text = |parser: &mut Parser| parser.value().ok()?.into_string().ok();
         while let Some(argument) = parser.next().transpose() {
             match argument {
@@ -41,13 +43,12 @@ impl Flags {
                 Ok(Arg::Long("state")) => flags.state = parser.value().ok(),
                 Ok(Arg::Long("managed")) => flags.managed = true,
                 Ok(Arg::Long("help") | Arg::Short('h')) => flags.help = true,
-                Ok(Arg::Value(first)) if dashes.is_none() => {
-                    flags.command = [first]
-                        .into_iter()
-                        .chain(parser.raw_args().into_iter().flatten())
-                        .collect();
+                Ok(Arg::Value(first)) if all_known || dashes.is_none() => {
+                    let others = parser.raw_args().into_iter().flatten();
+                    flags.command =
+                        [first].into_iter().chain(others).chain(rest.to_vec()).collect();
                 }
-                _ => {}
+                _ => all_known = false,
             }
         }
         flags
@@ -67,7 +68,7 @@ pub fn hook(arguments: &[OsString]) {
     let _ = panic::catch_unwind(|| {
         let flags = Flags::parse(arguments);
         if flags.help && std::io::stdin().is_terminal() {
-            return print!("{USAGE}");
+            return usage();
         }
         hook::run(flags.state().as_ref(), flags.agent.as_deref());
     });
@@ -79,9 +80,9 @@ pub fn wrap(arguments: &[OsString]) -> u8 {
     let state = flags.state();
     match Wrapped::new(flags.form, &flags.command) {
         Some(hook) => wrap::run(state, Wrapped { name: flags.name, agent: flags.agent, ..hook }),
-        None if flags.help => print!("{USAGE}"),
+        None if flags.help => usage(),
         None => {
-            eprintln!("hooktrail-shim: wrap needs a command after --");
+            complain!("hooktrail-shim: wrap needs a command after --");
             return FAILURE;
         }
     }

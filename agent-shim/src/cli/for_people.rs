@@ -74,8 +74,9 @@ fn install_options(mut parser: Parser, mut options: Options) -> anyhow::Result<O
             other => return Err(unexpected(other)),
         }
     }
-    options.token =
-        options.token.map(|token| token.trim_start_matches('\u{feff}').trim().to_owned());
+    let token = options.token.as_deref().map(|token| token.trim_start_matches('\u{feff}').trim());
+    ensure!(token != Some(""), "the enrolment token is empty");
+    options.token = token.map(str::to_owned);
     // A managed install cannot ask the collector, so a mangled token must be caught here.
     let digits = |token: &str| token.strip_prefix(TOKEN_PREFIX).map(str::len);
     ensure!(

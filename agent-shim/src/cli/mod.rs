@@ -10,7 +10,9 @@ use std::io::IsTerminal;
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
 
-const USAGE: &str = include_str!("usage.txt");
+fn usage() {
+    say!("{}", include_str!("usage.txt").trim_end());
+}
 
 /// Returns the exit code.
 pub fn main() -> u8 {
@@ -22,19 +24,19 @@ pub fn main() -> u8 {
         "wrap" => return for_agents::wrap(rest),
         "prefix" => for_agents::prefix(rest),
         "ship" => for_agents::ship(rest),
-        "help" | "--help" | "-h" => print!("{USAGE}"),
-        "--version" | "-V" => println!("hooktrail-shim {}", env!("CARGO_PKG_VERSION")),
+        "help" | "--help" | "-h" => usage(),
+        "--version" | "-V" => say!("hooktrail-shim {}", env!("CARGO_PKG_VERSION")),
         // Some clients run a hook's program without its arguments.
-        "" if std::io::stdin().is_terminal() => print!("{USAGE}"),
+        "" if std::io::stdin().is_terminal() => usage(),
         _ if command.is_empty()
             || (command.starts_with('-') && !std::io::stdin().is_terminal()) =>
         {
             for_agents::hook(&arguments);
         }
-        _ if rest.iter().any(|word| word == "--help" || word == "-h") => print!("{USAGE}"),
+        _ if rest.iter().any(|word| word == "--help" || word == "-h") => usage(),
         _ => {
             if let Err(error) = for_people::run(&command, rest) {
-                eprintln!("hooktrail-shim: {error:#}");
+                complain!("hooktrail-shim: {error:#}");
                 return FAILURE;
             }
         }

@@ -16,6 +16,10 @@ pub struct Change {
     pub executable: bool,
 }
 
+pub fn left_alone(broken: &Path) -> String {
+    format!("{} is left alone; mend it and try again", broken.display())
+}
+
 impl Change {
     /// The file as it is, and no change so far.
     pub fn of(path: &Path) -> anyhow::Result<Self> {
@@ -34,6 +38,16 @@ impl Change {
         TextDiff::from_lines(before, after).unified_diff().header(&name, &name).to_string()
     }
 
+    /// Finds out, ahead of any change, whether this one can be made.
+    pub fn check(&self) -> anyhow::Result<()> {
+        if !self.is_needed() {
+            return Ok(());
+        }
+        files::probe(&self.target()).with_context(|| {
+            format!("nothing is changed, since {} cannot be written", self.path.display())
+        })
+    }
+
     /// Writes through symbolic links and keeps the mode. What is new is private unless `public`.
     pub fn apply(&self, public: bool) -> anyhow::Result<()> {
         if !self.is_needed() {
@@ -47,13 +61,18 @@ impl Change {
         self.write(public).with_context(|| format!("cannot write {name}"))
     }
 
-    fn write(&self, public: bool) -> std::io::Result<()> {
+    fn target(&self) -> PathBuf {
         let mut target = self.path.clone();
         // Reading has shown that the links make no loop.
         while let Ok(link) = fs::read_link(&target) {
             target.pop();
             target.push(link);
         }
+        target
+    }
+
+    fn write(&self, public: bool) -> std::io::Result<()> {
+        let target = self.target();
         let Some(text) = &self.after else { return fs::remove_file(target) };
         let missing: Vec<_> =
             target.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();

@@ -1,22 +1,21 @@
 //! Which agents this machine has, and where they and the shim are.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 
 use super::handlers::{self, PROGRAM};
 use crate::agents::{self, Adapter, Version};
-use crate::platform;
+use crate::{files, platform};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The agents that are present. If none is on `PATH` that proves little, since editors and desktop
 /// apps bring their own, so then all are.
 pub fn present_agents(home: &Path) -> Vec<&'static dyn Adapter> {
-    let on_path = |adapter: &dyn Adapter| !platform::on_path(adapter.profile().program).is_empty();
     let none_on_path = !agents::ALL.into_iter().any(on_path);
     let present = |adapter: &&dyn Adapter| {
         none_on_path
@@ -24,6 +23,16 @@ pub fn present_agents(home: &Path) -> Vec<&'static dyn Adapter> {
             || hooks_file(*adapter, home).parent().is_some_and(Path::exists)
     };
     agents::ALL.into_iter().filter(present).collect()
+}
+
+fn on_path(adapter: &dyn Adapter) -> bool {
+    !platform::on_path(adapter.profile().program).is_empty()
+}
+
+/// Whether anything but a hooks file, which `install` may have written, shows that it is used here.
+pub fn is_in_use(adapter: &dyn Adapter, hooks_file: &Path) -> bool {
+    let beside = hooks_file.parent().and_then(|folder| files::names_in(folder).ok());
+    on_path(adapter) || beside.unwrap_or_default().iter().any(|name| !hooks_file.ends_with(name))
 }
 
 pub fn hooks_file(adapter: &dyn Adapter, home: &Path) -> PathBuf {
@@ -50,17 +59,19 @@ pub fn version(adapter: &dyn Adapter) -> Option<Version> {
     Version::find(&String::from_utf8_lossy(&printed[..length]))
 }
 
-/// This program, by the name that is most likely to outlast an upgrade: a package manager's link on
-/// `PATH` stays, where the versioned folder behind it goes.
-pub fn own_program() -> anyhow::Result<String> {
+/// This program, by the name that is most likely to outlast an upgrade: a package manager's link
+/// stays, where the versioned folder behind it goes. A name that is `registered` comes first, since
+/// Codex trusts a hook by its command line.
+pub fn own_program(registered: Option<&str>) -> anyhow::Result<String> {
     let running = std::env::current_exe()?;
-    let real = running.canonicalize()?;
-    let mut links = platform::on_path(PROGRAM).into_iter();
-    let link = links.find(|link| link.canonicalize().is_ok_and(|target| target == real));
-    let words = [as_text(&link.unwrap_or(running))?];
-    ensure!(handlers::shim_arguments(&words).is_some(), "rename this program to {PROGRAM} first");
-    let [program] = words;
-    Ok(program)
+    let called = std::env::args_os().next().and_then(|name| std::path::absolute(name).ok());
+    let called = called.filter(|path| path.components().all(|part| part != Component::ParentDir));
+    let names = registered.map(PathBuf::from).into_iter().chain(platform::on_path(PROGRAM));
+    let mut names = names.chain(called).chain([running.clone()]);
+    let name = names.find(|name| {
+        handlers::is_shim(&name.to_string_lossy()) && files::is_same_place(name, &running)
+    });
+    as_text(&name.with_context(|| format!("rename this program to {PROGRAM} first"))?)
 }
 
 pub fn as_text(path: &Path) -> anyhow::Result<String> {

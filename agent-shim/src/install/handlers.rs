@@ -15,11 +15,17 @@ pub struct Handler<'a> {
 }
 
 pub fn all(settings: &Value) -> impl Iterator<Item = Handler<'_>> {
+    of_any_type(settings).filter(|handler| {
+        handler.fields["type"] == "command" && handler.fields["command"].is_string()
+    })
+}
+
+pub fn of_any_type(settings: &Value) -> impl Iterator<Item = Handler<'_>> {
     fn items(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
         list.as_array().into_iter().flatten().enumerate()
     }
     let events = settings["hooks"].as_object().into_iter().flatten();
-    let handlers = events.flat_map(|(event, groups)| {
+    events.flat_map(|(event, groups)| {
         items(groups).flat_map(move |(group, entry)| {
             let matcher = &entry["matcher"];
             items(&entry["hooks"]).map(move |(index, fields)| Handler {
@@ -30,9 +36,6 @@ pub fn all(settings: &Value) -> impl Iterator<Item = Handler<'_>> {
                 fields,
             })
         })
-    });
-    handlers.filter(|handler| {
-        handler.fields["type"] == "command" && handler.fields["command"].is_string()
     })
 }
 
@@ -52,6 +55,11 @@ impl Handler<'_> {
         };
         let arguments = arguments.iter().map(|argument| argument.as_str().unwrap_or_default());
         [self.command()].into_iter().chain(arguments).map(str::to_owned).collect()
+    }
+
+    /// It holds nobody up and decides nothing, so it is not timed.
+    pub fn runs_in_background(&self) -> bool {
+        self.fields["async"] == true || self.fields["asyncRewake"] == true
     }
 
     /// The shim's passive hook.
@@ -74,9 +82,20 @@ impl Handler<'_> {
     }
 }
 
+pub fn is_shim(program: &str) -> bool {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or_default();
+    name.strip_suffix(".exe").unwrap_or(name) == PROGRAM
+}
+
+/// Wherever in the command line.
+pub fn runs_shim(line: &str) -> bool {
+    let words = shlex::split(line).unwrap_or_default();
+    words.windows(2).any(|pair| is_shim(&pair[0]) && matches!(&*pair[1], "hook" | "wrap"))
+        || matches!(&words[..], [program] if is_shim(program))
+}
+
 /// `None` if the program is not the shim.
-pub fn shim_arguments(words: &[String]) -> Option<&[String]> {
+fn shim_arguments(words: &[String]) -> Option<&[String]> {
     let (program, arguments) = words.split_first()?;
-    let name = program.rsplit(['/', '\\']).next()?;
-    (name.strip_suffix(".exe").unwrap_or(name) == PROGRAM).then_some(arguments)
+    is_shim(program).then_some(arguments)
 }

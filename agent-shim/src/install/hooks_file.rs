@@ -5,7 +5,7 @@
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
-use super::change::Change;
+use super::change::{Change, left_alone};
 use super::handlers::{self, Handler};
 use super::json_text::{JsonText, escape};
 use super::receipt::Touched;
@@ -24,7 +24,7 @@ impl<'a> HooksFile<'a> {
         touched: &'a mut Touched,
         edit: impl FnOnce(&mut Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let broken = || format!("{} is left alone; mend it and try again", change.path.display());
+        let broken = || left_alone(&change.path);
         let document =
             JsonText::parse(change.before.as_deref().unwrap_or_default()).with_context(broken)?;
         let unedited = document.text().to_owned();

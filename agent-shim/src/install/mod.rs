@@ -7,28 +7,29 @@ mod detect;
 pub mod handlers;
 mod hooks_file;
 mod json_text;
+mod managed;
 mod plan;
 mod receipt;
 mod shell_prefix;
 mod status;
 mod uninstall;
 mod wrapping;
+mod wrapping_toml;
 
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
 pub use connection::ConnectionFlags;
-pub use status::{Inspection, inspect, statuses};
+pub use status::{Inspection, inspect, read_settings, statuses};
 pub use uninstall::{UninstallOptions, uninstall};
 
-use self::change::Change;
 use self::plan::{Invocation, Step};
 use self::receipt::Receipt;
 use crate::agents::{self, Adapter};
 use crate::ship::{self, Failure, Uplink};
-use crate::state::{Device, FORMAT, Managed, Setup, State};
-use crate::{files, platform, spool};
+use crate::state::{Device, Managed, Setup, State};
+use crate::{files, spool};
 
 const CHECK_IN_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -67,7 +68,7 @@ const NO_TOKEN: &str =
     "an enrolment token is needed: give --token, --token-file or HOOKTRAIL_ENROLL_TOKEN";
 
 pub fn install(options: &Options) -> anyhow::Result<()> {
-    if options.managed { install_managed(options) } else { install_for_user(options) }
+    if options.managed { managed::install(options) } else { install_for_user(options) }
 }
 
 fn install_for_user(options: &Options) -> anyhow::Result<()> {
@@ -84,23 +85,32 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
             (options.setup(device.as_ref().map(|device| &device.setup))?, options.token.clone())
         }
     };
-    let state_words = vec!["--state".to_owned(), detect::as_text(state.folder())?];
-    let invocation = Invocation { program: detect::own_program()?, state: state_words };
-    let mut receipt = Receipt::load(&state.receipt_path())?;
+    let mut receipt = Receipt::of_user(&state)?;
+    let program = detect::own_program(receipt.program.as_deref())?;
+    receipt.program = Some(program.clone());
+    let folder = detect::as_text(receipt.state.get_or_insert_with(|| state.folder().to_owned()))?;
+    let invocation = Invocation { program, state: vec!["--state".to_owned(), folder] };
     let mut steps = Vec::new();
     for adapter in chosen(&options.agents, || detect::present_agents(state.home())) {
-        let path = detect::hooks_file(adapter, state.home());
-        steps.push(plan::install(adapter, &path, &invocation, options, &mut receipt)?);
+        let paths = receipt.files_of(adapter.name(), detect::hooks_file(adapter, state.home()));
+        receipt.files.retain(|path, it| it.agent != adapter.name() || paths.contains(path));
+        for path in paths {
+            steps.push(plan::install(adapter, &path, &invocation, options, &mut receipt)?);
+        }
     }
     let device = device.filter(|device| device.fits(&setup));
     if options.dry_run {
         if device.is_none() {
-            println!("Would enrol with {}.", setup.connection.url);
+            say!("Would enrol with {}.", setup.connection.url);
         }
         steps.iter().for_each(Step::show);
         return Ok(());
     }
 
+    steps.iter().try_for_each(Step::check)?;
+    std::fs::create_dir_all(state.home())
+        .and_then(|()| files::probe(&state.receipt_path()))
+        .with_context(|| format!("cannot write {}", state.folder().display()))?;
     let device = ensure_enrolled(&state, device, setup, token.as_deref())?;
     files::save_json(&state.receipt_path(), &receipt)?;
     apply(&steps, false)?;
@@ -124,67 +134,17 @@ fn ensure_enrolled(
         let checked = Uplink::of(state, device.clone())?.check_in(CHECK_IN_TIMEOUT);
         if !matches!(checked, Err(Failure::Unauthorized(_))) {
             if let Err(failure) = checked {
-                eprintln!("warning: cannot reach {url}: {failure}");
+                warn!("cannot reach {url}: {failure}");
             }
             state.save_device(&device)?;
-            println!("Already enrolled with {url} as device {}.", device.id);
+            say!("Already enrolled with {url} as device {}.", device.id);
             return Ok(device);
         }
+        say!("The collector no longer accepts device {}.", device.id);
     }
     let device = ship::enroll(state, setup, token.context(NO_TOKEN)?)?;
-    println!("Enrolled with {url} as device {}.", device.id);
+    say!("Enrolled with {url} as device {}.", device.id);
     Ok(device)
-}
-
-/// Needs no network, so it works while an image is built.
-fn install_managed(options: &Options) -> anyhow::Result<()> {
-    ensure!(
-        !(options.wrap || options.time_all_hooks),
-        "--wrap and --time-all-hooks change one user's settings; run them as that user"
-    );
-    let earlier = Managed::load().unwrap_or_default();
-    let setup = options.setup(earlier.as_ref().map(|earlier| &earlier.setup))?;
-    let token = options.token.clone().or(earlier.map(|earlier| earlier.enroll_token));
-    let managed = Managed { v: FORMAT, enroll_token: token.context(NO_TOKEN)?, setup };
-    let invocation =
-        Invocation { program: detect::own_program()?, state: vec!["--managed".to_owned()] };
-    let mut receipt = Receipt::load(&Managed::receipt_path())?;
-    let mut steps = Vec::new();
-    for adapter in chosen(&options.agents, || agents::ALL.to_vec()) {
-        steps.push(plan::install(
-            adapter,
-            &adapter.managed_hooks_file(),
-            &invocation,
-            options,
-            &mut receipt,
-        )?);
-    }
-    let (config, url) = (Managed::path(), &managed.setup.connection.url);
-    if options.dry_run {
-        println!("Would write {} for {url}.", config.display());
-        steps.iter().for_each(Step::show);
-        return Ok(());
-    }
-
-    let texts = [
-        (config, serde_json::to_string_pretty(&managed)?),
-        (Managed::receipt_path(), serde_json::to_string_pretty(&receipt)?),
-    ];
-    for (path, text) in texts {
-        Change { after: Some(text + "\n"), ..Change::of(&path)? }.apply(true)?;
-    }
-    println!("Each user will enrol with {url} on first use.");
-    apply(&steps, true)?;
-    if !platform::everyone_can_run(invocation.program.as_ref()) {
-        eprintln!(
-            "warning: not every user can run {}; move it and install again",
-            invocation.program
-        );
-    }
-    if let Ok(state) = State::of_user() {
-        warn_of_obstacles(&state, &steps);
-    }
-    Ok(())
 }
 
 fn chosen(
@@ -201,9 +161,9 @@ fn apply(steps: &[Step], managed: bool) -> anyhow::Result<()> {
         step.apply(managed)?;
         let profile = step.adapter.profile();
         let unchanged = if step.is_needed() { "" } else { " (no change)" };
-        println!("{}: {}{unchanged}.", profile.title, step.summary);
+        say!("{}: {}{unchanged}.", profile.title, step.summary);
         if let Some(next) = profile.after_change.filter(|_| step.is_needed() && !managed) {
-            println!("  {next}");
+            say!("  {next}");
         }
     }
     Ok(())
@@ -220,7 +180,7 @@ fn warn_of_obstacles(state: &State, steps: &[Step]) {
             |obstacle: &&agents::Obstacle| obstacle.state != "untrusted" || !step.is_needed();
         for obstacle in inspection.obstacles.iter().filter(is_news) {
             let title = inspection.adapter.profile().title;
-            eprintln!("warning: {title}: {}; {}", obstacle.cause, obstacle.remedy);
+            warn!("{title}: {}; {}", obstacle.cause, obstacle.remedy);
         }
     }
 }

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
+
 use super::change::Change;
 use super::hooks_file::HooksFile;
 use super::receipt::Receipt;
-use super::wrapping::rewrap_toml;
-use super::{Options, detect, shell_prefix, status};
+use super::wrapping_toml::rewrap_toml;
+use super::{Options, detect, handlers, shell_prefix, status};
 use crate::agents::{Adapter, Version};
+use crate::files;
 
 /// How a registered command starts the shim and finds its state.
 pub struct Invocation {
@@ -54,6 +57,9 @@ pub fn install(
     let profile = adapter.profile();
     touched.wraps |= options.wrap;
     touched.times_all_hooks |= options.time_all_hooks && profile.prefix_variable.is_some();
+    if touched.times_all_hooks {
+        shell_prefix::ensure_possible(path)?;
+    }
     let wrapper = invocation.words("wrap", adapter);
     let (mut changes, mut wrapped) = (Vec::new(), 0);
     let mut change = Change::of(path)?;
@@ -95,27 +101,30 @@ pub fn uninstall(
     usual: PathBuf,
     receipt: &mut Receipt,
 ) -> anyhow::Result<Step> {
-    receipt.files.entry(usual).or_default().agent = adapter.name().to_owned();
-    let mut changes = Vec::new();
-    for (path, touched) in &mut receipt.files {
-        if touched.agent != adapter.name() {
-            continue;
+    // A file that does not name the shim is not ours to edit, nor to complain of.
+    let names_shim = |path: &Path| match files::unless_missing(std::fs::read(path)) {
+        Ok(bytes) => bytes.is_some_and(|bytes| memmem::find(&bytes, b"hooktrail-").is_some()),
+        Err(_) => true,
+    };
+    let (profile, mut changes) = (adapter.profile(), Vec::new());
+    for path in receipt.files_of(adapter.name(), usual) {
+        let touched = receipt.files.entry(path.clone()).or_default();
+        touched.agent = adapter.name().to_owned();
+        if names_shim(&path) {
+            let mut change = Change::of(&path)?;
+            HooksFile::edit(&mut change, touched, |file| {
+                profile.prefix_variable.map_or(Ok(()), |variable| file.unset_prefix(variable))?;
+                file.unwrap()?;
+                file.remove_own(|_| true)
+            })?;
+            changes.push(change);
         }
-        let (mut change, mut script) = (Change::of(path)?, None);
-        HooksFile::edit(&mut change, touched, |file| {
-            let variable = adapter.profile().prefix_variable;
-            script = variable.map(|variable| file.unset_prefix(variable, path)).transpose()?;
-            file.unwrap()?;
-            file.remove_own(|_| true)
-        })?;
-        changes.extend([change].into_iter().chain(script));
-        if let Some(name) = adapter.profile().toml_file {
-            match rewrap_toml(&path.with_file_name(name), None, touched) {
-                Ok((change, _)) => changes.push(change),
-                // A file that we never edited is not ours to complain of.
-                Err(error) if touched.wraps => return Err(error),
-                Err(_) => {}
-            }
+        if profile.prefix_variable.is_some() {
+            changes.push(Change { after: None, ..Change::of(&shell_prefix::script_path(&path))? });
+        }
+        let toml_file = profile.toml_file.map(|name| path.with_file_name(name));
+        if let Some(path) = toml_file.filter(|path| names_shim(path)) {
+            changes.push(rewrap_toml(&path, None, touched)?.0);
         }
     }
     let mut summary = "hooks removed".to_owned();
@@ -134,7 +143,21 @@ impl Step {
     }
 
     pub fn show(&self) {
-        self.changes.iter().for_each(|change| print!("{}", change.diff()));
+        for change in self.changes.iter().filter(|change| change.is_needed()) {
+            say!("{}", change.diff().trim_end_matches('\n'));
+        }
+    }
+
+    pub fn check(&self) -> anyhow::Result<()> {
+        self.changes.iter().try_for_each(Change::check)
+    }
+
+    /// The files that name the shim even after this step.
+    pub fn leftovers(&self) -> impl Iterator<Item = &Path> {
+        let names_shim = |change: &&Change| {
+            change.after.as_ref().is_some_and(|text| text.contains(handlers::PROGRAM))
+        };
+        self.changes.iter().filter(names_shim).map(|change| change.path.as_path())
     }
 
     pub fn apply(&self, public: bool) -> anyhow::Result<()> {

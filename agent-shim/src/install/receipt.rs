@@ -1,17 +1,20 @@
 //! What `install` did, so that `uninstall` can take back exactly that.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::files;
-use crate::state::FORMAT;
+use crate::state::{FORMAT, State};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
     v: u32,
+    /// The shim and the state's folder, as a user's hooks name them.
+    pub program: Option<String>,
+    pub state: Option<PathBuf>,
     /// By the path of the hooks file.
     pub files: BTreeMap<PathBuf, Touched>,
 }
@@ -38,7 +41,34 @@ pub struct Touched {
 }
 
 impl Receipt {
-    pub fn load(path: &std::path::Path) -> anyhow::Result<Self> {
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
         Ok(Self { v: FORMAT, ..files::load_json(path)?.unwrap_or_default() })
+    }
+
+    /// In a home that was moved or copied, it speaks of this home's files and not the original's.
+    pub fn of_user(state: &State) -> anyhow::Result<Self> {
+        let mut receipt = Self::load(&state.receipt_path())?;
+        let elsewhere = receipt.state.take_if(|old| !files::is_same_place(old, state.folder()));
+        if let Some(old) = elsewhere.map(State::at) {
+            let here = |(path, touched): (PathBuf, Touched)| match path.strip_prefix(old.home()) {
+                Ok(inside) => Some((state.home().join(inside), touched)),
+                Err(_) => (!old.folder().exists()).then_some((path, touched)),
+            };
+            receipt.files =
+                std::mem::take(&mut receipt.files).into_iter().filter_map(here).collect();
+        }
+        Ok(receipt)
+    }
+
+    /// The agent's files that were touched and `usual`, each once whatever links lead to it.
+    pub fn files_of(&self, agent: &str, usual: PathBuf) -> Vec<PathBuf> {
+        let touched = self.files.iter().filter(|(_, touched)| touched.agent == agent);
+        let mut paths: Vec<PathBuf> = Vec::new();
+        for path in touched.map(|(path, _)| path).filter(|path| path.exists()).chain([&usual]) {
+            if !paths.iter().any(|known| files::is_same_place(known, path)) {
+                paths.push(path.clone());
+            }
+        }
+        paths
     }
 }

@@ -15,8 +15,20 @@ use crate::{platform, shell};
 
 pub const SCRIPT: &str = "hooktrail-prefix";
 
-fn script_path(hooks_file: &Path) -> PathBuf {
+/// A prefix is a program and, from this on, its options.
+const OPTIONS: &str = " -";
+
+pub fn script_path(hooks_file: &Path) -> PathBuf {
     hooks_file.with_file_name(SCRIPT)
+}
+
+pub fn ensure_possible(hooks_file: &Path) -> anyhow::Result<()> {
+    ensure!(platform::HAS_POSIX_SHELL, "--time-all-hooks needs Linux or macOS");
+    ensure!(
+        !as_text(hooks_file)?.contains(OPTIONS),
+        "--time-all-hooks cannot work from a folder with {OPTIONS:?} in its path"
+    );
+    Ok(())
 }
 
 impl HooksFile<'_> {
@@ -27,11 +39,13 @@ impl HooksFile<'_> {
         hooks_file: &Path,
         shim: &[String],
     ) -> anyhow::Result<Change> {
-        ensure!(platform::HAS_POSIX_SHELL, "--time-all-hooks needs Linux or macOS");
         let path = script_path(hooks_file);
         let (own, pointer) = (Value::from(as_text(&path)?), format!("/env/{variable}"));
         match self.document.raw(&pointer).map(str::to_owned) {
             Some(_) if self.document.value()["env"][variable] == own => {}
+            Some(_) if self.has_own_prefix(variable) => {
+                self.document.replace_raw(&pointer, &own.to_string())?;
+            }
             Some(spelling) => {
                 self.touched.earlier_prefix = serde_json::from_str(&spelling).ok();
                 self.touched.earlier_prefix_spelling = Some(spelling);
@@ -50,24 +64,27 @@ impl HooksFile<'_> {
         Ok(Change { after: Some(script(shim, earlier)), executable: true, ..Change::of(&path)? })
     }
 
-    /// Returns the change to the script.
-    pub fn unset_prefix(&mut self, variable: &str, hooks_file: &Path) -> anyhow::Result<Change> {
-        let (path, pointer) = (script_path(hooks_file), format!("/env/{variable}"));
-        if self.document.value()["env"][variable] == as_text(&path)? {
+    pub fn unset_prefix(&mut self, variable: &str) -> anyhow::Result<()> {
+        let pointer = format!("/env/{variable}");
+        if self.has_own_prefix(variable) {
             match self.touched.earlier_prefix_spelling.take() {
                 Some(spelling) => self.document.replace_raw(&pointer, &spelling)?,
                 None => self.remove(&pointer)?,
             }
         }
-        Ok(Change { after: None, ..Change::of(&path)? })
+        Ok(())
+    }
+
+    /// In whichever folder: the settings may have been moved or copied.
+    fn has_own_prefix(&self, variable: &str) -> bool {
+        self.document.value()["env"][variable].as_str().is_some_and(|set| set.ends_with(SCRIPT))
     }
 }
 
 fn script(shim: &[String], earlier: Option<&str>) -> String {
     // Unlike some other shells, bash passes on every variable. With -p it reads no file of its own.
     let interpreter = if Path::new("/bin/bash").exists() { "/bin/bash -p" } else { "/bin/sh" };
-    // A prefix is a program, perhaps with options after it.
-    let earlier = earlier.map(|prefix| match prefix.split_once(" -") {
+    let earlier = earlier.map(|prefix| match prefix.split_once(OPTIONS) {
         Some((program, options)) => format!("{} -{options} ", shell::quote(program)),
         None => format!("{} ", shell::quote(prefix)),
     });

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use hooktrail_core::wire::AgentStatus;
 use serde_json::Value;
 
+use super::detect;
 use super::handlers::{self, Handler};
 use super::json_text::JsonText;
 use super::receipt::Receipt;
@@ -33,7 +34,7 @@ pub fn statuses(state: &State) -> Vec<AgentStatus> {
 
 /// One for each file that an install has touched, and for each other agent's usual file.
 pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
-    let receipt = Receipt::load(&state.receipt_path()).unwrap_or_default();
+    let receipt = Receipt::of_user(state).unwrap_or_default();
     let mut inspections = Vec::new();
     for adapter in agents::ALL {
         let touched = receipt.files.iter().filter(|(_, touched)| touched.agent == adapter.name());
@@ -80,6 +81,10 @@ pub fn has_own_hooks(settings: &Value) -> bool {
 }
 
 impl Inspection {
+    pub fn is_in_use(&self) -> bool {
+        detect::is_in_use(self.adapter, &self.hooks_file)
+    }
+
     /// A copy of the shim that the hooks name, and that is no longer there.
     pub fn lost_program(&self) -> Option<String> {
         let shims = self.settings.iter().chain([&self.managed_settings]).flat_map(handlers::all);
@@ -102,7 +107,7 @@ impl Inspection {
         };
         let users: Vec<Handler> = handlers::all(settings)
             .chain(handlers::all(&self.toml_settings))
-            .filter(|handler| !handler.is_own())
+            .filter(|handler| !handler.is_own() && !handler.runs_in_background())
             .collect();
         let timed = |handler: &&Handler| {
             handler.is_wrapped() || (self.times_all_hooks && handler.fields["args"].is_null())

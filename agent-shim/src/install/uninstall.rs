@@ -28,7 +28,8 @@ pub struct UninstallOptions {
 pub fn uninstall(options: &UninstallOptions) -> anyhow::Result<()> {
     let state = if options.managed { None } else { Some(State::of_user()?) };
     let receipt_path = state.as_ref().map_or_else(Managed::receipt_path, State::receipt_path);
-    let mut receipt = Receipt::load(&receipt_path).unwrap_or_default();
+    let receipt = state.as_ref().map_or_else(|| Receipt::load(&receipt_path), Receipt::of_user);
+    let mut receipt = receipt.unwrap_or_default();
     let mut steps = Vec::new();
     for adapter in chosen(&options.agents, || agents::ALL.to_vec()) {
         let users = state.as_ref().map(|state| detect::hooks_file(adapter, state.home()));
@@ -39,10 +40,14 @@ pub fn uninstall(options: &UninstallOptions) -> anyhow::Result<()> {
         steps.iter().for_each(Step::show);
         return Ok(());
     }
+    steps.iter().try_for_each(Step::check)?;
     for step in &steps {
         step.apply(options.managed)?;
         let summary = if step.is_needed() { &step.summary } else { "nothing to remove" };
-        println!("{}: {summary}.", step.adapter.profile().title);
+        say!("{}: {summary}.", step.adapter.profile().title);
+        for path in step.leftovers() {
+            warn!("{} still names the shim, in a line of your own", path.display());
+        }
         for (path, touched) in
             receipt.files.extract_if(.., |_, touched| touched.agent == step.adapter.name())
         {
@@ -69,10 +74,10 @@ fn remove_state(state: &State, discard: bool) -> anyhow::Result<()> {
     let failure = ship::flush(state, FLUSH_TIMEOUT).err();
     let waiting = state.spool().backlog().unwrap_or_default().records;
     match failure {
-        _ if Managed::path().exists() => println!("Kept {folder}, since this machine is managed."),
+        _ if Managed::path().exists() => say!("Kept {folder}, since this machine is managed."),
         Some(failure) if waiting > 0 && !discard => {
-            eprintln!("warning: {failure:#}");
-            println!(
+            warn!("{failure:#}");
+            say!(
                 "Kept {folder}. Run uninstall again later, or with --discard to delete its records."
             );
         }
@@ -81,7 +86,7 @@ fn remove_state(state: &State, discard: bool) -> anyhow::Result<()> {
             let leaving = state.folder().with_extension(format!("removed-{}", std::process::id()));
             let moved = fs::rename(state.folder(), &leaving).map_or(state.folder(), |()| &leaving);
             fs::remove_dir_all(moved).with_context(|| format!("cannot remove {folder}"))?;
-            println!("Removed {folder}.");
+            say!("Removed {folder}.");
         }
     }
     Ok(())

@@ -35,6 +35,14 @@ impl Failure {
         Self::Unavailable { cause: format!("{cause:#}"), retry_after: None }
     }
 
+    fn from_transport(error: ureq::Error) -> Self {
+        match error {
+            ureq::Error::Timeout(_) => Self::unavailable("it does not answer in time"),
+            ureq::Error::Io(error) => Self::unavailable(error),
+            other => Self::unavailable(other),
+        }
+    }
+
     fn from_reply(status: u16, body: &[u8], retry_after: Option<Duration>) -> Self {
         let refusal = serde_json::from_slice::<Refusal>(body).ok();
         let cause = match &refusal {
@@ -50,6 +58,7 @@ impl Failure {
             // A proxy that is set up wrongly also says 400, and that must not cost a spool.
             400 | 422 if refusal.is_some() => Self::Refused(cause),
             300..=399 => Self::unavailable(format!("it redirects ({status}); use its final URL")),
+            404 | 405 => Self::unavailable(format!("no collector is at that URL ({status})")),
             _ => Self::Unavailable { cause: format!("it answered {cause}"), retry_after },
         }
     }
@@ -59,9 +68,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Refused(cause) => write!(formatter, "the collector refused it ({cause})"),
-            Self::Unauthorized(cause) => {
-                write!(formatter, "the token is wrong, expired or revoked ({cause})")
-            }
+            Self::Unauthorized(cause) => write!(formatter, "the token is not accepted ({cause})"),
             Self::Unavailable { cause, .. } => formatter.write_str(cause),
         }
     }
@@ -147,7 +154,7 @@ impl Client {
             .header("authorization", format!("Bearer {token}"))
             .header(wire::SENT_AT_HEADER, clock::now_us())
             .send(body)
-            .map_err(Failure::unavailable)?;
+            .map_err(Failure::from_transport)?;
         let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok());
         let retry_after = seconds.and_then(|seconds| seconds.trim().parse().ok());
         let retry_after =
@@ -161,7 +168,8 @@ impl Client {
                 retry_after,
             ));
         }
-        serde_json::from_slice(&reply.map_err(Failure::unavailable)?).map_err(|_| not_a_collector())
+        serde_json::from_slice(&reply.map_err(Failure::from_transport)?)
+            .map_err(|_| not_a_collector())
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 
 use super::client::Failure;
 use super::seal::seal;
-use super::uplink::Uplink;
+use super::uplink::{NOT_ENROLLED, Uplink, WAIT_FOR_POLICY};
 use crate::files;
 use crate::spool::{Role, Spool};
 use crate::state::State;
@@ -22,11 +22,18 @@ const WAIT_FOR_SENDER: Duration = Duration::from_secs(1);
 /// Succeeds once the transcripts are read and all that was spooled is acknowledged. Gives up when
 /// nothing has been acknowledged for `timeout`.
 pub fn flush(state: &State, timeout: Duration) -> anyhow::Result<()> {
-    ensure!(state.is_set_up(), "not enrolled; run `hooktrail-shim install`");
+    ensure!(state.is_set_up(), NOT_ENROLLED);
     state.create()?;
     let spool = state.spool();
     let _sending = files::lock(&spool.lock_path(Role::Sender), WAIT_FOR_SENDER.min(timeout / 4))?;
-    let mut flush = Flush { state, spool, timeout, progress: Instant::now(), refused: None };
+    let mut flush = Flush {
+        state,
+        spool,
+        timeout,
+        progress: Instant::now(),
+        refused: None,
+        asked_to_wait: None,
+    };
     let outcome = flush.deliver_everything();
     let _ = flush.spool.correct_meter();
     let uplink = outcome.with_context(|| {
@@ -34,7 +41,7 @@ pub fn flush(state: &State, timeout: Duration) -> anyhow::Result<()> {
         format!("cannot deliver; the spool keeps {waiting} record(s)")
     })?;
     if let Err(failure) = uplink.check_in(timeout) {
-        eprintln!("hooktrail-shim: nothing waits, but the check-in failed: {failure}");
+        warn!("nothing waits, but the check-in failed: {failure}");
     }
     flush.refused.map_or(Ok(()), |failure| Err(anyhow!("a batch was dropped: {failure}")))
 }
@@ -45,6 +52,8 @@ struct Flush<'a> {
     timeout: Duration,
     progress: Instant,
     refused: Option<Failure>,
+    /// The first check-in's answer, which holds for the first batch too.
+    asked_to_wait: Option<Failure>,
 }
 
 impl Flush<'_> {
@@ -52,16 +61,26 @@ impl Flush<'_> {
         let uplink = Uplink::open(self.state)?;
         if self.state.rules().is_none() {
             self.retry(|timeout| uplink.check_in(timeout))?;
+        } else {
+            let failure = uplink.check_in(WAIT_FOR_POLICY.min(self.timeout / 4)).err();
+            self.asked_to_wait = failure
+                .filter(|it| matches!(it, Failure::Unavailable { retry_after: Some(_), .. }));
         }
         let rules = self.state.rules().context("the policy cannot be read")?;
-        // The first round makes space and finds damage; the second reports what was dropped.
-        for _ in 0..2 {
+        // The first round makes space and finds damage; the second reports what was dropped. A round
+        // that made room for rows which the limit had held back does not count.
+        let mut rounds_left = 2;
+        while rounds_left > 0 {
             self.spool.adopt_abandoned()?;
             let sealed = seal(&self.spool, &rules, self.timeout, || ());
+            let rows_wait = self.spool.is_full(&rules);
             self.progress = Instant::now();
             self.send_batches(&uplink)?;
             self.spool.correct_meter()?;
             sealed.context("cannot make a batch")?;
+            if !rows_wait || self.spool.is_full(&rules) {
+                rounds_left -= 1;
+            }
         }
         Ok(uplink)
     }
@@ -77,10 +96,13 @@ impl Flush<'_> {
         Ok(())
     }
 
-    fn retry<T>(&self, attempt: impl Fn(Duration) -> Result<T, Failure>) -> Result<T, Failure> {
+    fn retry<T>(&mut self, attempt: impl Fn(Duration) -> Result<T, Failure>) -> Result<T, Failure> {
         let time_left = || self.timeout.saturating_sub(self.progress.elapsed());
         loop {
-            let outcome = attempt(time_left().max(RETRY_PAUSE));
+            let outcome = self
+                .asked_to_wait
+                .take()
+                .map_or_else(|| attempt(time_left().max(RETRY_PAUSE)), Err);
             let Err(Failure::Unavailable { retry_after, .. }) = &outcome else { return outcome };
             let pause = retry_after.unwrap_or_default().max(RETRY_PAUSE);
             if pause >= time_left() {

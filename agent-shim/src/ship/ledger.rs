@@ -42,6 +42,13 @@ impl Ledger {
         files::save_json(&spool.ledger_path(), self)
     }
 
+    /// Every record numbered below this was acknowledged or given up.
+    pub fn settled_seq(&self, spool: &Spool) -> std::io::Result<u64> {
+        // A batch that is committed but not yet published is not settled either.
+        let unsettled = spool.staged_batches()?.into_iter().chain(spool.batches()?);
+        Ok(unsettled.map(|batch| batch.first_seq).fold(self.next_seq, u64::min))
+    }
+
     /// Call only when every transcript has been read to its end.
     pub fn forget_old_sessions(&mut self) {
         let mut newest_first: Vec<_> = self.sessions.iter_mut().collect();

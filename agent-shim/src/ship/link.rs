@@ -46,6 +46,16 @@ impl Link {
         self.check_in_at = self.check_in_at.min(Instant::now() + CHECK_IN_TIMEOUT);
     }
 
+    /// Checks in ahead of any sealing, since the stored policy may be days old.
+    pub fn fetch_policy(&mut self, state: &State) {
+        let opened = Uplink::open(state).map_err(Failure::unavailable);
+        match opened.and_then(|uplink| self.uplink.insert(uplink).check_in(CHECK_IN_TIMEOUT)) {
+            // That report has counted what is about to be sent as a backlog, so another follows.
+            Ok(_) => self.check_in_at = Instant::now() + CHECK_IN_TIMEOUT,
+            Err(failure) => self.back_off(&failure),
+        }
+    }
+
     /// Does whatever is due.
     pub fn work(&mut self, state: &State) {
         let now = Instant::now();

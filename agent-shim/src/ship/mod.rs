@@ -14,4 +14,4 @@ mod uplink;
 pub use client::{Failure, certificates};
 pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush};
 pub use shipper::{ensure_shipper, run_shipper};
-pub use uplink::{Uplink, enroll};
+pub use uplink::{Uplink, WAIT_FOR_POLICY, enroll};

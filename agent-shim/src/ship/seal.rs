@@ -36,9 +36,9 @@ pub fn seal(
         let lock = lock.context("another hooktrail-shim holds the spool and makes no progress")?;
         let ledger = Ledger::load(spool)?;
         finish_last_batch(spool, &ledger)?;
-        let mut sealer = Sealer { spool, capture: &capture, ledger, draft: Draft::default() };
-        let has_space = spool.used_bytes() < rules.spool_limit_bytes;
-        let more = sealer.seal_one(&mut waiting, has_space)?;
+        let mut sealer =
+            Sealer { spool, rules, capture: &capture, ledger, draft: Draft::default() };
+        let more = sealer.seal_one(&mut waiting, !spool.is_full(rules))?;
         drop(lock);
         if !more {
             return Ok(sealer.ledger);
@@ -61,6 +61,7 @@ fn finish_last_batch(spool: &Spool, ledger: &Ledger) -> std::io::Result<()> {
 
 struct Sealer<'a> {
     spool: &'a Spool,
+    rules: &'a Rules,
     capture: &'a Capture,
     ledger: Ledger,
     draft: Draft,
@@ -130,6 +131,7 @@ impl Sealer<'_> {
     }
 
     fn completed(&self, entry: Entry) -> Record {
+        let outdated = !entry.obeys(self.rules);
         let mut record = entry.record;
         let is_run = record.kind == RecordKind::HookRun.as_str();
         if is_run
@@ -139,7 +141,7 @@ impl Sealer<'_> {
         {
             record.body["duration_us"] = (entry.touched_us - record.time_us).into();
         }
-        if entry.provisional {
+        if outdated {
             let body = record.body.take();
             let (event, tool) = (body["hook_event_name"].clone(), body["tool_name"].clone());
             let redacted = if record.kind == RecordKind::Event.as_str() {

@@ -77,6 +77,7 @@ impl<'a> Shipper<'a> {
 
     /// Says whether it leaves an empty spool. Fails once the spool is gone.
     fn run(mut self, lock: &File) -> std::io::Result<bool> {
+        self.link.fetch_policy(self.state);
         while platform::is_same_file(lock, &self.spool.lock_path(Role::Shipper)) {
             let hook_runs = self.spool.adopt_abandoned()?;
             let unsealed = self.seal_what_is_new();
@@ -126,7 +127,7 @@ impl<'a> Shipper<'a> {
             self.last_busy = Instant::now();
         }
         // What a full spool has held back must be looked at again, though no file changes.
-        let held_back = self.spool.used_bytes() >= rules.spool_limit_bytes;
+        let held_back = self.spool.is_full(&rules);
         self.seen = if held_back { Some(Vec::new()) } else { stamps };
         (self.ledger, self.seal_after) = (ledger, Instant::now() + SEAL_EVERY_WHILE_OFFLINE);
         held_back

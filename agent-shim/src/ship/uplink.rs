@@ -14,6 +14,11 @@ use crate::{clock, files, install};
 const SHIM_VERSION: &str = env!("CARGO_PKG_VERSION");
 const ENROLL_TIMEOUT: Duration = Duration::from_secs(20);
 
+/// How long a command waits for the current policy, when it has a stored one to go on.
+pub const WAIT_FOR_POLICY: Duration = Duration::from_secs(2);
+
+pub const NOT_ENROLLED: &str = "not enrolled; run `hooktrail-shim install --url URL --token TOKEN`";
+
 pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result<Device> {
     let known = |name: Option<String>| name.unwrap_or_else(|| "unknown".to_owned());
     let request = EnrollRequest {
@@ -28,8 +33,11 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
     let reply: Enrollment = Client::new(&setup.connection)?
         .exchange(wire::ENROLL_PATH, enroll_token, &request, ENROLL_TIMEOUT)
         .with_context(|| format!("cannot enrol with {}", setup.connection.url))?;
-    let device = Device { v: FORMAT, id: reply.device_id, token: reply.token, enrolled_us, setup };
     state.create().with_context(|| format!("cannot create {}", state.folder().display()))?;
+    let spool = state.spool();
+    let first_seq = Ledger::load(&spool)?.settled_seq(&spool)?;
+    let Enrollment { device_id: id, token, .. } = reply;
+    let device = Device { v: FORMAT, id, token, enrolled_us, first_seq, setup };
     state.save_device(&device)?;
     state.save_policy(reply.policy, &device.setup)?;
     Ok(device)
@@ -38,7 +46,7 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
 /// The device as it should be now. On a managed machine that may take an enrolment.
 fn current_device(state: &State) -> anyhow::Result<Device> {
     let Some(managed) = Managed::load()? else {
-        return state.device()?.context("not enrolled; run `hooktrail-shim install`");
+        return state.device()?.context(NOT_ENROLLED);
     };
     let lock = files::lock(&state.spool().lock_path(Role::Enroller), ENROLL_TIMEOUT)?;
     let _lock = lock.context("another hooktrail-shim is enrolling")?;
@@ -78,7 +86,8 @@ impl Uplink {
     /// The batch leaves the spool if it is acknowledged, or refused for good.
     pub fn send(&self, batch: &Batch, timeout: Duration) -> Result<(), Failure> {
         let spool = self.state.spool();
-        let Some(bytes) = spool.read_batch(batch).map_err(Failure::unavailable)? else {
+        let read = spool.read_batch(batch, self.device.first_seq);
+        let Some(bytes) = read.map_err(Failure::unavailable)? else {
             return Ok(());
         };
         let sent = self.client.send_batch(&self.device.token, &batch.id, &bytes, timeout);
@@ -102,10 +111,6 @@ impl Uplink {
     fn report(&self) -> anyhow::Result<CheckIn> {
         let spool = self.state.spool();
         let ledger = Ledger::load(&spool)?;
-        // A batch that is committed but not yet published is not settled either.
-        let unpublished = spool.staged_batches()?;
-        let unsettled =
-            unpublished.into_iter().chain(spool.batches()?).map(|batch| batch.first_seq);
         let backlog = spool.backlog()?;
         let mut agents = install::statuses(&self.state);
         for status in &mut agents {
@@ -118,7 +123,7 @@ impl Uplink {
             agents,
             backlog_records: backlog.records,
             backlog_bytes: backlog.bytes,
-            settled_seq: unsettled.fold(ledger.next_seq, u64::min),
+            settled_seq: ledger.settled_seq(&spool)?.saturating_sub(self.device.first_seq),
         })
     }
 }

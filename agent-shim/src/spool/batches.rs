@@ -1,4 +1,4 @@
-//! Sealed batches: compressed, synced, and sent byte for byte however often that takes.
+//! Sealed batches: compressed, synced, and sent alike however often that takes.
 
 use std::fs;
 use std::io::{self, Write};
@@ -43,10 +43,7 @@ impl Spool {
         let header = BatchHeader { v: wire::VERSION, id: random::hex::<16>()?, first_seq };
         let name = format!("{first_seq:016}-{records}-{}{EXTENSION}", header.id);
         let file = platform::private_file().write(true).open(self.path(STAGED, &name))?;
-        let mut encoder = GzEncoder::new(file, Compression::default());
-        encoder.write_all(&files::to_json(&header)?)?;
-        encoder.write_all(lines)?;
-        encoder.finish()?.sync_all()?;
+        pack(&header, lines, file)?.sync_all()?;
         platform::sync_folder(&self.folder.join(STAGED))?;
         Ok(name)
     }
@@ -74,14 +71,21 @@ impl Spool {
         Ok(names.into_iter().filter_map(Batch::named).collect())
     }
 
+    /// The batch as it is sent by a device whose records start at `first_seq`. Each device counts
+    /// from 0, or the collector would miss what an earlier enrolment has sent.
+    ///
     /// `None` if another sender was quicker, or if the batch was damaged and has been given up.
-    pub fn read_batch(&self, batch: &Batch) -> io::Result<Option<Vec<u8>>> {
+    pub fn read_batch(&self, batch: &Batch, first_seq: u64) -> io::Result<Option<Vec<u8>>> {
         let bytes = files::unless_missing(fs::read(self.path(BATCHES, &batch.name)))?;
         let Some(bytes) = bytes else { return Ok(None) };
-        if io::copy(&mut GzDecoder::new(&bytes[..]), &mut io::sink()).is_ok_and(|size| size > 0) {
-            return Ok(Some(bytes));
+        match unpack(&bytes) {
+            Ok(_) if first_seq == 0 => Ok(Some(bytes)),
+            Ok((mut header, lines)) => {
+                header.first_seq = header.first_seq.saturating_sub(first_seq);
+                pack(&header, lines.as_bytes(), Vec::new()).map(Some)
+            }
+            Err(_) => self.give_up(batch, DropReason::Corrupt).map(|()| None),
         }
-        self.give_up(batch, DropReason::Corrupt).map(|()| None)
     }
 
     pub fn remove_acknowledged(&self, batch: &Batch) -> io::Result<()> {
@@ -105,9 +109,22 @@ impl Spool {
     }
 }
 
+fn pack<W: Write>(header: &BatchHeader, lines: &[u8], output: W) -> io::Result<W> {
+    let mut encoder = GzEncoder::new(output, Compression::default());
+    encoder.write_all(&files::to_json(header)?)?;
+    encoder.write_all(lines)?;
+    encoder.finish()
+}
+
+fn unpack(gzipped: &[u8]) -> io::Result<(BatchHeader, String)> {
+    let text = io::read_to_string(GzDecoder::new(gzipped))?;
+    let (header, lines) = text.split_once('\n').unwrap_or_default();
+    Ok((serde_json::from_str(header)?, lines.to_owned()))
+}
+
 fn drop_reports_in(batch: &Path) -> io::Result<Vec<Dropped>> {
-    let text = io::read_to_string(GzDecoder::new(fs::File::open(batch)?))?;
-    let records = text.lines().filter_map(|line| serde_json::from_str::<Record>(line).ok());
+    let (_, lines) = unpack(&fs::read(batch)?)?;
+    let records = lines.lines().filter_map(|line| serde_json::from_str::<Record>(line).ok());
     let reports = records.filter(|record| record.kind == RecordKind::Dropped.as_str());
     Ok(reports.filter_map(|record| serde_json::from_value(record.body).ok()).collect())
 }

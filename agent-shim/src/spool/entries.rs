@@ -28,9 +28,9 @@ pub struct Entry {
     pub record: Record,
     #[serde(default)]
     pub leads: Leads,
-    /// Captured before the collector's policy was known.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub provisional: bool,
+    /// Of the policy that it was captured under.
+    #[serde(default)]
+    revision: Option<i64>,
     /// When the file was last touched: for a killed wrapper, its last sign of life.
     #[serde(skip)]
     pub touched_us: i64,
@@ -38,7 +38,11 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(record: Record, leads: Leads, rules: &Rules) -> Self {
-        Self { v: FORMAT, record, leads, provisional: rules.provisional, touched_us: 0 }
+        Self { v: FORMAT, record, leads, revision: rules.revision, touched_us: 0 }
+    }
+
+    pub fn obeys(&self, rules: &Rules) -> bool {
+        self.revision.is_some() && self.revision == rules.revision
     }
 }
 

@@ -16,6 +16,7 @@ pub use entries::{Entry, Leads, OpenEntry};
 
 use crate::files::{self, Stamp};
 use crate::platform;
+use crate::state::Rules;
 
 pub const DEFAULT_LIMIT: u64 = 256 << 20;
 
@@ -98,6 +99,10 @@ impl Spool {
     /// As the meter has it.
     pub fn used_bytes(&self) -> u64 {
         Stamp::of(&self.folder.join(METER)).map_or(0, |meter| meter.bytes * BLOCK)
+    }
+
+    pub fn is_full(&self, rules: &Rules) -> bool {
+        self.used_bytes() >= rules.spool_limit_bytes
     }
 
     /// Hooks only ever add to the meter. This sets it back to what is really in use.

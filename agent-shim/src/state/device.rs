@@ -38,6 +38,9 @@ pub struct Device {
     pub id: i64,
     pub token: String,
     pub enrolled_us: i64,
+    /// The spool's number for this device's first record. Those before went to an earlier device.
+    #[serde(default)]
+    pub first_seq: u64,
     pub setup: Setup,
 }
 

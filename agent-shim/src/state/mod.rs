@@ -11,12 +11,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use hooktrail_core::capture::{Capture, Policy};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 pub use device::{Connection, Device, Setup};
 pub use managed::Managed;
 
 use crate::spool::{self, Spool};
-use crate::{files, platform, random};
+use crate::{clock, files, platform, random};
 
 /// The `v` of every file that this release stores.
 pub const FORMAT: u32 = 1;
@@ -34,16 +35,16 @@ pub struct Rules {
     v: u32,
     pub spool_limit_bytes: u64,
     policy: Policy,
-    /// The collector's policy is not known yet, so the shipper must apply it later.
-    #[serde(skip)]
-    pub provisional: bool,
+    /// Changes when the policy does. `None` while the collector's is not known.
+    #[serde(default)]
+    pub revision: Option<i64>,
 }
 
 impl Rules {
     /// The default policy, with a key that nobody can use to guess at a fingerprint.
     pub fn provisional() -> std::io::Result<Self> {
         let policy = Policy { fingerprint_key: random::hex::<32>()?, ..Policy::default() };
-        Ok(Self { v: FORMAT, spool_limit_bytes: spool::DEFAULT_LIMIT, policy, provisional: true })
+        Ok(Self { v: FORMAT, spool_limit_bytes: spool::DEFAULT_LIMIT, policy, revision: None })
     }
 
     pub fn capture(&self) -> Capture {
@@ -108,8 +109,10 @@ impl State {
     }
 
     pub fn save_policy(&self, policy: Policy, setup: &Setup) -> anyhow::Result<()> {
-        let spool_limit_bytes = setup.spool_limit_bytes;
-        let rules = Rules { v: FORMAT, spool_limit_bytes, policy, provisional: false };
+        let unchanged = self.rules().filter(|rules| json!(rules.policy) == json!(policy));
+        let revision = unchanged.and_then(|rules| rules.revision).or(Some(clock::now_us()));
+        let rules =
+            Rules { v: FORMAT, spool_limit_bytes: setup.spool_limit_bytes, policy, revision };
         files::save_json(&self.policy_path(), &rules)
     }
 

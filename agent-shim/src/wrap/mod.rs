@@ -2,6 +2,7 @@
 //!
 //! Recording comes second. Whatever goes wrong with it, the hook runs and its answer stands.
 
+mod background;
 pub mod prefix;
 mod recorder;
 
@@ -97,6 +98,6 @@ fn run_unrecorded(mut command: Command) -> ! {
 /// Says so on stderr, and gives the exit code, as a shell would.
 fn could_not_start(command: &Command, error: &io::Error) -> (i32, String) {
     let message = format!("{}: {error}", command.get_program().display());
-    eprintln!("{message}");
+    complain!("{message}");
     (if error.kind() == ErrorKind::NotFound { 127 } else { 126 }, message)
 }

@@ -10,8 +10,9 @@ use std::time::Duration;
 use hooktrail_core::words::Agent;
 use memchr::memmem;
 
+use super::background::is_background_hook;
 use super::{Wrapped, program, run_unrecorded};
-use crate::install::handlers::PROGRAM;
+use crate::install::handlers;
 use crate::platform;
 use crate::state::State;
 
@@ -23,7 +24,7 @@ enum Purpose {
     BashTool,
     McpServer,
     Hook,
-    /// A status line, or anything that cannot be told.
+    /// A status line, a hook in the background, or anything that cannot be told.
     Other,
 }
 
@@ -37,7 +38,7 @@ pub fn run(state: Option<State>, words: &[OsString]) -> ! {
         None => without_prefix(&purpose, line),
     };
     // The shim's own hook, and one that is wrapped already, record themselves.
-    if purpose != Purpose::Hook || text.contains(PROGRAM) {
+    if purpose != Purpose::Hook || handlers::runs_shim(&text) {
         run_unrecorded(command);
     }
     super::run(
@@ -55,8 +56,10 @@ fn purpose(line: &str) -> Purpose {
     }
     let input = platform::peek_input(WAIT_FOR_INPUT);
     let holds = |text: &str| memmem::find(&input, text.as_bytes()).is_some();
-    if holds(r#""hook_event_name":"#) && !holds(r#""hook_event_name":"Status""#) {
-        Purpose::Hook
+    let fired = |event: &str| holds(&format!(r#""hook_event_name":"{event}""#));
+    if holds(r#""hook_event_name":"#) {
+        let untimed = fired("Status") || is_background_hook(line, fired);
+        if untimed { Purpose::Other } else { Purpose::Hook }
     } else if holds(r#""jsonrpc":"#) {
         Purpose::McpServer
     } else {

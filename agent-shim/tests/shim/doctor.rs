@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Collector, Machine, Mood, SHIM, enrolled};
+use crate::support::{Collector, Machine, Mood, Outcome, SHIM, enrolled};
 
 const SETTINGS: &str = ".claude/settings.json";
 
@@ -33,7 +33,7 @@ fn a_machine_that_is_not_enrolled_is_told_to_install() {
 fn a_revoked_token_is_named() {
     let (collector, machine) = claude_code_only();
     collector.be(Mood::Refusing(403));
-    machine.run(&["doctor"]).expect_failure("expired or revoked");
+    machine.run(&["doctor"]).expect_failure("the token is not accepted");
 }
 
 #[test]
@@ -76,17 +76,32 @@ fn hooks_that_would_not_run_are_named() {
 fn a_repository_that_turns_hooks_off_is_named() {
     let (_collector, machine) = claude_code_only();
     machine.write("shop/.claude/settings.local.json", r#"{"disableAllHooks": true}"#);
-    let outcome = crate::support::Outcome::of(
-        machine.shim(&["doctor"]).current_dir(machine.path("shop")),
-        b"",
-    );
+    let outcome = Outcome::of(machine.shim(&["doctor"]).current_dir(machine.path("shop")), b"");
     outcome.expect_failure("settings.local.json sets disableAllHooks");
 }
 
 #[test]
 fn codex_is_told_to_trust_and_to_switch_on() {
     let (_collector, machine) = enrolled();
-    machine.run(&["doctor"]).expect_failure("await your trust");
+    let doctor = || Outcome::of(machine.shim(&["doctor"]).env("PATH", ""), b"");
+    assert!(doctor().expect_success().contains("not found here; if you use it, 12 hook(s) await"));
+    machine.write(".codex/auth.json", "{}");
+    doctor().expect_failure("await your trust");
     machine.write(".codex/config.toml", "[features]\nhooks = false\n");
     machine.run(&["doctor"]).expect_failure("turns hooks off");
+}
+
+#[test]
+fn a_hooks_file_that_codex_would_ignore_is_named() {
+    for (text, flaw) in [
+        ("\u{feff}{\"description\": \"mine\"}", "a byte-order mark"),
+        (r#"{"$schema": "x"}"#, r#"the key "$schema""#),
+        (r#"{"hooks": {"Stop": [{"hooks": [{"type": "http"}]}]}}"#, r#"type "http""#),
+    ] {
+        let (collector, machine) = (Collector::start(), Machine::new());
+        machine.write(".codex/hooks.json", text);
+        assert!(machine.install(&collector, &[]).expect_success().contains(flaw), "{flaw}");
+        assert_eq!(collector.seen().check_ins[0]["agents"][1]["hooks"], "disabled");
+        machine.run(&["doctor"]).expect_failure(flaw);
+    }
 }

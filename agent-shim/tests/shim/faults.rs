@@ -56,11 +56,11 @@ fn events_wait_for_a_collector_that_is_away() {
     let moods = [
         (Mood::Refusing(503), "503: not today"),
         (Mood::Refusing(429), "429"),
-        (Mood::Refusing(401), "expired or revoked"),
+        (Mood::Refusing(401), "the token is not accepted"),
         (Mood::Page(200), "not a Hooktrail collector"),
         (Mood::Page(400), "400"),
         (Mood::Page(302), "redirects"),
-        (Mood::Hung, "timeout"),
+        (Mood::Hung, "does not answer in time"),
     ];
     for (number, (mood, cause)) in moods.into_iter().enumerate() {
         let _no_shipper = machine.block_shipper();
@@ -280,4 +280,43 @@ fn a_deleted_spool_and_a_damaged_policy_mend_themselves() {
     send(&machine, 0..1);
     eventually("the event arrives", || collector.records("event").len() == 1);
     assert!(machine.json(".hooktrail/policy.json")["policy"].is_object());
+}
+
+#[test]
+fn a_device_that_enrols_again_counts_from_zero_and_brings_its_backlog() {
+    let (first, machine) = enrolled();
+    let _no_shipper = machine.block_shipper();
+    send(&machine, 100..103);
+    machine.flush();
+    first.be(Mood::Refusing(401));
+    send(&machine, 0..2);
+    machine.run(&["flush"]).expect_failure("the spool keeps 2 record(s)");
+    machine.run(&["install"]).expect_failure("no longer accepts device 1");
+
+    let second = Collector::start();
+    machine.install(&second, &[]).expect_success();
+    send(&machine, 2..3);
+    machine.flush();
+    assert_each_arrived_once(&second, 3);
+    let seen = second.seen();
+    assert_eq!(seen.batches.iter().map(|batch| batch.first_seq).collect::<Vec<_>>(), [0, 2]);
+    assert_eq!(seen.check_ins.last().unwrap()["settled_seq"], 3);
+}
+
+#[test]
+fn flush_reads_a_transcript_that_is_many_times_the_spools_limit() {
+    let (collector, machine) = enrolled();
+    let _no_shipper = machine.block_shipper();
+    let mut event = tool_event("PreToolUse", "call-1");
+    let row = |number| json!({"type": "system", "subtype": "turn_duration", "durationMs": number});
+    let count = 3 * hooktrail_core::wire::MAX_BATCH_RECORDS;
+    let rows: String = (0..count).map(|number| format!("{}\n", row(number))).collect();
+    event["transcript_path"] = json!(machine.write("s1.jsonl", rows));
+    machine.hook(&event);
+    // Less than `install` allows, so that one batch fills the spool.
+    let mut device = machine.json(".hooktrail/device.json");
+    device["setup"]["spool_limit_bytes"] = 4096.into();
+    machine.write(".hooktrail/device.json", device.to_string());
+    machine.flush();
+    assert_eq!(collector.records("transcript").len(), count);
 }

@@ -232,3 +232,44 @@ fn uninstall_keeps_records_that_it_cannot_deliver() {
     machine.run(&["uninstall", "--discard"]).expect_success();
     assert!(!machine.path(".hooktrail").exists());
 }
+
+#[test]
+fn an_empty_token_and_a_wrong_url_are_named() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    machine.install(&collector, &["--token", ""]).expect_failure("token is empty");
+    collector.be(Mood::Page(404));
+    machine.install(&collector, &[]).expect_failure("no collector is at that URL");
+}
+
+#[test]
+fn a_file_that_cannot_be_written_is_found_before_anything_is_done() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    // Unlike a mode, this stops root too: the name leaves no room for that of a draft.
+    let target = machine.write(&"n".repeat(250), "{}");
+    fs::create_dir(machine.path(".codex")).unwrap();
+    symlink(target, machine.path(CODEX)).unwrap();
+    machine.install(&collector, &[]).expect_failure("hooks.json cannot be written");
+    assert!(!machine.path(".claude").exists() && collector.seen().requests == 0);
+}
+
+#[test]
+fn a_reader_that_has_left_does_not_stop_it_halfway() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    let (_, unread) = std::io::pipe().unwrap();
+    let mut installer = machine.installer(&collector);
+    installer.stdout(unread.try_clone().unwrap()).stderr(unread);
+    assert!(installer.status().unwrap().success());
+    assert!(machine.path(CODEX).exists());
+}
+
+#[test]
+fn uninstall_minds_only_the_files_that_name_the_shim() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    machine.write(CODEX, b"{,\xff");
+    let by_hand = json!({"type": "command", "command": "hooktrail-shim wrap -- guard.sh"});
+    let settings = json!({"hooks": {"Stop": [{"hooks": [by_hand]}]}}).to_string();
+    machine.write(CLAUDE, &settings);
+    machine.install(&collector, &["--agent", "claude-code", "--wrap"]).expect_success();
+    assert!(machine.run(&["uninstall"]).expect_success().contains("still names the shim"));
+    assert_eq!(machine.read(CLAUDE), settings);
+}

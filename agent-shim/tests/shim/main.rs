@@ -8,6 +8,7 @@ mod install;
 #[cfg(target_os = "linux")]
 mod managed;
 mod network;
+mod places;
 mod privacy;
 mod real_agents;
 mod shipper;

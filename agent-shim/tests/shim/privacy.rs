@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Collector, Machine, Outcome, enrolled, eventually, tool_event};
+use crate::support::{Collector, Machine, Mood, Outcome, enrolled, eventually, tool_event};
 
 fn secret() -> String {
     format!("gh{}_{}", 'p', "aB3dE6gH9".repeat(4))
@@ -52,13 +52,37 @@ fn redact_shows_exactly_what_is_sent() {
 }
 
 #[test]
-fn a_new_policy_arrives_with_a_flush() {
+fn a_stricter_policy_holds_for_the_first_event_after_it() {
+    for by_flush in [true, false] {
+        let (collector, machine) = enrolled();
+        let _no_shipper = by_flush.then(|| machine.block_shipper());
+        collector.seen().policy["level"] = "facts".into();
+        machine.hook(&tool_event("PreToolUse", "call-1"));
+        if by_flush {
+            machine.flush();
+        }
+        eventually("the event arrives", || collector.records("event").len() == 1);
+        assert!(!collector.bodies("event")[0].to_string().contains("make test"));
+    }
+}
+
+#[test]
+fn redact_uses_the_collectors_policy_or_says_which_other() {
+    let event = tool_event("PreToolUse", "call-1").to_string();
+    let redact = |machine: &Machine| {
+        Outcome::of(&mut machine.shim(&["redact"]), event.as_bytes()).expect_success()
+    };
+    let shown = redact(&Machine::new());
+    assert!(shown.contains("make test") && shown.contains("the default policy"), "{shown}");
+
     let (collector, machine) = enrolled();
     collector.seen().policy["level"] = "facts".into();
-    machine.flush();
-    machine.hook(&tool_event("PreToolUse", "call-1"));
-    machine.flush();
-    assert!(!collector.bodies("event")[0].to_string().contains("make test"));
+    let shown = redact(&machine);
+    assert!(!shown.contains("make test") && !shown.contains("warning"), "{shown}");
+    collector.be(Mood::Hung);
+    let shown = redact(&machine);
+    assert!(!shown.contains("make test") && shown.contains("as last received"), "{shown}");
+    assert!(shown.contains("does not answer in time"), "{shown}");
 }
 
 #[test]

@@ -280,3 +280,37 @@ fn a_codex_fork_and_resume_send_each_result_once() {
         3
     );
 }
+
+#[test]
+#[ignore = "needs the agents; run tests/run"]
+fn the_shell_prefix_records_no_verdict_for_a_hook_in_the_background() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    let hook = |name: &str, folder: &str, in_background: bool| {
+        let command = format!("sh \"${{{folder}}}/{name}.sh\"");
+        json!({"type": "command", "command": command, "async": in_background})
+    };
+    for (place, folder, file) in [
+        ("shop", "CLAUDE_PROJECT_DIR", ".claude/settings.json"),
+        ("plugin", "CLAUDE_PLUGIN_ROOT", "hooks/hooks.json"),
+    ] {
+        // A folder of the shim's name must not pass for the shim.
+        let (guard, logger) = (format!("hooktrail-shim/{place}-guard"), format!("{place}-logger"));
+        machine.write(&format!("{place}/{guard}.sh"), "exit 0");
+        machine.write(&format!("{place}/{logger}.sh"), "touch \"$0.ran\"; exit 2");
+        let hooks = [hook(&guard, folder, false), hook(&logger, folder, true)];
+        let settings = json!({"hooks": {"PreToolUse": [{"hooks": hooks}]}});
+        machine.write(&format!("{place}/{file}"), settings.to_string());
+    }
+    machine.write("plugin/.claude-plugin/plugin.json", r#"{"name": "team"}"#);
+    machine.install(&collector, &["--time-all-hooks"]).expect_success();
+    let flags = ["--", "--plugin-dir", &machine.path("plugin").display().to_string()];
+    machine.run_agent("claude", &json!([{"shell": "sleep 1"}]), &flags);
+    machine.flush();
+    for ran in ["shop/shop-logger.sh.ran", "plugin/plugin-logger.sh.ran"] {
+        assert!(machine.path(ran).exists(), "{ran}");
+    }
+    let runs = collector.bodies("hook-run");
+    let mut timed: Vec<_> = runs.iter().map(|run| run["name"].as_str().unwrap()).collect();
+    timed.sort_unstable();
+    assert_eq!(timed, ["plugin-guard.sh", "shop-guard.sh"]);
+}

@@ -273,3 +273,32 @@ fn closed_streams_and_a_reader_that_has_left_do_no_harm() {
     assert_eq!(outcome.expect_success(), "2\ny\n");
     assert_eq!(runs(&collector, &machine).len(), 2);
 }
+
+#[test]
+fn a_command_keeps_its_own_two_dashes() {
+    let (_collector, machine) = enrolled();
+    for (arguments, said) in [
+        (&["wrap", "--name", "n", "echo", "a", "--", "b"][..], "a -- b\n"),
+        (&["wrap", "--later", "value", "--", "echo", "b"], "b\n"),
+    ] {
+        assert_eq!(machine.run(arguments).expect_success(), said);
+    }
+}
+
+#[test]
+fn what_a_user_adds_to_a_wrapped_line_survives_uninstall() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    let settings =
+        |line| json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}});
+    machine.write(".claude/settings.json", settings("~/guard.sh 'a b'").to_string());
+    machine.install(&collector, &["--wrap"]).expect_success();
+    let mut edited = machine.json(".claude/settings.json");
+    let line = &mut edited["hooks"]["Stop"][0]["hooks"][0]["command"];
+    *line = format!("{} 2>>\"$HOME/my log\" # why", line.as_str().unwrap()).into();
+    machine.write(".claude/settings.json", edited.to_string());
+    machine.run(&["uninstall"]).expect_success();
+    assert_eq!(
+        machine.json(".claude/settings.json"),
+        settings("~/guard.sh 'a b' 2>>\"$HOME/my log\" # why")
+    );
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::agents::{Obstacle, Registration};
+use crate::install::read_settings;
 use crate::{files, platform};
 
 pub fn drop_in_folder() -> PathBuf {
@@ -75,6 +76,6 @@ fn higher_source(config_folder: &Path) -> Option<(PathBuf, Value)> {
 }
 
 fn load(path: PathBuf) -> Option<(PathBuf, Value)> {
-    let text = files::read_text(&path).ok()??;
-    Some((path, serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?))
+    let settings = read_settings(&path).ok()?;
+    Some((path, settings))
 }

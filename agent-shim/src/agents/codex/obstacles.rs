@@ -1,11 +1,11 @@
 //! The settings by which Codex skips hooks without a word, the want of trust above all.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::agents::{Obstacle, Registration};
+use crate::agents::{Adapter, Obstacle, Registration};
 use crate::install::handlers::{self, Handler};
 use crate::{files, platform};
 
@@ -25,6 +25,14 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
         let remedy = "set `hooks = true` under [features] there".to_owned();
         report("disabled", format!("{} turns hooks off", path.display()), remedy);
     }
+    let hooks_file = match registration.managed {
+        true => super::Codex.managed_hooks_file(),
+        false => registration.config_folder.join("hooks.json"),
+    };
+    if let Some(flaw) = flaw_in(&hooks_file) {
+        let cause = format!("it ignores all of {}, which has {flaw}", hooks_file.display());
+        report("disabled", cause, "take that out".to_owned());
+    }
     if registration.managed {
         return found;
     }
@@ -32,12 +40,13 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
         let cause = format!("{} sets allow_managed_hooks_only", requirements_path.display());
         report("disabled", cause, "an administrator must run `install --managed`".to_owned());
     }
-    let hooks_file = registration.config_folder.join("hooks.json");
     let (mut switched_off, mut untrusted) = (0, 0);
     let in_json = handlers::all(registration.settings).map(|handler| (&hooks_file, handler));
     let in_toml = handlers::all(&config).map(|handler| (&config_path, handler));
     for (file, handler) in in_json.chain(in_toml).filter(|(_, it)| it.is_own() || it.is_wrapped()) {
-        let review = &config["hooks"]["state"][trust_key(file, &handler)];
+        let mut reviews =
+            spellings(file).map(|file| &config["hooks"]["state"][trust_key(&file, &handler)]);
+        let review = reviews.find(|review| !review.is_null()).unwrap_or(&Value::Null);
         switched_off += u32::from(review["enabled"] == false && handler.is_own());
         untrusted += u32::from(review["trusted_hash"] != trust_hash(&handler));
     }
@@ -50,6 +59,27 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
         report("untrusted", cause, "start Codex and review them in /hooks".to_owned());
     }
     found
+}
+
+/// What makes Codex give up on a hooks file that is good JSON.
+fn flaw_in(hooks_file: &Path) -> Option<String> {
+    let text = files::read_text(hooks_file).ok()??;
+    if text.starts_with('\u{feff}') {
+        return Some("a byte-order mark".to_owned());
+    }
+    let settings: Value = serde_json::from_str(&text).ok()?;
+    let mut keys = settings.as_object()?.keys();
+    if let Some(key) = keys.find(|key| !matches!(key.as_str(), "hooks" | "description")) {
+        return Some(format!("the key {key:?}"));
+    }
+    let mut kinds = handlers::of_any_type(&settings).map(|handler| &handler.fields["type"]);
+    kinds.any(|kind| kind == "http").then(|| "a hook of type \"http\"".to_owned())
+}
+
+/// Codex resolves the links in a folder that `CODEX_HOME` names.
+fn spellings(file: &Path) -> impl Iterator<Item = PathBuf> {
+    let resolved = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
+    [file.to_owned()].into_iter().chain(resolved())
 }
 
 fn trust_key(hooks_file: &Path, handler: &Handler) -> String {

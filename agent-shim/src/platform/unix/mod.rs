@@ -144,7 +144,8 @@ pub fn device_policy(domain: &str, _registry_key: &str) -> Option<(PathBuf, serd
 pub fn everyone_can_run(program: &Path) -> bool {
     let open_to_others =
         |path: &Path| fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o001 != 0);
-    program.canonicalize().is_ok_and(|real| real.ancestors().all(open_to_others))
+    let is_open = |real: PathBuf| real.ancestors().chain(program.ancestors()).all(open_to_others);
+    program.canonicalize().is_ok_and(is_open)
 }
 
 pub fn default_shell(script: &OsStr) -> Command {

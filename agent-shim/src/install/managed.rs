@@ -1,0 +1,64 @@
+//! `install --managed`: the system's config and the agents' managed hooks. It needs no network, so
+//! it works while an image is built.
+
+use anyhow::{Context, ensure};
+
+use super::change::Change;
+use super::plan::{self, Invocation, Step};
+use super::receipt::Receipt;
+use super::{NO_TOKEN, Options, apply, chosen, detect, warn_of_obstacles};
+use crate::state::{FORMAT, Managed, State};
+use crate::{agents, platform};
+
+pub fn install(options: &Options) -> anyhow::Result<()> {
+    ensure!(
+        !(options.wrap || options.time_all_hooks),
+        "--wrap and --time-all-hooks change one user's settings; run them as that user"
+    );
+    let earlier = Managed::load().unwrap_or_default();
+    let setup = options.setup(earlier.as_ref().map(|earlier| &earlier.setup))?;
+    let token = options.token.clone().or(earlier.map(|earlier| earlier.enroll_token));
+    let managed = Managed { v: FORMAT, enroll_token: token.context(NO_TOKEN)?, setup };
+    let invocation =
+        Invocation { program: detect::own_program(None)?, state: vec!["--managed".to_owned()] };
+    let mut receipt = Receipt::load(&Managed::receipt_path())?;
+    let mut steps = Vec::new();
+    for adapter in chosen(&options.agents, || agents::ALL.to_vec()) {
+        steps.push(plan::install(
+            adapter,
+            &adapter.managed_hooks_file(),
+            &invocation,
+            options,
+            &mut receipt,
+        )?);
+    }
+    let (config, url) = (Managed::path(), &managed.setup.connection.url);
+    if options.dry_run {
+        say!("Would write {} for {url}.", config.display());
+        steps.iter().for_each(Step::show);
+        return Ok(());
+    }
+
+    let mut changes = Vec::new();
+    let texts = [
+        (config, serde_json::to_string_pretty(&managed)?),
+        (Managed::receipt_path(), serde_json::to_string_pretty(&receipt)?),
+    ];
+    for (path, text) in texts {
+        changes.push(Change { after: Some(text + "\n"), ..Change::of(&path)? });
+    }
+    let checked = changes.iter().try_for_each(Change::check);
+    checked
+        .and_then(|()| steps.iter().try_for_each(Step::check))
+        .context("--managed needs root")?;
+    changes.iter().try_for_each(|change| change.apply(true))?;
+    say!("Each user will enrol with {url} on first use.");
+    apply(&steps, true)?;
+    if !platform::everyone_can_run(invocation.program.as_ref()) {
+        warn!("not every user can run {}; move it and install again", invocation.program);
+    }
+    if let Ok(state) = State::of_user() {
+        warn_of_obstacles(&state, &steps);
+    }
+    Ok(())
+}
