@@ -260,7 +260,7 @@ fn a_cloned_home_repeats_no_batch_and_loses_no_record() {
     let _no_shipper = machine.block_shipper();
     send(&machine, 0..2);
     collector.be(Mood::Refusing(401));
-    machine.run(&["flush"]).expect_failure("revoked");
+    machine.run(&["flush"]).expect_failure("not accepted");
     let clone = Machine::new();
     Outcome::of(machine.program("cp").args(["-Rp", ".hooktrail"]).arg(clone.home()), b"")
         .expect_silence();

@@ -100,13 +100,16 @@ fn a_blocked_prompt_is_sent_without_the_prompt() {
 
 #[test]
 fn of_codex_only_statuses_and_refusals_leave() {
-    for recording in ["codex-guarded", "codex-code-mode"] {
+    for (recording, lead) in [("codex-guarded", ""), ("codex-code-mode", "Script error:\n")] {
         let (collector, rows) = replay(recording);
         let outputs: Vec<_> =
             rows.iter().filter_map(|row| row["payload"]["output"].as_str()).collect();
         assert_eq!(outputs.len(), 3, "{recording}");
-        assert_eq!(outputs[0], "Command blocked by PreToolUse hook: Destructive command");
-        assert!(outputs[2].starts_with("exec_command failed:"));
+        assert_eq!(
+            outputs[0],
+            format!("{lead}Command blocked by PreToolUse hook: Destructive command")
+        );
+        assert!(outputs[2].starts_with(&format!("{lead}exec_command failed:")));
         assert!(rows.iter().any(|row| row["payload"]["item"]["exit_code"] == 2));
         assert!(rows.iter().any(|row| row["payload"]["item"]["type"] == "HookPrompt"));
         let sent = json!(rows).to_string();
