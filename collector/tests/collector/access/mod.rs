@@ -2,7 +2,9 @@
 
 mod accounts;
 mod browser;
+mod deployment;
 mod devices;
+mod oidc;
 mod sign_in;
 mod tls;
 mod trail;
