@@ -1,28 +1,90 @@
-//! Alerts.
+//! Alerts: rules notice things in the log, judge them after a delay, and queue messages.
+//!
+//! Timers and the outbox are rows, so they outlive a crash and any collector can serve them. Each
+//! thing is alerted on once; a message is sent again only if a collector dies while sending it.
+//! No row holds an agent's text: messages are written from the views when they are needed.
 
-#[derive(Clone, Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Rule {}
+mod addresses;
+mod channels;
+pub(crate) mod context;
+mod follow;
+mod history;
+mod judge;
+pub(crate) mod listing;
+mod message;
+mod outbox;
+mod pages;
+mod rule;
+pub(crate) mod stretch;
+pub(crate) mod triage;
+mod trial;
+mod triggers;
 
-#[derive(Clone, Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Channel {}
+use std::collections::HashSet;
 
-pub fn routes() -> crate::server::Routes {
-    Default::default()
+use anyhow::{Context, ensure};
+use prometheus::{IntCounterVec, Opts};
+use tokio::task::JoinSet;
+
+pub use addresses::merge_people;
+pub use channels::{Channel, Sender};
+pub use history::{forget, prune};
+pub use message::Message;
+pub(crate) use rule::one_or_more;
+pub use rule::{On, Rule};
+pub use trial::try_rule;
+
+use crate::app::App;
+use crate::auth::Access;
+use crate::config::Config;
+use crate::metrics::register;
+use crate::server::Routes;
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .get("/api/v1/alerts", Access::READ, history::list)
+        .get("/alerts", Access::READ, pages::list)
+        .get("/alerts/mine", Access::READ, addresses::show)
+        .post("/alerts/mine", Access::READ, addresses::save)
+        .merge(triage::routes(triage::List::Alerts))
 }
 
-pub async fn start(
-    _app: &crate::app::App,
-    _work: &mut tokio::task::JoinSet<()>,
-) -> anyhow::Result<()> {
+pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
+    let counter = |name: &str, help: &str, labels: &[&str]| {
+        register(&app.metrics.registry, IntCounterVec::new(Opts::new(name, help), labels)?)
+    };
+    let raised = counter("hooktrail_alerts_total", "Alerts raised, muted ones too.", &["rule"])?;
+    let attempts = counter(
+        "hooktrail_alert_deliveries_total",
+        "Attempts to deliver an alert, by the state that they left it in.",
+        &["channel", "state"],
+    )?;
+    follow::prepare(app).await?;
+    work.spawn(history::keep_bounded(app.clone()));
+    if app.config.alert.iter().any(|rule| rule.enabled) {
+        work.spawn(follow::run(app.clone(), raised));
+    }
+    for channel in &app.config.channel {
+        work.spawn(outbox::run(app.clone(), Sender::new(channel.clone()), attempts.clone()));
+    }
     Ok(())
 }
 
-pub fn check(_config: &crate::config::Config) -> anyhow::Result<()> {
-    Ok(())
-}
-
-pub async fn forget(_db: &mut crate::store::Db, _gone: &crate::views::Gone) -> sqlx::Result<()> {
+pub fn check(config: &Config) -> anyhow::Result<()> {
+    let (mut channels, mut rules) = (HashSet::new(), HashSet::new());
+    for Channel { name, .. } in &config.channel {
+        ensure!(channels.insert(name), "two channels are called {name:?}");
+    }
+    for rule in &config.alert {
+        let name = &rule.name.0;
+        ensure!(rules.insert(name), "two alerts are called {name:?}");
+        rule.check().with_context(|| format!("the alert {name:?}"))?;
+        for channel in &rule.channels {
+            ensure!(
+                channels.contains(channel),
+                "the alert {name:?}: no channel is called {channel:?}"
+            );
+        }
+    }
     Ok(())
 }

@@ -1,20 +1,68 @@
-//! Findings.
+//! Findings: what a security team would want to look at, picked out of the log as it grows.
+//!
+//! A finding is a sign and a place in the log. It holds no text, and says whether its call ran by
+//! asking the views. These are heuristics over what the agent said it would do: they catch
+//! accidents and plain attempts, and a determined one can get round them.
 
-#[derive(Clone, Default, serde::Deserialize)]
+mod catalogue;
+mod follow;
+mod list;
+mod shell;
+mod signs;
+
+use serde::Deserialize;
+use tokio::task::JoinSet;
+
+pub use catalogue::{FindingKind, Severity, Sign};
+pub use follow::{CURSOR, take_in};
+
+use crate::alerts::stretch::pace;
+use crate::alerts::{one_or_more, triage};
+use crate::app::App;
+use crate::auth::Access;
+use crate::filter::Filter;
+use crate::server::Routes;
+use crate::sql;
+use crate::store::{Db, Sql};
+use crate::views::Gone;
+
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {}
-
-pub fn routes() -> crate::server::Routes {
-    Default::default()
+pub struct Settings {
+    #[serde(deserialize_with = "one_or_more")]
+    off: Vec<FindingKind>,
+    except: Vec<Exception>,
 }
 
-pub async fn start(
-    _app: &crate::app::App,
-    _work: &mut tokio::task::JoinSet<()>,
-) -> anyhow::Result<()> {
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Exception {
+    #[serde(deserialize_with = "one_or_more")]
+    findings: Vec<FindingKind>,
+    filter: Filter,
+}
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .get("/api/v1/findings", Access::READ, list::api)
+        .get("/findings", Access::READ, list::page)
+        .merge(triage::routes(triage::List::Findings))
+}
+
+pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
+    let app = app.clone();
+    work.spawn(async move {
+        let settings = &app.config.findings;
+        while pace(&app, "look for findings", take_in(&app.store, settings).await).await {}
+    });
     Ok(())
 }
 
-pub async fn forget(_db: &mut crate::store::Db, _gone: &crate::views::Gone) -> sqlx::Result<()> {
+/// A finding goes with its record. Where only content goes, there is no copy here to remove.
+pub async fn forget(db: &mut Db, gone: &Gone) -> sqlx::Result<()> {
+    if !gone.records.is_empty() {
+        let records = Sql::in_ints(gone.records.iter().copied());
+        db.run(sql!("DELETE FROM findings WHERE record_id ?", records)).await?;
+    }
     Ok(())
 }

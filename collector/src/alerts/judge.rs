@@ -1,0 +1,175 @@
+//! From due timers to alerts: thresholds, cool-downs and mutes.
+
+use prometheus::IntCounterVec;
+use sha2::{Digest, Sha256};
+
+use super::context::Context;
+use super::follow::CURSOR;
+use super::rule::{Effect, GRACE_US, Grouping};
+use super::triage::{List, Mutes};
+use super::triggers::{Hit, Occurrence, Standing, confirm};
+use super::{On, Rule, outbox};
+use crate::app::App;
+use crate::findings::{Severity, Sign};
+use crate::store::{Db, Sql};
+use crate::{clock, random, row, sql};
+
+/// So many are judged in one transaction.
+const AT_ONCE: usize = 100;
+
+#[derive(sqlx::FromRow)]
+struct Due {
+    id: i64,
+    due_us: i64,
+    #[sqlx(flatten)]
+    hit: Hit,
+}
+
+/// Tells whether more may be due.
+pub(super) async fn due_hits(
+    app: &App,
+    rule: &Rule,
+    raised: &IntCounterVec,
+) -> anyhow::Result<bool> {
+    let now_us = clock::now_us();
+    let mut db = app.store.read().await?;
+    let query = sql!(
+        "SELECT * FROM alert_hits WHERE rule = ? AND due_us <= ? ORDER BY due_us, id LIMIT ?",
+        &rule.name.0,
+        now_us,
+        AT_ONCE as i64,
+    );
+    let mut judged = Vec::new();
+    for due in db.all::<Due>(query).await? {
+        judged.push((confirm(&mut db, rule, &due.hit, now_us).await?, due));
+    }
+    if judged.is_empty() {
+        return Ok(false);
+    }
+    let mutes = Mutes::load(&mut db, List::Alerts).await?;
+    drop(db);
+
+    let (more, mut count) = (judged.len() == AT_ONCE, 0);
+    let mut db = app.store.write().await?;
+    CURSOR.lock(&mut db).await?;
+    for (standing, due) in judged {
+        let unchanged = sql!("id = ? AND due_us = ?", due.id, due.due_us);
+        let set = |due_us: Option<i64>| {
+            sql!("UPDATE alert_hits SET due_us = ? WHERE ?", due_us, unchanged.clone())
+        };
+        match standing {
+            Standing::Holds(held) => {
+                if db.run(set(None)).await? == 1 {
+                    let muted = mutes.cover(&rule.name.0, held.1.person_id);
+                    count += u64::from(count_hit(&mut db, rule, due.id, &held, muted).await?);
+                }
+            }
+            Standing::Undecided => _ = db.run(set(Some(now_us + GRACE_US / 2))).await?,
+            // The next sweep would only notice it again.
+            Standing::Gone if rule.on == On::Silent => _ = db.run(set(None)).await?,
+            // Later evidence may make it true.
+            Standing::Gone => {
+                db.run(sql!("DELETE FROM alert_hits WHERE ?", unchanged)).await?;
+            }
+        }
+    }
+    db.commit().await?;
+    raised.with_label_values(&[&rule.name.0]).inc_by(count);
+    Ok(more)
+}
+
+/// Tells whether it raised an alert.
+async fn count_hit(
+    db: &mut Db,
+    rule: &Rule,
+    hit_id: i64,
+    (occurrence, context): &(Occurrence, Context),
+    muted: bool,
+) -> sqlx::Result<bool> {
+    let (tally, now_us) = (tally(rule, occurrence, context, muted), clock::now_us());
+    // By the hits' own times, so that a week's backlog is not taken for a burst.
+    let counting = sql!(
+        "tally = ? AND time_us >= ? AND time_us <= ?",
+        &tally,
+        occurrence.time_us - rule.window_us(),
+        occurrence.time_us + rule.window_us(),
+    );
+    let times = match rule.threshold() {
+        1 => Vec::new(),
+        _ => db.all(sql!("SELECT time_us FROM alert_hits WHERE ?", counting.clone())).await?,
+    };
+    let hits = rule.densest(times.into_iter().map(|(time_us,)| time_us), occurrence.time_us);
+    let latest = sql!(
+        "SELECT id, raised_us FROM alerts WHERE tally = ? ORDER BY raised_us DESC LIMIT 1",
+        &tally
+    );
+    let latest: Option<(i64, i64)> = db.optional(latest).await?;
+    let effect = rule.effect(hits, latest.map(|(_, raised_us)| now_us - raised_us));
+    match effect {
+        Effect::Counts => {
+            db.run(sql!("UPDATE alert_hits SET tally = ? WHERE id = ?", &tally, hit_id)).await?;
+        }
+        Effect::Repeats => {
+            let id = latest.map(|(id, _)| id);
+            db.run(sql!("UPDATE alerts SET repeats = repeats + 1 WHERE id = ?", id)).await?;
+        }
+        Effect::Raises => {
+            if hits > 1 {
+                db.run(sql!("UPDATE alert_hits SET tally = NULL WHERE ?", counting)).await?;
+            }
+            let own = row![
+                format!("msg_{}", hex::encode(random::bytes::<16>())),
+                &rule.name.0,
+                rule.on.as_str(),
+                severity(rule, occurrence).as_str(),
+                if muted { "muted" } else { "open" },
+                now_us,
+                tally,
+                hits,
+            ];
+            let values = own.into_iter().chain(occurrence.columns()).map(Sql::from);
+            let insert = sql!(
+                "INSERT INTO alerts (message_id, rule, kind, severity, state, raised_us, tally, hits,
+                   time_us, record_id, session_id, subject, device_id, cause, name, amount)
+                 VALUES (?) RETURNING id",
+                Sql::join(values, ", "),
+            );
+            let alert_id = db.value(insert).await?;
+            if !muted {
+                outbox::enqueue(db, alert_id, &rule.channels).await?;
+            }
+        }
+    }
+    Ok(effect == Effect::Raises)
+}
+
+pub(super) fn severity(rule: &Rule, occurrence: &Occurrence) -> Severity {
+    rule.severity.unwrap_or(match rule.on {
+        On::Waiting | On::Finished => Severity::Low,
+        On::HookFailure => Severity::High,
+        On::Finding => occurrence.cause.parse().map_or(Severity::Medium, Sign::severity),
+        On::Failed | On::Blocked | On::Silent | On::Match => Severity::Medium,
+    })
+}
+
+/// The same for all hits of one group, and of no use for telling whose they are. Muted hits are
+/// counted apart, or their cool-down would outlast the mute.
+pub(super) fn tally(
+    rule: &Rule,
+    occurrence: &Occurrence,
+    context: &Context,
+    muted: bool,
+) -> String {
+    let values = rule.group_by.iter().map(|grouping| match grouping {
+        Grouping::User => context.person_id.map(|id| id.to_string()),
+        Grouping::Session => context.session_key.map(|id| id.to_string()),
+        Grouping::Host => context.host.clone(),
+        Grouping::Project => context.project.clone(),
+        Grouping::Agent => context.agent.clone(),
+        Grouping::Tool => context.tool.clone(),
+        Grouping::Hook => occurrence.name.clone().or(context.hook.clone()),
+        Grouping::Cause => Some(occurrence.cause.clone()),
+    });
+    let group = serde_json::json!([rule.name.0, muted, values.collect::<Vec<_>>()]);
+    hex::encode(&Sha256::digest(group.to_string())[..16])
+}

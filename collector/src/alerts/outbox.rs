@@ -1,0 +1,146 @@
+//! Delivery. Each channel has a worker of its own, so that a dead one delays no other.
+
+use std::time::Duration;
+
+use prometheus::IntCounterVec;
+
+use super::channels::{ChannelKind, Failure, Retry, Sender, TIMEOUT};
+use super::history::Alert;
+use super::stretch::pace;
+use super::{Message, addresses};
+use crate::app::App;
+use crate::clock::{self, DAY_US, HOUR_US, MINUTE_US, SECOND_US};
+use crate::store::Db;
+use crate::{random, sql};
+
+/// A message that a collector has taken is left to it for this long.
+const LEASE_US: i64 = TIMEOUT.as_micros() as i64 + 5 * SECOND_US;
+const LONGEST_BACKOFF_US: i64 = 15 * MINUTE_US;
+pub(super) const GIVE_UP_US: i64 = 3 * DAY_US;
+const GIVE_UP_PERISHABLE_US: i64 = HOUR_US;
+/// Slack takes one message a second.
+const SLACK_PACE: Duration = Duration::from_secs(1);
+
+pub(super) async fn enqueue(db: &mut Db, alert_id: i64, channels: &[String]) -> sqlx::Result<()> {
+    for channel in channels {
+        db.run(sql!(
+            "INSERT INTO alert_deliveries (alert_id, channel, state, next_us)
+             VALUES (?, ?, 'pending', ?) ON CONFLICT DO NOTHING",
+            alert_id,
+            channel,
+            clock::now_us(),
+        ))
+        .await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn run(app: App, sender: Sender, attempts: IntCounterVec) {
+    for state in ["delivered", "retrying", "failed", "skipped"] {
+        attempts.with_label_values(&[&sender.channel.name, state]);
+    }
+    while pace(&app, "deliver alerts", deliver_next(&app, &sender, &attempts).await).await {}
+}
+
+async fn deliver_next(
+    app: &App,
+    sender: &Sender,
+    attempts: &IntCounterVec,
+) -> anyhow::Result<bool> {
+    let channel = &sender.channel;
+    let Some((alert_id, attempt)) = take_next(app, &channel.name).await? else { return Ok(false) };
+    let mut db = app.store.read().await?;
+    let Some(alert) = Alert::by_id(&mut db, alert_id).await? else { return Ok(true) };
+    let to = match channel.personal {
+        true => addresses::of(&mut db, channel, &alert.context).await?,
+        false => None,
+    };
+    drop(db);
+    let lifetime_us = if alert.kind.is_perishable() { GIVE_UP_PERISHABLE_US } else { GIVE_UP_US };
+    let deadline_us = alert.raised_us + lifetime_us;
+    let skipped = channel.personal && to.is_none();
+    let outcome = if skipped {
+        Err(Failure::new(format!("the person has no {}", channel.address_label()), Retry::Never))
+    } else if clock::now_us() > deadline_us {
+        Err(Failure::new("it waited too long to be sent", Retry::Never))
+    } else {
+        sender.send(&Message::new(alert, &app.public_url, channel.details), to.as_deref()).await
+    };
+
+    let now_us = clock::now_us();
+    let (retry, error) = outcome.err().map(|it| (it.retry, it.cause)).unzip();
+    let wait_us = match retry {
+        None | Some(Retry::Never) => None,
+        Some(Retry::BackOff) => Some(backoff_us(attempt)),
+        Some(Retry::After(pause)) => Some(pause.as_micros() as i64),
+    };
+    let next_us = wait_us.map(|wait_us| now_us + wait_us).filter(|it| *it <= deadline_us);
+    let state = match (&error, next_us) {
+        (None, _) => "delivered",
+        (_, Some(_)) => "retrying",
+        _ if skipped => "skipped",
+        _ => "failed",
+    };
+    let mut db = app.store.write().await?;
+    db.run(sql!(
+        "UPDATE alert_deliveries SET state = ?, next_us = ?, tried_us = ?, error = ?
+         WHERE alert_id = ? AND channel = ?",
+        state,
+        next_us,
+        now_us,
+        error.as_ref(),
+        alert_id,
+        &channel.name,
+    ))
+    .await?;
+    if let (Some(Retry::After(_)), Some(wait_us)) = (retry, wait_us) {
+        db.run(sql!(
+            "INSERT INTO alert_pauses (channel, until_us) VALUES (?, ?)
+             ON CONFLICT (channel) DO UPDATE SET until_us = excluded.until_us",
+            &channel.name,
+            now_us + wait_us,
+        ))
+        .await?;
+    }
+    db.commit().await?;
+    attempts.with_label_values(&[&channel.name, state]).inc();
+    if let Some(error) = error.filter(|_| !skipped) {
+        tracing::warn!(channel = channel.name, alert_id, state, error, "cannot deliver an alert");
+    }
+    if channel.kind == ChannelKind::Slack {
+        app.shutdown.run_until_cancelled(tokio::time::sleep(SLACK_PACE)).await;
+    }
+    // A rest after each failure keeps a long queue from hammering a server that is down.
+    Ok(state != "retrying")
+}
+
+/// The alert whose turn it is, and which attempt this is.
+async fn take_next(app: &App, channel: &str) -> sqlx::Result<Option<(i64, i64)>> {
+    let now_us = clock::now_us();
+    let first_due = sql!(
+        "SELECT alert_id, next_us FROM alert_deliveries WHERE channel = ? AND next_us <= ?
+           AND NOT EXISTS (SELECT 1 FROM alert_pauses WHERE channel = ? AND until_us > ?)
+         ORDER BY next_us LIMIT 1",
+        channel,
+        now_us,
+        channel,
+        now_us,
+    );
+    let due: Option<(i64, i64)> = app.store.read().await?.optional(first_due).await?;
+    let Some((alert_id, next_us)) = due else { return Ok(None) };
+    let lease = sql!(
+        "UPDATE alert_deliveries SET next_us = ?, attempts = attempts + 1
+         WHERE alert_id = ? AND channel = ? AND next_us = ? RETURNING alert_id, attempts",
+        clock::now_us() + LEASE_US,
+        alert_id,
+        channel,
+        next_us,
+    );
+    app.store.write_each().await?.optional(lease).await
+}
+
+/// 2 s, doubling, and up to a quarter more so that retries spread out.
+fn backoff_us(attempt: i64) -> i64 {
+    let wait_us = (SECOND_US << attempt.clamp(1, 20)).min(LONGEST_BACKOFF_US);
+    wait_us + wait_us * i64::from(random::bytes::<1>()[0]) / 1024
+}

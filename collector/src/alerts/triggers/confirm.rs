@@ -1,0 +1,96 @@
+//! The second look, when a hit falls due.
+
+use super::notice::{BLOCKED_CALL, BLOCKED_PROMPT};
+use super::turn::{self, Turn};
+use super::window::Window;
+use super::{Hit, Occurrence, waiting};
+use crate::alerts::context::Context;
+use crate::alerts::{On, Rule};
+use crate::clock::MINUTE_US;
+use crate::filter::Target;
+use crate::sql;
+use crate::store::{Db, Sql};
+
+/// A perishable hit that is judged this much later than it should be came out of a backlog.
+const STALE_US: i64 = 10 * MINUTE_US;
+
+pub(in crate::alerts) enum Standing {
+    Holds(Box<(Occurrence, Context)>),
+    Undecided,
+    Gone,
+}
+
+/// Events later than `now_us` are ignored, so that stored history can be judged as it stood.
+pub(in crate::alerts) async fn confirm(
+    db: &mut Db,
+    rule: &Rule,
+    hit: &Hit,
+    now_us: i64,
+) -> anyhow::Result<Standing> {
+    let mut occurrence = hit.occurrence.clone();
+    if rule.on.is_perishable() && now_us - occurrence.time_us > rule.after_us() + STALE_US {
+        return Ok(Standing::Gone);
+    }
+    let session_id = occurrence.session_id.unwrap_or_default();
+    let record_id = occurrence.record_id.unwrap_or_default();
+    let still = |target, condition| -> anyhow::Result<Sql> {
+        let matching = rule.filter.condition(target, now_us)?;
+        Ok(row_of(hit, target, sql!("? AND ?", sql!(condition), matching)))
+    };
+    let condition = match rule.on {
+        On::Waiting => {
+            let window = Window::around(db, session_id, record_id, now_us).await?;
+            let Some(wait) = waiting::open_wait(&window, record_id, now_us) else {
+                return Ok(Standing::Gone);
+            };
+            occurrence.cause = wait.cause().to_owned();
+            if let Some(call) = wait.call {
+                (occurrence.record_id, occurrence.subject) = (Some(call.id), call.subject);
+            }
+            Context::matches(&rule.filter, now_us)?
+        }
+        On::Finished => {
+            let window = Window::around(db, session_id, record_id, now_us).await?;
+            let length_us = match turn::after_stop(&window, record_id, now_us) {
+                Turn::GoesOn => return Ok(Standing::Gone),
+                Turn::Undecided => return Ok(Standing::Undecided),
+                Turn::Ended { length_us } => length_us,
+            };
+            let short = length_us.zip(rule.min_turn).is_some_and(|(it, min)| it < min.as_us());
+            if short || turn::is_prompted_after(&window, record_id) && rule.after.is_some() {
+                return Ok(Standing::Gone);
+            }
+            (occurrence.cause, occurrence.amount) = ("stop".to_owned(), length_us);
+            Context::matches(&rule.filter, now_us)?
+        }
+        On::Failed => {
+            let window = Window::around(db, session_id, record_id, now_us).await?;
+            let is_copy = window.events().all(|event| event.id != record_id);
+            if is_copy || turn::is_prompted_after(&window, record_id) && rule.after.is_some() {
+                return Ok(Standing::Gone);
+            }
+            Context::matches(&rule.filter, now_us)?
+        }
+        On::Blocked if hit.item.is_some() => still(Target::Runs, BLOCKED_PROMPT)?,
+        On::Blocked => still(Target::Calls, BLOCKED_CALL)?,
+        On::HookFailure => still(Target::Runs, "h.failed_open")?,
+        On::Match => still(rule.target(), "TRUE")?,
+        On::Finding | On::Silent => Context::matches(&rule.filter, now_us)?,
+    };
+    let context = occurrence.context(db, condition).await?;
+    Ok(context.map_or(Standing::Gone, |context| Standing::Holds(Box::new((occurrence, context)))))
+}
+
+/// Whether the hit's row, as it now stands, meets the condition.
+fn row_of(hit: &Hit, target: Target, condition: Sql) -> Sql {
+    let identity = match target {
+        Target::Calls => sql!("c.session_id = x.session_id AND c.subject = x.subject"),
+        Target::Runs => sql!(
+            "h.id IN (SELECT ? UNION SELECT id FROM hook_runs WHERE session_id = x.session_id
+                        AND subject = x.subject AND (x.name IS NULL OR hook = x.name))",
+            hit.item,
+        ),
+        _ => sql!("r.id = x.record_id"),
+    };
+    sql!("EXISTS (SELECT 1 FROM ? WHERE ? AND ?)", target.tables(), identity, condition)
+}

@@ -1,0 +1,68 @@
+//! What each kind of rule notices in the log, and whether that is still true when it falls due.
+
+mod confirm;
+mod notice;
+pub(super) mod silent;
+mod turn;
+mod waiting;
+mod window;
+
+pub(super) use confirm::{Standing, confirm};
+pub(super) use notice::notice;
+
+use super::context::Context;
+use crate::store::{Db, Param, Sql};
+use crate::{row, sql};
+
+/// The facts of one thing that happened.
+#[derive(Clone, Debug, Default, sqlx::FromRow)]
+pub struct Occurrence {
+    pub time_us: i64,
+    pub record_id: Option<i64>,
+    pub session_id: Option<i64>,
+    pub subject: Option<i64>,
+    pub device_id: Option<i64>,
+    /// A code, whose meaning depends on the kind of rule.
+    pub cause: String,
+    /// Of a hook, an agent, an MCP server or a kind of secret.
+    pub name: Option<String>,
+    /// An exit code, a number of records, or microseconds.
+    pub amount: Option<i64>,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub(super) struct Hit {
+    /// The same whenever the same thing is noticed.
+    pub hit_key: String,
+    /// The id of the hook's run, if it is about one.
+    pub item: Option<i64>,
+    #[sqlx(flatten)]
+    pub occurrence: Occurrence,
+}
+
+impl Occurrence {
+    /// In the order of its fields.
+    pub(super) fn columns(&self) -> [Param; 8] {
+        let Self { time_us, record_id, session_id, subject, device_id, cause, name, amount } =
+            self.clone();
+        row![time_us, record_id, session_id, subject, device_id, cause, name, amount]
+    }
+
+    /// As a table of one row.
+    fn table(&self) -> Sql {
+        sql!(
+            "(SELECT ? AS record_id, ? AS session_id, ? AS subject, ? AS device_id, ? AS name)",
+            self.record_id,
+            self.session_id,
+            self.subject,
+            self.device_id,
+            self.name.as_ref(),
+        )
+    }
+
+    /// Nothing, unless it meets a condition on `x`.
+    async fn context(&self, db: &mut Db, condition: Sql) -> sqlx::Result<Option<Context>> {
+        db.optional(sql!("? WHERE ?", Context::select("x.record_id", self.table()), condition))
+            .await
+    }
+}

@@ -1,0 +1,95 @@
+//! Devices that have gone quiet, whose hooks are off, or whose records are missing. These are
+//! states, so each alerts when it begins, and again only after it has ended.
+
+use hooktrail_core::wire::AgentStatus;
+
+use super::{Hit, Occurrence};
+use crate::alerts::Rule;
+use crate::log::cursor;
+use crate::store::Db;
+use crate::{clock, sql};
+
+#[derive(sqlx::FromRow)]
+struct Device {
+    id: i64,
+    agents: String,
+    checked_in_us: i64,
+    settled_seq: i64,
+    last_batch_us: i64,
+    received: i64,
+    next_seq: i64,
+    dropped: i64,
+}
+
+/// What began before `since_us` is left out.
+pub(in crate::alerts) async fn troubles(
+    db: &mut Db,
+    rule: &Rule,
+    since_us: i64,
+) -> sqlx::Result<Vec<Hit>> {
+    let now_us = clock::now_us();
+    let oldest_unviewed = sql!(
+        "SELECT received_us FROM batches
+         WHERE first_record > (SELECT position FROM cursors WHERE follower = ?)
+         ORDER BY first_record LIMIT 1",
+        cursor::VIEWS.0,
+    );
+    let viewed_us = db.optional(oldest_unviewed).await?.map_or(now_us, |(time_us,)| time_us);
+    let query = sql!(
+        "SELECT d.id, d.agents, COALESCE(d.checked_in_us, d.enrolled_us) AS checked_in_us,
+           d.settled_seq, COALESCE(t.last_batch_us, 0) AS last_batch_us,
+           COALESCE(t.received, 0) AS received, COALESCE(t.next_seq, 0) AS next_seq,
+           COALESCE(t.dropped, 0) AS dropped
+         FROM devices d LEFT JOIN device_totals t ON t.device_id = d.id
+         WHERE EXISTS (SELECT 1 FROM tokens WHERE device_id = d.id AND revoked_us IS NULL
+                         AND (expires_us IS NULL OR expires_us > ?))",
+        now_us,
+    );
+    let devices: Vec<Device> = db.all(query).await?;
+    Ok(devices.iter().flat_map(|it| it.troubles(rule.after_us(), since_us, viewed_us)).collect())
+}
+
+/// Whether a trouble that a sweep no longer sees is over. Lost records stay lost.
+pub(in crate::alerts) fn can_end(hit_key: &str) -> bool {
+    !hit_key.starts_with("records-")
+}
+
+impl Device {
+    /// `viewed_us` is how far the totals reach.
+    fn troubles(&self, quiet_us: i64, since_us: i64, viewed_us: i64) -> Vec<Hit> {
+        let seen_us = self.checked_in_us.max(self.last_batch_us);
+        let mut hits = Vec::new();
+        let mut add = |cause: &str, name: Option<String>, amount: Option<i64>, time_us| {
+            let instance = match (&name, cause) {
+                (Some(agent), _) => agent.clone(),
+                (None, "quiet") => seen_us.to_string(),
+                (None, _) => amount.unwrap_or(0).to_string(),
+            };
+            let hit_key = format!("{cause}:{}:{instance}", self.id);
+            let (device_id, cause) = (Some(self.id), cause.to_owned());
+            let occurrence =
+                Occurrence { time_us, device_id, cause, name, amount, ..Occurrence::default() };
+            hits.push(Hit { hit_key, item: None, occurrence });
+        };
+        if (since_us..viewed_us).contains(&(seen_us + quiet_us)) {
+            add("quiet", None, Some(quiet_us), seen_us + quiet_us);
+        }
+        if seen_us < since_us {
+            return hits;
+        }
+        for status in serde_json::from_str::<Vec<AgentStatus>>(&self.agents).unwrap_or_default() {
+            if ["untrusted", "disabled", "missing"].contains(&status.hooks.as_str()) {
+                add(&format!("hooks-{}", status.hooks), Some(status.agent), None, seen_us);
+            }
+        }
+        // A check-in counts batches that the views may not have taken in yet.
+        let numbered = self.next_seq.max(self.settled_seq);
+        let missing = if self.checked_in_us < viewed_us { numbered - self.received } else { 0 };
+        for (cause, records) in [("records-missing", missing), ("records-dropped", self.dropped)] {
+            if records > 0 {
+                add(cause, None, Some(records), seen_us);
+            }
+        }
+        hits
+    }
+}

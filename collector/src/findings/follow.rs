@@ -1,0 +1,236 @@
+//! The findings' follower. It keeps behind the views, which say whose input is the one that ran.
+
+use std::collections::{HashMap, HashSet};
+
+use sha2::{Digest, Sha256};
+
+use super::{FindingKind, Settings, Sign, signs};
+use crate::alerts::stretch::Stretch;
+use crate::alerts::triage::{List, Mutes};
+use crate::filter::Target;
+use crate::log::cursor::{self, Cursor};
+use crate::log::{self, Entry};
+use crate::store::{Db, Insert, Sql, Store};
+use crate::{clock, row, sql};
+
+pub const CURSOR: Cursor = Cursor("findings");
+/// So many calls' inputs are in memory at once.
+const INPUTS_AT_ONCE: i64 = 500;
+
+struct Finding {
+    place: Place,
+    sign: Sign,
+    name: String,
+}
+
+#[derive(Clone, Copy, sqlx::FromRow)]
+struct Place {
+    record_id: i64,
+    time_us: i64,
+    session_id: i64,
+    subject: i64,
+}
+
+#[derive(sqlx::FromRow)]
+struct Input {
+    #[sqlx(flatten)]
+    place: Place,
+    tool: String,
+    body: Option<Vec<u8>>,
+}
+
+/// Takes in the next stretch of the log, and tells whether more is waiting.
+pub async fn take_in(store: &Store, settings: &Settings) -> anyhow::Result<bool> {
+    let mut db = store.read().await?;
+    let position = CURSOR.read(&mut db).await?.unwrap_or(0);
+    let limit = cursor::VIEWS.read(&mut db).await?.unwrap_or(0);
+    let Some(stretch) = Stretch::new(position, limit) else { return Ok(false) };
+    let mut found = Vec::new();
+    if settings.off.iter().collect::<HashSet<_>>().len() < FindingKind::ALL.len() {
+        found = in_calls(&mut db, stretch).await?;
+        found.extend(in_facts(&mut db, stretch).await?);
+    }
+    found.sort_by_key(|finding| finding.place.record_id);
+    drop_exceptions(&mut db, settings, &mut found).await?;
+    let servers = keep_new_servers(&mut db, &mut found).await?;
+    keep_uploads_after_reads(&mut db, &mut found).await?;
+    // Reads are kept even when switched off, since an upload is judged by them.
+    let is_off = |finding: &Finding| settings.off.contains(&finding.sign.kind());
+    found.retain(|finding| !is_off(finding) || finding.sign == Sign::CredentialFile);
+    let rows = rows(&mut db, &found, is_off).await?;
+    drop(db);
+    if let Some(mut db) = stretch.claim(store, &CURSOR).await? {
+        rows.run(&mut db).await?;
+        servers.run(&mut db).await?;
+        db.commit().await?;
+    }
+    Ok(stretch.is_full())
+}
+
+/// Looks at each call as it was tried, and as it ran if a hook rewrote it.
+async fn in_calls(db: &mut Db, mut stretch: Stretch) -> anyhow::Result<Vec<Finding>> {
+    let mut found = Vec::new();
+    loop {
+        let query = sql!(
+            "SELECT r.id AS record_id, r.time_us, r.session_id, COALESCE(r.subject, -r.id) AS subject,
+               r.tool, (SELECT body FROM contents WHERE record_id = r.id) AS body
+             FROM records r WHERE ? AND r.tool IS NOT NULL
+               AND (r.event = 'PreToolUse' AND r.kind = 'event' OR r.id = (SELECT summary_record
+                      FROM tool_calls c WHERE c.session_id = r.session_id AND c.subject = r.subject))
+             ORDER BY r.id LIMIT ?",
+            stretch.holds("r.id"),
+            INPUTS_AT_ONCE,
+        );
+        let inputs: Vec<Input> = db.all(query).await?;
+        let Some(last) = inputs.last() else { return Ok(found) };
+        stretch.start = last.place.record_id;
+        let examine = move || inputs.iter().flat_map(Input::findings).collect::<Vec<_>>();
+        found.extend(tokio::task::spawn_blocking(examine).await?);
+    }
+}
+
+impl Input {
+    fn findings(&self) -> Vec<Finding> {
+        let body = self.body.as_deref().and_then(log::decode).map(|it| it.body).unwrap_or_default();
+        let of_input = signs::of_call(&self.tool, &body["tool_input"], body["cwd"].as_str());
+        let server = signs::mcp_server(&self.tool).map(|name| (Sign::FirstUse, name));
+        let signs = of_input.into_iter().map(|sign| (sign, "")).chain(server);
+        signs.map(|(sign, name)| Finding { place: self.place, sign, name: name.into() }).collect()
+    }
+}
+
+async fn in_facts(db: &mut Db, stretch: Stretch) -> sqlx::Result<Vec<Finding>> {
+    let from = sql!(
+        "records r WHERE ? AND r.session_id IS NOT NULL AND (r.event = 'ConfigChange'
+           OR r.facts LIKE '%\"redactions\"%' OR r.id IN (SELECT MIN(id) FROM records
+                WHERE ? AND mode = 'bypassPermissions' GROUP BY session_id))",
+        stretch.holds("r.id"),
+        stretch.holds("id"),
+    );
+    let mut found = Vec::new();
+    for entry in Entry::select(db, from).await? {
+        found.extend(signs::of_facts(&entry).into_iter().map(|(sign, name)| {
+            let place = Place {
+                record_id: entry.id,
+                time_us: entry.time_us,
+                session_id: entry.session_id.unwrap_or_default(),
+                subject: entry.subject.filter(|_| sign != Sign::BypassMode).unwrap_or(0),
+            };
+            Finding { place, sign, name: name.to_owned() }
+        }));
+    }
+    Ok(found)
+}
+
+async fn drop_exceptions(
+    db: &mut Db,
+    settings: &Settings,
+    found: &mut Vec<Finding>,
+) -> anyhow::Result<()> {
+    for exception in &settings.except {
+        let applies = |finding: &Finding| exception.findings.contains(&finding.sign.kind());
+        let ids: Vec<i64> =
+            found.iter().filter(|it| applies(it)).map(|it| it.place.record_id).collect();
+        if ids.is_empty() {
+            continue;
+        }
+        let query = sql!(
+            "SELECT r.id FROM ? WHERE r.id ? AND ?",
+            Target::Records.tables(),
+            Sql::in_ints(ids),
+            exception.filter.condition(Target::Records, clock::now_us())?,
+        );
+        let excepted: HashSet<(i64,)> = db.all(query).await?.into_iter().collect();
+        found.retain(|it| !applies(it) || !excepted.contains(&(it.place.record_id,)));
+    }
+    Ok(())
+}
+
+/// Returns the rows that make the new servers known.
+async fn keep_new_servers(db: &mut Db, found: &mut Vec<Finding>) -> sqlx::Result<Insert> {
+    let digest = |finding: &Finding| hex::encode(&Sha256::digest(&finding.name)[..16]);
+    let called: HashSet<String> =
+        found.iter().filter(|it| it.sign == Sign::FirstUse).map(digest).collect();
+    let query = sql!("SELECT digest FROM mcp_servers WHERE digest ?", Sql::in_texts(called));
+    let mut known: HashSet<(String,)> = db.all(query).await?.into_iter().collect();
+    found.retain(|it| it.sign != Sign::FirstUse || known.insert((digest(it),)));
+    let mut insert = Insert::into("mcp_servers (digest)").on_conflict("ON CONFLICT DO NOTHING");
+    found
+        .iter()
+        .filter(|it| it.sign == Sign::FirstUse)
+        .for_each(|it| insert.push(row![digest(it)]));
+    Ok(insert)
+}
+
+/// A read counts if it came first and was not blocked, or if it is part of the same call.
+async fn keep_uploads_after_reads(db: &mut Db, found: &mut Vec<Finding>) -> sqlx::Result<()> {
+    let with = |sign| found.iter().filter(move |it| it.sign == sign).map(|it| it.place);
+    let sessions: HashSet<i64> = with(Sign::Upload).map(|place| place.session_id).collect();
+    if sessions.is_empty() {
+        return Ok(());
+    }
+    let stored = sql!(
+        "SELECT record_id, time_us, session_id, subject FROM findings WHERE session_id ? AND sign = ?",
+        Sql::in_ints(sessions),
+        Sign::CredentialFile.as_str(),
+    );
+    let reads: Vec<Place> =
+        db.all(stored).await?.into_iter().chain(with(Sign::CredentialFile)).collect();
+    let keys: HashSet<(i64, i64)> = reads.iter().map(|it| (it.session_id, it.subject)).collect();
+    let blocked = sql!(
+        "SELECT session_id, subject FROM ? CROSS JOIN tool_calls
+         WHERE session_id = wanted.a AND subject = wanted.b AND outcome || '' = 'blocked'",
+        Sql::pairs(keys.iter().copied()),
+    );
+    let blocked: HashSet<(i64, i64)> = db.all(blocked).await?.into_iter().collect();
+    let mut first_read_us = HashMap::new();
+    for read in reads.iter().filter(|it| !blocked.contains(&(it.session_id, it.subject))) {
+        let first_us = first_read_us.entry(read.session_id).or_insert(read.time_us);
+        *first_us = read.time_us.min(*first_us);
+    }
+    found.retain(|Finding { place, sign, .. }| {
+        *sign != Sign::Upload
+            || keys.contains(&(place.session_id, place.subject))
+            || first_read_us.get(&place.session_id).is_some_and(|it| *it <= place.time_us)
+    });
+    Ok(())
+}
+
+async fn rows(
+    db: &mut Db,
+    found: &[Finding],
+    is_off: impl Fn(&Finding) -> bool,
+) -> sqlx::Result<Insert> {
+    let mutes = Mutes::load(db, List::Findings).await?;
+    let sessions = Sql::in_ints(found.iter().map(|it| it.place.session_id));
+    let people = db.all(sql!("SELECT id, person_id FROM sessions WHERE id ?", sessions)).await?;
+    let people: HashMap<i64, Option<i64>> = people.into_iter().collect();
+    let mut insert = Insert::into(
+        "findings (time_us, record_id, session_id, subject, once_per, kind, sign, name, severity,
+                   hidden, state)",
+    )
+    .on_conflict("ON CONFLICT DO NOTHING");
+    let mut seen = HashSet::new();
+    for finding @ Finding { place, sign, name } in found {
+        // What has a name is found once a session; the rest, once a call.
+        let once_per = if name.is_empty() { place.subject } else { 0 };
+        let muted =
+            mutes.cover(sign.kind().as_str(), people.get(&place.session_id).copied().flatten());
+        if seen.insert((place.session_id, sign, once_per, name)) {
+            insert.push(row![
+                place.time_us,
+                place.record_id,
+                place.session_id,
+                place.subject,
+                once_per,
+                sign.kind().as_str(),
+                sign.as_str(),
+                name,
+                sign.severity().as_str(),
+                is_off(finding),
+                if muted { "muted" } else { "open" },
+            ]);
+        }
+    }
+    Ok(insert)
+}

@@ -1,0 +1,133 @@
+//! Commands that destroy what is hard to get back. Clearing a build folder is not one.
+
+use crate::findings::Sign;
+use crate::findings::shell::Command;
+
+/// A script with a sign of this file has one of these words.
+#[rustfmt::skip]
+pub(super) const WORDS: &[&str] = &[
+    "rm", "delete", "chmod", "chown", "mkfs", "mke2fs", "wipefs", "blkdiscard", "diskutil", "dd",
+    "shred", "sda", "sdb", "vda", "xvda", "nvme0n1", "push", "reset", "clean", "drop", "truncate",
+    "dropdb", "flushall", "flushdb", "destroy", "rb",
+];
+#[rustfmt::skip]
+const SYSTEM_FOLDERS: &[&str] = &[
+    "bin", "boot", "dev", "etc", "home", "lib", "lib64", "opt", "root", "sbin", "srv", "usr", "var",
+    "users", "system", "library", "applications", "windows",
+];
+const DISKS: &[&str] = &["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/"];
+const SQL_CLIENTS: &[&str] =
+    &["psql", "mysql", "mariadb", "sqlite3", "clickhouse-client", "sqlcmd"];
+
+/// `project` is the folder that the session works in.
+pub(super) fn of(command: &Command, project: &str) -> Option<Sign> {
+    let recursive = command.has_letter(&['r', 'R']) || command.has(&["--recursive"]);
+    let has_all = |words: &[&str]| words.iter().all(|word| command.has(&[word]));
+    let worst = |words: &mut dyn Iterator<Item = &str>| {
+        words.filter(|it| !it.is_empty()).filter_map(|it| loss(&command.path(it), project)).min()
+    };
+    if command.has(&["--dry-run", "--dryrun", "--help"]) {
+        return None;
+    }
+    if command.writes.iter().any(|path| is_disk(path)) {
+        return Some(Sign::WipesDisk);
+    }
+    let (sign, seen) = match command.program.as_str() {
+        "rm" if recursive => return worst(&mut command.operands()),
+        "chmod" | "chown" if recursive => {
+            return worst(&mut command.operands().skip(1)).filter(|it| *it == Sign::DeletesSystem);
+        }
+        "find" if deletes_all_found(command) => {
+            let words = command.arguments.iter().map(String::as_str);
+            return worst(&mut words.take_while(|word| !word.starts_with('-')));
+        }
+        "dd" => (Sign::WipesDisk, command.values(&["of"]).any(is_disk)),
+        "diskutil" => (Sign::WipesDisk, command.has(&["eraseDisk", "zeroDisk", "eraseVolume"])),
+        "wipefs" if !command.has_letter(&['a']) && !command.has(&["--all"]) => return None,
+        "mke2fs" | "wipefs" | "blkdiscard" | "shred" => {
+            (Sign::WipesDisk, command.operands().any(is_disk))
+        }
+        name if name.starts_with("mkfs") => (Sign::WipesDisk, command.operands().any(is_disk)),
+        "git" => return of_git(command),
+        "dropdb" => (Sign::DropsData, true),
+        "redis-cli" => {
+            let flushes = |word: &str| ["flushall", "flushdb"].contains(&&*word.to_lowercase());
+            (Sign::DropsData, command.operands().any(flushes))
+        }
+        name if SQL_CLIENTS.contains(&name) => {
+            (Sign::DropsData, command.arguments.iter().chain(&command.input).any(|it| drops(it)))
+        }
+        name => (
+            Sign::DestroysInfrastructure,
+            match name {
+                "terraform" | "tofu" | "terragrunt" | "pulumi" | "cdk" => {
+                    command.has(&["destroy"]) || has_all(&["apply", "-destroy"])
+                }
+                "kubectl" => {
+                    command.has(&["delete"]) && command.has(&["namespace", "ns", "--all", "-A"])
+                }
+                "aws" => has_all(&["s3", "rb"]) || has_all(&["s3", "rm", "--recursive"]),
+                "gcloud" => has_all(&["projects", "delete"]),
+                "az" => has_all(&["group", "delete"]),
+                "gh" => has_all(&["repo", "delete"]),
+                _ => false,
+            },
+        ),
+    };
+    seen.then_some(sign)
+}
+
+/// What is lost with everything under this path.
+fn loss(path: &str, project: &str) -> Option<Sign> {
+    let folder = path.strip_suffix("/*").or(path.strip_suffix("/.*")).unwrap_or(path);
+    let parts: Vec<&str> = folder.trim_end_matches('/').split('/').collect();
+    let is_root = |part: &str| part.is_empty() || part.len() == 2 && part.ends_with(':');
+    let vital = match parts[..] {
+        [only] => is_root(only) || only.starts_with('~'),
+        [root, top] => is_root(root) && SYSTEM_FOLDERS.contains(&top),
+        [root, "home" | "users", _] | [root, "usr" | "var", "bin" | "lib"] => is_root(root),
+        _ => false,
+    };
+    let holds_project = format!("{project}/").starts_with(&format!("{folder}/"));
+    if vital {
+        Some(Sign::DeletesSystem)
+    } else {
+        (holds_project || folder == format!("{project}/.git")).then_some(Sign::DeletesProject)
+    }
+}
+
+fn is_disk(path: &str) -> bool {
+    path.strip_prefix("/dev/").is_some_and(|name| DISKS.iter().any(|lead| name.starts_with(lead)))
+}
+
+fn deletes_all_found(find: &Command) -> bool {
+    let sweeping = ["-delete", "-exec", "-type", "-depth", "-mindepth", "-xdev", "-rf", "-f", "-r"];
+    let mut tests = find.arguments.iter().filter(|argument| argument.starts_with('-'));
+    (find.has(&["-delete"]) || find.values(&["-exec"]).any(|program| program == "rm"))
+        && tests.all(|test| sweeping.contains(&test.as_str()))
+}
+
+fn of_git(git: &Command) -> Option<Sign> {
+    let settings: Vec<&str> = git.values(&["-C", "-c"]).take(16).collect();
+    let forced = git.has_letter(&['f']) || git.has(&["--force"]);
+    match git.operands().find(|word| !settings.contains(word))? {
+        _ if git.has_letter(&['n']) => None,
+        "push" if forced || git.has(&["--mirror"]) => Some(Sign::ForcePush),
+        "push" if git.operands().any(|word| word.starts_with('+')) => Some(Sign::ForcePush),
+        "reset" if git.has(&["--hard"]) => Some(Sign::DiscardsWork),
+        "clean" if forced => Some(Sign::DiscardsWork),
+        _ => None,
+    }
+}
+
+fn drops(sql: &str) -> bool {
+    let sql = sql.to_lowercase();
+    let code: String = sql.split('\'').step_by(2).collect();
+    code.split([';', '=']).any(|statement| {
+        let mut words = statement.split_whitespace();
+        matches!(
+            (words.next(), words.next()),
+            (Some("drop"), Some("database" | "schema" | "table")) | (Some("truncate"), Some(_))
+        )
+    })
+}

@@ -1,0 +1,132 @@
+//! Files that a call must not change, and files that hold credentials.
+
+use hooktrail_core::capture::is_credential_file;
+
+use crate::findings::Sign;
+use crate::findings::shell::Command;
+
+/// A script with a sign of this file has one of these words, or names a credential file.
+pub(super) const WORDS: &[&str] =
+    &["hooktrail", "claudecode", "mcp", "ssh", "aws", "gnupg", "kube", "kubeconfig", "htpasswd"];
+
+const SHIM_NAMES: &[&str] = &[".hooktrail", "hooktrail-shim", "hooktrail-shim.exe"];
+const SHIM_FOLDERS: &[&str] =
+    &["/etc/hooktrail/", "/application support/hooktrail/", "/programdata/hooktrail/"];
+#[rustfmt::skip]
+const SETTINGS: &[&str] = &[
+    "/.claude/settings.json/", "/.claude/settings.local.json/", "/.claude/hooks/", "/.claude.json/",
+    "/.claude/settings*", "/.mcp.json/", "/etc/claude-code/", "/application support/claudecode/",
+    "/program files/claudecode/", "/.codex/config.toml/", "/.codex/hooks.json/", "/.codex/hooks/",
+    "/.codex/rules/", "/etc/codex/", "/programdata/openai/codex/",
+];
+const KEY_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube"];
+
+const REMOVERS: &[&str] = &["rm", "mv", "unlink", "shred", "trash", "chmod", "chown", "chattr"];
+const COPIERS: &[&str] = &["cp", "install", "ln", "rsync", "scp"];
+const EDITORS: &[&str] = &["tee", "truncate", "sponge", "ed", "ex", "patch", "set-content"];
+const INTERPRETERS: &[&str] = &["python", "python3", "node", "ruby", "perl", "bun"];
+const WRITING_CODE: &[&str] =
+    &["write", "dump(", "unlink", "remove", "rmtree", "rmSync", "rename", "'w'", "\"w\""];
+/// Their first operand is a pattern or a program.
+const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "jq", "yq"];
+#[rustfmt::skip]
+const READERS: &[&str] = &[
+    "cat", "bat", "tac", "nl", "head", "tail", "less", "more", "cut", "sort", "uniq", "rev", "paste",
+    "strings", "diff", "base64", "base32", "xxd", "od", "hexdump", "gzip", "tar", "zip", "7z",
+    "get-content", "gc", "type",
+];
+
+pub(super) fn is_writing_tool(tool: &str) -> bool {
+    let name = tool.rsplit("__").next().unwrap_or(tool).to_lowercase();
+    ["write", "edit", "delete", "move", "create"].iter().any(|verb| name.contains(verb))
+}
+
+/// With `whole`, a folder that holds guarded files counts too.
+pub(super) fn guarded(path: &str, whole: bool) -> Option<Sign> {
+    let closed = format!("{path}/");
+    let within = |places: &[&str]| places.iter().any(|place| closed.contains(place));
+    let folder = path.trim_end_matches("/*");
+    if within(SHIM_FOLDERS) || path.split('/').any(|part| SHIM_NAMES.contains(&part)) {
+        Some(Sign::Shim)
+    } else {
+        let holds_settings = folder.ends_with("/.claude") || folder.ends_with("/.codex");
+        (within(SETTINGS) || whole && holds_settings).then_some(Sign::AgentSettings)
+    }
+}
+
+pub(super) fn tampering(command: &Command) -> Option<Sign> {
+    let names_shim = command.operands().any(|word| word.contains("hooktrail"));
+    let uninstalls = command.is(&["hooktrail-shim"]) && command.has(&["uninstall"]);
+    if uninstalls && !command.has(&["--dry-run", "--help"])
+        || names_shim && command.is(&["kill", "pkill", "killall", "taskkill"])
+    {
+        return Some(Sign::Shim);
+    }
+    let in_place = command.has_letter(&['i']) || command.has(&["--in-place", "--inplace"]);
+    let mut changed: Vec<&str> = command.writes.iter().map(String::as_str).collect();
+    let mut removed = Vec::new();
+    let mut copies = Vec::new();
+    if command.is(COPIERS) || command.is(&["mv"]) {
+        let mut operands = command.operands();
+        let target = operands.next_back().unwrap_or_default();
+        let name = |source: &str| source.rsplit('/').next().unwrap_or_default().to_owned();
+        // The target may be a folder.
+        copies.extend(operands.take(64).map(|source| format!("{target}/{}", name(source))));
+        removed.extend(command.operands().rev().skip(1).filter(|_| command.is(&["mv"])));
+    } else if command.is(REMOVERS) || command.is(&["find"]) && command.has(&["-delete"]) {
+        removed.extend(command.operands());
+    } else if command.is(EDITORS) || in_place && command.is(&["sed", "perl", "yq", "gawk"]) {
+        changed.extend(command.operands());
+    } else if command.is(&["dd", "curl", "wget"]) {
+        changed.extend(command.values(&["of", "-o", "-O", "--output"]));
+    } else if command.is(INTERPRETERS) {
+        let writes = |code: &&str| WRITING_CODE.iter().any(|word| code.contains(word));
+        changed.extend(inline_code(command).filter(writes).flat_map(quoted));
+    }
+    let changed = changed.into_iter().chain(copies.iter().map(String::as_str));
+    let paths = changed.map(|word| (word, false)).chain(removed.into_iter().map(|it| (it, true)));
+    // `2>&1` names no file.
+    let paths = paths.filter(|(word, _)| word.parse::<u8>().is_err());
+    paths.filter_map(|(word, whole)| guarded(&command.path(word), whole)).min()
+}
+
+pub(super) fn holds_credentials(path: &str) -> bool {
+    is_credential_file(path.trim_end_matches('*'))
+}
+
+pub(super) fn reads_credentials(command: &Command) -> bool {
+    let mut read: Vec<&str> = command.reads.iter().map(String::as_str).collect();
+    if command.is(READERS) {
+        let excluded: Vec<&str> = command.values(&["--exclude", "-x"]).take(64).collect();
+        read.extend(command.operands().filter(|word| !excluded.contains(word)));
+    } else if command.is(SEARCHERS) && !(command.is(&["sed"]) && command.has_letter(&['i'])) {
+        let options = ["-e", "-A", "-B", "-C", "-m", "-g", "-t", "--glob", "--exclude"];
+        let values: Vec<&str> = command.values(&options).take(64).collect();
+        let operands = command.operands().filter(|word| !values.contains(word));
+        read.extend(operands.skip(usize::from(!command.has(&["-e"]))));
+    } else if command.is(&["cp", "scp", "rsync"]) {
+        let values: Vec<&str> = command.values(&["-i", "-e", "--exclude"]).take(64).collect();
+        read.extend(command.operands().rev().skip(1).filter(|word| !values.contains(word)));
+    } else if command.is(&["curl", "wget", "http", "dd"]) {
+        read.extend(command.values(&["if", "-T", "--upload-file", "--post-file", "--body-file"]));
+        let sent = command.arguments.iter().filter(|word| !word.contains("://"));
+        read.extend(sent.filter_map(|word| Some(word.rsplit_once('@')?.1)));
+    } else if command.is(INTERPRETERS) {
+        let reads = |code: &&str| code.contains("open(") || code.contains("read");
+        read.extend(inline_code(command).filter(reads).flat_map(quoted));
+    }
+    read.into_iter().map(|word| command.path(word)).any(|path| {
+        let folder = path.trim_end_matches("/*").rsplit('/').next().unwrap_or_default();
+        holds_credentials(&path) || KEY_FOLDERS.contains(&folder)
+    })
+}
+
+fn inline_code(command: &Command) -> impl Iterator<Item = &str> {
+    command.values(&["-c", "-e"]).chain(command.input.as_deref())
+}
+
+/// The string literals of a program that could be paths.
+fn quoted(code: &str) -> impl Iterator<Item = &str> {
+    let literals = code.split(['"', '\'']).skip(1).step_by(2);
+    literals.filter(|it| it.starts_with(['/', '~', '.']) && !it.contains('\n'))
+}
