@@ -13,6 +13,8 @@ const STYLES: &str = concat!(
     include_str!("../../assets/styles/theme.css"),
     include_str!("../../assets/styles/shell.css"),
     include_str!("../../assets/styles/parts.css"),
+    include_str!("../../assets/styles/charts.css"),
+    include_str!("../../assets/styles/activity.css"),
 );
 
 /// Name, media type and content.

@@ -35,14 +35,24 @@
 //! security policy allows no inline script and no `style` attribute.
 
 mod assets;
+mod blocks;
+mod calls;
+mod chart;
 mod error;
+mod hooks;
 mod link;
+mod listing;
+mod overview;
+mod period;
+mod sessions;
 mod shell;
 pub mod show;
+mod totals;
 
 use askama::Template;
 use axum::response::Html;
 
+pub use assets::url as asset_url;
 pub use error::error;
 pub use link::Link;
 pub use shell::Shell;
@@ -57,7 +67,16 @@ pub fn render(page: &impl Template) -> Page {
 }
 
 pub fn routes() -> Routes {
-    Routes::default().get("/assets/{name}", Access::Public, assets::serve)
+    Routes::default()
+        .get("/assets/{name}", Access::Public, assets::serve)
+        .get("/", Access::READ, overview::page)
+        .get("/calls", Access::READ, calls::list)
+        .get("/calls/{id}", Access::READ, calls::detail)
+        .get("/blocks", Access::READ, blocks::of_calls)
+        .get("/blocks/turns", Access::READ, blocks::of_turns)
+        .get("/sessions", Access::READ, sessions::list)
+        .get("/sessions/{id}", Access::READ, sessions::detail)
+        .get("/hooks", Access::READ, hooks::list)
+        .get("/hooks/detail", Access::READ, hooks::detail)
+        .get("/hooks/runs", Access::READ, hooks::runs)
 }
-
-pub use assets::url as asset_url;

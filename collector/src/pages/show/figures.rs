@@ -67,7 +67,8 @@ fn moment(time_us: impl Number, form: &str, words: impl Fn(i64) -> String) -> Ma
     }))
 }
 
-fn utc(time_us: i64, format: &str) -> String {
+/// In one of chrono's formats.
+pub fn utc(time_us: i64, format: &str) -> String {
     DateTime::from_timestamp_micros(time_us).unwrap_or_default().format(format).to_string()
 }
 

@@ -7,7 +7,9 @@ mod untrusted;
 
 use std::fmt;
 
-pub use figures::{Number, ago, bytes, count, counted, date, duration, share, time, time_of_day};
+pub use figures::{
+    Number, ago, bytes, count, counted, date, duration, share, time, time_of_day, utc,
+};
 pub use untrusted::{Text, block, line, plain, text};
 
 const MISSING: &str = "–";

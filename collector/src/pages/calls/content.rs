@@ -1,0 +1,73 @@
+//! A tool's input and result, in the form that is easiest to read. Whatever has a shape that we
+//! do not know is shown as JSON.
+
+use serde_json::Value;
+
+use super::diff::Diff;
+
+const EDIT_KEYS: [&str; 3] = ["old_string", "new_string", "edits"];
+const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
+const MAX_EDITS: usize = 20;
+
+/// What a call was given. Every field of the input is in one of these.
+#[derive(Default)]
+pub struct Input {
+    pub command: Option<String>,
+    pub diff: Diff,
+    pub fields: Vec<(String, String)>,
+}
+
+impl Input {
+    pub fn of(tool: Option<&str>, input: &Value) -> Self {
+        let mut shown = Self::default();
+        let Some(fields) = input.as_object() else {
+            return Self { command: Some(as_text(input)), ..shown };
+        };
+        let edits = match input["edits"].as_array() {
+            Some(edits) if edits.len() <= MAX_EDITS => edits.as_slice(),
+            _ => std::slice::from_ref(input),
+        };
+        for edit in edits {
+            if let Some((old, new)) = edit["old_string"].as_str().zip(edit["new_string"].as_str()) {
+                shown.diff.add_change(old, new);
+            }
+        }
+        let edited = !shown.diff.lines.is_empty();
+        for (key, value) in fields {
+            let is_command = COMMAND_KEYS.contains(&key.as_str()) && shown.command.is_none();
+            match (tool, value.as_str()) {
+                _ if edited && EDIT_KEYS.contains(&key.as_str()) => {}
+                (Some("apply_patch"), Some(patch)) if is_command => shown.diff.add_patch(patch),
+                (Some("Write"), Some(text)) if key == "content" => shown.diff.add_change("", text),
+                (_, Some(command)) if is_command => shown.command = Some(command.to_owned()),
+                _ => shown.fields.push((key.clone(), as_text(value))),
+            }
+        }
+        shown
+    }
+}
+
+/// How the input that ran differs from the one that was tried.
+pub fn rewrite(tried: &Value, ran: &Value) -> Diff {
+    let mut diff = Diff::default();
+    match tried["command"].as_str().zip(ran["command"].as_str()) {
+        Some((tried, ran)) if tried != ran => diff.add_change(tried, ran),
+        _ => diff.add_change(&as_text(tried), &as_text(ran)),
+    }
+    diff
+}
+
+/// The result in the body of an event that ends a call, if it holds one.
+pub fn result(body: &Value) -> Option<String> {
+    let result = [&body["error"], &body["tool_response"]].into_iter().find(|it| !it.is_null())?;
+    let streams = ["stdout", "stderr"].map(|key| result[key].as_str());
+    Some(match (streams, result["file"]["content"].as_str()) {
+        ([Some(out), Some(errors)], _) => format!("{out}\n{errors}").trim_matches('\n').to_owned(),
+        (_, Some(content)) => content.to_owned(),
+        _ => as_text(result),
+    })
+}
+
+pub fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned)
+}

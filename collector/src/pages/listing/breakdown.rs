@@ -1,0 +1,181 @@
+//! A search's count, facets and histogram.
+//!
+//! They are taken from its newest rows, so that their cost is bounded, and say when that is not
+//! all of them. The histogram of everyone's calls or blocks comes whole from the stored totals.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{Listing, timeless};
+use crate::app::App;
+use crate::auth::Scope;
+use crate::clock::{HOUR_US, MINUTE_US};
+use crate::filter::{Field, Filter, Target};
+use crate::pages::chart::{self, Buckets, Chart};
+use crate::pages::{Link, totals};
+use crate::search::{Search, SearchError};
+use crate::sql;
+use crate::store::{Db, Sql};
+
+const TIME_LIMIT: Duration = Duration::from_secs(3);
+const MAX_FACETS: usize = 7;
+const MAX_VALUES: usize = 6;
+
+type Text = Option<String>;
+type Row = (i64, Text, Text, Text, Text, Text, Text, Text);
+
+pub struct Facet {
+    pub label: &'static str,
+    field: Field,
+    column: &'static str,
+    /// A term that must go with the field's for the filter to mean what the column does.
+    pub companion: Option<(Field, &'static str)>,
+}
+
+impl Facet {
+    pub const USER: Self =
+        Self::new("Person", Field::User, "(SELECT name FROM people WHERE id = s.person_id)");
+    pub const PROJECT: Self = Self::new("Project", Field::Project, "s.project");
+    pub const AGENT: Self = Self::new("Agent", Field::Agent, "s.agent");
+    pub const HOST: Self = Self::new("Host", Field::Host, "s.host");
+
+    pub const fn new(label: &'static str, field: Field, column: &'static str) -> Self {
+        Self { label, field, column, companion: None }
+    }
+
+    pub const fn along_with(self, field: Field, value: &'static str) -> Self {
+        Self { companion: Some((field, value)), ..self }
+    }
+
+    /// The filter with this value, or without it if it has it.
+    fn toggle(&self, filter: &Filter, value: &str) -> Option<Filter> {
+        let mut terms = [(self.field, value)].into_iter().chain(self.companion);
+        if filter.has(self.field, value) {
+            return Some(terms.fold(filter.clone(), |it, (field, value)| it.without(field, value)));
+        }
+        terms.try_fold(filter.clone(), |it, (field, value)| it.with(field, value).ok())
+    }
+}
+
+pub struct Value {
+    pub text: String,
+    pub rows: usize,
+    pub chosen: bool,
+    pub link: Link,
+}
+
+pub struct Breakdown {
+    /// How many rows the facets count.
+    pub counted: usize,
+    /// More rows match than that.
+    pub partial: bool,
+    /// How many match, where that is known.
+    pub total: Option<i64>,
+    pub facets: Vec<(&'static str, Vec<Value>)>,
+    pub chart: Option<Chart>,
+}
+
+struct Sampled {
+    time_us: i64,
+    values: [Text; MAX_FACETS],
+}
+
+impl Breakdown {
+    pub(super) async fn load(
+        app: &App,
+        listing: &Listing,
+        search: &Search,
+        target: Target,
+    ) -> Result<Self, SearchError> {
+        let list = listing.list;
+        let mut db = app.store.snapshot(Some(TIME_LIMIT)).await?;
+        let mut rows = newest(&mut db, listing, search, target).await?;
+        let left_out = if rows.len() > list.counted_rows { rows.pop() } else { None };
+        let facets = list.facets.iter().enumerate();
+        let facets = facets.map(|(place, it)| (it.label, commonest(listing, place, &rows)));
+        let mut breakdown = Self {
+            counted: rows.len(),
+            partial: left_out.is_some(),
+            total: left_out.is_none().then_some(rows.len() as i64),
+            facets: facets.filter(|(_, values)| !values.is_empty()).collect(),
+            chart: None,
+        };
+        let Some(oldest) = rows.last().filter(|_| list.histogram) else { return Ok(breakdown) };
+        let (since_us, until_us) = search.filter.time_range(search.now_us);
+        let present_us = (search.now_us / MINUTE_US + 1) * MINUTE_US;
+        let until_us = until_us.map_or(present_us, |it| it.min(present_us));
+        let (field, always) = (list.facets[0].field, listing.link(&timeless(&listing.filter)));
+        let totals_apply = target == Target::Calls
+            && search.scope == Scope::Everyone
+            && timeless(&listing.filter).is_empty()
+            && (listing.filter.is_empty() || since_us.is_some());
+        let mut shown = listing.here();
+        let (buckets, series) = if breakdown.partial && totals_apply {
+            let first_us: i64 = db.value(sql!("SELECT MIN(time_us) FROM tool_calls")).await?;
+            let from_us = since_us.unwrap_or(0).max(first_us - first_us % HOUR_US);
+            let buckets = Buckets::over(from_us, until_us, HOUR_US);
+            let counts = totals::calls(&mut db, search.scope, &buckets).await?;
+            let amounts = counts.iter().filter(|it| !it.retired).filter_map(|it| match field {
+                Field::Outcome => Some((it.time_us, it.outcome.as_str(), it.calls)),
+                _ => (it.outcome == "blocked").then_some((it.time_us, &it.decided_by, it.calls)),
+            });
+            let series = totals::series(field, &buckets, amounts);
+            breakdown.total = Some(series.iter().map(|it| it.total()).sum());
+            (buckets, series)
+        } else {
+            let from_us = match &left_out {
+                Some(row) => {
+                    let since = chart::spell(row.time_us + 1);
+                    shown = listing.link(&listing.filter.without_field(Field::Since));
+                    shown = shown.and(format_args!("since:{since}"));
+                    row.time_us + 1
+                }
+                None => since_us.unwrap_or(oldest.time_us - oldest.time_us % HOUR_US),
+            };
+            let buckets = Buckets::over(from_us, until_us, 0);
+            let amounts = rows.iter().map(|it| (it.time_us, it.values[0].as_deref(), 1));
+            let amounts = amounts.filter_map(|(time_us, word, one)| Some((time_us, word?, one)));
+            (buckets, totals::series(field, &buckets, amounts))
+        };
+        let rows = |word| shown.having(field, word);
+        breakdown.chart = Some(Chart::of_counts(&buckets, series, rows, &always));
+        Ok(breakdown)
+    }
+}
+
+/// One more than the list counts, if there are so many.
+async fn newest(
+    db: &mut Db,
+    listing: &Listing,
+    search: &Search,
+    target: Target,
+) -> Result<Vec<Sampled>, SearchError> {
+    let columns = listing.list.facets.iter().map(|facet| facet.column);
+    let columns = columns.chain(std::iter::repeat("CAST(NULL AS TEXT)")).take(MAX_FACETS);
+    let query = sql!(
+        "SELECT ?, ? ? ORDER BY 1 DESC LIMIT ?",
+        target.time_column(),
+        Sql::join(columns.map(|column| sql!(column)), ", "),
+        search.matching(target)?,
+        listing.list.counted_rows as i64 + 1,
+    );
+    let sampled =
+        |(time_us, a, b, c, d, e, f, g): Row| Sampled { time_us, values: [a, b, c, d, e, f, g] };
+    Ok(db.all(query).await?.into_iter().map(sampled).collect())
+}
+
+fn commonest(listing: &Listing, place: usize, rows: &[Sampled]) -> Vec<Value> {
+    let facet = &listing.list.facets[place];
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for text in rows.iter().filter_map(|row| row.values[place].as_deref()) {
+        *counts.entry(text).or_default() += 1;
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, rows)| Reverse(*rows));
+    let value = |(text, rows): (&str, usize)| {
+        let link = listing.link(&facet.toggle(&listing.filter, text)?);
+        Some(Value { text: text.into(), rows, chosen: listing.filter.has(facet.field, text), link })
+    };
+    counts.into_iter().take(MAX_VALUES).filter_map(value).collect()
+}
