@@ -54,12 +54,12 @@ pub async fn find_or_add(db: &mut Db, alias: &str) -> sqlx::Result<i64> {
     let id: i64 = db
         .value(sql!("INSERT INTO people (name, folded) VALUES (?, ?) RETURNING id", alias, &folded))
         .await?;
-    add_alias(db, id, alias).await?;
+    insert_alias(db, id, alias).await?;
     Ok(id)
 }
 
-pub async fn add_alias(db: &mut Db, person_id: i64, alias: &str) -> sqlx::Result<()> {
-    let insert = "INSERT INTO aliases (alias, person_id) VALUES (?, ?) ON CONFLICT DO NOTHING";
+async fn insert_alias(db: &mut Db, person_id: i64, alias: &str) -> sqlx::Result<()> {
+    let insert = "INSERT INTO aliases (alias, person_id) VALUES (?, ?)";
     db.run(sql!(insert, text::fold(alias), person_id)).await.map(drop)
 }
 
@@ -79,7 +79,19 @@ pub async fn merge(store: &Store, from: &str, into: &str, actor: &str) -> Result
     let into_id = find(&mut db, &into).await?;
     let into_id =
         into_id.ok_or_else(|| WebError::bad_request(format!("nobody is called {into}")))?;
-    let from_id = find(&mut db, &from).await?;
+    join(&mut db, &from, (into_id, &into), actor).await?;
+    Ok(db.commit().await?)
+}
+
+/// As [`merge`], under the chain's lock. Its entry is what explains to `verify` why a device
+/// belongs to somebody of another name.
+pub async fn join(
+    db: &mut Db,
+    from: &str,
+    (into_id, into): (i64, &str),
+    actor: &str,
+) -> sqlx::Result<()> {
+    let from_id = find(db, from).await?;
     match from_id {
         Some(id) if id == into_id => return Ok(()),
         Some(id) => {
@@ -89,9 +101,8 @@ pub async fn merge(store: &Store, from: &str, into: &str, actor: &str) -> Result
             }
             db.run(sql!("DELETE FROM people WHERE id = ?", id)).await?;
         }
-        None => add_alias(&mut db, into_id, &from).await?,
+        None => insert_alias(db, into_id, from).await?,
     }
     let details = json!({"from": from, "into": into, "from_id": from_id, "into_id": into_id});
-    Audit { action: "people.merged", actor, details }.append(&mut db).await?;
-    Ok(db.commit().await?)
+    Audit { action: "people.merged", actor, details }.append(db).await
 }

@@ -80,8 +80,9 @@ impl Identity {
             settings.account_domains.iter().any(|it| it.eq_ignore_ascii_case(domain))
         };
         let account = self.name.rsplit_once('@').filter(|(_, domain)| ours(domain));
-        let id = people::find_or_add(db, account.map_or(&self.name, |(name, _)| name)).await?;
-        people::add_alias(db, id, &self.name).await?;
+        let account = account.map_or(&*self.name, |(name, _)| name);
+        let id = people::find_or_add(db, account).await?;
+        people::join(db, &self.name, (id, account), ACTOR).await?;
         Ok(id)
     }
 }
