@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::log::Audit;
 use crate::server::WebError;
 use crate::store::{Db, Store};
-use crate::{auth, sql, text};
+use crate::{alerts, auth, sql, text};
 
 /// Accounts that say nothing about who is using them.
 const SHARED_ACCOUNTS: &[&str] = &[
@@ -99,6 +99,7 @@ pub async fn join(
                 let text = "UPDATE ? SET person_id = ? WHERE person_id = ?";
                 db.run(sql!(text, sql!(table), into_id, id)).await?;
             }
+            alerts::merge_people(db, id, into_id).await?;
             db.run(sql!("DELETE FROM people WHERE id = ?", id)).await?;
         }
         None => insert_alias(db, into_id, from).await?,

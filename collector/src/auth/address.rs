@@ -7,6 +7,7 @@ use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use serde::Deserialize;
 
+use super::Settings;
 use crate::app::App;
 use crate::server::WebError;
 
@@ -17,7 +18,7 @@ impl Address {
     pub fn of(app: &App, request: &Parts) -> Result<Self, WebError> {
         let peer = request.extensions.get::<ConnectInfo<SocketAddr>>();
         let peer = peer.ok_or_else(|| WebError::internal("a connection has no peer"))?;
-        Ok(Self(client(peer.ip(), &request.headers, &app.config.auth.trusted_proxies)))
+        Ok(Self(client(peer.ip(), &request.headers, &app.config.auth)))
     }
 
     /// What rate limits count by. One IPv6 subscriber has a whole /64.
@@ -38,7 +39,7 @@ impl FromRequestParts<App> for Address {
 }
 
 /// Read from the right, since the client writes whatever it likes on the left.
-fn client(peer: IpAddr, headers: &HeaderMap, trusted: &[Network]) -> IpAddr {
+fn client(peer: IpAddr, headers: &HeaderMap, settings: &Settings) -> IpAddr {
     let lines = headers.get_all("x-forwarded-for").iter().rev();
     let hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
     let mut hops = hops.map(|hop| {
@@ -46,7 +47,7 @@ fn client(peer: IpAddr, headers: &HeaderMap, trusted: &[Network]) -> IpAddr {
         hop.parse().or_else(|_| hop.parse().map(|with_port: SocketAddr| with_port.ip())).ok()
     });
     let mut client = peer;
-    while trusted.iter().any(|network| network.holds(client))
+    while settings.trusts(client)
         && let Some(Some(hop)) = hops.next()
     {
         client = hop;
@@ -63,7 +64,7 @@ pub(super) struct Network {
 }
 
 impl Network {
-    fn holds(self, address: IpAddr) -> bool {
+    pub fn holds(self, address: IpAddr) -> bool {
         (bits(address) ^ self.bits).unbounded_shr(self.free_bits) == 0
     }
 }
@@ -95,6 +96,7 @@ mod tests {
     #[test]
     fn only_what_trusted_proxies_added_is_believed() {
         let trusted = ["10.0.0.0/8", "::1"].map(|it| Network::try_from(it.to_owned()).unwrap());
+        let trusted = Settings { trusted_proxies: trusted.into(), ..Settings::default() };
         for (peer, forwarded, expected) in [
             ("192.0.2.1", "198.51.100.7", "192.0.2.1"),
             ("10.1.1.1", "198.51.100.7, 192.0.2.1, 10.2.2.2", "192.0.2.1"),

@@ -1,5 +1,7 @@
 //! The `[auth]` section.
 
+use std::net::IpAddr;
+
 use serde::Deserialize;
 
 use super::address::Network;
@@ -14,6 +16,12 @@ pub struct Settings {
     /// Those whose `X-Forwarded-For` is believed.
     pub(super) trusted_proxies: Vec<Network>,
     pub(super) oidc: Option<oidc::Settings>,
+}
+
+impl Settings {
+    pub fn trusts(&self, proxy: IpAddr) -> bool {
+        self.trusted_proxies.iter().any(|network| network.holds(proxy))
+    }
 }
 
 impl Default for Settings {

@@ -1,7 +1,6 @@
 //! `/api/v1/devices`.
 
 use axum::Json;
-use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -24,10 +23,8 @@ pub(super) struct Parameters {
 pub(super) async fn list(
     State(app): State<App>,
     caller: Caller,
-    parameters: Result<Query<Parameters>, QueryRejection>,
+    Query(Parameters { q, limit, cursor }): Query<Parameters>,
 ) -> Result<Json<Value>, WebError> {
-    let Query(Parameters { q, limit, cursor }) =
-        parameters.map_err(|why| WebError::bad_request(why.body_text()))?;
     let limit = Some(limit.unwrap_or(DEFAULT_LIMIT)).filter(|it| (1..=MAX_LIMIT).contains(it));
     let limit = limit.ok_or_else(|| {
         WebError::bad_request(format!("limit: expected a whole number from 1 to {MAX_LIMIT}"))
@@ -41,9 +38,8 @@ pub(super) async fn list(
 pub(super) async fn one(
     State(app): State<App>,
     caller: Caller,
-    id: Result<Path<i64>, PathRejection>,
+    Path(id): Path<i64>,
 ) -> Result<Json<Value>, WebError> {
-    let Path(id) = id.map_err(|_| WebError::not_found())?;
     Ok(Json(item(&Device::with_id(&mut super::snapshot(&app).await?, caller.scope(), id).await?)))
 }
 

@@ -1,7 +1,6 @@
 //! Accepts connections, with limits on how many there are and how long they may stall.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::ConnectInfo;
@@ -12,18 +11,13 @@ use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
 use tower_layer::Layer;
 
 use super::Tls;
+use super::slots::Slots;
 use super::write_timeout::WriteTimeout;
+use crate::app::App;
 
-/// Further connections are closed at once.
-const MAX_CONNECTIONS: usize = 10_000;
-/// Kept back from connections, for the database and for exports.
-#[cfg(unix)]
-const RESERVED_FILES: usize = 128;
 /// For a request's headers, and so also for an idle connection between requests.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -32,15 +26,10 @@ const MAX_BUFFER_BYTES: usize = 64 << 10;
 /// How long requests under way may take to finish at shutdown.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(super) async fn serve(
-    listener: TcpListener,
-    mut tls: Option<Tls>,
-    router: Router,
-    shutdown: CancellationToken,
-) {
-    let graceful = GracefulShutdown::new();
-    let slots = Arc::new(Semaphore::new(room_for_connections()));
-    while let Some(accepted) = shutdown.run_until_cancelled(listener.accept()).await {
+pub(super) async fn serve(listener: TcpListener, router: Router, app: &App) {
+    let (graceful, slots, mut tls) =
+        (GracefulShutdown::new(), Slots::new(), app.config.tls.clone());
+    while let Some(accepted) = app.shutdown.run_until_cancelled(listener.accept()).await {
         let (stream, peer): (_, SocketAddr) = match accepted {
             Ok(accepted) => accepted,
             Err(error) => {
@@ -50,7 +39,7 @@ pub(super) async fn serve(
                 continue;
             }
         };
-        let Ok(slot) = slots.clone().try_acquire_owned() else { continue };
+        let Some(slot) = slots.take(peer.ip(), app.config.auth.trusts(peer.ip())) else { continue };
         let _ = stream.set_nodelay(true);
         let stream = WriteTimeout::new(stream, WRITE_TIMEOUT);
         let (router, watcher) = (router.clone(), graceful.watcher());
@@ -89,30 +78,4 @@ async fn answer(
         .serve_connection(TokioIo::new(stream), service);
     // A client that breaks off is its own affair.
     let _ = watcher.watch(connection).await;
-}
-
-/// Raises the limit on open files, which often starts at 1,024, as far as it needs and may.
-#[cfg(unix)]
-fn room_for_connections() -> usize {
-    let wanted = (MAX_CONNECTIONS + RESERVED_FILES) as libc::rlim_t;
-    let mut limit = libc::rlimit { rlim_cur: wanted, rlim_max: wanted };
-    // SAFETY: the call writes only to the struct that it is given.
-    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
-    let raised = libc::rlimit { rlim_cur: wanted.min(limit.rlim_max), ..limit };
-    // SAFETY: the call only reads the struct that it is given.
-    let raise = || unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &raised) } == 0;
-    if raised.rlim_cur > limit.rlim_cur && raise() {
-        limit = raised;
-    }
-    let files = limit.rlim_cur.min(wanted) as usize;
-    let room = files.saturating_sub(RESERVED_FILES).max(files / 2);
-    if room < MAX_CONNECTIONS {
-        tracing::warn!(connections = room, "the limit on open files allows few connections");
-    }
-    room
-}
-
-#[cfg(not(unix))]
-fn room_for_connections() -> usize {
-    MAX_CONNECTIONS
 }

@@ -71,3 +71,31 @@ fn end_with_access(
     };
     response.map(|body| Body::from_stream(body.into_data_stream().take_until(lost)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::auth::Role;
+    use crate::auth::tokens::{self, NewToken};
+    use crate::store::{Location, Store};
+
+    #[tokio::test]
+    async fn a_live_stream_ends_when_its_token_is_revoked() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&Location::Sqlite(folder.path().join("test.db"))).await.unwrap();
+        let mut db = store.write().await.unwrap();
+        let token = NewToken::new(Role::Auditor, "tail").create(&mut db, "test").await.unwrap();
+        db.commit().await.unwrap();
+        let app = App::new(Default::default(), store.clone(), String::new()).await.unwrap();
+        let credential = Credential::Bearer(token);
+        let caller = credential.holder(&app).await.unwrap().unwrap();
+
+        let endless = Body::from_stream(futures_util::stream::pending::<std::io::Result<String>>());
+        let response = ([(header::CONTENT_TYPE, "text/event-stream")], endless).into_response();
+        let response = end_with_access(app, credential, &caller, response);
+        let mut stream = response.into_body().into_data_stream();
+        assert!(tokio::time::timeout(RECHECK_EVERY * 3 / 2, stream.next()).await.is_err());
+        tokens::revoke(&store, caller.token_id, "test").await.unwrap();
+        assert!(tokio::time::timeout(RECHECK_EVERY * 45, stream.next()).await.unwrap().is_none());
+    }
+}

@@ -6,6 +6,7 @@ mod form;
 mod guard;
 mod health;
 mod routes;
+mod slots;
 mod tls;
 mod write_timeout;
 
@@ -82,12 +83,7 @@ impl Server {
         proof::start(&app, &mut work).await?;
         retention::start(&app, &mut work).await?;
         export::start(&app, &mut work).await?;
-        let serving = connections::serve(
-            self.listener,
-            app.config.tls.clone(),
-            routes().into_router(app.clone()),
-            app.shutdown.clone(),
-        );
+        let serving = connections::serve(self.listener, routes().into_router(app.clone()), &app);
         // A collector whose views or alerts have stopped must not go on looking healthy.
         let watching = async {
             while let Some(Some(ended)) = app.shutdown.run_until_cancelled(work.join_next()).await {

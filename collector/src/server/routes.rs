@@ -5,7 +5,7 @@ use axum::extract::{MatchedPath, Request, State};
 use axum::handler::Handler;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{self, MethodRouter};
 use tracing::Instrument;
 
@@ -89,7 +89,7 @@ async fn finish(State(app): State<App>, request: Request, next: Next) -> Respons
     // Signing in leads back here, which makes no sense for a form's address.
     let back = if request.method().is_safe() { uri.clone() } else { Uri::default() };
     let has_token = auth::bearer(request.headers()).is_some();
-    let mut response = next.run(request).await;
+    let mut response = adopt_rejection(next.run(request).await).await;
     let wrong_token = has_token && response.status() == StatusCode::UNAUTHORIZED;
     if !response.status().is_success() && ingest::stores(uri.path()) {
         app.metrics.count_refusal(response.status());
@@ -111,6 +111,19 @@ async fn finish(State(app): State<App>, request: Request, next: Next) -> Respons
         );
     }
     response
+}
+
+/// Axum refuses a bad path or query in plain text. This makes that an error like any other.
+async fn adopt_rejection(response: Response) -> Response {
+    const MAX_BYTES: usize = 64 << 10;
+    let (status, kind) = (response.status(), response.headers().get(header::CONTENT_TYPE));
+    if !status.is_client_error() || kind.is_none_or(|kind| kind != "text/plain; charset=utf-8") {
+        return response;
+    }
+    let (head, body) = response.into_parts();
+    let text = axum::body::to_bytes(body, MAX_BYTES).await.unwrap_or_default();
+    let error = WebError::new(status, String::from_utf8_lossy(&text));
+    (head.extensions, error).into_response()
 }
 
 /// The span names the route's pattern, since a path or a query may hold what somebody searched for.

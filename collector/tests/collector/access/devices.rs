@@ -71,7 +71,9 @@ async fn a_device_shows_its_health_and_a_clone_hides_no_gap(engine: Engine) {
     assert_eq!((&second["items"][0]["id"], &second["next_cursor"]), (&json!(ana.id), &Value::Null));
     for query in ["limit=0", "limit=1001", "cursor=x", "q=tool:Bash", "sort=id"] {
         let request = collector.request(Method::GET, &format!("/api/v1/devices?{query}"));
-        assert_eq!(request.bearer_auth(&collector.admin_token).send().await.unwrap().status(), 400);
+        let response = request.bearer_auth(&collector.admin_token).send().await.unwrap();
+        assert_eq!(response.status(), 400);
+        assert!(response.json::<Value>().await.unwrap()["error"].is_string());
     }
 
     let pages =
