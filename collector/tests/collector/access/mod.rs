@@ -5,6 +5,8 @@ mod browser;
 mod deployment;
 mod devices;
 mod oidc;
+mod routes;
+mod scope;
 mod sign_in;
 mod tls;
 mod trail;

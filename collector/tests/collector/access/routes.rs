@@ -1,0 +1,119 @@
+//! Every route with every role, against a table that is kept apart from the code on purpose.
+
+use hooktrail::auth::Role::{self, Admin, Auditor, Device, Enroll, Ingest, Member, Metrics};
+use hooktrail_tests::{Collector, Engine};
+use reqwest::RequestBuilder;
+
+use super::browser::{Browser, header};
+use super::printed;
+
+/// `None` is anybody, with or without a token.
+#[rustfmt::skip]
+const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
+    (None, &[
+        "GET /healthz", "GET /readyz", "GET /assets/{name}", "GET /sign-in", "POST /sign-in",
+        "GET /sign-in/oidc", "GET /sign-in/oidc/callback", "POST /sign-out",
+    ]),
+    (Some(&[Enroll]), &["POST /api/v1/enroll"]),
+    (Some(&[Device]), &["POST /api/v1/batches", "POST /api/v1/check-in"]),
+    (Some(&[Ingest]), &["POST /api/v1/hooks/{agent}", "POST /v1/logs"]),
+    (Some(&[Metrics, Auditor, Admin]), &["GET /metrics", "GET /api/v1/checkpoint"]),
+    (Some(&[Member, Auditor, Admin]), &[
+        "GET /", "GET /calls", "GET /calls/{id}", "GET /blocks", "GET /blocks/turns",
+        "GET /sessions", "GET /sessions/{id}", "GET /hooks", "GET /hooks/detail", "GET /hooks/runs",
+        "GET /findings", "GET /alerts", "GET /alerts/mine", "POST /alerts/mine",
+        "GET /devices", "GET /devices/{id}",
+        "GET /account", "POST /account/password", "POST /account/sign-out-everywhere",
+        "GET /api/v1/events", "GET /api/v1/events/{id}",
+        "GET /api/v1/tool-calls", "GET /api/v1/tool-calls/{id}",
+        "GET /api/v1/hook-runs", "GET /api/v1/hook-runs/{id}",
+        "GET /api/v1/sessions", "GET /api/v1/sessions/{id}",
+        "GET /api/v1/devices", "GET /api/v1/devices/{id}",
+        "GET /api/v1/alerts", "GET /api/v1/findings",
+    ]),
+    (Some(&[Auditor, Admin]), &[
+        "GET /audit", "GET /retention", "GET /exports", "GET /sessions/{id}/evidence",
+        "GET /api/v1/records", "GET /api/v1/records/{id}", "GET /api/v1/evidence",
+        "GET /api/v1/exports", "GET /api/v1/alerts/mutes", "GET /api/v1/findings/mutes",
+    ]),
+    (Some(&[Admin]), &[
+        "GET /access", "POST /access/tokens", "POST /access/tokens/{id}/revoke",
+        "POST /access/accounts", "POST /access/accounts/{id}/role",
+        "POST /access/accounts/{id}/password", "POST /access/accounts/{id}/remove",
+        "POST /devices/{id}/revoke", "POST /people/merge",
+        "POST /retention/holds", "POST /retention/holds/{id}/release",
+        "POST /alerts/{id}/acknowledge", "POST /alerts/mutes",
+        "POST /findings/{id}/acknowledge", "POST /findings/mutes",
+        "POST /api/v1/alerts/{id}/acknowledge", "POST /api/v1/alerts/mutes",
+        "POST /api/v1/findings/{id}/acknowledge", "POST /api/v1/findings/mutes",
+    ]),
+];
+
+#[derive(Debug, PartialEq)]
+enum Answer {
+    /// The handler ran, whatever it made of an empty request.
+    LetIn,
+    AskedToSignIn,
+    Forbidden,
+}
+
+async fn answer(request: RequestBuilder) -> Answer {
+    let response = request.send().await.unwrap();
+    assert!(!response.status().is_server_error(), "{response:?}");
+    assert_eq!(header(&response, "x-content-type-options"), "nosniff", "{response:?}");
+    assert!(header(&response, "content-security-policy").contains("default-src 'none'"));
+    match response.status().as_u16() {
+        401 => Answer::AskedToSignIn,
+        403 => Answer::Forbidden,
+        303 if header(&response, "location").starts_with("/sign-in?") => Answer::AskedToSignIn,
+        _ => Answer::LetIn,
+    }
+}
+
+/// The route's path with `value` for each of its parameters.
+pub(super) fn filled(path: &str, value: &str) -> String {
+    let steps = path.split('/').map(|step| if step.starts_with('{') { value } else { step });
+    steps.collect::<Vec<_>>().join("/")
+}
+
+#[tokio::test]
+async fn every_route_lets_in_its_roles_and_no_other() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let mut tokens = Vec::new();
+    for role in Role::ALL {
+        let token = match role {
+            Device => collector.device("ana", "laptop").await.token,
+            Member | Auditor | Admin => {
+                printed(&collector, &format!("token create --role {role} --person ana"))
+            }
+            _ => collector.token(role.as_str()),
+        };
+        tokens.push((role, token));
+    }
+    for route in hooktrail::server::routes().0 {
+        let name = format!("{} {}", route.method, route.path);
+        let row = EXPECTED.iter().find(|(_, routes)| routes.contains(&name.as_str()));
+        let (allowed, _) = row.unwrap_or_else(|| panic!("say in EXPECTED who may use {name}"));
+        let path = filled(route.path, "999999");
+        let request = || collector.request(route.method.clone(), &path);
+
+        let stranger = if allowed.is_some() { Answer::AskedToSignIn } else { Answer::LetIn };
+        assert_eq!(answer(request()).await, stranger, "{name} with nothing");
+        assert_eq!(answer(request().bearer_auth("guess")).await, stranger, "{name} with a guess");
+        for (role, token) in &tokens {
+            let may = allowed.is_none_or(|roles| roles.contains(role));
+            let expected = if may { Answer::LetIn } else { Answer::Forbidden };
+            assert_eq!(answer(request().bearer_auth(token)).await, expected, "{name} as {role}");
+            if !Role::PEOPLE.contains(role) {
+                continue;
+            }
+            let browser = Browser::sign_in(&collector, &[("token", token)]).await;
+            let from =
+                |site| browser.request(route.method.clone(), &path).header("sec-fetch-site", site);
+            if !route.method.is_safe() {
+                assert_eq!(answer(from("same-site")).await, Answer::Forbidden, "{name}, forged");
+            }
+            assert_eq!(answer(from("same-origin")).await, expected, "{name} in {role}'s browser");
+        }
+    }
+}
