@@ -29,7 +29,8 @@ fn main() -> io::Result<()> {
     let redactor = Redactor::new("", &Settings::default());
     real_text(&redactor, &files)?;
     large_events(&files)?;
-    hostile_text(&redactor)
+    hostile_text(&redactor)?;
+    hostile_events()
 }
 
 fn real_text(redactor: &Redactor, files: &[(PathBuf, String)]) -> io::Result<()> {
@@ -110,6 +111,44 @@ fn hostile_text(redactor: &Redactor) -> io::Result<()> {
             speeds.push((text.len() * runs) as f64 / 1e6 / seconds);
         }
         println!("{unit:32?} {:6.1} MB/s at 64 kB, {:6.1} MB/s at 1 MB", speeds[0], speeds[1]);
+    }
+    Ok(())
+}
+
+/// Events of 20 MB in the shapes that make the most work.
+fn hostile_events() -> io::Result<()> {
+    let mut worst = BTreeMap::new();
+    for unit in HOSTILE {
+        let text = |bytes: usize| unit.repeat(bytes / unit.len());
+        let call = json!({"tool_input": {"command": text(4000)}, "tool_response": text(60_000)});
+        for (shape, event) in [
+            (
+                "command",
+                json!({"tool_input": {"command": text(10 << 20)}, "tool_response": text(10 << 20)}),
+            ),
+            (
+                "arguments",
+                json!({"tool_input": {"args": vec![json!(["--password", text(60_000)]); 330]}}),
+            ),
+            (
+                "short strings",
+                json!({"tool_input": vec![text(400); 25_000], "extra": vec![text(400); 25_000]}),
+            ),
+            ("batch", json!({"tool_calls": vec![call; 310]})),
+        ] {
+            let input = event.to_string();
+            let seconds = cpu_seconds(|| {
+                let capture = Capture::new(&Policy::default());
+                black_box(capture::parse(input.as_bytes()).map(|it| capture.event(it)).ok());
+            })?;
+            let slowest = worst.entry(shape).or_insert((0.0, unit));
+            if seconds > slowest.0 {
+                *slowest = (seconds, unit);
+            }
+        }
+    }
+    for (shape, (seconds, unit)) in worst {
+        println!("20 MB of {unit:?} as {shape}: {:.0} ms", seconds * 1e3);
     }
     Ok(())
 }

@@ -7,9 +7,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::budget::Budget;
 use super::patch;
-use crate::redact::marker::Marker;
-use crate::redact::{Counts, Reading, Redactor, Secret};
+use crate::redact::marker::{Marker, Why};
+use crate::redact::{Counts, Reading, Redactor, Secret, media};
 
 const MARGIN: usize = 32 << 10;
 /// No cap is lower, so that a marker alone always fits.
@@ -23,6 +24,7 @@ const MAX_ROUNDS: usize = 8;
 
 pub struct Excerpt<'a> {
     pub redactor: &'a Redactor,
+    pub budget: &'a Budget,
     pub reading: Reading,
     /// For the text itself.
     pub cap: usize,
@@ -104,14 +106,27 @@ impl Excerpt<'_> {
         Some(result)
     }
 
+    fn find(&self, text: &str) -> Vec<Secret> {
+        let (secrets, work) = self.redactor.find_with_work(text, self.reading);
+        self.budget.charge(work);
+        secrets
+    }
+
     fn secrets_near_ends(&self, text: &str, cap: usize) -> Vec<Secret> {
         if text.len() <= cap + 2 * MARGIN {
-            return self.redactor.find(text, self.reading);
+            return self.find(text);
         }
         let head = text.floor_char_boundary(cap / 2 + MARGIN);
-        let tail = text.ceil_char_boundary(text.len() - cap / 2 - MARGIN);
-        let mut secrets = self.redactor.find(&text[..head], self.reading);
-        for mut secret in self.redactor.find(&text[tail..], self.reading) {
+        let mut tail = text.ceil_char_boundary(text.len() - cap / 2 - MARGIN);
+        let mut secrets = self.find(&text[..head]);
+        // What would tell that this is an image lies in the part that is not read.
+        let encoded = media::length(&text.as_bytes()[tail..]);
+        if encoded >= MARGIN && self.reading == Reading::Text {
+            let marker = Marker::Withheld(Why::Media).to_string();
+            secrets.push(Secret { range: tail..tail + encoded, marker });
+            tail += encoded;
+        }
+        for mut secret in self.find(&text[tail..]) {
             secret.range = secret.range.start + tail..secret.range.end + tail;
             secrets.push(secret);
         }

@@ -3,10 +3,15 @@
 use serde_json::Value;
 
 use super::{fields, glob, patch};
+use crate::redact::names::{self, Proof};
 
 /// Paths past this many in one call are not looked at.
 const MAX_PATHS: usize = 4096;
 const MAX_PATH_BYTES: usize = 4096;
+/// The end of a path that says what a file is.
+const TELLING_BYTES: usize = 160;
+/// The start of a command in which files are looked for.
+const COMMAND_BYTES: usize = 256 << 10;
 
 #[rustfmt::skip]
 const NAMES: &[&str] = &[
@@ -19,7 +24,8 @@ const NAMES: &[&str] = &[
     "*.kubeconfig", "kubeconfig.y*ml", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
     "ssh_host_*_key", "*.key", "*key.pem", "*private*.pem", "*.p8", "*.p12", "*.pfx", "*.ppk",
     "*.jks", "*.keystore", "*.keytab", "*.kdbx", "*.ovpn", "secring.*", "*.tfstate",
-    "*.tfstate.backup", "secret*.tfvars", ".credentials", ".credentials.json", "credentials.json",
+    "*.tfstate.backup", "*.tfvars", "*.tfvars.json", ".env*.local", ".yarnrc", "k3s.yaml",
+    ".credentials", ".credentials.json", "credentials.json",
     "credentials.toml", "credentials.y*ml", "credentials.csv", "*_accesskeys.csv", "secrets.json",
     "secrets.toml", "secrets.y*ml", "secrets.properties", "client_secret*.json",
     "service*account*.json", "application_default_credentials.json", "*.secret", "*.token",
@@ -32,13 +38,18 @@ const PLACES: &[&str] = &[
     ".composer/auth.json", "gh/hosts.yml", ".gem/credentials", ".cargo/credentials",
     "git/credentials", "huggingface/token", "gcloud/legacy_credentials", ".gnupg/private-keys*",
     "/etc/shadow", "/etc/gshadow", "/etc/wireguard/*.conf", "/etc/kubernetes/admin.conf",
-    "run/secrets/*", "/proc/*/environ",
+    ".kube/*.y*ml", ".kube/config*", ".m2/settings*.xml", ".oci/config", "gcloud/*.db",
+    ".gradle/gradle.properties", ".bundle/config", "run/secrets/*", "/proc/*/environ",
 ];
 
 /// Words in a name that make it a template or the public half of a pair.
 const HARMLESS_PARTS: &[&str] = &[
     "example", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "pub", "public",
 ];
+const BACKUP_ENDINGS: &[&str] = &["~", ".bak", ".backup", ".old", ".orig", ".save"];
+/// What a `.ssh` folder holds besides private keys.
+const SSH_SETTINGS: &[&str] =
+    &["config", "known_hosts", "authorized_keys", "allowed_signers", "rc"];
 const SOURCE_EXTENSIONS: &[&str] = &["md", "js", "ts", "mjs", "py", "rs", "go", "rb", "java"];
 
 /// Programs that print a file that is named after them.
@@ -47,12 +58,15 @@ const PRINTERS: &[&str] = &[
     "cat", "bat", "batcat", "tac", "nl", "head", "tail", "less", "more", "grep", "egrep", "fgrep",
     "rg", "ag", "sed", "awk", "cut", "sort", "uniq", "tr", "rev", "paste", "column", "strings",
     "jq", "yq", "diff", "show", "base64", "xxd", "od", "hexdump", "dd", "tee", "type", "gc",
-    "get-content", "select-string", "sops",
+    "get-content", "select-string", "sops", "log", "open", "readfilesync",
 ];
 
 /// Whether a file exists to hold credentials, by its path. Templates and public keys do not.
 pub fn is_credential_file(path: &str) -> bool {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let path = &path[path.ceil_char_boundary(path.len().saturating_sub(TELLING_BYTES))..];
+    let path = BACKUP_ENDINGS.iter().find_map(|it| path.strip_suffix(it)).unwrap_or(path);
+    let mut parts = path.rsplit(['/', '\\']);
+    let (name, folder) = (parts.next().unwrap_or(path), parts.next());
     // Most words of a command are no paths at all.
     if !path.contains(['.', '_', '/', '\\']) && path.len() < "htpasswd".len() {
         return false;
@@ -66,9 +80,10 @@ pub fn is_credential_file(path: &str) -> bool {
         let folder = place.trim_start_matches('/').split('/').next().unwrap_or(place);
         path.split(['/', '\\']).any(|part| part.eq_ignore_ascii_case(folder))
     };
-    path.len() <= MAX_PATH_BYTES
-        && !harmless
-        && (NAMES.iter().any(|pattern| glob::matches_name(pattern, name))
+    let is_ssh_key = folder == Some(".ssh") && !among(SSH_SETTINGS, name);
+    !harmless
+        && (is_ssh_key
+            || NAMES.iter().any(|pattern| glob::matches_name(pattern, name))
             || PLACES.iter().any(|place| may_be_in(place) && glob::matches_path(place, path)))
 }
 
@@ -88,8 +103,17 @@ impl<'a> Touched<'a> {
                 Value::String(text) if patch::is_patch(text) => {
                     touched.named.extend(patch::files(text).take(MAX_PATHS));
                 }
-                Value::String(command) if fields::is_command(key) => touched.command = command,
-                Value::String(path) if fields::is_path(key) => touched.named.push(path),
+                Value::String(command) if fields::is_command(key) => {
+                    touched.command = &command[..command.floor_char_boundary(COMMAND_BYTES)];
+                }
+                Value::String(path) if fields::is_path(key) || key == "file" => {
+                    touched.named.push(path.trim_end_matches('*'));
+                }
+                // The script of `["bash", "-c", …]`.
+                Value::Array(words) if fields::is_command(key) => {
+                    let script = words.last().and_then(Value::as_str).unwrap_or_default();
+                    touched.command = &script[..script.floor_char_boundary(COMMAND_BYTES)];
+                }
                 Value::Array(paths) if fields::is_path(key) => {
                     touched.named.extend(paths.iter().filter_map(Value::as_str).take(MAX_PATHS));
                 }
@@ -111,25 +135,62 @@ impl<'a> Touched<'a> {
         paths.filter(|path| path.len() <= MAX_PATH_BYTES).take(MAX_PATHS).map(absolute).collect()
     }
 
-    /// The words of the command that come after a program that prints files.
-    pub fn printed(&self) -> impl Iterator<Item = &'a str> {
+    /// What looking at these costs, in the units of a budget.
+    pub fn work(&self) -> usize {
+        16 * self.command.len() + 1024 * self.named.len()
+    }
+
+    /// Whether the command prints a file that `is_wanted` picks.
+    pub fn prints(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
         let is_printer = |word: &str| {
             let program = word.rsplit('/').next().unwrap_or(word);
             PRINTERS.iter().any(|it| it.eq_ignore_ascii_case(program))
         };
-        let parts = self.command.split(['\n', ';', '|', '&']);
-        let read = parts.map(|part| part.split('>').next().unwrap_or(part));
-        read.flat_map(move |part| words(part).skip_while(move |word| !is_printer(word)).skip(1))
-            .take(MAX_PATHS)
+        let (mut folder, mut looked_at) = ("", 0);
+        self.command.split(['\n', ';', '|', '&']).any(|part| {
+            if let Some(target) = part.trim().strip_prefix("cd ") {
+                folder = words(target).next().filter(|it| it.len() <= TELLING_BYTES).unwrap_or("");
+            }
+            let feeds = part.contains("$(<") || part.contains("done <");
+            let finds = part.trim_start().starts_with("find ") && looked_at < MAX_PATHS && {
+                looked_at += 256;
+                words(self.command).any(|word| word == "cat")
+            };
+            // What follows `>` is written, not read.
+            let read = part.split('>').enumerate().flat_map(|(at, it)| words(it).skip(at.min(1)));
+            read.skip_while(|word| !feeds && !finds && !is_printer(word)).any(|word| {
+                looked_at += 1;
+                looked_at <= MAX_PATHS
+                    && (is_wanted(word)
+                        || !folder.is_empty() && is_wanted(&format!("{folder}/{word}")))
+            })
+        })
     }
 
     /// Whether the command's output may hold more than the files that it prints.
     pub fn runs_several_commands(&self) -> bool {
-        self.command.trim().contains(['\n', ';', '&'])
+        let parts = self.command.split(['\n', ';', '&']).map(str::trim);
+        // A lone digit is the end of `2>&1`.
+        parts
+            .filter(|part| part.len() > 1 && !part.starts_with("cd ") && !part.starts_with("1 "))
+            .count()
+            > 1
+    }
+
+    /// `echo $DB_PASSWORD`, `gh auth token`, `aws ecr get-login-password`
+    pub fn asks_for_secret(&self) -> bool {
+        const VERBS: &str = "echo printenv auth get get-login-password print-access-token \
+            get-secret-value access read show find-generic-password";
+        let words = || words(self.command).take(32);
+        let is_secret = |word: &str| {
+            let name = names::classify(word.trim_end_matches('}').as_bytes());
+            name.is_some_and(|it| it.proof <= Proof::Mixed)
+        };
+        words().any(|word| VERBS.split(' ').any(|it| it == word)) && words().any(is_secret)
     }
 }
 
 fn words(command: &str) -> impl Iterator<Item = &str> {
-    let words = command.split(|it: char| it.is_whitespace() || "\"'`;|&<>()=".contains(it));
+    let words = command.split(|it: char| it.is_whitespace() || "\"'`;|&<>()={},".contains(it));
     words.filter(|word| !word.is_empty()).map(|word| word.trim_end_matches('*'))
 }

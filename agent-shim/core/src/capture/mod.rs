@@ -3,11 +3,13 @@
 //! Whatever goes in, what comes out fits a record, keeps the ids, names and codes that the
 //! collector needs, and is unchanged by a second pass.
 
+mod budget;
 mod config;
 mod excerpt;
 mod fields;
 mod files;
 mod glob;
+mod listing;
 mod outline;
 mod parse;
 mod patch;
@@ -20,6 +22,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use self::budget::Budget;
 pub use self::config::CaptureConfig;
 use self::excerpt::Excerpt;
 pub use self::files::is_credential_file;
@@ -109,19 +112,27 @@ impl Capture {
     /// Free text of no particular event, redacted and cut like an input. Levels do not apply.
     pub fn text(&self, text: &str) -> String {
         let (cap, room) = (self.policy.max_input_bytes, walk::BODY_BYTES);
-        let excerpt = Excerpt { redactor: &self.redactor, reading: Reading::Text, cap, room };
+        let budget = &Budget::default();
+        let excerpt =
+            Excerpt { redactor: &self.redactor, budget, reading: Reading::Text, cap, room };
         excerpt.of(text.to_owned(), &mut Counts::new())
     }
 
     fn walk(&self, mut value: Value, part: Part, origin: Origin) -> Redacted {
         let scope = Scope::of_record(&value, part, origin, &self.policy);
         let cwd = value["cwd"].as_str().unwrap_or_default().to_owned();
-        let mut walk =
-            Walk { capture: self, counts: Counts::new(), used: 0, cwd: &cwd, unsettled: false };
+        let mut walk = Walk {
+            capture: self,
+            counts: Counts::new(),
+            used: 0,
+            budget: Budget::default(),
+            cwd: &cwd,
+            unsettled: false,
+        };
         walk.value("", &mut value, scope);
         for _ in 0..if walk.unsettled { MAX_WALKS } else { 0 } {
             let before = value.clone();
-            walk.used = 0;
+            (walk.used, walk.budget) = (0, Budget::default());
             walk.value("", &mut value, scope);
             if value == before {
                 break;

@@ -30,7 +30,7 @@ pub fn header_lines(patch: &str, range: std::ops::Range<usize>) -> impl Iterator
 /// Rewrites the changes to each file that `is_sensitive` picks. `None` if there are none.
 pub fn rewrite_changes(
     patch: &str,
-    is_sensitive: impl Fn(&str) -> bool,
+    mut is_sensitive: impl FnMut(&str) -> bool,
     mut rewrite: impl FnMut(&str) -> String,
 ) -> Option<String> {
     let (mut result, mut copied, mut sensitive) = (String::new(), 0, false);

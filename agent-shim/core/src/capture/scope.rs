@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::budget::Budget;
 use super::files::{self, Touched};
 use super::policy::{Level, Policy};
 use super::walk::BODY_BYTES;
@@ -32,6 +33,8 @@ pub enum Exposure {
     Printed {
         mixed: bool,
     },
+    /// Its command asks for one secret, as `gh auth token` does.
+    Asked,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,14 +71,20 @@ impl Scope {
     }
 
     /// The scope inside an object, which changes if the object is a tool call.
-    pub fn of_object(self, map: &Map<String, Value>, policy: &Policy, cwd: &str) -> Self {
+    pub fn of_object(
+        self,
+        map: &Map<String, Value>,
+        policy: &Policy,
+        cwd: &str,
+        budget: &Budget,
+    ) -> Self {
         let Some(input) = map.get("tool_input").filter(|_| !self.is_payload()) else { return self };
         let touched = Touched::by(input);
+        budget.charge(touched.work());
         let tool = map.get("tool_name").and_then(Value::as_str);
         let mut level = self.level;
         if self.in_batch && self.depth > 1 {
             // A batch repeats what its calls' own events held, so their rules apply to it too.
-
             let paths = if policy.has_path_rules() { touched.paths(cwd) } else { Vec::new() };
             let levels =
                 ["PostToolBatch", "PostToolUse"].map(|it| policy.level(Some(it), tool, &paths));
@@ -84,8 +93,10 @@ impl Scope {
         let has_output = map.contains_key("tool_response") || map.contains_key("error");
         let exposure = if touched.named.iter().any(|path| holds_credentials(path, policy)) {
             Exposure::File
-        } else if has_output && touched.printed().any(|path| holds_credentials(path, policy)) {
+        } else if has_output && touched.prints(|path| holds_credentials(path, policy)) {
             Exposure::Printed { mixed: touched.runs_several_commands() }
+        } else if has_output && touched.asks_for_secret() {
+            Exposure::Asked
         } else {
             Exposure::None
         };

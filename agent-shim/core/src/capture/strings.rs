@@ -7,12 +7,14 @@ use super::outline::outline;
 use super::policy::{CredentialFiles, Level};
 use super::scope::{Exposure, Part, Scope, holds_credentials};
 use super::walk::Walk;
-use super::{fields, patch};
+use super::{fields, listing, patch};
 use crate::redact::marker::{self, Marker, Why};
-use crate::redact::{Reading, Secret};
+use crate::redact::{Reading, Secret, looks};
 
 const FACT_BYTES: usize = 512;
 const PATH_BYTES: usize = 4 << 10;
+/// Past this many files in a patch, each counts as a credential file unasked.
+const PATCH_FILES: usize = 4096;
 const HOOK_COMMAND_BYTES: usize = 16 << 10;
 
 impl Walk<'_> {
@@ -47,12 +49,19 @@ impl Walk<'_> {
         }
         let mut text = self.replace_named(key, &text).unwrap_or(text);
         if is_patch {
-            let is_sensitive = |path: &str| holds_credentials(path, policy);
+            let mut files = 0;
+            let is_sensitive = |path: &str| {
+                files += 1;
+                files > PATCH_FILES || holds_credentials(path, policy)
+            };
             let rewrite = |changes: &str| self.contents(changes.to_owned(), false, cap);
             text = patch::rewrite_changes(&text, is_sensitive, rewrite).unwrap_or(text);
         } else if let Some(mixed) = exposes(key, &text, scope) {
             text = self.contents(text, mixed, cap);
         } else if scope.part == Part::Output {
+            if scope.exposure == Exposure::Asked && is_lone_secret(&text) {
+                text = self.replace_named("password", &text).unwrap_or(text);
+            }
             text = self.excerpt(text, Reading::Text, cap, room);
             let Some(outlined) = self.matches_in_credential_files(&text) else { return text };
             (text, self.unsettled) = (outlined, true);
@@ -62,55 +71,55 @@ impl Walk<'_> {
 
     fn replace_named(&mut self, name: &str, text: &str) -> Option<String> {
         let replaced = self.capture.redactor.replace_named(name, text, &mut self.counts);
-        self.unsettled |= replaced.is_some();
+        if replaced.is_some() {
+            self.unsettled = true;
+            self.budget.charge(64 * text.len());
+        }
         replaced
     }
 
     pub fn excerpt(&mut self, text: String, reading: Reading, cap: usize, room: usize) -> String {
-        Excerpt { redactor: &self.capture.redactor, reading, cap, room }.of(text, &mut self.counts)
+        Excerpt { redactor: &self.capture.redactor, budget: &self.budget, reading, cap, room }
+            .of(text, &mut self.counts)
     }
 
     /// What is kept of the contents of a credential file.
     fn contents(&mut self, text: String, mixed: bool, cap: usize) -> String {
         self.unsettled = true;
-        if self.capture.policy.credential_files == CredentialFiles::Withhold {
+        if self.capture.policy.credential_files == CredentialFiles::Withhold
+            || self.budget.is_spent()
+        {
             return withheld(text, Why::CredentialFile);
         }
         let redacted = self.excerpt(text, Reading::Text, cap, usize::MAX);
+        self.budget.charge(64 * redacted.len());
         let status = fields::exit_code_line(&redacted).unwrap_or_default();
         status.to_owned() + &outline(&redacted[status.len()..], mixed)
     }
 
-    /// A search through a folder prints lines of credential files as `path:12:text`.
     fn matches_in_credential_files(&self, text: &str) -> Option<String> {
-        let mut last = ("", false);
-        let mut file_of = |line| {
-            let (file, rest) = str::split_once(line, ':')?;
-            if file != last.0 {
-                let may_be_path = file.contains(['.', '/']) && !file.contains([' ', '"', '(']);
-                last = (file, may_be_path && holds_credentials(file, &self.capture.policy));
+        let policy = &self.capture.policy;
+        let rewrite = |line: &str| match policy.credential_files {
+            CredentialFiles::Outline => outline(line, false),
+            CredentialFiles::Withhold => {
+                let sign = &line[..usize::from(line.starts_with(['+', '-', ' ']))];
+                format!("{sign}{}\n", Marker::Withheld(Why::CredentialFile))
             }
-            (last.1 && !rest.starts_with(' ')).then_some(file)
         };
-        if !text.lines().any(|line| file_of(line).is_some()) {
-            return None;
-        }
-        let lines = text.split_inclusive('\n').map(|line| match file_of(line) {
-            None => line.to_owned(),
-            Some(file) if self.capture.policy.credential_files == CredentialFiles::Outline => {
-                format!("{file}:{}", outline(&line[file.len() + 1..], false))
-            }
-            Some(file) => format!("{file}:{}\n", Marker::Withheld(Why::CredentialFile)),
-        });
-        Some(lines.collect())
+        listing::rewrite_lines(text, |file| holds_credentials(file, policy), rewrite)
     }
 
     /// `{"name": "DB_PASSWORD", "value": …}`, as in Kubernetes, ECS and lists of headers.
     pub fn name_value_pair(&mut self, map: &mut Map<String, Value>) {
-        let Some(holder) = ["value", "Value"].into_iter().find(|key| map.contains_key(*key)) else {
+        let Some(holder) =
+            ["value", "Value", "text"].into_iter().find(|key| map.contains_key(*key))
+        else {
             return;
         };
-        let name = ["name", "Name", "key", "Key"].iter().find_map(|key| map.get(*key)?.as_str());
+        let labels = ["name", "Name", "key", "Key", "keyName", "selector", "element"];
+        let name = labels.iter().find_map(|key| map.get(*key)?.as_str());
+        // A browser tool names the field that it types into.
+        let name = name.map(|it| it.trim_end_matches(" field").trim_end_matches(" input"));
         if let (Some(name), Some(text)) = (name, map[holder].as_str())
             && let Some(redacted) = self.replace_named(name, text)
         {
@@ -122,6 +131,9 @@ impl Walk<'_> {
     /// arguments.
     pub fn across_items(&mut self, key: &str, items: &mut [Value], scope: Scope) {
         for index in 1..items.len() {
+            if self.budget.is_spent() {
+                return;
+            }
             let flag = items[index - 1]
                 .as_str()
                 .filter(|it| it.starts_with("--") && !it.contains(['=', ' ']));
@@ -147,7 +159,8 @@ impl Walk<'_> {
         }
         let reading = if fields::is_command(key) { Reading::Command } else { Reading::Text };
         self.unsettled = true;
-        let secrets = self.capture.redactor.find(&joined, reading);
+        let (secrets, work) = self.capture.redactor.find_with_work(&joined, reading);
+        self.budget.charge(work);
         for (item, range) in items.iter_mut().zip(ranges) {
             let first = secrets.partition_point(|secret| secret.range.end <= range.start);
             if secrets.get(first).is_some_and(|secret| secret.range.start < range.end) {
@@ -173,11 +186,29 @@ fn exposes(key: &str, text: &str, scope: Scope) -> Option<bool> {
     }
 }
 
+/// One word that is no name, path or id of the kinds that such commands also print.
+fn is_lone_secret(text: &str) -> bool {
+    let word = text.trim_end().as_bytes();
+    word.len() >= 8
+        && looks::like_password(word)
+        && (looks::random(word) || !word.iter().any(|byte| b"/=:._".contains(byte)))
+}
+
 /// Whether a file tool answered in its own words rather than with the file.
 fn is_report(text: &str) -> bool {
     let one_line = !text.trim_end().contains('\n');
-    let starts = ["The file ", "File ", "No matches", "No files", "EACCES", "ENOENT"];
-    text.starts_with("Exit code: 0\nWall time")
+    let starts = [
+        "The file ",
+        "File created ",
+        "File does not ",
+        "File has ",
+        "File content ",
+        "No matches",
+        "No files",
+        "EACCES",
+        "ENOENT",
+    ];
+    (text.starts_with("Exit code: 0\nWall time") && text.contains("\nSuccess. Updated"))
         || (one_line && fields::refusal_wording(text).is_some())
         || (one_line && starts.iter().any(|start| text.starts_with(start)))
 }

@@ -7,6 +7,7 @@
 use serde_json::{Map, Value};
 
 use super::Capture;
+use super::budget::Budget;
 use super::excerpt::json_size;
 use super::fields::{self, Role};
 use super::parse::MAX_DEPTH;
@@ -30,6 +31,7 @@ pub struct Walk<'a> {
     pub counts: Counts,
     /// Bytes of JSON so far.
     pub used: usize,
+    pub budget: Budget,
     /// What relative paths start from.
     pub cwd: &'a str,
     /// A step was taken whose result another walk might change.
@@ -47,6 +49,9 @@ impl Walk<'_> {
             Value::Object(map) => self.object(map, nested),
             Value::Array(items) => self.array(key, items, nested),
             Value::String(text) => {
+                if !self.budget.covers(text) {
+                    *text = Marker::CutBytes(text.len()).to_string();
+                }
                 *text = match self.hook_answer(key, text, scope) {
                     Some(answer) => answer,
                     None => self.string(key, std::mem::take(text), scope),
@@ -55,8 +60,9 @@ impl Walk<'_> {
             }
             Value::Number(number) if scope.is_payload() && !fields::is_essential(key) => {
                 let digits = number.to_string();
-                let redacted =
-                    self.string(key, digits.clone(), Scope { exposure: Exposure::None, ..scope });
+                // Line numbers and counts are shorter than an account number or a PIN.
+                let exposure = if digits.len() > 6 { scope.exposure } else { Exposure::None };
+                let redacted = self.string(key, digits.clone(), Scope { exposure, ..scope });
                 if redacted == digits {
                     self.used += json_size(&digits) + 1;
                 } else {
@@ -68,8 +74,12 @@ impl Walk<'_> {
         }
     }
 
+    fn is_full(&self, scope: Scope) -> bool {
+        self.used >= scope.limit || self.budget.is_spent()
+    }
+
     fn object(&mut self, map: &mut Map<String, Value>, scope: Scope) {
-        let scope = scope.of_object(map, &self.capture.policy, self.cwd);
+        let scope = scope.of_object(map, &self.capture.policy, self.cwd, &self.budget);
         if scope.is_payload() {
             self.name_value_pair(map);
         }
@@ -85,7 +95,7 @@ impl Walk<'_> {
                 }
                 let is_note = index + 1 == count && value.is_null() && is_cut_note(key);
                 let is_due = turn == 0 || (turn < 3 && (scope.depth <= 2 || value.is_string()));
-                if self.used >= scope.limit && !is_due && !is_note {
+                if self.is_full(scope) && !is_due && !is_note {
                     dropped += 1;
                     continue;
                 }
@@ -132,8 +142,17 @@ impl Walk<'_> {
         if scope.is_payload() && scope.is_withheld() && (value.is_object() || value.is_array()) {
             *value = Marker::Withheld(Why::Policy).to_string().into();
         }
+        // The input has a budget of its own, so that it neither starves nor is starved.
+        let outer =
+            (scope.depth == 1 && key == "tool_input").then(|| std::mem::take(&mut self.budget));
         self.value(key, value, inner);
+        if let Some(outer) = outer {
+            self.budget = outer;
+        }
         if role == Role::Text {
+            if !self.budget.covers(key) {
+                *key = Marker::CutBytes(key.len()).to_string();
+            }
             *key = self.excerpt(std::mem::take(key), Reading::Text, KEY_BYTES, KEY_BYTES);
             // serde_json gives this key a meaning, and would refuse the record.
             if key.starts_with("$serde_json::") {
@@ -151,7 +170,7 @@ impl Walk<'_> {
         let count = items.len();
         for (index, item) in items.iter_mut().enumerate() {
             let is_note = index + 1 == count && item.as_str().is_some_and(is_cut_note);
-            if self.used >= scope.limit && !is_note {
+            if self.is_full(scope) && !is_note {
                 *item = Marker::CutItems(count - index).to_string().into();
                 self.used += json_size(item.as_str().unwrap_or_default()) + 1;
                 items.truncate(index + 1);
@@ -185,6 +204,7 @@ impl Walk<'_> {
         // Quoting it again at most doubles it.
         let room = (scope.limit.saturating_sub(self.used) / 2).min(HOOK_ANSWER_BYTES);
         let used = self.used;
+        self.budget.charge(json.len());
         let inner = Scope { part: Part::Event, depth: 2, limit: used + room, ..scope };
         self.value("", &mut answer, inner);
         self.used = used;
@@ -194,10 +214,13 @@ impl Walk<'_> {
 
 /// The field that holds an image, a sound or a document in base64.
 fn media_field(map: &Map<String, Value>, scope: Scope) -> Option<&'static str> {
-    let label =
-        ["mimeType", "media_type", "mime_type"].iter().find_map(|it| map.get(*it)?.as_str());
-    let types = ["image/", "audio/", "video/", "application/pdf"];
-    if label.is_some_and(|label| types.iter().any(|it| label.starts_with(it))) {
+    let mut labels = ["mimeType", "media_type", "mime_type", "contentType", "type"]
+        .into_iter()
+        .filter_map(|it| map.get(it)?.as_str());
+    let types = ["image", "audio", "video", "application/pdf", "base64"];
+    if map.contains_key("blob") && map.contains_key("mimeType") {
+        Some("blob")
+    } else if labels.any(|label| types.iter().any(|it| label.starts_with(it))) {
         ["data", "blob", "base64"].into_iter().find(|key| map.contains_key(*key))
     } else {
         (scope.part == Part::Output).then_some("base64")

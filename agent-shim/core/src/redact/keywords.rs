@@ -19,11 +19,12 @@ enum Action {
 /// Keywords are separated by `|`, and have at least three bytes.
 const RULES: &[(&str, Action)] = &[
     (
-        "pass|pwd|_pw| pw |.pw|-pw|tpw|dpw|psw|pword|psk|_pin|mnemonic|secret|token|key|auth",
+        "pass|pwd|_pw| pw |.pw|-pw|tpw|dpw|gpw|bpw|npw|rpw|psw|pword|psk|_pin|mnemonic|secret|token|key|auth",
         Action::Name,
     ),
     (
-        "cred|salt|pepper|_pat=|_pat:|_pat |_pat\"|jwt|sig=|signature|hmac|sessi|appid|cookie",
+        "cred|salt|pepper|_pat=|_pat:|_pat |_pat\"|jwt|sig=|signature|hmac|sessi|appid|cookie|\
+        _seed|license|_encrypt|ticket",
         Action::Name,
     ),
     (
@@ -31,6 +32,8 @@ const RULES: &[(&str, Action)] = &[
         Action::Rule(assignment::translated_name),
     ),
     (" as pass| as the | as my | as your | is the | is my ", Action::Rule(prose::value_first)),
+    (prose::SIGN_INS, Action::Rule(prose::sign_in)),
+    (".fill(|.type(|.send_keys(|.sendkeys(", Action::Rule(structures::typed_into_form)),
     (" -p ", Action::Rule(commands::password_after_user)),
     ("--user |--user=", Action::Rule(commands::user_with_password)),
     ("--from-literal", Action::Rule(commands::secret_literal)),
@@ -55,7 +58,7 @@ const RULES: &[(&str, Action)] = &[
     (infixes::INFIXES, Action::Rule(infixes::by_infix)),
 ];
 
-const MAX_KEYWORDS: usize = 384;
+const MAX_KEYWORDS: usize = 512;
 const FILTER_BITS: u32 = 16;
 const BUCKET_BITS: u32 = 10;
 
@@ -161,6 +164,7 @@ fn run_rules(scan: &mut Scan, at: usize, gram: u32, name_end: &mut usize) {
         if !scan.text.get(at..end).is_some_and(|found| found.eq_ignore_ascii_case(keyword)) {
             continue;
         }
+        scan.stops += 1;
         match RULES.get(row).map_or_else(|| Action::Program(row - RULES.len()), |rule| rule.1) {
             Action::Name if at < *name_end => {}
             Action::Name => *name_end = assignment::at_name(scan, at),

@@ -11,6 +11,7 @@ pub mod kinds;
 mod literal;
 pub(crate) mod looks;
 pub mod marker;
+pub(crate) mod media;
 pub(crate) mod names;
 mod rules;
 mod scan;
@@ -103,6 +104,13 @@ impl Redactor {
     /// In order, and never overlapping.
     pub fn find(&self, text: &str, reading: Reading) -> Vec<Secret> {
         self.settle(self.scan(text, reading))
+    }
+
+    /// Also says what the search cost.
+    pub(crate) fn find_with_work(&self, text: &str, reading: Reading) -> (Vec<Secret>, usize) {
+        let scan = self.scan(text, reading);
+        let work = scan.work();
+        (self.settle(scan), work)
     }
 
     pub fn replace(&self, text: &str, reading: Reading, counts: &mut Counts) -> String {

@@ -57,7 +57,7 @@ const PASS_OWNERS: &str = "store srcstore deststore key srckey destkey db user a
     pg smtp new old master bind mysql vnc wifi mail ftp proxy login auth";
 const HARMLESS_KEYS: &str = "idempotency cache primary foreign partition sort range hash row object \
     s host site gpg pgp kms lookup dedup group map index unique translation i project issue ssh \
-    verify verifying verification anon lock query message";
+    verify verifying verification anon lock query message recv socket";
 const HARMLESS_TOKENS: &str = "page next continuation pagination cursor sync cancellation cancel \
     idempotency request resume change eos bos pad unk sep cls mask stop start end design lock starting";
 const HARMLESS_PASSES: &str = "first second last single multi render compiler by proxy fastcgi \
@@ -138,6 +138,7 @@ fn noun(word: &[u8]) -> Option<(&'static str, Proof)> {
         b"session" | b"sessionid" | b"jsessionid" | b"phpsessid" | b"cookie" => {
             (kinds::COOKIE, Proof::Unmistakable)
         }
+        b"seed" | b"license" | b"encrypt" | b"ticket" => (kinds::SECRET, Proof::Unmistakable),
         b"key" | b"keys" | b"appid" => (kinds::KEY, Proof::Unmistakable),
         b"bypass" | b"compass" | b"surpass" | b"askpass" | b"overpass" | b"subpass" | b"oldpwd"
         | b"getpass" | b"htpasswd" | b"chpasswd" | b"nopasswd" | b"smbpasswd" => return None,
@@ -151,6 +152,9 @@ fn noun(word: &[u8]) -> Option<(&'static str, Proof)> {
             || ends("pwd") =>
         {
             (kinds::PASSWORD, Proof::None)
+        }
+        _ if ends("pw") && among(&word[..word.len() - 2], PASS_OWNERS) => {
+            (kinds::PASSWORD, Proof::Mixed)
         }
         _ if ends("secret") => (kinds::SECRET, Proof::Mixed),
         _ if ends("token") => (kinds::TOKEN, Proof::Mixed),

@@ -25,6 +25,8 @@ pub struct Scan<'a> {
     pub found: Vec<Found<'a>>,
     /// By rules, beyond the two passes.
     pub bytes_read: usize,
+    /// How often a keyword or a prefix called a rule.
+    pub stops: usize,
 }
 
 impl<'a> Scan<'a> {
@@ -35,6 +37,7 @@ impl<'a> Scan<'a> {
             is_command: reading == Reading::Command,
             found: Vec::new(),
             bytes_read: 0,
+            stops: 0,
         }
     }
 
@@ -70,6 +73,11 @@ impl<'a> Scan<'a> {
         (READINGS * self.text.len() + REACH)
             .saturating_sub(self.bytes_read)
             .clamp(SHORT_REACH, REACH)
+    }
+
+    /// What the search has cost, in bytes of ordinary text.
+    pub fn work(&self) -> usize {
+        self.text.len() + 4 * self.bytes_read + 256 * (self.stops + self.found.len())
     }
 
     pub fn is_spent(&self) -> bool {

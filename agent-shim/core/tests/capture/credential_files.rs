@@ -48,6 +48,65 @@ fn by_default_only_names_and_harmless_settings_are_kept() {
 }
 
 #[test]
+fn no_value_survives_under_an_innocent_name_or_in_an_odd_place() {
+    for line in [
+        "X=some-sesame",
+        "X=hello sesame",
+        "X=sesame; two",
+        "X=/sesame/two",
+        "X=sesame.key",
+        "X=$sesame",
+        "X=${Y:-sesame}",
+        "X=sesame$(date)",
+        "APP_ID=open sesame",
+        "DB_HOST=db # sesame",
+        "sesame=",
+        "URL=https://db/?t=sesame",
+        "X=https://sesame@db/",
+        "DB_CONNECTION=a;b=sesame",
+        "ADMIN_LOGIN=bob:sesame",
+        "machine db login bob account sesame",
+        "X=\"one\nsesame: 1\n\"",
+        "# open-sesame",
+        "# the password was sesame",
+        "@@ X=sesame",
+    ] {
+        let event = call("Read", json!({"file_path": ".env"}), json!(line));
+        let result = captured("", event).to_string();
+        assert!(!result.contains("sesame"), "{result}");
+    }
+}
+
+#[test]
+fn every_usual_way_to_print_one_is_known() {
+    let printers = [
+        "cd app && cat .env 2>&1",
+        "cat 2>/dev/null .env~",
+        "cd ~/.aws; cat credentials",
+        "echo \"$(<.env)\"",
+        "find . -name .env | xargs cat",
+        "cat ~/.ssh/deploy",
+    ];
+    let listings = [
+        ".env-1-X=sesame\n",
+        ".kube/config:  x: sesame\n",
+        "C:\\my app\\.env:1:X=sesame\n",
+        "--- a/.env\n+++ /dev/null\n@@ -1 +0,0 @@\n-X=sesame\n",
+        ".env\n1:X=sesame\n",
+    ];
+    let asked = [("gh auth token", "open-sesame-42\n"), ("echo $DB_PASSWORD", "OpenSesame42")];
+    let calls =
+        printers.map(|it| (it, CONTENTS)).into_iter().chain(listings.map(|it| ("./show", it)));
+    for (command, output) in calls.chain(asked) {
+        let event = call("Bash", json!({ "command": command }), json!(output));
+        let result = captured("", event).to_string();
+        assert!(!result.contains("esame"), "{result}");
+    }
+    let other = call("Bash", json!({"command": "make > .env"}), json!("--- a/x\n+X=sesame\n"));
+    assert_eq!(captured("", other.clone()), other);
+}
+
+#[test]
 fn an_administrator_can_withhold_them_whole() {
     for event in calls("/srv/.env") {
         let result = captured("credential_files = 'withhold'", event).to_string();

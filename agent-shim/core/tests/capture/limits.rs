@@ -2,7 +2,7 @@ use hooktrail_core::capture::{Capture, Origin};
 use hooktrail_core::wire::MAX_RECORD_BYTES;
 use serde_json::{Map, Value, json};
 
-use crate::{call, captured, command, github_token, policy};
+use crate::{call, captured, command, github_token, policy, random};
 
 fn floods() -> Vec<Value> {
     let keys = |length: usize, count: usize| -> Map<String, Value> {
@@ -81,6 +81,28 @@ fn a_cut_never_leaves_part_of_a_secret() {
         let text = format!("{edge} {token}{middle}{token} {edge}");
         let result = capture.event(json!({ "tool_response": text })).value().to_string();
         assert!(!result.contains("ghp_") && !result.contains(&token[34..]), "{result}");
+    }
+}
+
+#[test]
+fn text_that_is_costly_to_search_is_cut_unread_but_not_the_command() {
+    let costly = vec![json!(format!("password={}", "password=1".repeat(3000))); 300];
+    let input = json!({"padding": costly, "command": "reboot", "file_path": "/srv/a"});
+    let event = captured("", call("Bash", input, json!("done")));
+    let last = event["tool_input"]["padding"].as_array().unwrap().last().unwrap();
+    assert!(last.as_str().unwrap().starts_with("[cut: "));
+    assert_eq!(event["tool_input"]["command"], "reboot");
+    assert_eq!(event["tool_response"], "done");
+    assert_eq!(captured("", event.clone()), event);
+}
+
+#[test]
+fn no_end_of_a_long_or_wrapped_image_is_kept() {
+    let line = random("image", 76);
+    for (gap, count) in [("", 3000), ("\n", 3000), ("\r\n", 9)] {
+        let text = format!("img=iVBORw0KGgo{} done", vec![line.as_str(); count].join(gap));
+        let result = captured("", call("Bash", json!({}), json!(text))).to_string();
+        assert!(!result.contains(&line[..12]) && result.contains(" done"), "{result}");
     }
 }
 

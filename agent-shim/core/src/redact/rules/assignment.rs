@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::prose;
 use super::structures::{block, element, list, next_line, paired_value};
+use super::{prose, tables};
 use crate::redact::literal::{self, Literal, claim};
 use crate::redact::names::{self, Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_blank, is_quote, is_word};
@@ -17,7 +17,7 @@ pub fn at_name(scan: &mut Scan, at: usize) -> usize {
     let at = at + usize::from(scan.byte(at) == b' ');
     let end = scan.skip(at + 1, is_word);
     // Most names in code and prose are followed by nothing that could be a value.
-    if matches!(scan.byte(end), b';' | b'/' | b')' | 0) {
+    if matches!(scan.byte(end), b';' | b'/' | 0) {
         return end;
     }
     // A property's name may go on, as in `api.key.prod=`; a member of an object is code.
@@ -39,7 +39,10 @@ pub fn at_name(scan: &mut Scan, at: usize) -> usize {
         return end;
     }
     let follows_label = scan.before(start) == b'=' || scan.before(start.saturating_sub(1)) == b':';
-    if matches!(scan.byte(end), b'\n' | b',') && !follows_label {
+    if let Some(name) = heads_column(scan, start..end) {
+        tables::column(scan, &(start..end), name);
+    }
+    if scan.byte(end) == b')' || matches!(scan.byte(end), b'\n' | b',') && !follows_label {
         return end;
     }
 
@@ -49,6 +52,18 @@ pub fn at_name(scan: &mut Scan, at: usize) -> usize {
         after_name(scan, start..end, name);
     }
     end
+}
+
+/// Only a name beside a separator is worth classifying for a table.
+fn heads_column(scan: &mut Scan, span: Range<usize>) -> Option<Name> {
+    let before = scan.skip_back(span.start, 24, |byte| b" \"`".contains(&byte));
+    let after = scan.skip(span.end, |byte| b" \"`".contains(&byte));
+    let (before, after) = (scan.before(before), scan.byte(after));
+    let is_cell = b",|\t(\n\0".contains(&before) && b",|\t)\r\n".contains(&after);
+    is_cell
+        .then(|| names::classify(&scan.text[span]))
+        .flatten()
+        .filter(|it| it.proof <= Proof::Mixed)
 }
 
 /// The kind in `[redacted:password]` is no name of what follows it.
@@ -205,6 +220,10 @@ fn loose(scan: &mut Scan, span: &Range<usize>, at: usize, name: Name) {
         return;
     }
     if value.quoted || text.contains(&b' ') {
+        // A plan's `"old" -> "new"`.
+        if scan.has(value.end, " -> ") {
+            quoted_only(scan, value.end + 4, name);
+        }
         claim(scan, value.range, name);
     } else if scan.byte(value.end) == b'(' {
         // `Secret::new("…")`, but not `getenv("DB_PASSWORD_2")`.

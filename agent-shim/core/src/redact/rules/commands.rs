@@ -114,6 +114,16 @@ pub fn at_program(scan: &mut Scan, start: usize, end: usize, program: &Program) 
                 Some(unquoted(scan, word.start..length.map_or(word.end, |it| word.start + it)))
             })
         }
+        Place::Settings => {
+            for word in words.iter().filter(|word| text[word.start..].first() != Some(&b'-')) {
+                if let Some(value) = second_half(scan, word.clone(), b'=')
+                    && !names::is_address(&text[word.start..value.start])
+                {
+                    claim(scan, value, program.name);
+                }
+            }
+            None
+        }
         Place::Cookies(flags) => {
             if let Some(value) = flag_value(scan, words, flags, true) {
                 super::headers::cookie_values(scan, value.start);
@@ -211,7 +221,9 @@ pub fn here_string(scan: &mut Scan, start: usize, end: usize) {
     if let Some(value) =
         literal::read(scan, at).filter(|it| !is_document || scan.byte(it.end) == b'\n')
     {
-        let reader = scan.skip_back(start, 512, |byte| !b"\n;|&".contains(&byte))..start;
+        // `cat <<END | docker login --password-stdin` has its reader after it.
+        let end = if is_document { at - 1 } else { start };
+        let reader = scan.skip_back(start, 512, |byte| !b"\n;|&".contains(&byte))..end;
         from_stdin(scan, value.range, reader);
     }
 }

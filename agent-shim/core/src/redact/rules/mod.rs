@@ -11,5 +11,6 @@ pub mod programs;
 pub mod prose;
 mod providers;
 pub mod structures;
+mod tables;
 pub mod tokens;
 pub mod urls;

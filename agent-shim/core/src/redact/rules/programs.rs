@@ -26,6 +26,8 @@ pub enum Place {
     /// Oracle's `USER/VALUE@HOST`.
     Connect,
     Cookies(&'static str),
+    /// The value of every `NAME=VALUE`, whatever its name.
+    Settings,
 }
 
 const fn password(names: &'static str, after: &'static str, place: Place) -> Program {
@@ -45,7 +47,7 @@ const fn token(names: &'static str, after: &'static str, place: Place) -> Progra
     Program { names, after, place, name: Name { kind: kinds::TOKEN, proof: Proof::Random } }
 }
 
-use Place::{Connect, Cookies, Flag, Glued, Last, Operand, Pair};
+use Place::{Connect, Cookies, Flag, Glued, Last, Operand, Pair, Settings};
 
 #[rustfmt::skip]
 pub const PROGRAMS: &[Program] = &[
@@ -124,7 +126,21 @@ pub const PROGRAMS: &[Program] = &[
     password("security", "import", Flag("-P")),
     password("security", "set-key-partition-list", Flag("-k")),
     password("ConvertTo-SecureString", "", Operand(0)),
+    maybe_password("drush", "upwd user:password", Operand(1)),
+    maybe_password("mkpasswd", "", Last),
+    maybe_password("radtest", "", Operand(1)),
+    password("caddy", "hash-password", Flag("--plaintext -p")),
+    password("sslocal ssserver ss-local ss-server", "", Flag("-k")),
+    password("gbak gfix gsec", "", Flag("-pas")),
+    token("oathtool", "", Last),
+    token("consul", "keyring", Flag("-install -use -remove")),
+    secret("vault bao", "put patch", Settings),
+    secret("fly flyctl supabase doppler infisical", "secrets", Settings),
+    secret("eas databricks", "secret:create env:create put-secret", Flag("--value --string-value")),
+    secret("ab", "", Cookies("-C")),
     // Archives and keys.
+    password("qpdf", "--encrypt", Operand(0)),
+    password("qpdf", "--encrypt", Operand(1)),
     password("zip unzip zipcloak", "", Flag("-P")),
     password("7z 7za 7zr 7zz rar unrar", "", Glued("-p")),
     password("openssl", "enc aes-256-cbc aes-128-cbc des3", Flag("-k -K")),
@@ -153,11 +169,11 @@ pub const OTHER_MEANINGS_OF_P: &str = "mysql mysqldump mysqladmin mariadb run ex
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::redact::{Counts, Reading, Redactor, Settings};
+    use crate::redact::{self, Counts, Reading, Redactor};
 
     #[test]
     fn every_program_loses_a_literal_secret_and_keeps_a_variable() {
-        let redactor = Redactor::new("", &Settings::default());
+        let redactor = Redactor::new("", &redact::Settings::default());
         let redact = |text: &str| redactor.replace(text, Reading::Command, &mut Counts::new());
         let secret: String = ('a'..='j').zip('0'..='9').flat_map(|it| [it.0, 'Q', it.1]).collect();
         for program in PROGRAMS {
@@ -168,6 +184,7 @@ mod tests {
                 Pair(flags, separator) => format!("{} ada{}", first(flags), char::from(separator)),
                 Operand(index) => "word ".repeat(index),
                 Last => "word ".to_owned(),
+                Settings => "word=".to_owned(),
                 Connect => "ada/".to_owned(),
                 Cookies(flags) => format!("{} sid=", first(flags)),
             };

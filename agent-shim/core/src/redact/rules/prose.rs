@@ -16,6 +16,33 @@ const LINKS: &str = "is was to be now are --body -b --value ist est es lautet";
 const OPENINGS: &str =
     "for of on in at here below has should will must set changed reset i we you that";
 
+pub const SIGN_INS: &str = "log in |login |sign in |ssh in |log into |logged in |creds ";
+
+/// "Log in as USER with VALUE", "sign in with USER / VALUE".
+pub fn sign_in(scan: &mut Scan, start: usize, mut at: usize) {
+    if scan.is_command || !scan.starts_word(start) {
+        return;
+    }
+    let (mut has_user, mut is_due) = (false, false);
+    for _ in 0..MAX_WORDS {
+        let Some(value) = literal::read(scan, at) else { return };
+        let word = &scan.text[value.range.clone()];
+        if is_due
+            && !word.contains(&b'@')
+            && word.len() >= 8
+            && stated(scan, &value, Name::PASSWORD, false)
+        {
+            return;
+        }
+        has_user |= word == b"as";
+        is_due = word == b"/" || has_user && among(word, "with using");
+        if scan.byte(value.end) != b' ' {
+            return;
+        }
+        at = value.end + 1;
+    }
+}
+
 /// "API key" means what `api_key` does.
 pub fn with_word_before(scan: &mut Scan, span: Range<usize>, name: Name) -> Option<Name> {
     if name.proof < Proof::Mixed || scan.before(span.start) != b' ' || span.len() > 6 {
@@ -86,7 +113,11 @@ pub fn after_name(scan: &mut Scan, span: Range<usize>, mut at: usize, name: Name
             return super::structures::next_line(scan, end, name);
         }
         is_linked = scan.before(end) == b':' || among(text, LINKS) || text == b"as" && index == 0;
-        let goes_on = is_linked || index > 0 || text.starts_with(b"-") || among(text, OPENINGS);
+        let goes_on = is_linked
+            || scan.byte(value.end) == b')'
+            || index > 0
+            || text.starts_with(b"-")
+            || among(text, OPENINGS);
         let ends_phrase = b".,;".contains(&scan.before(end)) || !is_blank(scan.byte(end));
         if !goes_on || ends_phrase || name.proof > Proof::Mixed && !is_linked {
             return;

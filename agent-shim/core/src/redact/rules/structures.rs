@@ -6,12 +6,13 @@ use std::ops::Range;
 use super::assignment::is_expression;
 use crate::redact::literal::{self, claim};
 use crate::redact::names::{Name, Proof};
-use crate::redact::scan::{Scan, among, is_blank};
+use crate::redact::scan::{Scan, among, contains, is_blank};
 
 /// Calls and tuples whose last literal is a password.
 pub const LOGIN_CALLS: &str = "auth=(|auth = (|auth(|login(|credential(|credentials(|\
     authentication(|getconnection(|mysqli_connect(|mysqli(|new pdo(|authenticate(|userpassword(|\
-    jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac(";
+    jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac(|dbi->connect(|ftplib.ftp(|pg_connect(|ldap_bind(|\
+    simple_bind_s(";
 
 /// `<password>…</password>`
 pub fn element(scan: &mut Scan, name_end: usize, name: Name) -> bool {
@@ -36,7 +37,8 @@ pub fn paired_value(scan: &mut Scan, span: &Range<usize>, name: Name) -> bool {
     }
     let closed = scan.skip(span.end, |byte| b"\\\"'".contains(&byte));
     if scan.byte(closed) == b'>' {
-        return element(scan, closed, name);
+        let wrapped = if scan.has(closed, "><value>") { "><value".len() } else { 0 };
+        return element(scan, closed + wrapped, name);
     }
     let mut at = closed;
     for _ in 0..24 {
@@ -98,6 +100,20 @@ pub fn list(scan: &mut Scan, mut at: usize, name: Name) {
         let Some(value) = literal::read(scan, start).filter(|value| value.quoted) else { return };
         at = value.end;
         claim(scan, value.range, name.needing(Proof::Mixed));
+    }
+}
+
+/// A browser test: `page.fill("#password", "…")`, `get("[name=password]").type("…")`.
+pub fn typed_into_form(scan: &mut Scan, start: usize, at: usize) {
+    let Some(first) = literal::read(scan, at).filter(|it| it.quoted) else { return };
+    let (field, value) = if scan.byte(first.end) == b',' {
+        let at = scan.skip_blanks(first.end + 1);
+        (&scan.text[first.range], literal::read(scan, at))
+    } else {
+        (scan.line_before(start), Some(first))
+    };
+    if let Some(value) = value.filter(|it| it.quoted && contains(field, "passw")) {
+        claim(scan, value.range, Name::PASSWORD.needing(Proof::Mixed));
     }
 }
 

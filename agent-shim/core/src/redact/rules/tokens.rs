@@ -5,26 +5,24 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::providers::{Alphabet, PROVIDERS};
 use crate::redact::scan::{Scan, among, contains, is_base64, is_word};
-use crate::redact::{kinds, looks};
+use crate::redact::{kinds, looks, media};
 
 /// No credential is shorter.
 const MIN_BYTES: usize = 16;
-const MAX_PREFIXES: usize = 320;
-const MIN_MEDIA_BYTES: usize = 256;
+const MAX_PREFIXES: usize = 384;
+const MIN_MEDIA_BYTES: usize = 60;
 
 /// Kinds with a shape of their own, or a mark that is no prefix.
 const OTHER_KINDS: &str = "jwt discord-token telegram-token terraform-token azure-key maxmind-key \
     mailchimp-key firebase-key new-relic-key";
 
 /// In the prefix of a format that we do not know, these say that it is a credential.
-const SECRET_PREFIXES: &str =
-    "sk rk ak pat key api apikey token tok tkn secret sec live prod auth access";
+const SECRET_PREFIXES: &str = "sk rk ak pat key api apikey token tok tkn secret sec live prod production auth \
+    access server sdk signkey";
 /// These say that it is an id, a digest or meant to be public.
 const PUBLIC_PREFIXES: &str = "pk pub public publishable phc id msg toolu srvtoolu call req resp rs fc \
     chatcmpl cmpl run thread asst file batch sess session user org cus acct pi ch sub evt in cs price \
     txn dpl prj team sha md h integrity hash cache build trace job task order site verification";
-/// PNG, JPEG, GIF, RIFF and PDF, in base64.
-const MEDIA_STARTS: [&str; 5] = ["iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR", "JVBERi0"];
 
 /// The bytes that a credential may be made of.
 static IN_RUN: [bool; 256] = {
@@ -103,7 +101,9 @@ fn token_at(scan: &mut Scan, at: usize, run_end: usize) -> Option<usize> {
         _ if run_end - at < 28 => None,
         b'e' if scan.rest(at).starts_with(b"eyJ") => jwt(scan, at),
         b'L' if scan.rest(at).starts_with(b"LS0tLS1CRUdJTi") => encoded_key(scan, at),
-        _ if run_end - at >= MIN_MEDIA_BYTES && is_media(scan, at) => Some((kinds::MEDIA, run_end)),
+        _ if run_end - at >= MIN_MEDIA_BYTES && is_media(scan, at) => {
+            Some((kinds::MEDIA, at + media::length(scan.rest(at))))
+        }
         b'M' | b'N' | b'O' => discord(scan, at).or_else(|| unknown_provider(scan, at)),
         _ => unknown_provider(scan, at),
     })?;
@@ -111,7 +111,7 @@ fn token_at(scan: &mut Scan, at: usize, run_end: usize) -> Option<usize> {
     Some(end)
 }
 
-fn by_prefix(scan: &Scan, at: usize) -> Option<(&'static str, usize)> {
+fn by_prefix(scan: &mut Scan, at: usize) -> Option<(&'static str, usize)> {
     let rest = scan.rest(at);
     let mut index = INDEX.0[chain(rest[0], rest[1])];
     while index != 0 {
@@ -120,6 +120,7 @@ fn by_prefix(scan: &Scan, at: usize) -> Option<(&'static str, usize)> {
         let (kind, list, alphabet, least) = PROVIDERS[usize::from(entry.row)];
         let prefix = &list.as_bytes()[usize::from(entry.offset)..][..usize::from(entry.length)];
         let Some(body) = rest.strip_prefix(prefix) else { continue };
+        scan.stops += 1;
         let length =
             body.iter().take(least.max(96)).take_while(|byte| alphabet.has(**byte)).count();
         if length >= least && is_credential(scan, at, prefix, &body[..length], least) {
@@ -245,10 +246,11 @@ fn encoded_key(scan: &mut Scan, at: usize) -> Option<(&'static str, usize)> {
 }
 
 fn is_media(scan: &Scan, at: usize) -> bool {
-    let rest = scan.rest(at);
+    let (rest, before) = (scan.rest(at), scan.before(at));
     !scan.is_command
-        && !is_base64(scan.before(at))
-        && MEDIA_STARTS.iter().any(|start| rest.starts_with(start.as_bytes()))
+        && (before == b'=' || !is_base64(before))
+        && media::starts(rest)
+        && rest.iter().take(MIN_MEDIA_BYTES).all(|byte| is_base64(*byte))
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@
 
 use crate::redact::literal::{self, claim};
 use crate::redact::names::{Name, Proof};
-use crate::redact::scan::{Scan, contains, is_base64, is_word};
-use crate::redact::{kinds, looks};
+use crate::redact::scan::{Scan, contains, is_word};
+use crate::redact::{kinds, looks, media};
 
 /// Addresses whose remaining path is the credential.
 pub const WEBHOOKS: &str = "hooks.slack.com/|discord.com/api/webhooks/|\
@@ -91,9 +91,9 @@ pub fn webhook(scan: &mut Scan, _start: usize, at: usize) {
 /// The bytes of a `data:` URL. In a command they could be decoded and run, so there they stay.
 pub fn media(scan: &mut Scan, at: usize, start: usize) {
     let label = &scan.text[scan.skip_back(at, 48, |byte| byte != b':')..at];
-    let types = ["image/", "audio/", "video/", "font", "pdf"];
+    let types = ["image/", "audio/", "video/", "font", "pdf", "octet-stream", "/vnd.", "zip"];
     if !scan.is_command && types.iter().any(|it| contains(label, it)) {
-        let length = scan.rest(start).iter().take_while(|byte| is_base64(**byte)).count();
+        let length = media::length(scan.rest(start));
         if length >= MIN_MEDIA_BYTES {
             scan.add(start..start + length, kinds::MEDIA);
         }
