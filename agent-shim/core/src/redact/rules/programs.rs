@@ -140,7 +140,6 @@ pub const PROGRAMS: &[Program] = &[
     secret("ab", "", Cookies("-C")),
     // Archives and keys.
     password("qpdf", "--encrypt", Operand(0)),
-    password("qpdf", "--encrypt", Operand(1)),
     password("zip unzip zipcloak", "", Flag("-P")),
     password("7z 7za 7zr 7zz rar unrar", "", Glued("-p")),
     password("openssl", "enc aes-256-cbc aes-128-cbc des3", Flag("-k -K")),

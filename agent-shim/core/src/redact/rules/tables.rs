@@ -29,6 +29,7 @@ pub fn column(scan: &mut Scan, heading: &Range<usize>, name: Name) {
     let has_number = header.windows(2).any(|it| it[0] == separator && it[1].is_ascii_digit());
     // A list in code or prose has a space after each comma.
     if has_number
+        || header.starts_with(b"\t")
         || !header.iter().all(in_header)
         || contains(header, ", ")
         || header.ends_with(b",")
