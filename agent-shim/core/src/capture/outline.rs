@@ -292,6 +292,13 @@ fn only_markers(text: &str) -> bool {
     marker::spans(text).all(|span| span.marker.is_some() || is_punctuation(span.text))
 }
 
+/// Neighbouring words share one marker, so that a line does not outgrow its cap.
 fn withhold(result: &mut String) {
-    result.push_str(&Marker::Withheld(Why::CredentialFile).to_string());
+    let marker = Marker::Withheld(Why::CredentialFile).to_string();
+    let before = result.trim_end_matches([' ', '"', '\'', '/', '@', '=', '{', '}']);
+    if before.ends_with(&marker) {
+        result.truncate(before.len());
+    } else {
+        result.push_str(&marker);
+    }
 }
