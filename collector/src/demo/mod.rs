@@ -29,7 +29,10 @@ pub struct Demo {
 impl Demo {
     pub async fn open(listen: Option<Listen>) -> anyhow::Result<Self> {
         let folder = TempDir::with_prefix("hooktrail-demo-").context("cannot make a folder")?;
-        let flags = Flags { data_dir: Some(folder.path().to_owned()), ..Flags::default() };
+        let settings = folder.path().join("settings.toml");
+        std::fs::write(&settings, include_str!("settings.toml"))?;
+        let data_dir = Some(folder.path().to_owned());
+        let flags = Flags { data_dir, config: Some(settings), ..Flags::default() };
         let mut config = Config::load(&flags)?;
         config.listen = listen.or(Some(Listen(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)))));
         let server = Server::bind(config).await?;

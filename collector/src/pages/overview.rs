@@ -17,12 +17,16 @@ use crate::filter::{Field, Target};
 use crate::log::cursor;
 use crate::search::{self, Order, Search, SessionItem};
 use crate::sql;
-use crate::store::Db;
+use crate::store::{Db, Sql};
 use crate::views::Tally;
 
 const TOP: usize = 5;
 /// The commonest reasons are those of this many of the newest blocks.
 const COUNTED_BLOCKS: i64 = 2_000;
+/// Past this many, the count of findings is only said to be higher.
+const COUNTED_FINDINGS: i64 = 100;
+/// Findings have no index by state, so only this many of the newest are looked through.
+const SEARCHED_FINDINGS: i64 = 10_000;
 /// A session that has waited for longer has been abandoned.
 const WAITING: &str = "state:waiting since:24h";
 
@@ -45,6 +49,7 @@ struct Overview {
     waiting: Vec<SessionItem>,
     waiting_count: i64,
     losses: Losses,
+    findings: i64,
 }
 
 /// Records that devices gave up, could not parse, or numbered but never delivered.
@@ -64,7 +69,7 @@ pub(super) async fn page(
     let (period, scope) = (Period::named(&parameters.range)?, caller.scope());
     let db = &mut app.store.snapshot(Some(search::TIME_LIMIT)).await?;
     let buckets = Buckets::over(period.units.from_us, period.units.until_us, HOUR_US);
-    let counts = totals::calls(db, scope, &buckets).await?;
+    let counts = totals::calls(db, scope, &buckets, false).await?;
     let chart = |path, field, amounts: Vec<(i64, &str, i64)>| {
         let series = totals::series(field, &buckets, amounts);
         let rows = |word| period.rows(path).having(field, word);
@@ -93,6 +98,7 @@ pub(super) async fn page(
             .await?,
         waiting: waiting.page_in(db).await?.items,
         losses: losses(db, scope).await?,
+        findings: count_grave_findings(db, scope).await?,
         period,
         counts,
         calls_chart,
@@ -143,6 +149,28 @@ async fn count_active_sessions(db: &mut Db, scope: Scope, period: &Period) -> sq
     .await
 }
 
+async fn count_grave_findings(db: &mut Db, scope: Scope) -> sqlx::Result<i64> {
+    db.value(sql!(
+        "SELECT COUNT(*) FROM
+           (SELECT 1 FROM findings f WHERE id > (SELECT MAX(id) FROM findings) - ?
+              AND state = 'open' AND NOT hidden AND severity IN ('high', 'critical')
+              AND (SELECT ? FROM sessions theirs WHERE theirs.id = f.session_id)
+            ORDER BY id DESC LIMIT ?) grave",
+        SEARCHED_FINDINGS,
+        in_scope(scope),
+        COUNTED_FINDINGS,
+    ))
+    .await
+}
+
+/// A condition on a session or device called `theirs`.
+fn in_scope(scope: Scope) -> Sql {
+    match scope {
+        Scope::Everyone => sql!("TRUE"),
+        Scope::Person(id) => sql!("theirs.person_id = ?", id),
+    }
+}
+
 async fn commonest_reasons(
     db: &mut Db,
     scope: Scope,
@@ -162,10 +190,6 @@ async fn commonest_reasons(
 }
 
 async fn losses(db: &mut Db, scope: Scope) -> sqlx::Result<Losses> {
-    let theirs = match scope {
-        Scope::Everyone => sql!("TRUE"),
-        Scope::Person(id) => sql!("d.person_id = ?", id),
-    };
     // A check-in may speak of batches that the totals have yet to count.
     let counted_until = sql!(
         "COALESCE((SELECT received_us FROM batches
@@ -179,12 +203,12 @@ async fn losses(db: &mut Db, scope: Scope) -> sqlx::Result<Losses> {
            CAST(COALESCE(SUM(unparsed), 0) AS BIGINT) AS unparsed,
            CAST(COALESCE(SUM(CASE WHEN gap > 0 THEN gap END), 0) AS BIGINT) AS missing
          FROM (SELECT t.dropped, t.unparsed,
-                 CASE WHEN d.settled_seq > t.next_seq AND d.checked_in_us < ? THEN d.settled_seq
+                 CASE WHEN settled_seq > t.next_seq AND checked_in_us < ? THEN settled_seq
                       ELSE t.next_seq END - t.received AS gap
-               FROM device_totals t JOIN devices d ON d.id = t.device_id WHERE ?) losses
+               FROM device_totals t JOIN devices theirs ON theirs.id = t.device_id WHERE ?) losses
          WHERE dropped > 0 OR unparsed > 0 OR gap > 0",
         counted_until,
-        theirs,
+        in_scope(scope),
     ))
     .await
 }

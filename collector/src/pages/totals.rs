@@ -29,7 +29,12 @@ pub struct CallCount {
 }
 
 /// The buckets must be whole hours, but the stretch may start and end anywhere.
-pub async fn calls(db: &mut Db, scope: Scope, buckets: &Buckets) -> sqlx::Result<Vec<CallCount>> {
+pub async fn calls(
+    db: &mut Db,
+    scope: Scope,
+    buckets: &Buckets,
+    only_blocks: bool,
+) -> sqlx::Result<Vec<CallCount>> {
     let Buckets { from_us, until_us, step_us } = *buckets;
     let spans_us: &[i64] = match scope {
         Scope::Everyone if step_us % DAY_US == 0 => &[DAY_US, HOUR_US],
@@ -39,8 +44,9 @@ pub async fn calls(db: &mut Db, scope: Scope, buckets: &Buckets) -> sqlx::Result
     db.all(sql!(
         "SELECT MIN(time_us) AS time_us, outcome, decided_by, retired,
                 CAST(SUM(calls) AS BIGINT) AS calls
-         FROM (?) counted GROUP BY time_us / ?, outcome, decided_by, retired",
+         FROM (?) counted WHERE ? GROUP BY time_us / ?, outcome, decided_by, retired",
         counted_calls(scope, from_us, until_us, spans_us),
+        sql!(if only_blocks { "outcome = 'blocked'" } else { "TRUE" }),
         step_us,
     ))
     .await

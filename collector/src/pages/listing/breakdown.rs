@@ -12,7 +12,7 @@ use crate::app::App;
 use crate::auth::Scope;
 use crate::clock::{HOUR_US, MINUTE_US};
 use crate::filter::{Field, Filter, Target};
-use crate::pages::chart::{self, Buckets, Chart};
+use crate::pages::chart::{self, Buckets, Chart, Series};
 use crate::pages::{Link, totals};
 use crate::search::{Search, SearchError};
 use crate::sql;
@@ -102,46 +102,63 @@ impl Breakdown {
             chart: None,
         };
         let Some(oldest) = rows.last().filter(|_| list.histogram) else { return Ok(breakdown) };
+        let field = list.facets[0].field;
         let (since_us, until_us) = search.filter.time_range(search.now_us);
-        let present_us = (search.now_us / MINUTE_US + 1) * MINUTE_US;
-        let until_us = until_us.map_or(present_us, |it| it.min(present_us));
-        let (field, always) = (list.facets[0].field, listing.link(&timeless(&listing.filter)));
+        // No row is in the future, so an open range may as well end on a round moment.
+        let end_us =
+            |unit_us| until_us.unwrap_or(i64::MAX).min((search.now_us / unit_us + 1) * unit_us);
         let totals_apply = target == Target::Calls
             && search.scope == Scope::Everyone
-            && timeless(&listing.filter).is_empty()
-            && (listing.filter.is_empty() || since_us.is_some());
+            && is_only_a_range(&listing.filter);
         let mut shown = listing.here();
         let (buckets, series) = if breakdown.partial && totals_apply {
-            let first_us: i64 = db.value(sql!("SELECT MIN(time_us) FROM tool_calls")).await?;
-            let from_us = since_us.unwrap_or(0).max(first_us - first_us % HOUR_US);
-            let buckets = Buckets::over(from_us, until_us, HOUR_US);
-            let counts = totals::calls(&mut db, search.scope, &buckets).await?;
-            let amounts = counts.iter().filter(|it| !it.retired).filter_map(|it| match field {
-                Field::Outcome => Some((it.time_us, it.outcome.as_str(), it.calls)),
-                _ => (it.outcome == "blocked").then_some((it.time_us, &it.decided_by, it.calls)),
-            });
-            let series = totals::series(field, &buckets, amounts);
-            breakdown.total = Some(series.iter().map(|it| it.total()).sum());
+            let (buckets, series) = from_totals(&mut db, field, since_us, end_us(HOUR_US)).await?;
+            breakdown.total = Some(series.iter().map(Series::total).sum());
             (buckets, series)
         } else {
-            let from_us = match &left_out {
-                Some(row) => {
-                    let since = chart::spell(row.time_us + 1);
-                    shown = listing.link(&listing.filter.without_field(Field::Since));
-                    shown = shown.and(format_args!("since:{since}"));
-                    row.time_us + 1
-                }
-                None => since_us.unwrap_or(oldest.time_us - oldest.time_us % HOUR_US),
-            };
-            let buckets = Buckets::over(from_us, until_us, 0);
-            let amounts = rows.iter().map(|it| (it.time_us, it.values[0].as_deref(), 1));
-            let amounts = amounts.filter_map(|(time_us, word, one)| Some((time_us, word?, one)));
+            let sampled_from_us = left_out.map(|row| row.time_us + 1);
+            if let Some(from_us) = sampled_from_us {
+                let since = format!("since:{}", chart::spell(from_us));
+                shown = listing.link(&listing.filter.without_field(Field::Since)).and(since);
+            }
+            let from_us =
+                sampled_from_us.or(since_us).unwrap_or(oldest.time_us / HOUR_US * HOUR_US);
+            let buckets = Buckets::over(from_us, end_us(MINUTE_US), 0);
+            let amounts =
+                rows.iter().filter_map(|it| Some((it.time_us, it.values[0].as_deref()?, 1)));
             (buckets, totals::series(field, &buckets, amounts))
         };
-        let rows = |word| shown.having(field, word);
-        breakdown.chart = Some(Chart::of_counts(&buckets, series, rows, &always));
+        let (rows, ever) =
+            (|word| shown.having(field, word), listing.link(&timeless(&listing.filter)));
+        breakdown.chart = Some(Chart::of_counts(&buckets, series, rows, &ever));
         Ok(breakdown)
     }
+}
+
+/// Everyone's calls by outcome, or their blocks by decider.
+async fn from_totals(
+    db: &mut Db,
+    field: Field,
+    since_us: Option<i64>,
+    until_us: i64,
+) -> sqlx::Result<(Buckets, Vec<Series>)> {
+    let first_us: i64 = db.value(sql!("SELECT MIN(time_us) FROM tool_calls")).await?;
+    let from_us = since_us.unwrap_or(0).max(first_us / HOUR_US * HOUR_US);
+    let buckets = Buckets::over(from_us, until_us, HOUR_US);
+    let by_decider = field == Field::Decider;
+    let counts = totals::calls(db, Scope::Everyone, &buckets, by_decider).await?;
+    let amounts = counts.iter().filter(|it| !it.retired).map(|it| {
+        (it.time_us, if by_decider { it.decided_by.as_str() } else { &it.outcome }, it.calls)
+    });
+    Ok((buckets, totals::series(field, &buckets, amounts)))
+}
+
+fn is_only_a_range(filter: &Filter) -> bool {
+    let range =
+        [Field::Since, Field::Until].into_iter().try_fold(Filter::default(), |range, field| {
+            filter.value_of(field).map_or(Ok(range.clone()), |time| range.with(field, time))
+        });
+    range.is_ok_and(|range| range == *filter)
 }
 
 /// One more than the list counts, if there are so many.

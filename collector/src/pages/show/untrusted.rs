@@ -57,6 +57,11 @@ pub fn text(text: impl Text) -> Markup {
     element(r#"<bdi class="prose">"#, "</bdi>", text.text(), MAX_TEXT_BYTES, "\n")
 }
 
+/// Whether [`text`] leaves some of it out.
+pub fn is_shortened(text: impl Text) -> bool {
+    text.text().is_some_and(|text| text.len() > MAX_TEXT_BYTES)
+}
+
 /// A command, output or JSON in a box that scrolls.
 pub fn block(text: impl Text) -> Markup {
     let open = r#"<pre class="block" tabindex="0"><code>"#;
