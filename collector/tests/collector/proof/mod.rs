@@ -1,1 +1,6 @@
-//! Proof.
+//! `verify`, checkpoints, keys, bundles, backups and the move to Postgres.
+
+mod bundles;
+mod copies;
+mod keys;
+mod tampering;

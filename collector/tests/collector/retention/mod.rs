@@ -1,1 +1,7 @@
-//! Retention.
+//! Rules, holds, the cap on size and erasure, through the commands and the page.
+
+mod erasure;
+mod holds;
+mod rules;
+mod space;
+pub mod support;

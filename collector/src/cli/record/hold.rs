@@ -1,0 +1,53 @@
+//! `hooktrail hold`.
+
+use std::process::ExitCode;
+
+use crate::cli::ACTOR;
+use crate::clock;
+use crate::config::Config;
+use crate::pages::show;
+use crate::proof::Signer;
+use crate::retention::holds::{self, HoldKind};
+use crate::store::Store;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Keep everything of a person, session, project or period, and print the hold's number
+    Add {
+        /// person, session, project or period
+        kind: HoldKind,
+        /// A name, a session's id, or dates such as 2026-01-01..2026-03-31
+        name: String,
+        /// Why, such as a case number
+        #[arg(long)]
+        reason: String,
+    },
+    /// List the holds in force
+    List,
+    /// End a hold. What has expired under it goes with the next run of the rules
+    Release { number: i64 },
+}
+
+pub(super) async fn run(
+    command: Command,
+    config: &Config,
+    store: &Store,
+) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Add { kind, name, reason } => {
+            let signer = Signer::open(config, store).await?;
+            println!("{}", holds::place(&signer, (kind, &name), &reason, ACTOR).await?);
+        }
+        Command::List => {
+            for hold in holds::all(&mut store.read().await?).await? {
+                let (subject, reason) = (show::plain(hold.subject()), show::plain(&hold.reason));
+                println!("{}\t{}\t{subject}\t{reason}", hold.id, clock::rfc3339(hold.placed_us));
+            }
+        }
+        Command::Release { number } => {
+            holds::release(&Signer::open(config, store).await?, number, ACTOR).await?;
+            println!("Released hold {number}.");
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,119 @@
+//! `hooktrail verify`.
+
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+
+use super::records;
+use crate::config::Config;
+use crate::pages::show;
+use crate::proof::verify::{self, Watcher};
+use crate::proof::{PublicKey, Seal, Trusted, Witness, bundle};
+use crate::store::Store;
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Trust only this key, in place of the data folder's and the config's; may be repeated
+    #[arg(long, value_name = "HEX")]
+    public_key: Vec<PublicKey>,
+    /// A file of saved checkpoints, or of exported JSON that holds some; may be repeated
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Vec<PathBuf>,
+    /// Verify this evidence bundle, with no database
+    #[arg(long, value_name = "FILE", conflicts_with = "checkpoint")]
+    pub bundle: Option<PathBuf>,
+}
+
+impl Args {
+    fn trusted(&self, config: &Config) -> anyhow::Result<Trusted> {
+        match self.public_key.is_empty() {
+            true => Trusted::of(config),
+            false => Ok(Trusted(self.public_key.clone())),
+        }
+    }
+}
+
+pub(super) async fn log(args: &Args, config: &Config, store: &Store) -> anyhow::Result<ExitCode> {
+    let mut saved = Witness::of(config, &config.database()?)?.saved()?;
+    for path in &args.checkpoint {
+        let name = path.display().to_string();
+        let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+        let seals = Seal::find_all(&text).with_context(|| format!("{name} is not JSON"))?;
+        ensure!(!seals.is_empty(), "{name} holds no checkpoint");
+        saved.extend(seals.into_iter().map(|seal| (name.clone(), seal)));
+    }
+    let whole = report(store, &args.trusted(config)?, &saved).await?;
+    Ok(if whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Verifies, prints the outcome, and tells whether the log is whole.
+pub(super) async fn report(
+    store: &Store,
+    trusted: &Trusted,
+    saved: &[(String, Seal)],
+) -> anyhow::Result<bool> {
+    let outcome = verify::verify(store, trusted, saved, &mut Terminal(Instant::now())).await?;
+    if let Err(error) = outcome.save(store).await {
+        eprintln!("The outcome could not be noted for the dashboard: {error}");
+    }
+    for id in &outcome.acceptances {
+        println!("Note: at record {id}, an operator accepted the log as it then was.");
+    }
+    if outcome.problems > 0 {
+        println!("The log is NOT whole: {}.", show::counted(outcome.problems, "problem"));
+        return Ok(false);
+    }
+    println!(
+        "The log is whole: {}, {} of them without content; retention has removed {} more.",
+        records(outcome.records),
+        show::count(outcome.without_content),
+        show::count(outcome.end - outcome.records),
+    );
+    println!("It is signed up to record {} of {}.", outcome.signed_to, outcome.end);
+    if saved.is_empty() {
+        println!("With no saved checkpoint, a tail that was cut off would not show.");
+    }
+    Ok(true)
+}
+
+pub(super) fn bundle(path: &Path, args: &Args, config: &Config) -> anyhow::Result<ExitCode> {
+    let (name, trusted) = (path.display(), args.trusted(config)?);
+    ensure!(!trusted.0.is_empty(), "give the collector's --public-key");
+    let file = BufReader::new(File::open(path).with_context(|| format!("cannot read {name}"))?);
+    let checked = bundle::check(file, &trusted).with_context(|| format!("{name} is NOT whole"))?;
+    checked.problems.iter().for_each(|problem| println!("{problem}"));
+    if !checked.problems.is_empty() {
+        println!("The bundle is NOT whole: {}.", show::counted(checked.problems.len(), "problem"));
+        return Ok(ExitCode::FAILURE);
+    }
+    println!(
+        "The bundle is whole: {}, {} of them without content, of the {}, made at {}.",
+        records(checked.records),
+        show::count(checked.without_content),
+        show::plain(&checked.header.of),
+        checked.header.made,
+    );
+    Ok(ExitCode::SUCCESS)
+}
+
+/// When progress was last shown.
+struct Terminal(Instant);
+
+impl Watcher for Terminal {
+    fn problem(&mut self, line: &str) {
+        println!("{line}");
+    }
+
+    fn progress(&mut self, position: i64, end: i64) {
+        if self.0.elapsed() >= PROGRESS_EVERY {
+            self.0 = Instant::now();
+            eprintln!("At record {} of {}…", show::count(position), show::count(end));
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Which records a bundle is of.
+
+use std::fmt;
+
+use crate::filter::{Filter, Target};
+use crate::proof::Error;
+use crate::store::Store;
+use crate::{clock, search, sql};
+
+/// The most records in one bundle.
+const MAX_RECORDS: i64 = 200_000;
+
+pub enum Selection {
+    /// By our number for it, or by the agent's id.
+    Session(String),
+    Search(Filter),
+}
+
+impl Selection {
+    pub async fn ids(&self, store: &Store) -> Result<Vec<i64>, Error> {
+        let condition = match self {
+            Self::Session(id) => match id.parse::<i64>() {
+                Ok(number) => sql!("r.session_id = ?", number),
+                Err(_) => {
+                    sql!("r.session_id IN (SELECT id FROM sessions WHERE external_id = ?)", id)
+                }
+            },
+            Self::Search(filter) => filter
+                .condition(Target::Records, clock::now_us())
+                .map_err(|error| Error::Refused(error.to_string()))?,
+        };
+        let query = sql!(
+            "SELECT r.id FROM ? WHERE ? LIMIT ?",
+            Target::Records.tables(),
+            condition,
+            MAX_RECORDS + 1
+        );
+        let ids: Vec<(i64,)> = store.snapshot(Some(search::TIME_LIMIT)).await?.all(query).await?;
+        if ids.len() as i64 > MAX_RECORDS {
+            let message =
+                format!("a bundle holds at most {MAX_RECORDS} records; narrow the filter");
+            return Err(Error::Refused(message));
+        }
+        Ok(ids.into_iter().map(|(id,)| id).collect())
+    }
+}
+
+impl fmt::Display for Selection {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Session(id) => write!(formatter, "session {id}"),
+            Self::Search(filter) => write!(formatter, "search {filter}"),
+        }
+    }
+}

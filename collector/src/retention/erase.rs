@@ -1,0 +1,179 @@
+//! Erases a person: their content and their identity. Their facts stay, under nobody's name.
+//!
+//! If a hold keeps anything of theirs, the rest of their content goes but their identity stays:
+//! held evidence must still say whose it is, and the erasure can be finished later by name.
+
+use serde_json::json;
+
+use super::mentions::{Mentions, Names};
+use super::plan::{Cause, WINDOW_RECORDS};
+use super::remove::Remover;
+use super::{Policy, Report, holds};
+use crate::config::Config;
+use crate::log::Audit;
+use crate::proof::{Action, Error, Signer, Signing};
+use crate::store::{Db, Sql, Store};
+use crate::{auth, clock, people, sql};
+
+/// What stands in place of an erased name.
+pub const ERASED_ACCOUNT: &str = "erased";
+/// A batch that was on its way when the tokens were revoked makes a second round needed.
+const ROUNDS: usize = 3;
+const SESSIONS_AT_ONCE: usize = 50;
+
+pub struct Erasure {
+    pub report: Report,
+    /// Whether the identity has gone too.
+    pub complete: bool,
+}
+
+struct Person {
+    id: i64,
+    devices: Vec<i64>,
+    names: Names,
+}
+
+pub(super) async fn devices_of(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<i64>> {
+    ids(db, sql!("SELECT id FROM devices WHERE person_id = ? ORDER BY id", person_id)).await
+}
+
+async fn ids(db: &mut Db, query: Sql) -> sqlx::Result<Vec<i64>> {
+    Ok(db.all(query).await?.into_iter().map(|(id,)| id).collect())
+}
+
+pub async fn erase(
+    config: &Config,
+    store: &Store,
+    name: &str,
+    actor: &str,
+) -> Result<Erasure, Error> {
+    let (signer, policy) = (Signer::open(config, store).await?, Policy::of(config));
+    let person = Person::find(&signer, name.trim()).await?;
+    let actor = if person.names.occur_in(actor) { ERASED_ACCOUNT } else { actor };
+    person.revoke_tokens(store, actor).await?;
+    let mut remover = Remover::new(&signer, &policy);
+    for _ in 0..ROUNDS {
+        super::await_views(store).await?;
+        (remover.report.held, remover.report.suspect) = (0, 0);
+        person.remove_content(&mut remover).await?;
+        let mentions = Mentions::find(store, person.id, &person.devices, &person.names).await?;
+        remove_content(&mut remover, &mentions.plain).await?;
+        let last = sql!("r.id ?", Sql::in_ints(mentions.vouching.iter().copied()));
+        let last = remover.plan(Cause::Erasure, last, i64::MAX).await?;
+        remover.report.held += last.plan.held;
+        remover.report.suspect += last.suspect;
+        if remover.report.held + remover.report.suspect > 0 {
+            return Ok(Erasure { report: remover.report, complete: false });
+        }
+        let Some(mut signing) = remover.remove(&last, &last.plan.units, Some(person.id)).await?
+        else {
+            continue;
+        };
+        if person.has_content(&mut signing.db).await? {
+            continue;
+        }
+        mentions.restate(&mut signing.db).await?;
+        person.forget(&mut signing).await?;
+        signing.commit().await?;
+        remove_content(&mut remover, &mentions.vouching).await?;
+        return Ok(Erasure { report: remover.report, complete: true });
+    }
+    Err(Error::Refused("records of this person keep arriving under a shared token".to_owned()))
+}
+
+async fn remove_content(remover: &mut Remover<'_>, ids: &[i64]) -> Result<(), Error> {
+    for ids in ids.chunks(WINDOW_RECORDS) {
+        remover
+            .window(Cause::Erasure, sql!("r.id ?", Sql::in_ints(ids.to_vec())), i64::MAX)
+            .await?;
+    }
+    Ok(())
+}
+
+impl Person {
+    async fn find(signer: &Signer, name: &str) -> Result<Self, Error> {
+        let (mut db, tip) = signer.snapshot().await?;
+        let id = people::find(&mut db, name).await?;
+        let id = id.ok_or_else(|| Error::Refused(format!("no person is known as {name:?}")))?;
+        let aliases = db.all(sql!("SELECT alias FROM aliases WHERE person_id = ?", id)).await?;
+        let aliases: Vec<String> = aliases.into_iter().map(|(alias,)| alias).collect();
+        let holds = holds::signed(&mut db, &tip.in_force()).await?;
+        if let Some(hold) = holds.iter().find(|hold| hold.is_on_one_of(&aliases)) {
+            let message = format!("nothing was erased: hold {} is on this person", hold.id);
+            return Err(Error::Refused(message));
+        }
+        Ok(Self { id, devices: devices_of(&mut db, id).await?, names: Names(aliases) })
+    }
+
+    async fn revoke_tokens(&self, store: &Store, actor: &str) -> sqlx::Result<()> {
+        let mut db = store.write().await?;
+        db.run(sql!(
+            "UPDATE tokens SET revoked_us = ?
+             WHERE revoked_us IS NULL AND (person_id = ? OR device_id ?)",
+            clock::now_us(),
+            self.id,
+            Sql::in_ints(self.devices.clone()),
+        ))
+        .await?;
+        let details = json!({"person": self.id});
+        Audit { action: "erasure.requested", actor, details }.append(&mut db).await?;
+        db.commit().await
+    }
+
+    async fn remove_content(&self, remover: &mut Remover<'_>) -> Result<(), Error> {
+        let store = &remover.signer.store;
+        let sessions = sql!("SELECT id FROM sessions WHERE person_id = ? ORDER BY id", self.id);
+        let sessions = ids(&mut store.read().await?, sessions).await?;
+        for sessions in sessions.chunks(SESSIONS_AT_ONCE) {
+            let sessions = Sql::in_ints(sessions.to_vec());
+            let records = sql!("SELECT id FROM records WHERE session_id ?", sessions);
+            let mut records = ids(&mut store.read().await?, records).await?;
+            records.sort_unstable();
+            remove_content(remover, &records).await?;
+        }
+        Ok(())
+    }
+
+    async fn has_content(&self, db: &mut Db) -> sqlx::Result<bool> {
+        db.value(sql!(
+            "SELECT EXISTS (SELECT 1 FROM sessions s JOIN records r ON r.session_id = s.id
+                            JOIN contents ON record_id = r.id WHERE s.person_id = ?)",
+            self.id
+        ))
+        .await
+    }
+
+    async fn forget(&self, signing: &mut Signing<'_>) -> sqlx::Result<()> {
+        let (db, id, nobody) = (&mut signing.db, self.id, format!("{ERASED_ACCOUNT}-{}", self.id));
+        auth::forget_person(db, id).await?;
+        let devices = devices_of(db, id).await?;
+        for statement in [
+            sql!("DELETE FROM aliases WHERE person_id = ?", id),
+            sql!("UPDATE people SET name = ?, folded = ? WHERE id = ?", &nobody, &nobody, id),
+            sql!(
+                "UPDATE devices SET account = ?, host = '' WHERE person_id = ?",
+                ERASED_ACCOUNT,
+                id
+            ),
+            sql!(
+                "UPDATE sessions SET host = NULL, project = NULL, project_folded = NULL
+                 WHERE person_id = ?",
+                id
+            ),
+        ] {
+            db.run(statement).await?;
+        }
+        for (table, column) in [("tokens", "name"), ("holds", "placed_by")] {
+            let (table, column) = (sql!(table), sql!(column));
+            let names = sql!("SELECT DISTINCT ? FROM ?", column.clone(), table.clone());
+            let names = db.all::<(String,)>(names).await?.into_iter().map(|(name,)| name);
+            let theirs = Sql::in_texts(names.filter(|name| self.names.occur_in(name)));
+            let blank = "UPDATE ? SET ? = ? WHERE ? ?";
+            db.run(sql!(blank, table, column.clone(), ERASED_ACCOUNT, column, theirs)).await?;
+        }
+        signing
+            .append(Action::PersonErased, json!({"person": id, "devices": devices}))
+            .await
+            .map(drop)
+    }
+}

@@ -1,0 +1,226 @@
+//! Legal holds, which beat every rule, the cap on size and erasure.
+//!
+//! Every signed entry carries a digest of the holds in force. If the table differs from the last
+//! one, nothing is removed.
+
+use hooktrail_core::words;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::clock::{self, DAY_US};
+use crate::log::{Audit, Head, cursor};
+use crate::proof::{Action, Error, InForce, Signer, Signing};
+use crate::store::{Db, Sql};
+use crate::{people, random, sql, text};
+
+/// All the holds make one expression, which the engines limit.
+const MAX_HOLDS: usize = 500;
+const MAX_REASON_BYTES: usize = 1_000;
+
+words! {
+    pub enum HoldKind {
+        Person = "person",
+        Session = "session",
+        Project = "project",
+        Period = "period",
+    }
+}
+
+/// This is a stored format.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Target {
+    /// A record's device is covered by the chain, so the person's devices are held by number too.
+    Person {
+        alias: String,
+        devices: Vec<i64>,
+    },
+    Session(String),
+    Project(String),
+    Period {
+        from_us: i64,
+        until_us: i64,
+    },
+}
+
+#[derive(Debug, sqlx::FromRow)]
+pub struct Hold {
+    pub id: i64,
+    target: String,
+    pub reason: String,
+    pub placed_by: String,
+    pub placed_us: i64,
+    /// Keeps the digest from confirming a guess at a name once the hold is released.
+    salt: String,
+}
+
+pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Hold>> {
+    db.all(sql!("SELECT * FROM holds ORDER BY id")).await
+}
+
+/// It leaves out `placed_by`, which an erasure may have to blank.
+pub fn digest(holds: &[Hold]) -> String {
+    let fields = |it: &Hold| json!([it.id, it.target, it.reason, it.placed_us, it.salt]);
+    let all: Vec<_> = holds.iter().map(fields).collect();
+    if all.is_empty() { String::new() } else { hex::encode(Sha256::digest(json!(all).to_string())) }
+}
+
+/// The holds, if they are the ones that were signed.
+pub(super) async fn signed(db: &mut Db, in_force: &InForce) -> Result<Vec<Hold>, Error> {
+    let holds = Some(all(db).await?).filter(|holds| digest(holds) == in_force.holds);
+    holds.ok_or_else(|| Error::Departed("the table of holds was changed".to_owned()))
+}
+
+/// Whether any of them holds the record `r`, of the session `s` and the batch `b`. Never null.
+pub(super) fn condition(holds: &[Hold]) -> Sql {
+    let each = holds.iter().map(|hold| match hold.target() {
+        Some(Target::Person { alias, devices }) => sql!(
+            "(s.person_id = (SELECT person_id FROM aliases WHERE alias = ?) OR r.device_id ?)",
+            alias,
+            Sql::in_ints(devices),
+        ),
+        Some(Target::Session(id)) => sql!("s.external_id = ?", id),
+        Some(Target::Project(name)) => sql!("s.project_folded = ?", text::fold(&name)),
+        Some(Target::Period { from_us, until_us }) => {
+            let within = sql!("BETWEEN ? AND ?", from_us, until_us - 1);
+            sql!("(r.time_us ? OR b.received_us ?)", within.clone(), within)
+        }
+        // A newer version's kind of hold might cover anything.
+        None => sql!("TRUE"),
+    });
+    sql!("COALESCE(?, FALSE)", Sql::join(each.chain([sql!("FALSE")]), " OR "))
+}
+
+impl Hold {
+    fn target(&self) -> Option<Target> {
+        serde_json::from_str(&self.target).ok()
+    }
+
+    /// Such as `person ana`.
+    pub fn subject(&self) -> String {
+        match self.target() {
+            Some(Target::Person { alias, .. }) => format!("person {alias}"),
+            Some(Target::Session(id)) => format!("session {id}"),
+            Some(Target::Project(name)) => format!("project {name}"),
+            Some(Target::Period { from_us, until_us }) => {
+                format!("period {}..{}", clock::rfc3339(from_us), clock::rfc3339(until_us))
+            }
+            None => "everything".to_owned(),
+        }
+    }
+
+    pub(super) fn is_on_one_of(&self, aliases: &[String]) -> bool {
+        matches!(self.target(), Some(Target::Person { alias, .. }) if aliases.contains(&alias))
+    }
+}
+
+/// Returns the new hold's id.
+pub async fn place(
+    signer: &Signer,
+    (kind, name): (HoldKind, &str),
+    reason: &str,
+    actor: &str,
+) -> Result<i64, Error> {
+    let reason = reason.trim();
+    if reason.is_empty() || reason.len() > MAX_REASON_BYTES {
+        return Err(Error::Refused(format!(
+            "a hold needs a reason of 1 to {MAX_REASON_BYTES} bytes"
+        )));
+    }
+    let target = Target::find(&mut signer.store.read().await?, kind, name.trim()).await?;
+    let (mut signing, holds) = begin(signer).await?;
+    if holds.len() >= MAX_HOLDS {
+        return Err(Error::Refused(format!("there can be at most {MAX_HOLDS} holds at a time")));
+    }
+    let id = Head::read(&mut signing.db).await?.last_record + 1;
+    let insert = sql!(
+        "INSERT INTO holds (id, target, reason, placed_by, placed_us, salt)
+         VALUES (?, ?, ?, ?, ?, ?) RETURNING *",
+        id,
+        json!(target).to_string(),
+        reason,
+        actor,
+        clock::now_us(),
+        hex::encode(random::bytes::<16>()),
+    );
+    let hold = signing.db.one(insert).await?;
+    finish(signing, Action::HoldPlaced, &hold, actor).await.map(|()| id)
+}
+
+pub async fn release(signer: &Signer, id: i64, actor: &str) -> Result<(), Error> {
+    let (mut signing, _) = begin(signer).await?;
+    let hold = signing.db.optional(sql!("DELETE FROM holds WHERE id = ? RETURNING *", id)).await?;
+    let hold = hold.ok_or_else(|| Error::Refused(format!("there is no hold {id}")))?;
+    finish(signing, Action::HoldReleased, &hold, actor).await
+}
+
+/// A removal locks the same cursor, so it is either done by now or will see the change.
+async fn begin(signer: &Signer) -> Result<(Signing<'_>, Vec<Hold>), Error> {
+    let followed = signer.follow().await?;
+    let mut db = signer.store.write().await?;
+    cursor::VIEWS.lock(&mut db).await?;
+    let mut signing = signer.begin(db, followed).await?;
+    let holds = signed(&mut signing.db, &signing.in_force).await?;
+    Ok((signing, holds))
+}
+
+/// The names go into an ordinary audit record, where an erasure can reach them.
+async fn finish(
+    mut signing: Signing<'_>,
+    action: Action,
+    hold: &Hold,
+    actor: &str,
+) -> Result<(), Error> {
+    signing.in_force.holds = digest(&all(&mut signing.db).await?);
+    signing.append(action, json!({"hold_id": hold.id})).await?;
+    let details =
+        json!({"hold_id": hold.id, "change": action, "on": hold.subject(), "reason": hold.reason});
+    Audit { action: "hold.described", actor, details }.append(&mut signing.db).await?;
+    signing.commit().await
+}
+
+impl Target {
+    /// A mistyped name would hold nothing, so it is refused.
+    async fn find(db: &mut Db, kind: HoldKind, name: &str) -> Result<Self, Error> {
+        let unknown = || Error::Refused(format!("no {kind} is known as {name:?}"));
+        let folded = text::fold(name);
+        let first = |column: &'static str, condition: Sql| {
+            sql!(
+                "SELECT ? FROM sessions WHERE ? <> '' AND ? LIMIT 1",
+                sql!(column),
+                sql!(column),
+                condition
+            )
+        };
+        Ok(match kind {
+            HoldKind::Person => {
+                let id = people::find(db, name).await?.ok_or_else(unknown)?;
+                Self::Person { alias: folded, devices: super::erase::devices_of(db, id).await? }
+            }
+            HoldKind::Session => {
+                let query = first("external_id", sql!("external_id IN (?, ?)", name, folded));
+                Self::Session(db.optional::<(String,)>(query).await?.ok_or_else(unknown)?.0)
+            }
+            HoldKind::Project => {
+                let query = first("project", sql!("project_folded = ?", folded));
+                Self::Project(db.optional::<(String,)>(query).await?.ok_or_else(unknown)?.0)
+            }
+            HoldKind::Period => Self::period(name).ok_or_else(|| {
+                let example = "2026-01-01..2026-03-31";
+                Error::Refused(format!("a period is two dates or times in order, as in {example}"))
+            })?,
+        })
+    }
+
+    /// Dates are UTC, and both are held in full.
+    fn period(text: &str) -> Option<Self> {
+        let time = |text: &str, day_us| {
+            let midnight = || Some(clock::parse_rfc3339(&format!("{text}T00:00:00Z"))? + day_us);
+            clock::parse_rfc3339(text).or_else(midnight)
+        };
+        let (from, until) = text.split_once("..").unwrap_or((text, text));
+        let (from_us, until_us) = (time(from.trim(), 0)?, time(until.trim(), DAY_US)?);
+        (from_us < until_us).then_some(Self::Period { from_us, until_us })
+    }
+}

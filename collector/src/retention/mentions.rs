@@ -1,0 +1,102 @@
+//! Finds the audit records that name a person.
+
+use serde_json::Value;
+
+use super::ERASED_ACCOUNT;
+use crate::log::{self, Audit};
+use crate::proof::Action;
+use crate::proof::verify::{ENROLLED, MERGED};
+use crate::store::{Db, Store};
+use crate::{sql, text};
+
+const PAGE: i64 = 1_000;
+
+/// A person's aliases, folded.
+pub(super) struct Names(pub Vec<String>);
+
+#[derive(Default)]
+pub(super) struct Mentions {
+    pub plain: Vec<i64>,
+    /// Those that `verify` checks devices against. They go together with the identity.
+    pub vouching: Vec<i64>,
+    /// What those of them said that only name the person as their actor.
+    of_others: Vec<(&'static str, Value)>,
+}
+
+impl Names {
+    /// As a whole word: `ana` is in `user:ana*` and `ana-laptop`, but not in `banana`.
+    pub fn occur_in(&self, text: &str) -> bool {
+        let text = text::fold(text);
+        let mut found = self.0.iter().flat_map(|name| text.match_indices(name.as_str()));
+        found.any(|(start, name)| {
+            !text[..start].ends_with(char::is_alphanumeric)
+                && !text[start + name.len()..].starts_with(char::is_alphanumeric)
+        })
+    }
+
+    fn occur_anywhere_in(&self, value: &Value) -> bool {
+        match value {
+            Value::String(text) => self.occur_in(text),
+            Value::Array(items) => items.iter().any(|item| self.occur_anywhere_in(item)),
+            Value::Object(fields) => fields.values().any(|field| self.occur_anywhere_in(field)),
+            _ => false,
+        }
+    }
+}
+
+impl Mentions {
+    pub async fn find(
+        store: &Store,
+        person: i64,
+        devices: &[i64],
+        names: &Names,
+    ) -> sqlx::Result<Self> {
+        let (mut mentions, mut position) = (Self::default(), 0);
+        loop {
+            let query = sql!(
+                "SELECT id, event, body FROM records JOIN contents ON record_id = id
+                 WHERE kind = 'audit' AND id > ? ORDER BY id LIMIT ?",
+                position,
+                PAGE,
+            );
+            let rows: Vec<(i64, String, Vec<u8>)> = store.read().await?.all(query).await?;
+            let Some(last) = rows.last() else { return Ok(mentions) };
+            position = last.0;
+            for (id, event, body) in rows.iter().filter(|row| row.1.parse::<Action>().is_err()) {
+                let mut body = log::decode(body).map(|record| record.body).unwrap_or_default();
+                let details = body["details"].take();
+                let by_them = names.occur_anywhere_in(&body["actor"]);
+                let theirs = details["device_id"].as_i64().is_some_and(|id| devices.contains(&id))
+                    || details["person_id"] == person
+                    || (event != ENROLLED && names.occur_anywhere_in(&details));
+                match [ENROLLED, MERGED].into_iter().find(|action| action == event) {
+                    _ if !theirs && !by_them => {}
+                    None => mentions.plain.push(*id),
+                    Some(action) => {
+                        mentions.vouching.push(*id);
+                        mentions.of_others.extend((!theirs).then_some((action, details)));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Says again, without the actor, what other people's devices still need.
+    pub async fn restate(&self, db: &mut Db) -> sqlx::Result<()> {
+        let again = self.of_others.iter().cloned();
+        let again = again.map(|(action, details)| Audit { action, actor: ERASED_ACCOUNT, details });
+        log::append(db, again.map(Audit::into_batch).collect()).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_counts_only_as_a_whole_word() {
+        let names = Names(vec!["ana".to_owned()]);
+        assert!(["Ana", "q=user:ana*", "banana, ana-laptop"].iter().all(|it| names.occur_in(it)));
+        assert!(!["banana", "anaïs", ""].iter().any(|it| names.occur_in(it)));
+    }
+}

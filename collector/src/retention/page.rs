@@ -1,0 +1,125 @@
+//! The page `/retention`, and its forms for holds.
+
+use askama::Template;
+use axum::extract::{Path, State};
+use axum::response::Redirect;
+use serde::Deserialize;
+
+use super::Policy;
+use super::holds::{self, Hold, HoldKind};
+use super::space::{self, Space};
+use crate::app::App;
+use crate::auth::{Access, Caller, Role};
+use crate::pages::{self, Page, Shell, show};
+use crate::proof::verify::Verification;
+use crate::proof::{Error, Seal, Signer};
+use crate::server::{Form, Routes, WebError};
+use crate::sql;
+use crate::store::Db;
+
+const PATH: &str = "/retention";
+const MAX_GAPS: i64 = 100;
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .get(PATH, Access::AUDIT, page)
+        .post("/retention/holds", Access::ADMIN, place)
+        .post("/retention/holds/{id}/release", Access::ADMIN, release)
+}
+
+#[derive(Template)]
+#[template(path = "retention/index.html")]
+struct RetentionPage {
+    shell: Shell,
+    admin: bool,
+    policy: Policy,
+    /// How many of the policy's rules are from the config. One more may be the default.
+    configured: usize,
+    holds: Vec<Hold>,
+    space: Space,
+    oldest_us: Option<i64>,
+    last_removal_us: Option<i64>,
+    /// The last signed entry, or why this collector cannot sign.
+    tip: Result<Option<Seal>, String>,
+    verification: Option<Verification>,
+    gaps: Vec<Gap>,
+}
+
+/// What one device numbered or gave up, and we do not have.
+#[derive(sqlx::FromRow)]
+struct Gap {
+    id: i64,
+    person: String,
+    host: String,
+    missing: i64,
+    dropped: i64,
+    last_batch_us: Option<i64>,
+}
+
+async fn page(State(app): State<App>, caller: Caller) -> Page {
+    let tip = async {
+        let (mut db, tip) = Signer::open(&app.config, &app.store).await?.snapshot().await?;
+        holds::signed(&mut db, &tip.in_force()).await?;
+        Ok::<_, Error>(tip.0)
+    };
+    let tip = tip.await.map_err(|error| error.to_string());
+    let (space, mut db) = (space::measure(&app.config).await?, app.store.read().await?);
+    let oldest = "SELECT time_us FROM records WHERE session_id + 0 IS NOT NULL ORDER BY id LIMIT 1";
+    let last_removal =
+        "SELECT time_us FROM records WHERE id = (SELECT MAX(entry_id) FROM removals)";
+    pages::render(&RetentionPage {
+        shell: Shell::new(&caller, PATH, "Retention"),
+        admin: caller.role == Role::Admin,
+        policy: Policy::of(&app.config),
+        configured: app.config.retention.len(),
+        holds: holds::all(&mut db).await?,
+        space,
+        oldest_us: db.optional(sql!(oldest)).await?.map(|(time_us,)| time_us),
+        last_removal_us: db.optional(sql!(last_removal)).await?.map(|(time_us,)| time_us),
+        tip,
+        verification: Verification::last(&mut db).await?,
+        gaps: gaps(&mut db).await?,
+    })
+}
+
+async fn gaps(db: &mut Db) -> sqlx::Result<Vec<Gap>> {
+    db.all(sql!(
+        "SELECT id, person, host, CASE WHEN lack > 0 THEN lack ELSE 0 END AS missing, dropped,
+                last_batch_us
+         FROM (SELECT d.id, p.name AS person, host, last_batch_us, COALESCE(dropped, 0) AS dropped,
+                      CASE WHEN next_seq > settled_seq THEN next_seq ELSE settled_seq END
+                        - COALESCE(received, 0) AS lack
+               FROM devices d JOIN people p ON p.id = d.person_id
+                 LEFT JOIN device_totals ON device_id = d.id) AS counted
+         WHERE lack > 0 OR dropped > 0 ORDER BY missing DESC, dropped DESC LIMIT ?",
+        MAX_GAPS
+    ))
+    .await
+}
+
+#[derive(Deserialize)]
+struct NewHold {
+    kind: HoldKind,
+    name: String,
+    reason: String,
+}
+
+async fn place(
+    State(app): State<App>,
+    caller: Caller,
+    Form(hold): Form<NewHold>,
+) -> Result<Redirect, WebError> {
+    let signer = Signer::open(&app.config, &app.store).await?;
+    holds::place(&signer, (hold.kind, &hold.name), &hold.reason, &caller.name).await?;
+    Ok(Redirect::to(PATH))
+}
+
+async fn release(
+    State(app): State<App>,
+    caller: Caller,
+    Path(id): Path<String>,
+) -> Result<Redirect, WebError> {
+    let id = id.parse().map_err(|_| WebError::not_found())?;
+    holds::release(&Signer::open(&app.config, &app.store).await?, id, &caller.name).await?;
+    Ok(Redirect::to(PATH))
+}

@@ -1,0 +1,161 @@
+//! One run of the rules and the cap on size, or a forecast of one.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::json;
+
+use super::plan::{Cause, Planner};
+use super::remove::Remover;
+use super::sweeps::Sweeps;
+use super::{Policy, holds, prune, space};
+use crate::config::Config;
+use crate::log::{Audit, Head, cursor};
+use crate::proof::{Action, Error, Signer};
+use crate::store::{Sql, Store};
+use crate::{clock, sql};
+
+/// How many windows may have to be looked at again after a run that was cut short.
+const WINDOWS_BETWEEN_SAVES: usize = 100;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// Records that lost only their content.
+    pub contents: u64,
+    /// Records that went altogether, and how many of them went for the cap on size.
+    pub records: u64,
+    pub for_size: u64,
+    pub held: u64,
+    /// Records that were kept because they do not match the chain.
+    pub suspect: u64,
+    /// By how many bytes the database is over its cap.
+    pub excess: i64,
+    /// In a forecast, the first two for each rule by its index, and for audit records.
+    pub by_rule: BTreeMap<Option<usize>, (u64, u64)>,
+}
+
+fn between(first: i64, last: i64) -> Sql {
+    sql!("r.id BETWEEN ? AND ?", first, last)
+}
+
+/// It may be dropped at any point: what it has not committed, the next run does.
+pub async fn run(config: &Config, store: &Store) -> Result<Report, Error> {
+    let (signer, policy) = (Signer::open(config, store).await?, Policy::of(config));
+    record_policy(&signer, &policy).await?;
+    let mut remover = Remover::new(&signer, &policy);
+    let horizon = cursor::VIEWS.read(&mut store.read().await?).await?.unwrap_or(0);
+    let mut sweeps =
+        Sweeps::load(&mut store.read().await?, &policy, remover.now_us, horizon).await?;
+    let mut windows = 0;
+    for (mut first, last) in sweeps.pending().0 {
+        while first <= last {
+            let done = remover.window(Cause::Rules, between(first, last), i64::MAX).await?;
+            let reached = done.plan.stopped_at.unwrap_or(last);
+            if may_advance(&remover, horizon).await? {
+                sweeps.reach(reached);
+            }
+            (first, windows) = (reached + 1, windows + 1);
+            if windows % WINDOWS_BETWEEN_SAVES == 0 {
+                sweeps.save(store).await?;
+            }
+        }
+    }
+    prune::prune(&mut remover, prune::RESEND_WINDOW_US).await?;
+    if let Some(max_bytes) = policy.max_bytes {
+        meet_cap(config, &mut remover, &mut sweeps, max_bytes).await?;
+    }
+    sweeps.save(store).await?;
+    Ok(remover.report)
+}
+
+/// Not past a record that must be looked at again: a suspect, or one that a rebuild has yet to see.
+async fn may_advance(remover: &Remover<'_>, horizon: i64) -> sqlx::Result<bool> {
+    let now = cursor::VIEWS.read(&mut remover.signer.store.read().await?).await?;
+    Ok(remover.report.suspect == 0 && now >= Some(horizon))
+}
+
+/// Removes the oldest records, about half of what seems needed at a time, and measures again.
+async fn meet_cap(
+    config: &Config,
+    remover: &mut Remover<'_>,
+    sweeps: &mut Sweeps,
+    max_bytes: i64,
+) -> Result<(), Error> {
+    // The views' copies of a record can be many times its compressed size.
+    const FIRST_GUESS: f64 = 16.;
+    const SMALLEST_STEP: i64 = 32 << 10;
+    let ((mut first, last), before) = (sweeps.pending_for_cap(), remover.report.records);
+    let excess = async || Ok::<_, Error>((space::measure(config).await?.used - max_bytes).max(0));
+    let (mut over, mut freed_per_byte) = (excess().await?, FIRST_GUESS);
+    if over > 0 {
+        prune::prune(remover, 0).await?;
+        over = excess().await?;
+    }
+    while over > 0 && first <= last {
+        let (budget, mut spent) = (((over as f64 / freed_per_byte) as i64).max(SMALLEST_STEP), 0);
+        while spent < budget && first <= last {
+            let done = remover.window(Cause::Size, between(first, last), budget - spent).await?;
+            spent += done.plan.units.iter().map(|unit| unit.bytes).sum::<i64>();
+            first = done.plan.stopped_at.unwrap_or(last) + 1;
+            if may_advance(remover, last).await? {
+                sweeps.reach_for_cap(first - 1);
+            }
+        }
+        prune::prune(remover, 0).await?;
+        let was_over = std::mem::replace(&mut over, excess().await?);
+        freed_per_byte = (2. * (was_over - over) as f64 / spent as f64).max(2.);
+    }
+    remover.report.excess = over;
+    remover.report.for_size = remover.report.records - before;
+    Ok(())
+}
+
+/// Signs the rules into the log if they are not the last that were. Filters may name people, so
+/// the signed entry has their digest, and an ordinary audit record their text.
+async fn record_policy(signer: &Signer, policy: &Policy) -> Result<(), Error> {
+    let digest = policy.digest();
+    if signer.snapshot().await?.1.in_force().policy == digest {
+        return Ok(());
+    }
+    let followed = signer.follow().await?;
+    let mut signing = signer.begin(signer.store.write().await?, followed).await?;
+    if std::mem::replace(&mut signing.in_force.policy, digest.clone()) != digest {
+        let details = policy.describe();
+        let described = Audit { action: "retention.described", actor: "collector", details };
+        described.append(&mut signing.db).await?;
+        signing.append(Action::PolicyChanged, json!(null)).await?;
+    }
+    signing.commit().await
+}
+
+/// What [`run`] would do by the rules, and how far over its cap the database is now. It only reads.
+pub async fn forecast(config: &Config, store: &Store) -> Result<Report, Error> {
+    let (policy, now_us, mut report) = (Policy::of(config), clock::now_us(), Report::default());
+    let mut db = store.read().await?;
+    let (horizon, holds) = (Head::read(&mut db).await?.last_record, holds::all(&mut db).await?);
+    let planner = Planner { cause: Cause::Rules, policy: &policy, holds: &holds, now_us, horizon };
+    // A call that reaches into a later window will be found there again.
+    let mut counted_ahead = HashSet::new();
+    for (mut first, last) in Sweeps::load(&mut db, &policy, now_us, horizon).await?.pending().0 {
+        while first <= last {
+            let plan = planner.plan(&mut db, between(first, last), i64::MAX).await?;
+            first = plan.stopped_at.unwrap_or(last) + 1;
+            report.held += plan.held;
+            for unit in plan.units {
+                if counted_ahead.contains(&unit.first) {
+                    continue;
+                }
+                let (contents, records) = (unit.contents.len() as u64, unit.records.len() as u64);
+                let of_rule = report.by_rule.entry(unit.rule).or_default();
+                *of_rule = (of_rule.0 + contents, of_rule.1 + records);
+                report.contents += contents;
+                report.records += records;
+                counted_ahead.extend(unit.records);
+            }
+            counted_ahead.retain(|id| *id >= first);
+        }
+    }
+    if let Some(max_bytes) = policy.max_bytes {
+        report.excess = (space::measure(config).await?.used - max_bytes).max(0);
+    }
+    Ok(report)
+}

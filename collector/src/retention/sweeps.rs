@@ -1,0 +1,101 @@
+//! Remembers how far the log has been looked at, so that what was kept is not read again.
+//!
+//! A record is looked at once for each lifetime in the rules, when it reaches that age. Whatever
+//! could change an earlier decision to keep it changes the basis, and the sweeps start over.
+
+use std::collections::HashMap;
+
+use super::Policy;
+use crate::filter::Field;
+use crate::proof::verify::MERGED;
+use crate::proof::{Action, Ranges};
+use crate::store::{Db, Insert, Sql, Store};
+use crate::{log, row, sql};
+
+/// The sweep of the cap on size, for which every record is old enough.
+const CAP: i64 = 0;
+
+pub(super) struct Sweeps {
+    basis: String,
+    /// For each lifetime, the last record looked at and the last that is old enough.
+    places: HashMap<i64, (i64, i64)>,
+    changed: bool,
+}
+
+impl Sweeps {
+    pub async fn load(
+        db: &mut Db,
+        policy: &Policy,
+        now_us: i64,
+        horizon: i64,
+    ) -> sqlx::Result<Self> {
+        let basis = basis(db, policy).await?;
+        let query =
+            sql!("SELECT lifetime_us, position FROM retention_sweeps WHERE basis = ?", &basis);
+        let saved: HashMap<i64, i64> = db.all(query).await?.into_iter().collect();
+        let position = |lifetime_us| saved.get(&lifetime_us).copied().unwrap_or(0);
+        let mut places = HashMap::from([(CAP, (position(CAP), horizon))]);
+        for lifetime_us in policy.lifetimes_us() {
+            let young = sql!("SELECT ?", log::first_received_since(now_us - lifetime_us));
+            let last = horizon.min(db.value::<i64>(young).await? - 1);
+            places.insert(lifetime_us, (position(lifetime_us), last));
+        }
+        Ok(Self { basis, places, changed: false })
+    }
+
+    /// The records that have reached some lifetime since they were last looked at.
+    pub fn pending(&self) -> Ranges {
+        let by_rules = self.places.iter().filter(|(lifetime_us, _)| **lifetime_us != CAP);
+        let runs = by_rules.map(|(_, (position, last))| (position + 1, *last));
+        Ranges::merged(runs.filter(|(first, last)| first <= last).collect())
+    }
+
+    /// All that is pending up to `position` has been dealt with.
+    pub fn reach(&mut self, position: i64) {
+        for (_, place) in self.places.iter_mut().filter(|(lifetime_us, _)| **lifetime_us != CAP) {
+            place.0 = place.0.max(position.min(place.1));
+        }
+        self.changed = true;
+    }
+
+    /// The records that the cap has not looked at.
+    pub fn pending_for_cap(&self) -> (i64, i64) {
+        (self.places[&CAP].0 + 1, self.places[&CAP].1)
+    }
+
+    pub fn reach_for_cap(&mut self, position: i64) {
+        self.places.entry(CAP).and_modify(|place| place.0 = position);
+        self.changed = true;
+    }
+
+    pub async fn save(&mut self, store: &Store) -> sqlx::Result<()> {
+        if !std::mem::take(&mut self.changed) {
+            return Ok(());
+        }
+        let mut db = store.write().await?;
+        log::cursor::VIEWS.lock(&mut db).await?;
+        db.run(sql!("DELETE FROM retention_sweeps")).await?;
+        let mut insert = Insert::into("retention_sweeps (lifetime_us, basis, position)");
+        for (lifetime_us, (position, _)) in &self.places {
+            insert.push(row![*lifetime_us, &self.basis, *position]);
+        }
+        insert.run(&mut db).await?;
+        db.commit().await
+    }
+}
+
+async fn basis(db: &mut Db, policy: &Policy) -> sqlx::Result<String> {
+    let freeing = [Action::HoldReleased, Action::PersonErased, Action::Accepted];
+    let freeing = Sql::in_texts(freeing.map(Action::as_str));
+    let query =
+        sql!("SELECT COALESCE(MAX(record_id), 0) FROM signed_entries WHERE action ?", freeing);
+    let mut last_change: i64 = db.value(query).await?;
+    if policy.rules.iter().any(|rule| rule.filter.uses(Field::User)) {
+        let query = sql!(
+            "SELECT COALESCE(MAX(id), 0) FROM records WHERE kind = 'audit' AND event = ?",
+            MERGED
+        );
+        last_change = last_change.max(db.value(query).await?);
+    }
+    Ok(format!("{} {last_change}", policy.digest()))
+}

@@ -1,0 +1,42 @@
+use std::os::unix::fs::PermissionsExt;
+
+use hooktrail_tests::{Collector, Engine, eventually, on_both_engines};
+use serde_json::Value;
+
+use crate::retention::support::*;
+
+on_both_engines!(a_collector_with_another_key_says_so_and_signs_only_once_it_trusts_the_first);
+
+async fn a_collector_with_another_key_says_so_and_signs_only_once_it_trusts_the_first(
+    engine: Engine,
+) {
+    let mut collector = Collector::start(engine).await;
+    let device = collector.device("ana", "laptop").await;
+    let first = succeeds(&collector, &["checkpoint", "key"]);
+    let (first, file) = (first.trim(), collector.database.data_dir().join("signing.key"));
+    let latest: Value = serde_json::from_str(&collector.text("/api/v1/checkpoint").await).unwrap();
+    assert_eq!(latest["public_key"], first);
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    collector.terminate();
+
+    std::fs::remove_file(&file).unwrap();
+    fails(&collector, &["verify"], "which is not trusted here");
+    succeeds(&collector, &["verify", "--public-key", first]);
+    fails(&collector, &["checkpoint", "create"], "add it to proof.trusted_keys");
+    assert!(!file.exists());
+
+    let second =
+        format!("[proof]\nsigning_key = '{}'", hex::encode(hooktrail::random::bytes::<32>()));
+    collector.set_config(&second);
+    collector.restart().await;
+    device.send(&call("s1", "Bash", "make")).await;
+    let told =
+        async || collector.output().contains(&format!("signed with the key {first}")).then_some(());
+    eventually("the collector to say why it does not sign", told).await;
+    assert_eq!(collector.metric("hooktrail_log_signing", &[]).await, 0.);
+
+    collector.set_config(&format!("{second}\ntrusted_keys = ['{first}']"));
+    assert!(!succeeds(&collector, &["checkpoint", "create"]).contains(first));
+    succeeds(&collector, &["verify"]);
+    fails(&collector, &["verify", "--public-key", first], "which is not trusted here");
+}

@@ -1,0 +1,140 @@
+use hooktrail::sql;
+use hooktrail_tests::recordings::Recording;
+use hooktrail_tests::{Collector, Database, Engine, eventually, on_both_engines};
+
+use super::support::*;
+
+on_both_engines!(
+    the_first_matching_rule_decides_and_a_dry_run_only_tells,
+    nothing_is_left_of_real_sessions_but_their_totals,
+    a_call_keeps_its_facts_until_all_of_them_are_due,
+    rules_run_by_themselves_and_an_idle_log_stops_growing,
+);
+
+async fn the_first_matching_rule_decides_and_a_dry_run_only_tells(engine: Engine) {
+    let collector = Collector::start(engine).await;
+    let device = collector.device("ana", "laptop").await;
+    for (tool, text) in [("Read", "/a"), ("Bash", "make"), ("Write", "/b")] {
+        device.send(&call("s1", tool, text)).await;
+    }
+    age(&collector).await;
+    collector.set_config(
+        "[[retention]]\nfilter = 'tool:Write'\ncontent = 'forever'
+         [[retention]]\nfilter = 'tool:Read'\nfacts = '1s'
+         [[retention]]\ncontent = '1s'",
+    );
+    let forecast = succeeds(&collector, &["retention", "run", "--dry-run"]);
+    assert!(forecast.contains("rule 2 (tool:Read): 2 records in whole"), "{forecast}");
+    assert_eq!(summaries(&collector, "").await, ["/a", "/b", "make"]);
+
+    let amounts = "2 records in whole, and the content of 2 records.";
+    assert!(
+        forecast.contains(amounts) && succeeds(&collector, &["retention", "run"]).contains(amounts)
+    );
+    assert_eq!(summaries(&collector, "").await, ["-", "/b"]);
+    assert!(collector.items("events", "make").await.is_empty());
+    succeeds(&collector, &["verify"]);
+
+    let bare = collector.database.command(&["retention", "run"]).output().unwrap();
+    assert!(ended(1, bare).contains("give the collector's --config"));
+    collector.set_config(ALL_GOES);
+    succeeds(&collector, &["retention", "run"]);
+    assert!(summaries(&collector, "").await.is_empty());
+    succeeds(&collector, &["verify"]);
+}
+
+async fn nothing_is_left_of_real_sessions_but_their_totals(engine: Engine) {
+    const CALLS: &str = "SELECT CAST(SUM(calls) AS BIGINT) FROM call_totals WHERE span_s = 3600";
+    let mut collector = Collector::start(engine).await;
+    let device = collector.device("ana", "laptop").await;
+    for name in ["claude-guarded", "codex-guarded", "codex-code-mode"] {
+        device.send(&Recording::load(name).records()).await;
+    }
+    age(&collector).await;
+    let calls = number(&collector, CALLS).await;
+    assert!(calls > 10);
+    collector.terminate();
+    collector.set_config(ALL_GOES);
+    succeeds(&collector, &["retention", "run"]);
+    let left = "SELECT (SELECT COUNT(*) FROM records WHERE kind <> 'audit')
+        + (SELECT COUNT(*) FROM tool_calls) + (SELECT COUNT(*) FROM hook_runs)
+        + (SELECT COUNT(*) FROM messages) + (SELECT COUNT(*) FROM links)
+        + (SELECT COUNT(*) FROM sessions) + (SELECT COUNT(*) FROM session_summaries)
+        + (SELECT COUNT(leaves) FROM batches WHERE device_id IS NOT NULL)";
+    assert_eq!(number(&collector, left).await, 0);
+    succeeds(&collector, &["rebuild"]);
+    assert_eq!(number(&collector, CALLS).await, calls);
+
+    collector.set_config("[storage]\naudit = '1s'");
+    assert!(!succeeds(&collector, &["retention", "run"]).contains("Removed 0 records"));
+    let tokens = "SELECT COUNT(*) FROM records WHERE event = 'token.created'";
+    assert_eq!(number(&collector, tokens).await, 0);
+    succeeds(&collector, &["verify"]);
+}
+
+async fn a_call_keeps_its_facts_until_all_of_them_are_due(engine: Engine) {
+    let collector = Collector::start(engine).await;
+    collector.device("ana", "laptop").await.send(&call("s1", "Bash", "make")).await;
+    age(&collector).await;
+    collector.set_config("[[retention]]\nfilter = 'event:PostToolUse'\nfacts = '1s'");
+    let report = succeeds(&collector, &["retention", "run"]);
+    assert!(report.contains("0 records in whole, and the content of 1 record."), "{report}");
+    assert_eq!(collector.items("tool-calls", "outcome:succeeded").await.len(), 1);
+
+    // What was kept is not read again: a change to it would be noticed if it were.
+    change(&collector, sql!("UPDATE records SET event = 'PostToolUse' WHERE kind = 'event'")).await;
+    succeeds(&collector, &["retention", "run"]);
+    collector.set_config("[[retention]]\nfilter = 'event:Post*'\nfacts = '1s'");
+    fails(&collector, &["retention", "run"], "kept 1 record that the chain does not vouch for");
+}
+
+async fn rules_run_by_themselves_and_an_idle_log_stops_growing(engine: Engine) {
+    let often =
+        "[storage]\nrun_every = '1s'\n[proof]\ncheckpoint_every = '1s'\nverify_every = '1s'";
+    let mut collector = Collector::with_config(engine, &format!("{often}\n{ALL_GOES}")).await;
+    collector.device("ana", "laptop").await.send(&call("s1", "Bash", "make")).await;
+    eventually("the records to go, and a checkpoint after that", async || {
+        let done = "SELECT COUNT(*) FROM records WHERE event = 'checkpoint'
+                      AND id = (SELECT last_record FROM chain_head)
+                      AND NOT EXISTS (SELECT 1 FROM records WHERE kind = 'event')";
+        (number(&collector, done).await == 1).then_some(())
+    })
+    .await;
+    let (end, since_us) = ("SELECT last_record FROM chain_head", hooktrail::clock::now_us());
+    let before = number(&collector, end).await;
+    eventually("two more rounds", async || {
+        let mut db = collector.store.read().await.unwrap();
+        let last = hooktrail::proof::verify::Verification::last(&mut db).await.unwrap()?;
+        assert_eq!(last.first_problems, [""; 0]);
+        (last.time_us > since_us + 2_000_000).then_some(())
+    })
+    .await;
+    assert_eq!(collector.metric("hooktrail_retention_removed_total", &[]).await, 2.);
+    assert!(collector.terminate().success());
+    assert_eq!(number(&collector, end).await, before);
+}
+
+#[test]
+fn invalid_or_contradictory_rules_are_refused_before_anything_is_opened() {
+    let database = Database::new(Engine::Sqlite);
+    let config = database.data_dir().join("config.toml");
+    for (rules, message) in [
+        ("content = '30d'\nfacts = '7d'", "cannot be kept longer than facts"),
+        ("content = '0s'", "at least 1s"),
+        ("content = 'soon'", "not a length of time"),
+        ("filter = 'tool:Read'", "needs `content`, `facts` or both"),
+        ("filter = 'outcome:blocked'\nfacts = '7d'", "can change"),
+        ("filter = 'tol:Read'\nfacts = '7d'", "tol"),
+        ("filter = 'kind:audit'\nfacts = '7d'", "storage.audit"),
+        ("facts = '9d'\n[[retention]]\nfilter = 'tool:Read'\nfacts = '7d'", "rule 2 would never"),
+        ("facts = '9d'\n[storage]\nmax_size = '20'", "at least 1MB"),
+    ] {
+        std::fs::write(&config, format!("[[retention]]\n{rules}")).unwrap();
+        for command in [["serve", "--listen=127.0.0.1:0"], ["retention", "run"]] {
+            let text =
+                ended(1, database.command(&command).arg("--config").arg(&config).output().unwrap());
+            assert!(text.contains(message), "{rules}: {text}");
+        }
+    }
+    assert!(!database.data_dir().join("hooktrail.db").exists());
+}
