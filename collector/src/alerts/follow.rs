@@ -108,7 +108,7 @@ async fn take_in(app: &App, stretch: Stretch) -> anyhow::Result<()> {
         let known = known_keys(&mut db, rule, sql!("hit_key ?", Sql::in_texts(keys))).await?;
         for (hit, earlier) in &hits {
             if !earlier.iter().chain([&hit.hit_key]).any(|key| known.contains(key)) {
-                timers.set(rule, hit, hit.occurrence.time_us + rule.after_us());
+                timers.set(rule, hit);
             }
         }
     }
@@ -125,7 +125,7 @@ async fn sweep(app: &App, rule: &Rule) -> sqlx::Result<()> {
     let since = settings::get(&mut db, &format!("{SINCE_SETTING}{}", rule.name.0)).await?;
     let since_us = since.and_then(|it| it.parse().ok()).unwrap_or_else(clock::now_us);
     let troubles = silent::troubles(&mut db, rule, since_us).await?;
-    let mut ended = known_keys(&mut db, rule, sql!("TRUE")).await?;
+    let mut ended = known_keys(&mut db, rule, sql!("record_id IS NULL")).await?;
     drop(db);
     let begun: Vec<&Hit> = troubles.iter().filter(|hit| !ended.remove(&hit.hit_key)).collect();
     ended.retain(|key| silent::can_end(key));
@@ -133,7 +133,7 @@ async fn sweep(app: &App, rule: &Rule) -> sqlx::Result<()> {
         return Ok(());
     }
     let mut timers = Timers::new();
-    begun.into_iter().for_each(|hit| timers.set(rule, hit, 0));
+    begun.into_iter().for_each(|hit| timers.set(rule, hit));
     let mut db = app.store.write().await?;
     CURSOR.lock(&mut db).await?;
     let (name, ended) = (&rule.name.0, Sql::in_texts(ended));
@@ -159,10 +159,10 @@ impl Timers {
         Self(insert.on_conflict("ON CONFLICT DO NOTHING"))
     }
 
-    fn set(&mut self, rule: &Rule, hit: &Hit, due_us: i64) {
+    fn set(&mut self, rule: &Rule, hit: &Hit) {
         let now_us = clock::now_us();
-        let timer =
-            row![&rule.name.0, &hit.hit_key, now_us, due_us.max(now_us + GRACE_US), hit.item];
+        let due_us = (hit.occurrence.time_us + rule.after_us()).max(now_us + GRACE_US);
+        let timer = row![&rule.name.0, &hit.hit_key, now_us, due_us, hit.item];
         self.0.push(timer.into_iter().chain(hit.occurrence.columns()));
     }
 }

@@ -66,7 +66,9 @@ pub(super) async fn due_hits(
             }
             Standing::Undecided => _ = db.run(set(Some(now_us + GRACE_US / 2))).await?,
             // The next sweep would only notice it again.
-            Standing::Gone if rule.on == On::Silent => _ = db.run(set(None)).await?,
+            Standing::Gone if due.hit.occurrence.record_id.is_none() => {
+                _ = db.run(set(None)).await?
+            }
             // Later evidence may make it true.
             Standing::Gone => {
                 db.run(sql!("DELETE FROM alert_hits WHERE ?", unchanged)).await?;

@@ -179,6 +179,10 @@ fn silence(cause: &str, amount: i64, agent: &str) -> (&'static str, String) {
         ("quiet", _) => {
             ("A device has gone quiet", format!("Nothing has come from it for {}.", length(amount)))
         }
+        ("no-events", _) => (
+            "Hooks have gone quiet",
+            format!("{agent} goes on calling tools, and no hook reports them."),
+        ),
         ("records-dropped", _) => {
             ("Records were dropped", format!("The device has given up {amount} in all."))
         }

@@ -114,14 +114,18 @@ impl Rule {
         Ok(())
     }
 
-    /// How long a thing must stay true. For `silent`, how long a device must be quiet.
+    /// How long a thing must stay true.
     pub(super) fn after_us(&self) -> i64 {
-        let default = match self.on {
-            On::Waiting => 30 * SECOND_US,
-            On::Silent => 7 * DAY_US,
-            _ => 0,
-        };
-        self.after.map_or(default, Span::as_us)
+        match self.on {
+            On::Waiting => self.after.map_or(30 * SECOND_US, Span::as_us),
+            On::Silent => 0,
+            _ => self.after.map_or(0, Span::as_us),
+        }
+    }
+
+    /// For `silent`: how long a device may send nothing.
+    pub(super) fn quiet_us(&self) -> i64 {
+        self.after.map_or(7 * DAY_US, Span::as_us)
     }
 
     pub(super) fn threshold(&self) -> i64 {

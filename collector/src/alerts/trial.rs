@@ -28,7 +28,7 @@ struct Trial<'a, F> {
 }
 
 /// Reports each alert that the records received since then would have raised, had each come on
-/// time, and returns the number of hits. `silent` is tried on the devices as they are now.
+/// time, and returns the number of hits. Devices are taken as they are now.
 pub async fn try_rule(
     store: &Store,
     rule: &Rule,
@@ -41,7 +41,6 @@ pub async fn try_rule(
         for hit in silent::troubles(db, rule, 0).await? {
             trial.judge(db, &hit).await?;
         }
-        return Ok(trial.hits);
     }
     let mut position = db.value::<i64>(sql!("SELECT ?", first_received_since(since_us))).await? - 1;
     let limit = cursor::VIEWS.read(db).await?.unwrap_or(0);

@@ -3,7 +3,7 @@
 use super::notice::{BLOCKED_CALL, BLOCKED_PROMPT};
 use super::turn::{self, Turn};
 use super::window::Window;
-use super::{Hit, Occurrence, waiting};
+use super::{Hit, Occurrence, silent, waiting};
 use crate::alerts::context::Context;
 use crate::alerts::{On, Rule};
 use crate::clock::MINUTE_US;
@@ -75,6 +75,9 @@ pub(in crate::alerts) async fn confirm(
         On::Blocked => still(Target::Calls, BLOCKED_CALL)?,
         On::HookFailure => still(Target::Runs, "h.failed_open")?,
         On::Match => still(rule.target(), "TRUE")?,
+        On::Silent if occurrence.session_id.is_some() => {
+            sql!("? AND ?", silent::hooks_have_stopped(), Context::matches(&rule.filter, now_us)?)
+        }
         On::Finding | On::Silent => Context::matches(&rule.filter, now_us)?,
     };
     let context = occurrence.context(db, condition).await?;

@@ -2,7 +2,7 @@
 
 use hooktrail_core::words::Verdict;
 
-use super::{Hit, Occurrence, turn};
+use super::{Hit, Occurrence, silent, turn};
 use crate::alerts::stretch::Stretch;
 use crate::alerts::{On, Rule};
 use crate::filter::Target;
@@ -43,7 +43,7 @@ pub(in crate::alerts) async fn notice(
         On::Match if target == Target::Calls => found.calls(matching()?).await?,
         On::Match if target == Target::Runs => found.runs(matching()?).await?,
         On::Match => found.events(matching()?, |_| true).await?,
-        On::Silent => {}
+        On::Silent => found.unhooked_sessions().await?,
     }
     found.hits.sort_by_key(|(hit, _)| hit.occurrence.time_us);
     Ok(found.hits)
@@ -113,6 +113,15 @@ impl Found<'_> {
             };
             let hit_key = format!("c{session_id}:{subject}");
             self.hits.push((Hit { hit_key, item: None, occurrence }, None));
+        }
+        Ok(())
+    }
+
+    async fn unhooked_sessions(&mut self) -> sqlx::Result<()> {
+        self.calls(sql!(silent::UNHOOKED_CALL)).await?;
+        for (Hit { hit_key, occurrence, .. }, _) in &mut self.hits {
+            occurrence.cause = "no-events".to_owned();
+            *hit_key = format!("s{}", occurrence.session_id.unwrap_or_default());
         }
         Ok(())
     }

@@ -6,8 +6,23 @@ use hooktrail_core::wire::AgentStatus;
 use super::{Hit, Occurrence};
 use crate::alerts::Rule;
 use crate::log::cursor;
-use crate::store::Db;
+use crate::store::{Db, Sql};
 use crate::{clock, sql};
+
+/// A call that a transcript tells of, and no hook event.
+pub(super) const UNHOOKED_CALL: &str = "(c.evidence & 3) = 2";
+/// A few tools fire no hooks, so one such call says nothing.
+const UNHOOKED_CALLS: i64 = 5;
+
+/// Whether the session of the row `x` has gone on working since its last hook event.
+pub(super) fn hooks_have_stopped() -> Sql {
+    sql!(
+        "(SELECT COUNT(*) FROM tool_calls c WHERE c.session_id = x.session_id AND ? AND c.time_us + 0 >
+           (SELECT MAX(time_us) FROM records WHERE session_id = x.session_id AND kind = 'event')) >= ?",
+        sql!(UNHOOKED_CALL),
+        UNHOOKED_CALLS,
+    )
+}
 
 #[derive(sqlx::FromRow)]
 struct Device {
@@ -46,7 +61,7 @@ pub(in crate::alerts) async fn troubles(
         now_us,
     );
     let devices: Vec<Device> = db.all(query).await?;
-    Ok(devices.iter().flat_map(|it| it.troubles(rule.after_us(), since_us, viewed_us)).collect())
+    Ok(devices.iter().flat_map(|it| it.troubles(rule.quiet_us(), since_us, viewed_us)).collect())
 }
 
 /// Whether a trouble that a sweep no longer sees is over. Lost records stay lost.

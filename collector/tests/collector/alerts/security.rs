@@ -156,6 +156,16 @@ async fn a_device_that_is_quiet_unhooked_or_losing_records_alerts(engine: Engine
     build.send(&start).await;
     let _lost = laptop.batch(&["one", "two"]);
     laptop.send(&[record("dropped", "", "", json!({"reason": "spool-full", "count": 7}))]).await;
+    for (session, calls) in [("unhooked", 5), ("odd-tool", 1)] {
+        let mut records = vec![event(session, "SessionStart", json!({}))];
+        records.extend((0..calls).map(|id| {
+            let result = json!({"content": [{"type": "tool_result", "tool_use_id": id}]});
+            let decision = json!({"decision": "accept", "source": "config"});
+            let row = json!({"type": "user", "message": result, "permissionDecision": decision});
+            record("transcript", "claude-code", session, row)
+        }));
+        laptop.send(&records).await;
+    }
     let report = json!({"v": 1, "agents": [{"agent": "codex", "hooks": "disabled"}]});
     laptop
         .post(wire::CHECK_IN_PATH)
@@ -174,10 +184,11 @@ async fn a_device_that_is_quiet_unhooked_or_losing_records_alerts(engine: Engine
     };
     let expected = [
         "2 that the device numbered never arrived.",
+        "Claude Code goes on calling tools, and no hook reports them.",
         "The device has given up 7 in all.",
         "The shim's hooks in Codex are disabled.",
     ];
-    assert_eq!(seen("trouble", 3).await, expected);
+    assert_eq!(seen("trouble", 4).await, expected);
     assert_eq!(seen("quiet", 1).await, ["Nothing has come from it for 1s."]);
     build.send(&start).await;
     seen("quiet", 2).await;
