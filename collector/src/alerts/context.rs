@@ -24,6 +24,8 @@ pub struct Context {
     pub host: Option<String>,
     pub project: Option<String>,
     pub agent: Option<String>,
+    #[serde(skip)]
+    call_key: Option<i64>,
     pub tool_use_id: Option<String>,
     pub tool: Option<String>,
     pub summary: Option<String>,
@@ -45,7 +47,8 @@ impl Context {
         sql!(
             "SELECT ?, NULLIF(s.external_id, '') AS external_id, s.id AS session_key,
                COALESCE(s.device_id, d.id) AS device_key, p.id AS person_id, p.name AS person,
-               COALESCE(s.host, d.host) AS host, s.project, s.agent, c.tool_use_id,
+               COALESCE(s.host, d.host) AS host, s.project, s.agent, c.id AS call_key,
+               c.tool_use_id,
                COALESCE(c.tool, (SELECT tool FROM records WHERE id = x.record_id)) AS tool,
                substr(c.summary, 1, 1000) AS summary, c.outcome, c.decided_by, c.hook,
                substr(c.reason, 1, 1000) AS reason,
@@ -91,9 +94,10 @@ impl Context {
     }
 
     pub fn path(&self) -> String {
-        match self.session_key {
-            Some(key) => format!("/sessions/{key}"),
-            None => "/devices".to_owned(),
+        match (self.session_key, self.call_key) {
+            (Some(key), Some(call)) => format!("/sessions/{key}?call={call}#call-{call}"),
+            (Some(key), None) => format!("/sessions/{key}"),
+            (None, _) => format!("/devices/{}", self.device_id.unwrap_or_default()),
         }
     }
 

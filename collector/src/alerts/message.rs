@@ -153,7 +153,7 @@ fn describe(on: On, occurrence: &Occurrence, context: &Context) -> (String, Vec<
             let title = sign.map_or("Finding", |sign| sign.kind().title());
             let named = occurrence.name.as_deref().map(|it| format!(" ({})", name(it)));
             let explanation = sign.map(|sign| sign.explanation().to_owned());
-            (format!("{title}{}", named.unwrap_or_default()), vec![explanation, fate, call])
+            (format!("{title}{}", named.unwrap_or_default()), vec![call, fate, explanation])
         }
         On::Silent => {
             let (what, why) = silence(cause, amount.unwrap_or(0), &agent);

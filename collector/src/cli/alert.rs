@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 
 use crate::alerts::{self, Message, Sender};
 use crate::config::{Config, DEFAULT_LISTEN, Flags, Span};
-use crate::{clock, findings, views};
+use crate::{clock, views};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -66,9 +66,6 @@ async fn try_rule(config: &Config, name: &str, since: Span) -> anyhow::Result<()
     let rule = named(&config.alert, "alert", name, |rule| &rule.name.0)?;
     let store = super::open_existing(config).await?;
     views::catch_up(&store).await?;
-    if rule.on == alerts::On::Finding {
-        while findings::take_in(&store, &config.findings).await? {}
-    }
     let mut raised = 0;
     let report = |Message { time, title, text, .. }| {
         raised += 1;

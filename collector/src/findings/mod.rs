@@ -14,7 +14,7 @@ use serde::Deserialize;
 use tokio::task::JoinSet;
 
 pub use catalogue::{FindingKind, Severity, Sign};
-pub use follow::{CURSOR, take_in};
+pub(crate) use follow::CURSOR;
 
 use crate::alerts::stretch::pace;
 use crate::alerts::{one_or_more, triage};
@@ -53,7 +53,7 @@ pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
     let app = app.clone();
     work.spawn(async move {
         let settings = &app.config.findings;
-        while pace(&app, "look for findings", take_in(&app.store, settings).await).await {}
+        while pace(&app, "look for findings", follow::take_in(&app.store, settings).await).await {}
     });
     Ok(())
 }

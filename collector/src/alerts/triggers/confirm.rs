@@ -13,6 +13,10 @@ use crate::store::{Db, Sql};
 
 /// A perishable hit that is judged this much later than it should be came out of a backlog.
 const STALE_US: i64 = 10 * MINUTE_US;
+/// How many earlier records are read. A wait needs its earlier announcements, and whether the
+/// session makes any; a Stop, which is far more common, only the end of its turn.
+const BEFORE_WAIT: i64 = 300;
+const BEFORE_STOP: i64 = 30;
 
 pub(in crate::alerts) enum Standing {
     Holds(Box<(Occurrence, Context)>),
@@ -39,7 +43,7 @@ pub(in crate::alerts) async fn confirm(
     };
     let condition = match rule.on {
         On::Waiting => {
-            let window = Window::around(db, session_id, record_id, now_us).await?;
+            let window = Window::around(db, session_id, record_id, BEFORE_WAIT, now_us).await?;
             let Some(wait) = waiting::open_wait(&window, record_id, now_us) else {
                 return Ok(Standing::Gone);
             };
@@ -50,7 +54,7 @@ pub(in crate::alerts) async fn confirm(
             Context::matches(&rule.filter, now_us)?
         }
         On::Finished => {
-            let window = Window::around(db, session_id, record_id, now_us).await?;
+            let window = Window::around(db, session_id, record_id, BEFORE_STOP, now_us).await?;
             let length_us = match turn::after_stop(&window, record_id, now_us) {
                 Turn::GoesOn => return Ok(Standing::Gone),
                 Turn::Undecided => return Ok(Standing::Undecided),
@@ -64,7 +68,7 @@ pub(in crate::alerts) async fn confirm(
             Context::matches(&rule.filter, now_us)?
         }
         On::Failed => {
-            let window = Window::around(db, session_id, record_id, now_us).await?;
+            let window = Window::around(db, session_id, record_id, BEFORE_STOP, now_us).await?;
             let is_copy = window.events().all(|event| event.id != record_id);
             if is_copy || turn::is_prompted_after(&window, record_id) && rule.after.is_some() {
                 return Ok(Standing::Gone);

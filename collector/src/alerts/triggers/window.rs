@@ -4,8 +4,8 @@ use crate::log::{Entry, Kind};
 use crate::sql;
 use crate::store::Db;
 
-/// On each side. A turn's end and a wait's answer are much nearer than this.
-const REACH: i64 = 300;
+/// Records after the event. A turn's end and a wait's answer are much nearer than this.
+const AHEAD: i64 = 100;
 
 pub(super) struct Window {
     /// In order of arrival.
@@ -19,13 +19,14 @@ impl Window {
         Self { entries, has_own_events }
     }
 
-    /// With the prompt before the record, however far back. A background subagent's records have
-    /// a reach of their own, so that they cannot crowd out the main thread's. What happened after
-    /// `until_us` is left out.
+    /// From `behind` records back, and with the prompt however far back that is. The main thread
+    /// has a reach of its own, so that a background subagent cannot crowd it out. What happened
+    /// after `until_us` is left out.
     pub async fn around(
         db: &mut Db,
         session_id: i64,
         record_id: i64,
+        behind: i64,
         until_us: i64,
     ) -> sqlx::Result<Self> {
         // Adding 0 keeps the engines on the session's index, and off the whole log's.
@@ -40,10 +41,10 @@ impl Window {
             part(sql!("id + 0 <= ? AND ? ORDER BY id + 0 DESC LIMIT ?", record_id, only, limit))
         };
         let after =
-            |only| part(sql!("id + 0 > ? AND ? ORDER BY id + 0 LIMIT ?", record_id, only, REACH));
+            |only| part(sql!("id + 0 > ? AND ? ORDER BY id + 0 LIMIT ?", record_id, only, AHEAD));
         let from = sql!(
             "records r WHERE r.id IN (? UNION ? UNION ? UNION ?) AND r.time_us <= ? ORDER BY r.id",
-            before(sql!("TRUE"), REACH),
+            before(sql!("TRUE"), behind),
             before(sql!("event = 'UserPromptSubmit' AND kind = 'event'"), 1),
             after(sql!("TRUE")),
             after(sql!("facts NOT LIKE '%\"subagent\":%'")),

@@ -92,11 +92,13 @@ pub(super) fn uploads(command: &Command) -> bool {
     };
     let sends = match command.program.as_str() {
         "curl" | "wget" => {
-            // `-XPOST` has the letter of `--upload-file`, and means much the same.
+            let mut clusters = command.arguments.iter().filter_map(|word| word.strip_prefix('-'));
+            // What follows `X` is a method's name.
+            let is_option = |letter: &char| letter.is_ascii_alphabetic() && *letter != 'X';
+            let sends =
+                |cluster: &str| cluster.chars().take_while(is_option).any(|it| "dFT".contains(it));
             command.has(SENDING_OPTIONS)
-                || command.is(&["curl"])
-                    && command.has_letter(&['d', 'F', 'T'])
-                    && !command.has(&["-XGET"])
+                || command.is(&["curl"]) && clusters.any(sends)
                 || command.operands().any(|word| word.contains("://") && word.contains("$("))
         }
         "http" | "xh" => fed || command.has(&["POST", "PUT", "PATCH"]),

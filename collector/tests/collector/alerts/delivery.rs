@@ -80,7 +80,10 @@ async fn retries_honour_the_receiver_and_a_dead_channel_delays_no_other() {
         (&body["type"], &data["session_id"], &data["summary"]),
         (&json!("alert.blocked"), &json!("s-1"), &json!(command))
     );
-    assert_eq!(data["url"], format!("{}/sessions/{}", collector.url, data["session_key"]));
+    let link = data["url"].as_str().unwrap().strip_prefix(&collector.url).unwrap();
+    assert!(
+        link.starts_with("/sessions/") && collector.text(link).await.contains("Not on a Friday")
+    );
 
     let posted = &slack.requests(1).await[0].text;
     assert!(posted.contains("&lt;!channel&gt;") && posted.contains("Not on a Friday"));
