@@ -46,7 +46,10 @@ impl Summary {
         };
         // The policy may withhold one event's input and not another's, which is no rewrite.
         let exact = exact && !text.starts_with("[withheld: ");
-        let files = patched.into_iter().chain(path).map(|path| absolute(path, cwd)).collect();
+        let mut room = MAX_BYTES;
+        let fits = |path: &String| room.checked_sub(path.len()).map(|left| room = left).is_some();
+        let paths = patched.into_iter().chain(path).map(|path| absolute(path, cwd));
+        let files = paths.take_while(fits).collect();
         Some(Self { text: text::shorten(&text, MAX_BYTES), files, exact })
     }
 

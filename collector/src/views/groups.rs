@@ -72,12 +72,19 @@ impl Regroup<'_> {
         keys: &[GroupKey],
     ) -> sqlx::Result<BTreeMap<GroupKey, Vec<Entry>>> {
         let wanted = || Sql::pairs(keys.iter().copied());
-        let named = sql!(
-            "? CROSS JOIN records r
-             WHERE r.session_id = wanted.a AND r.subject = wanted.b AND r.id <= ?",
-            wanted(),
-            self.position,
+        let of_group = |columns| {
+            sql!(
+                "(SELECT ? FROM records WHERE session_id = wanted.a AND subject = wanted.b LIMIT ?)",
+                sql!(columns),
+                MAX_GROUP_RECORDS as i64,
+            )
+        };
+        // The plus keeps SQLite from walking the log by position.
+        let each = Sql::by_engine(
+            sql!("records r WHERE r.id IN ? AND +", of_group("id")),
+            sql!("LATERAL ? r WHERE", of_group("*")),
         );
+        let named = sql!("? CROSS JOIN ? r.id <= ?", wanted(), each, self.position);
         let mut entries = Entry::select(db, named).await?;
         entries.sort_by_key(|entry| entry.id);
         entries.extend(self.fresh.iter().filter(|entry| !links::is_loose(entry)).cloned());
