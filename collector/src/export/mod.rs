@@ -1,20 +1,50 @@
-//! Export.
+//! Continuous export to a SIEM, a tracing system or files. docs/export.md describes it.
+//!
+//! An export's position moves only after its receiver has taken everything before it, so each item
+//! arrives at least once. What cannot arrive is recorded as a gap.
 
-#[derive(Clone, Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Export {}
+mod config;
+mod entry;
+mod gaps;
+mod metrics;
+mod progress;
+mod sinks;
+mod status;
+mod turns;
+mod window;
+mod worker;
 
-pub fn routes() -> crate::server::Routes {
-    Default::default()
+use anyhow::Context;
+use tokio::task::JoinSet;
+
+pub use config::Export;
+
+use crate::app::App;
+use crate::auth::Access;
+use crate::config::Config;
+use crate::server::Routes;
+
+pub fn routes() -> Routes {
+    Routes::default().get("/api/v1/exports", Access::AUDIT, status::list).get(
+        "/exports",
+        Access::AUDIT,
+        status::page,
+    )
 }
 
-pub async fn start(
-    _app: &crate::app::App,
-    _work: &mut tokio::task::JoinSet<()>,
-) -> anyhow::Result<()> {
+pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
+    let metrics = metrics::Metrics::new(&app.metrics.registry)?;
+    for export in &app.config.export {
+        let worker = worker::Worker::new(app.clone(), export.clone(), metrics.clone()).await;
+        work.spawn(worker.with_context(|| format!("export {:?}", export.name))?.run());
+    }
     Ok(())
 }
 
-pub fn check(_config: &crate::config::Config) -> anyhow::Result<()> {
+pub fn check(config: &Config) -> anyhow::Result<()> {
+    for (index, export) in config.export.iter().enumerate() {
+        let twice = config.export[..index].iter().any(|other| other.name == export.name);
+        anyhow::ensure!(!twice, "two exports are named {:?}", export.name);
+    }
     Ok(())
 }

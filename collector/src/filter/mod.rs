@@ -84,6 +84,12 @@ impl Filter {
         self.terms().iter().any(|term| term.field == Some(field))
     }
 
+    pub fn uses_relative_time(&self) -> bool {
+        self.terms()
+            .iter()
+            .any(|term| matches!(term.value, Value::Time(_)) && !term.is_unchanging())
+    }
+
     fn terms(&self) -> Vec<&Term> {
         self.clauses.iter().flat_map(Node::terms).collect()
     }

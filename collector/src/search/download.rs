@@ -74,7 +74,7 @@ impl Format {
                 out.extend((!first).then_some(b','));
                 serde_json::to_writer(out, item).expect("items serialise");
             }
-            Self::JsonLines => write_line(out, item),
+            Self::JsonLines => out.extend((json_line(item) + "\n").into_bytes()),
             Self::Csv => {
                 let item = serde_json::to_value(item).unwrap_or_default();
                 let mut csv = csv::WriterBuilder::new();
@@ -87,13 +87,10 @@ impl Format {
     }
 }
 
-/// One line of JSON Lines.
-pub fn write_line(out: &mut Vec<u8>, item: &impl serde::Serialize) {
-    let start = out.len();
-    serde_json::to_writer(&mut *out, item).expect("items serialise");
-    // Stored JSON is passed on as it came, and may have these between its values.
-    out[start..].iter_mut().filter(|byte| b"\r\n".contains(byte)).for_each(|byte| *byte = b' ');
-    out.push(b'\n');
+/// JSON on one line, without its end.
+pub fn json_line(item: &impl serde::Serialize) -> String {
+    // Stored JSON is passed on as it came, and may have line breaks between its values.
+    serde_json::to_string(item).expect("items serialise").replace(['\r', '\n'], " ")
 }
 
 fn cell(value: &Value) -> String {

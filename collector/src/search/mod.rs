@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 pub use cursor::Cursor;
-pub use download::{Format, download, write_line};
-pub use items::{CallItem, EventItem, Item, Origin, RecordItem, RunItem, SessionItem};
+pub use download::{Format, download, json_line};
+pub use items::{CallItem, EventItem, Item, Origin, RecordItem, RunItem, SessionItem, as_time};
 
 use crate::auth::Scope;
 use crate::filter::{Filter, FilterError, Target};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Item, Origin, length, milliseconds, select, sources, time};
+use super::{Item, Origin, as_time, length, milliseconds, select, sources};
 use crate::filter::Target;
 use crate::log::DecidedBy;
 use crate::sql;
@@ -12,7 +12,7 @@ use crate::views::{Outcome, Source};
 #[derive(Clone, Debug, Serialize, sqlx::FromRow)]
 pub struct CallItem {
     pub id: i64,
-    #[serde(rename = "time", serialize_with = "time")]
+    #[serde(rename = "time", serialize_with = "as_time")]
     pub time_us: i64,
     #[serde(flatten)]
     #[sqlx(flatten)]
@@ -28,7 +28,7 @@ pub struct CallItem {
     pub hook: Option<String>,
     pub rewritten: bool,
     pub failed_open: bool,
-    #[serde(rename = "ended", serialize_with = "time")]
+    #[serde(rename = "ended", serialize_with = "as_time")]
     pub ended_us: Option<i64>,
     #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
     pub duration_us: Option<i64>,

@@ -47,12 +47,16 @@ pub struct Origin {
     /// Our id of the session, which tells apart two devices' sessions with one `session_id`.
     pub session_key: Option<i64>,
     pub device_id: Option<i64>,
+    /// The row of `sessions`, which what was sent outside any session has too.
+    #[serde(skip)]
+    pub session_row: Option<i64>,
 }
 
 /// `joins` may add tables to the target's.
 fn select<T: Item>(columns: Sql, joins: &'static str, ids: &[i64]) -> Sql {
     sql!(
         r#"SELECT ?, s.agent, p.name AS "user", s.host, s.project, s.device_id,
+                  s.id AS session_row,
                   NULLIF(s.external_id, '') AS session_id,
                   CASE WHEN s.external_id <> '' THEN s.id END AS session_key
            FROM ? LEFT JOIN people p ON p.id = s.person_id ? WHERE ? ?"#,
@@ -68,7 +72,11 @@ fn length(text: &Option<String>) -> usize {
     text.as_ref().map_or(0, String::len)
 }
 
-fn time<S: Serializer>(us: &(impl Into<Option<i64>> + Copy), out: S) -> Result<S::Ok, S::Error> {
+/// For `serialize_with`: RFC 3339.
+pub fn as_time<S: Serializer>(
+    us: &(impl Into<Option<i64>> + Copy),
+    out: S,
+) -> Result<S::Ok, S::Error> {
     (*us).into().map(clock::rfc3339).serialize(out)
 }
 

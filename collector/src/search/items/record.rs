@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Item, Origin, select, time};
+use super::{Item, Origin, as_time, select};
 use crate::filter::Target;
 use crate::log::{Facts, content};
 use crate::sql;
@@ -14,7 +14,7 @@ use crate::store::Db;
 #[derive(Clone, Debug, Serialize)]
 pub struct EventItem {
     pub id: i64,
-    #[serde(rename = "time", serialize_with = "time")]
+    #[serde(rename = "time", serialize_with = "as_time")]
     pub time_us: i64,
     #[serde(flatten)]
     pub origin: Origin,
@@ -35,11 +35,11 @@ pub struct EventItem {
 #[derive(Clone, Debug, Serialize)]
 pub struct RecordItem {
     pub id: i64,
-    #[serde(rename = "time", serialize_with = "time")]
+    #[serde(rename = "time", serialize_with = "as_time")]
     pub time_us: i64,
     #[serde(flatten)]
     pub origin: Origin,
-    #[serde(rename = "received", serialize_with = "time")]
+    #[serde(rename = "received", serialize_with = "as_time")]
     pub received_us: Option<i64>,
     pub kind: String,
     pub event: Option<String>,

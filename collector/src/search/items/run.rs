@@ -3,7 +3,7 @@
 use hooktrail_core::words::Verdict;
 use serde::Serialize;
 
-use super::{Item, Origin, length, milliseconds, select, sources, time};
+use super::{Item, Origin, as_time, length, milliseconds, select, sources};
 use crate::agents::MAX_RUNS;
 use crate::filter::Target;
 use crate::sql;
@@ -13,7 +13,7 @@ use crate::views::Source;
 #[derive(Clone, Debug, Serialize, sqlx::FromRow)]
 pub struct RunItem {
     pub id: i64,
-    #[serde(rename = "time", serialize_with = "time")]
+    #[serde(rename = "time", serialize_with = "as_time")]
     pub time_us: i64,
     #[serde(flatten)]
     #[sqlx(flatten)]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Item, Origin, length, milliseconds, select, time};
+use super::{Item, Origin, as_time, length, milliseconds, select};
 use crate::filter::Target;
 use crate::sql;
 use crate::store::Db;
@@ -11,7 +11,7 @@ use crate::views::{SessionState, TranscriptState};
 #[derive(Clone, Debug, Serialize, sqlx::FromRow)]
 pub struct SessionItem {
     pub id: i64,
-    #[serde(rename = "started", serialize_with = "time")]
+    #[serde(rename = "started", serialize_with = "as_time")]
     pub started_us: i64,
     #[serde(flatten)]
     #[sqlx(flatten)]
@@ -20,9 +20,9 @@ pub struct SessionItem {
     pub title: Option<String>,
     #[sqlx(try_from = "String")]
     pub state: SessionState,
-    #[serde(rename = "last_active", serialize_with = "time")]
+    #[serde(rename = "last_active", serialize_with = "as_time")]
     pub last_us: i64,
-    #[serde(rename = "waiting_since", serialize_with = "time")]
+    #[serde(rename = "waiting_since", serialize_with = "as_time")]
     pub waiting_since_us: Option<i64>,
     pub prompts: i64,
     pub calls: i64,

@@ -1,0 +1,83 @@
+//! What an export could not deliver whole.
+
+use hooktrail_core::words;
+use serde::Serialize;
+
+use crate::clock::{self, HOUR_US};
+use crate::sql;
+use crate::store::Db;
+
+const MAX_SHOWN: i64 = 100;
+
+words! {
+    pub enum Cause {
+        /// The records had left the log.
+        Removed = "removed",
+        /// They went out without their content, which had left the log.
+        Expired = "expired",
+        /// The receiver would not take them.
+        Refused = "refused",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+pub(super) struct Gap {
+    #[sqlx(try_from = "String")]
+    pub cause: Cause,
+    pub first_record: i64,
+    pub last_record: i64,
+    pub lost: i64,
+    #[serde(rename = "time", serialize_with = "crate::search::as_time")]
+    pub noticed_us: i64,
+}
+
+impl Gap {
+    pub fn new(cause: Cause, first_record: i64, last_record: i64, lost: i64) -> Option<Self> {
+        let noticed_us = clock::now_us();
+        (lost > 0).then_some(Self { cause, first_record, last_record, lost, noticed_us })
+    }
+
+    /// Gaps of one cause that are noticed within an hour of each other become one.
+    pub async fn save(&self, db: &mut Db, export: &str) -> sqlx::Result<()> {
+        let extend = sql!(
+            "UPDATE export_gaps SET last_record = ?, lost = lost + ?
+             WHERE export = ? AND cause = ? AND noticed_us > ?",
+            self.last_record,
+            self.lost,
+            export,
+            self.cause.as_str(),
+            self.noticed_us - HOUR_US,
+        );
+        if db.run(extend).await? == 0 {
+            db.run(sql!(
+                "INSERT INTO export_gaps (export, cause, first_record, last_record, lost, noticed_us)
+                 VALUES (?, ?, ?, ?, ?, ?)",
+                export,
+                self.cause.as_str(),
+                self.first_record,
+                self.last_record,
+                self.lost,
+                self.noticed_us,
+            ))
+            .await?;
+        }
+        Ok(())
+    }
+
+    pub async fn latest(db: &mut Db, export: &str) -> sqlx::Result<Vec<Self>> {
+        db.all(sql!(
+            "SELECT * FROM export_gaps WHERE export = ? ORDER BY noticed_us DESC, cause LIMIT ?",
+            export,
+            MAX_SHOWN,
+        ))
+        .await
+    }
+
+    pub fn explanation(&self) -> &'static str {
+        match self.cause {
+            Cause::Removed => "Removed from the log before they were sent",
+            Cause::Expired => "Content removed before they were sent",
+            Cause::Refused => "Refused by the receiver",
+        }
+    }
+}

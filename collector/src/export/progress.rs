@@ -1,0 +1,153 @@
+//! An export's saved place, and the lease under which one collector at a time moves it.
+//!
+//! No transaction is open while a receiver is waited for. A collector that loses its lease cannot
+//! commit, so the worst that two can do is to send an item twice.
+
+use std::time::Duration;
+
+use super::config::{Export, Start};
+use super::gaps::Gap;
+use super::window::Window;
+use crate::clock::{self, SECOND_US};
+use crate::store::{Db, Insert, Sql, Store};
+use crate::{random, row, sql};
+
+const LEASE_US: i64 = 15 * SECOND_US;
+pub(super) const RENEW_EVERY: Duration = Duration::from_secs(4);
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub(super) struct Progress {
+    pub position: i64,
+    pub created_after: i64,
+    pub busy_until_us: i64,
+    pub sent: i64,
+    pub sent_us: Option<i64>,
+    /// In a row, since the last success.
+    pub failures: i64,
+    pub error: Option<String>,
+    pub error_us: Option<i64>,
+    pub behind: i64,
+    /// When the first record that is still to go was received.
+    pub oldest_us: Option<i64>,
+    pub lost: i64,
+}
+
+impl Progress {
+    /// Also makes an attempt due at once, since a restart may have mended the config.
+    pub async fn open(db: &mut Db, export: &Export) -> sqlx::Result<()> {
+        let upsert = sql!(
+            "INSERT INTO exports (name, position, created_after)
+             SELECT ?, CASE WHEN ? THEN last_record ELSE 0 END, last_record FROM chain_head WHERE TRUE
+             ON CONFLICT (name) DO UPDATE SET busy_until_us = 0 WHERE exports.holder IS NULL",
+            &export.name,
+            export.start == Start::Now,
+        );
+        db.run(upsert).await.map(drop)
+    }
+
+    pub async fn read(db: &mut Db, name: &str) -> sqlx::Result<Self> {
+        db.one(sql!(
+            "SELECT e.*, (SELECT last_record FROM chain_head) - position AS behind,
+                    (SELECT received_us FROM batches WHERE first_record > position
+                     ORDER BY first_record LIMIT 1) AS oldest_us,
+                    (SELECT CAST(COALESCE(SUM(lost), 0) AS BIGINT) FROM export_gaps
+                     WHERE export = name) AS lost
+             FROM exports e WHERE name = ?",
+            name,
+        ))
+        .await
+    }
+
+    pub fn lag_us(&self) -> i64 {
+        self.oldest_us.map_or(0, |oldest_us| (clock::now_us() - oldest_us).max(0))
+    }
+}
+
+pub(super) struct Lease<'a> {
+    store: &'a Store,
+    name: &'a str,
+    holder: String,
+}
+
+impl<'a> Lease<'a> {
+    /// Only if nobody has moved the export, or tried to, since `seen` was read.
+    pub async fn take(
+        store: &'a Store,
+        name: &'a str,
+        seen: &Progress,
+    ) -> sqlx::Result<Option<Self>> {
+        let lease = Self { store, name, holder: hex::encode(random::bytes::<8>()) };
+        let take = sql!(
+            "UPDATE exports SET holder = ?, busy_until_us = ?
+             WHERE name = ? AND position = ? AND busy_until_us = ?",
+            &lease.holder,
+            clock::now_us() + LEASE_US,
+            name,
+            seen.position,
+            seen.busy_until_us,
+        );
+        Ok((store.write_each().await?.run(take).await? == 1).then_some(lease))
+    }
+
+    /// Tells whether it is still ours.
+    pub async fn renew(&self) -> sqlx::Result<bool> {
+        let changes = sql!("busy_until_us = ?", clock::now_us() + LEASE_US);
+        self.update(&mut self.store.write_each().await?, changes).await
+    }
+
+    pub async fn release(self) -> sqlx::Result<()> {
+        let changes = sql!("holder = NULL, busy_until_us = 0");
+        self.update(&mut self.store.write_each().await?, changes).await.map(drop)
+    }
+
+    pub async fn fail(self, error: &str, pause: Duration) -> sqlx::Result<()> {
+        let now_us = clock::now_us();
+        let changes = sql!(
+            "holder = NULL, busy_until_us = ?, failures = failures + 1, error = ?, error_us = ?",
+            now_us + pause.as_micros() as i64,
+            error,
+            now_us,
+        );
+        self.update(&mut self.store.write_each().await?, changes).await.map(drop)
+    }
+
+    pub async fn commit(self, window: &Window, sent: i64, gaps: &[Gap]) -> sqlx::Result<()> {
+        let mut db = self.store.write().await?;
+        let now_us = clock::now_us();
+        let changes = sql!(
+            "holder = NULL, busy_until_us = ?, failures = 0, position = ?, sent = sent + ?,
+             sent_us = COALESCE(?, sent_us)",
+            now_us,
+            window.end,
+            sent,
+            (sent > 0).then_some(now_us),
+        );
+        if !self.update(&mut db, changes).await? {
+            return Ok(());
+        }
+        db.run(sql!(
+            "DELETE FROM export_pending
+             WHERE export = ? AND (session_id, subject) IN (SELECT a, b FROM ?)",
+            self.name,
+            Sql::pairs(window.calls.resolved.iter().copied()),
+        ))
+        .await?;
+        let mut pending = Insert::into("export_pending (export, session_id, subject)")
+            .on_conflict("ON CONFLICT DO NOTHING");
+        for (session_id, subject) in &window.calls.pending {
+            pending.push(row![self.name, *session_id, *subject]);
+        }
+        pending.run(&mut db).await?;
+        for gap in gaps {
+            gap.save(&mut db, self.name).await?;
+        }
+        db.commit().await
+    }
+
+    async fn update(&self, db: &mut Db, changes: Sql) -> sqlx::Result<bool> {
+        let (name, holder) = (self.name, &self.holder);
+        let update =
+            sql!("UPDATE exports SET ? WHERE name = ? AND holder = ?", changes, name, holder);
+        Ok(db.run(update).await? == 1)
+    }
+}

@@ -1,0 +1,92 @@
+//! The receivers. Each takes pieces that can be put end to end in any number.
+
+mod delivery;
+mod file;
+mod http;
+mod otlp;
+mod spans;
+mod splunk;
+
+use std::time::Duration;
+
+pub(super) use delivery::Delivery;
+
+use super::config::{Destination, Export, Format};
+use super::entry::Entry;
+use super::turns::Turns;
+
+pub(super) struct Sink {
+    format: Format,
+    receiver: Receiver,
+}
+
+enum Receiver {
+    Otlp(otlp::Otlp),
+    Splunk(splunk::Splunk),
+    File(file::Files),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Signal {
+    Logs,
+    Traces,
+}
+
+/// What a receiver made of one request.
+enum Answer {
+    Taken {
+        but_for: i64,
+    },
+    /// It objects to the size, or to something in it.
+    Refused(String),
+}
+
+/// The receiver is down or wrongly set up. The data waits.
+#[derive(Debug)]
+pub(super) struct Failure {
+    /// Holds no URL, token or text of the receiver's.
+    pub message: String,
+    pub retry_after: Option<Duration>,
+}
+
+impl Failure {
+    fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), retry_after: None }
+    }
+}
+
+impl Sink {
+    pub fn new(export: &Export) -> anyhow::Result<Self> {
+        let receiver = match export.destination.clone() {
+            Destination::Otlp { endpoint, traces } => {
+                Receiver::Otlp(otlp::Otlp::new(endpoint, traces)?)
+            }
+            Destination::Splunk { endpoint, index, sourcetype } => {
+                Receiver::Splunk(splunk::Splunk::new(endpoint, index, sourcetype)?)
+            }
+            Destination::File(folder) => Receiver::File(file::Files::new(folder, &export.name)),
+        };
+        Ok(Self { format: export.format, receiver })
+    }
+
+    fn encode(&self, entry: &Entry, turns: &Turns) -> Vec<u8> {
+        let json = entry.json(self.format);
+        match &self.receiver {
+            Receiver::Otlp(otlp) => otlp.log(entry, json, turns),
+            Receiver::Splunk(splunk) => splunk.event(entry, &json, self.format),
+            Receiver::File(_) => (json + "\n").into_bytes(),
+        }
+    }
+
+    fn takes_traces(&self) -> bool {
+        matches!(&self.receiver, Receiver::Otlp(otlp) if otlp.traces)
+    }
+
+    async fn send(&self, signal: Signal, body: Vec<u8>) -> Result<Answer, Failure> {
+        match &self.receiver {
+            Receiver::Otlp(otlp) => otlp.send(signal, body).await,
+            Receiver::Splunk(splunk) => splunk.send(body).await,
+            Receiver::File(files) => files.append(body).await,
+        }
+    }
+}

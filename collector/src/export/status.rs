@@ -1,0 +1,101 @@
+//! How each export is doing, for the API and the page.
+
+use askama::Template;
+use axum::Json;
+use axum::extract::State;
+use serde::Serialize;
+
+use super::config::{Export, Format, Kind, Part};
+use super::gaps::Gap;
+use super::progress::Progress;
+use crate::app::App;
+use crate::auth::Caller;
+use crate::clock::{MINUTE_US, SECOND_US};
+use crate::pages::{self, Shell, show};
+use crate::search::{Page, as_time};
+use crate::server::WebError;
+
+#[derive(Serialize)]
+pub(super) struct Status {
+    name: String,
+    kind: Kind,
+    destination: String,
+    format: Format,
+    filter: String,
+    include: Vec<Part>,
+    /// `ok`, `behind` or `failing`.
+    state: &'static str,
+    position: i64,
+    lag_records: i64,
+    lag_seconds: i64,
+    sent: i64,
+    #[serde(rename = "last_sent", serialize_with = "as_time")]
+    sent_us: Option<i64>,
+    last_error: Option<String>,
+    #[serde(rename = "last_error_time", serialize_with = "as_time")]
+    error_us: Option<i64>,
+    #[serde(rename = "next_attempt", serialize_with = "as_time")]
+    retry_us: Option<i64>,
+    lost: i64,
+    gaps: Vec<Gap>,
+}
+
+#[derive(Template)]
+#[template(path = "exports/list.html")]
+struct ExportsPage {
+    shell: Shell,
+    exports: Vec<Status>,
+}
+
+pub(super) async fn list(State(app): State<App>) -> Result<Json<Page<Status>>, WebError> {
+    Ok(Json(Page { items: all(&app).await?, next_cursor: None }))
+}
+
+pub(super) async fn page(State(app): State<App>, caller: Caller) -> pages::Page {
+    let shell = Shell::new(&caller, "/exports", "Exports");
+    pages::render(&ExportsPage { shell, exports: all(&app).await? })
+}
+
+async fn all(app: &App) -> sqlx::Result<Vec<Status>> {
+    let mut db = app.store.snapshot(None).await?;
+    let mut all = Vec::new();
+    for export in &app.config.export {
+        let progress = Progress::read(&mut db, &export.name).await?;
+        all.push(Status::new(export, progress, Gap::latest(&mut db, &export.name).await?));
+    }
+    Ok(all)
+}
+
+impl Status {
+    fn new(export: &Export, progress: Progress, gaps: Vec<Gap>) -> Self {
+        let failing = progress.failures > 0;
+        let behind = progress.lag_us() > export.delay.as_us() + MINUTE_US;
+        Self {
+            name: export.name.clone(),
+            kind: export.kind,
+            destination: export.destination.describe(),
+            format: export.format,
+            filter: export.filter.to_string(),
+            include: export.include.clone(),
+            state: match (failing, behind) {
+                (true, _) => "failing",
+                (false, true) => "behind",
+                (false, false) => "ok",
+            },
+            position: progress.position,
+            lag_records: progress.behind,
+            lag_seconds: progress.lag_us() / SECOND_US,
+            sent: progress.sent,
+            sent_us: progress.sent_us,
+            last_error: progress.error,
+            error_us: progress.error_us,
+            retry_us: failing.then_some(progress.busy_until_us),
+            lost: progress.lost,
+            gaps,
+        }
+    }
+
+    fn lag_us(&self) -> i64 {
+        self.lag_seconds * SECOND_US
+    }
+}

@@ -1,0 +1,114 @@
+//! The next stretch of the log for one export, with everything that goes out for it.
+//!
+//! It is read from one snapshot, so retention cannot take anything between the look for gaps and
+//! the reading.
+
+mod calls;
+mod records;
+
+use super::config::{Destination, Export};
+use super::entry::{Body, Entry};
+use super::gaps::Gap;
+use super::progress::Progress;
+use super::turns::Turns;
+use crate::filter::Target;
+use crate::log::{self, cursor};
+use crate::search::{self, Item, SearchError};
+use crate::store::{Db, Sql};
+use crate::{clock, sql};
+use calls::Calls;
+
+pub(super) const MAX_RECORDS: i64 = 1_000;
+
+pub(super) struct Window {
+    /// It holds the records after `start`, up to `end`.
+    pub start: i64,
+    pub end: i64,
+    pub entries: Vec<Entry>,
+    pub calls: Calls,
+    pub gaps: Vec<Gap>,
+    pub turns: Turns,
+}
+
+pub(super) enum Next {
+    Nothing,
+    /// Its texts are more than a page. Ask for fewer records.
+    TooLarge,
+    Window(Box<Window>),
+}
+
+/// What the parts of a window are read with.
+struct Reader<'a> {
+    db: &'a mut Db,
+    export: &'a Export,
+    start: i64,
+    end: i64,
+}
+
+impl Window {
+    pub async fn next(
+        db: &mut Db,
+        export: &Export,
+        progress: &Progress,
+        size: i64,
+    ) -> Result<Next, SearchError> {
+        let start = progress.position;
+        // Filters and resolved calls need the views, which a rebuild sends back to the start.
+        let viewed = cursor::VIEWS.read(db).await?.unwrap_or(0);
+        if viewed < start {
+            return Ok(Next::Nothing);
+        }
+        let too_new = log::first_received_since(clock::now_us() - export.delay.as_us());
+        let due = (db.value::<i64>(sql!("SELECT ?", too_new)).await? - 1).clamp(start, viewed);
+        let full = sql!(
+            "SELECT id FROM records WHERE id > ? ORDER BY id LIMIT 1 OFFSET ?",
+            start,
+            size - 1
+        );
+        let end = db.optional(full).await?.map_or(due, |(id,): (i64,)| id.min(due));
+
+        let mut reader = Reader { db, export, start, end };
+        let calls = Calls::read(&mut reader, size).await?;
+        if end == start && calls.resolved.is_empty() {
+            return Ok(Next::Nothing);
+        }
+        let Some(mut entries) = records::entries(&mut reader).await? else {
+            return Ok(Next::TooLarge);
+        };
+        let Some(resolved) = calls.entries(&mut reader).await? else { return Ok(Next::TooLarge) };
+        let gaps = records::gaps(&mut reader, progress.created_after).await?;
+        entries.extend(resolved);
+        entries.extend(gaps.iter().map(|gap| Entry::new(Body::Gap(gap.clone()), None)));
+        if !export.content {
+            entries.iter_mut().for_each(|entry| entry.cut_texts(0));
+        }
+        let turns = match export.destination {
+            Destination::Otlp { traces: true, .. } => {
+                let sessions = reader.condition(Target::Sessions)?;
+                Turns::read(db, start + 1..=end, &entries, sessions).await?
+            }
+            _ => Turns::default(),
+        };
+        Ok(Next::Window(Box::new(Self { start, end, entries, calls, gaps, turns })))
+    }
+}
+
+impl Reader<'_> {
+    /// For `records r`.
+    fn in_window(&self) -> Sql {
+        sql!("r.id > ? AND r.id <= ?", self.start, self.end)
+    }
+
+    fn condition(&self, target: Target) -> Result<Sql, SearchError> {
+        Ok(self.export.filter.condition(target, clock::now_us())?)
+    }
+
+    /// The items that meet the condition, unless they are more than a page.
+    async fn load<T: Item>(&mut self, condition: Sql) -> sqlx::Result<Option<Vec<T>>> {
+        let (id, tables) = (T::TARGET.id_column(), T::TARGET.tables());
+        let query = sql!("SELECT ? FROM ? WHERE ? ORDER BY 1", id, tables, condition);
+        let ids: Vec<i64> = self.db.all(query).await?.into_iter().map(|(id,)| id).collect();
+        let (items, taken) = search::load_some(self.db, &ids).await?;
+        Ok((taken == ids.len()).then_some(items))
+    }
+}
