@@ -4,7 +4,6 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use hooktrail_core::capture::{Capture, Policy};
-use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::auth::{Trail, oidc};
@@ -31,8 +30,6 @@ pub struct Shared {
     pub oidc: oidc::Provider,
     pub trail: Trail,
     pub metrics: Metrics,
-    /// Changes when this collector has updated the views. Other collectors' rounds need polling.
-    pub views_changed: watch::Sender<()>,
     pub shutdown: CancellationToken,
 }
 
@@ -50,7 +47,6 @@ impl App {
             oidc: oidc::Provider::default(),
             trail: Trail::default(),
             metrics: Metrics::new()?,
-            views_changed: watch::Sender::new(()),
             shutdown: CancellationToken::new(),
         })))
     }

@@ -20,7 +20,6 @@ const SMALL_BATCH: usize = 5;
 const DEVICES: usize = 1_000;
 /// The records of a run are dated over this long, up to now.
 const HISTORY_US: i64 = 29 * DAY_US;
-const CONFIG: &str = "";
 
 struct Load {
     text: Text,
@@ -88,7 +87,7 @@ pub async fn measure(engine: Engine, records: usize) {
     let (share, disk) = if engine == Engine::Sqlite { (25.0, 0.5) } else { (45.0, 0.65) };
     report::heading(&format!("{engine:?}, up to {records} records"));
     let bare = bare_inserts(engine).await;
-    let collector = Collector::with_config(engine, CONFIG).await;
+    let collector = Collector::start(engine).await;
     let mut load = Load::new(&collector, records).await;
     let empty_bytes = collector.database.bytes().await;
 
@@ -150,7 +149,7 @@ pub async fn measure(engine: Engine, records: usize) {
     retention_under_load(&collector, &mut load, records).await;
     drop(collector);
 
-    let collector = Collector::with_config(engine, CONFIG).await;
+    let collector = Collector::start(engine).await;
     let mut load = Load::new(&collector, records).await;
     let small = load.rate(&collector, STAGE / 2, SMALL_BATCH, DEVICES).await;
     let from = format!("{small:.0} records a second");
@@ -231,9 +230,7 @@ async fn retention_under_load(collector: &Collector, load: &mut Load, records: u
     ))
     .await;
     let age_ms = (clock::now_us() - received_us) / 1_000;
-    collector.set_config(&format!(
-        "{CONFIG}\n[[retention]]\ncontent = '{age_ms}ms'\nfacts = '{age_ms}ms'"
-    ));
+    collector.set_config(&format!("[[retention]]\ncontent = '{age_ms}ms'\nfacts = '{age_ms}ms'"));
     let start = Instant::now();
     let removing = RefCell::new(
         collector

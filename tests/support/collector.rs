@@ -3,7 +3,10 @@
 use std::fs::{self, File};
 use std::process::{Child, Command, ExitStatus, Output};
 use std::sync::Arc;
+use std::time::Duration;
 
+use hooktrail::auth::Role;
+use hooktrail::auth::tokens::NewToken;
 use hooktrail::log::{Head, cursor};
 use hooktrail::store::{Engine, Store};
 use reqwest::{Client, Method, RequestBuilder};
@@ -11,6 +14,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::{Database, Device, eventually};
+
+/// The collector closes a connection that has been idle for 30 s.
+const IDLE_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Collector {
     pub url: String,
@@ -57,7 +63,7 @@ impl Collector {
             admin_token: String::new(),
             enroll_token: String::new(),
             // The system's roots take long to load, and plain HTTP needs none.
-            http: http.tls_certs_only([]).build().unwrap(),
+            http: http.tls_certs_only([]).pool_idle_timeout(IDLE_LIMIT).build().unwrap(),
             store: database.open().await,
             process,
             database,
@@ -66,9 +72,18 @@ impl Collector {
         };
         let output = collector.output();
         let mut printed = output.split_whitespace().filter(|word| word.starts_with("hooktrail_"));
-        collector.admin_token = printed.next().map_or_else(|| collector.token("admin"), Into::into);
-        collector.enroll_token =
-            printed.next().map_or_else(|| collector.token("enroll"), Into::into);
+        // Not through the command: to wait for it here would stall a neighbour that is starting too.
+        let mut token = async |role| match printed.next() {
+            Some(token) => token.to_owned(),
+            None => {
+                let mut db = collector.store.write().await.unwrap();
+                let token = NewToken::new(role, "test").create(&mut db, "test").await.unwrap();
+                db.commit().await.unwrap();
+                token
+            }
+        };
+        let tokens = (token(Role::Admin).await, token(Role::Enroll).await);
+        (collector.admin_token, collector.enroll_token) = tokens;
         collector
     }
 

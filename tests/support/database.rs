@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use hooktrail::sql;
 use hooktrail::store::{Engine, Location, Sql, Store};
@@ -12,8 +13,12 @@ const POSTGRES_VARIABLE: &str = "HOOKTRAIL_TEST_POSTGRES";
 
 pub struct Database {
     folder: TempDir,
-    /// The server's URL and the database's name.
-    postgres: Option<(String, String)>,
+    postgres: Option<Arc<OnServer>>,
+}
+
+struct OnServer {
+    server: String,
+    name: String,
 }
 
 impl Database {
@@ -27,9 +32,14 @@ impl Database {
         let postgres = server.map(|server| {
             let name = format!("test_{}", hex::encode(hooktrail::random::bytes::<8>()));
             assert!(psql(&server, &format!("CREATE DATABASE {name}")), "cannot create a database");
-            (server, name)
+            Arc::new(OnServer { server, name })
         });
         Self { folder: TempDir::new().unwrap(), postgres }
+    }
+
+    /// The same Postgres database, as a collector on another machine has it.
+    pub fn with_another_folder(&self) -> Self {
+        Self { folder: TempDir::new().unwrap(), postgres: self.postgres.clone() }
     }
 
     pub fn data_dir(&self) -> &Path {
@@ -37,7 +47,7 @@ impl Database {
     }
 
     pub fn url(&self) -> Option<String> {
-        self.postgres.as_ref().map(|(server, name)| format!("{server}/{name}"))
+        self.postgres.as_ref().map(|it| format!("{}/{}", it.server, it.name))
     }
 
     /// `hooktrail ARGUMENTS…`, pointed at this database.
@@ -64,11 +74,9 @@ impl Database {
     }
 }
 
-impl Drop for Database {
+impl Drop for OnServer {
     fn drop(&mut self) {
-        if let Some((server, name)) = &self.postgres {
-            psql(server, &format!("DROP DATABASE {name} WITH (FORCE)"));
-        }
+        psql(&self.server, &format!("DROP DATABASE {} WITH (FORCE)", self.name));
     }
 }
 

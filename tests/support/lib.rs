@@ -5,6 +5,7 @@ mod collector;
 mod database;
 mod device;
 mod machine;
+mod receiver;
 pub mod recordings;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ pub use database::Database;
 pub use device::{Device, event, gzip, record};
 pub use hooktrail::store::Engine;
 pub use machine::{Machine, succeed};
+pub use receiver::{Receiver, Request};
 
 /// Long enough for a loaded machine. A test that passes never waits for it.
 pub const PATIENCE: Duration = Duration::from_secs(90);

@@ -3,13 +3,17 @@
 mod lists;
 mod parameters;
 
+use axum::http::header;
+
 use crate::auth::Access;
 use crate::search::{CallItem, EventItem, RecordItem, RunItem, SessionItem};
 use crate::server::Routes;
 use lists::{list, one};
 
 pub fn routes() -> Routes {
+    let description = ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"));
     Routes::default()
+        .get("/api/v1/openapi.json", Access::Public, description)
         .get("/api/v1/events", Access::READ, list::<EventItem>)
         .get("/api/v1/events/{id}", Access::READ, one::<EventItem>)
         .get("/api/v1/tool-calls", Access::READ, list::<CallItem>)

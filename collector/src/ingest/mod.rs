@@ -13,6 +13,7 @@ use axum::http::HeaderMap;
 use hooktrail_core::wire;
 
 pub use admission::{Admission, Limits};
+pub use otlp::word_otlp_failures;
 
 use crate::auth::{Access, Role};
 use crate::clock;

@@ -77,6 +77,7 @@ impl Routes {
         router
             .fallback(async || WebError::not_found())
             .method_not_allowed_fallback(async move || wrong_method)
+            .layer(middleware::from_fn(ingest::word_otlp_failures))
             .layer(middleware::from_fn_with_state(app.clone(), finish))
             .layer(middleware::from_fn(trace))
             .with_state(app)

@@ -55,7 +55,6 @@ pub async fn follow(app: App) {
         match step(&app.store, sweep).await {
             Ok(Some(round)) => {
                 app.metrics.observe_round(&round);
-                app.views_changed.send_replace(());
                 swept = if sweep { Instant::now() } else { swept };
                 if round.fresh.len() as i64 == round::ROUND_RECORDS && !app.shutdown.is_cancelled()
                 {
@@ -98,6 +97,8 @@ pub async fn clear(store: &Store) -> sqlx::Result<()> {
         "DELETE FROM links",
         "DELETE FROM session_summaries",
         "DELETE FROM device_totals",
+        "INSERT INTO device_totals (device_id, last_batch_us, received, next_seq)
+         SELECT device_id, last_batch_us, received, next_seq FROM retired_device_totals",
         "DELETE FROM call_totals WHERE NOT retired",
         "DELETE FROM hook_totals WHERE NOT retired",
     ] {

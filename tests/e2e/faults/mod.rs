@@ -2,6 +2,7 @@
 //! The shim's own faults are in agent-shim/tests.
 
 mod clients;
+mod replicas;
 mod storage;
 
 use std::ops::Range;

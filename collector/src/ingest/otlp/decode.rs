@@ -15,7 +15,7 @@ pub(super) struct Log<'a> {
     pub time_us: Option<i64>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
     Protobuf,
     Json,

@@ -7,8 +7,9 @@ mod decode;
 mod select;
 
 use axum::body::Body;
-use axum::extract::State;
+use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use prost::Message;
 use serde_json::json;
@@ -37,17 +38,28 @@ pub(super) async fn receive(
     caller: Caller,
     headers: HeaderMap,
     body: Body,
-) -> Response {
-    let media_type = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    let Some(encoding) = media_type.and_then(Encoding::of_media_type) else {
+) -> Result<Response, WebError> {
+    let encoding = encoding_of(&headers).ok_or_else(|| {
         let message = "Content-Type must be application/x-protobuf or application/json";
-        return failure(Encoding::Json, WebError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
-    };
-    match (store(&app, caller, &headers, body, encoding).await, encoding) {
-        (Ok(()), Encoding::Json) => answer(encoding, b"{}".to_vec()),
-        (Ok(()), Encoding::Protobuf) => answer(encoding, Vec::new()),
-        (Err(error), _) => failure(encoding, error),
+        WebError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message)
+    })?;
+    store(&app, caller, &headers, body, encoding).await?;
+    Ok(answer(encoding, if encoding == Encoding::Json { b"{}".to_vec() } else { Vec::new() }))
+}
+
+/// Stands before the check of the token too, since OTLP wants every failure as a [`Status`].
+pub async fn word_otlp_failures(request: Request, next: Next) -> Response {
+    let is_otlp = request.uri().path() == super::OTLP_LOGS_PATH;
+    let encoding = encoding_of(request.headers()).unwrap_or(Encoding::Json);
+    let response = next.run(request).await;
+    match response.extensions().get::<WebError>() {
+        Some(error) if is_otlp => failure(encoding, error.clone()),
+        _ => response,
     }
+}
+
+fn encoding_of(headers: &HeaderMap) -> Option<Encoding> {
+    Encoding::of_media_type(headers.get(header::CONTENT_TYPE)?.to_str().ok()?)
 }
 
 async fn store(

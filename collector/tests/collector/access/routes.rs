@@ -13,6 +13,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
     (None, &[
         "GET /healthz", "GET /readyz", "GET /assets/{name}", "GET /sign-in", "POST /sign-in",
         "GET /sign-in/oidc", "GET /sign-in/oidc/callback", "POST /sign-out",
+        "GET /api/v1/openapi.json",
     ]),
     (Some(&[Enroll]), &["POST /api/v1/enroll"]),
     (Some(&[Device]), &["POST /api/v1/batches", "POST /api/v1/check-in"]),

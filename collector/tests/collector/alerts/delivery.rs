@@ -6,16 +6,29 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use hmac::{Hmac, KeyInit, Mac};
 use hooktrail::sql;
-use hooktrail_tests::{Collector, Database, Engine, event, eventually, on_both_engines};
+use hooktrail_tests::{Collector, Database, Engine, Receiver, event, eventually, on_both_engines};
 use serde_json::{Value, json};
 
-use super::receiver::{Receiver, SECRET_PATH};
 use super::{bash, channel, come_to_rest, member_token, post, refused, rule};
 
 on_both_engines!(
     a_timer_survives_a_crash_and_two_collectors_send_one_alert,
     a_personal_alert_goes_to_its_own_person
 );
+
+/// Stands for the credential in a channel's URL.
+const SECRET_PATH: &str = "quiet-otter";
+
+/// Gives these statuses and bodies in turn, and then Slack's `ok`.
+fn answering(answers: &[(u16, &'static str)]) -> Receiver {
+    let mut answers = Vec::from(answers).into_iter();
+    let mut receiver = Receiver::start(move |_| {
+        let (status, body) = answers.next().unwrap_or((200, "ok"));
+        (status, body.into())
+    });
+    receiver.url += &format!("/{SECRET_PATH}");
+    receiver
+}
 
 pub async fn settled_deliveries(collector: &Collector, but_for: &str) -> Vec<Value> {
     come_to_rest(collector).await;
@@ -30,11 +43,8 @@ pub async fn settled_deliveries(collector: &Collector, but_for: &str) -> Vec<Val
 
 #[tokio::test]
 async fn retries_honour_the_receiver_and_a_dead_channel_delays_no_other() {
-    let hook = Receiver::answering(&[(500, SECRET_PATH), (429, "")]).await;
-    let (slack, archived) = (
-        Receiver::answering(&[]).await,
-        Receiver::answering(&[(410, "channel_is_archived")]).await,
-    );
+    let hook = answering(&[(500, SECRET_PATH), (429, "")]);
+    let (slack, archived) = (answering(&[]), answering(&[(410, "channel_is_archived")]));
     let never_answers = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let dead = format!("http://{}/{SECRET_PATH}", never_answers.local_addr().unwrap());
     let key = hooktrail::random::bytes::<32>();
@@ -68,14 +78,19 @@ async fn retries_honour_the_receiver_and_a_dead_channel_delays_no_other() {
     assert!(tries[2].at - tries[1].at >= Duration::from_secs(4));
     let header = |place: usize, name: &str| tries[place].headers[name].to_str().unwrap();
     assert_eq!(header(0, "webhook-id"), header(2, "webhook-id"));
-    let signed =
-        format!("{}.{}.{}", header(2, "webhook-id"), header(2, "webhook-timestamp"), tries[2].text);
+    let signed = format!(
+        "{}.{}.{}",
+        header(2, "webhook-id"),
+        header(2, "webhook-timestamp"),
+        tries[2].text()
+    );
     let tag = Hmac::<sha2::Sha256>::new_from_slice(&key).unwrap().chain_update(signed).finalize();
     assert_eq!(
         header(2, "webhook-signature"),
         format!("v1,{}", BASE64_STANDARD.encode(tag.into_bytes()))
     );
-    let (body, data) = (&tries[2].body, &tries[2].body["data"]);
+    let body = tries[2].json();
+    let data = &body["data"];
     assert_eq!(
         (&body["type"], &data["session_id"], &data["summary"]),
         (&json!("alert.blocked"), &json!("s-1"), &json!(command))
@@ -85,10 +100,10 @@ async fn retries_honour_the_receiver_and_a_dead_channel_delays_no_other() {
         link.starts_with("/sessions/") && collector.text(link).await.contains("Not on a Friday")
     );
 
-    let posted = &slack.requests(1).await[0].text;
+    let posted = slack.requests(1).await[0].text().to_owned();
     assert!(posted.contains("&lt;!channel&gt;") && posted.contains("Not on a Friday"));
     assert!(["<!", "@here", "<https://example"].iter().all(|markup| !posted.contains(markup)));
-    assert!(!archived.requests(1).await[0].text.contains("echo"));
+    assert!(!archived.requests(1).await[0].text().contains("echo"));
 
     drop(never_answers);
     eventually("the dead channel's error", async || {
@@ -109,7 +124,7 @@ async fn retries_honour_the_receiver_and_a_dead_channel_delays_no_other() {
 }
 
 async fn a_timer_survives_a_crash_and_two_collectors_send_one_alert(engine: Engine) {
-    let hook = Receiver::answering(&[(503, "")]).await;
+    let hook = answering(&[(503, "")]);
     let config = channel("team", "webhook", &hook.url, "")
         + &rule("needs-you", "waiting", "after = '5s'\nchannels = ['team']");
     let database = Arc::new(Database::new(engine));
@@ -137,8 +152,8 @@ async fn a_timer_survives_a_crash_and_two_collectors_send_one_alert(engine: Engi
 }
 
 async fn a_personal_alert_goes_to_its_own_person(engine: Engine) {
-    let slack = Receiver::answering(&[]).await;
-    let hook = Receiver::answering(&[]).await;
+    let slack = answering(&[]);
+    let hook = answering(&[]);
     let config = [
         channel("chat", "slack", &slack.url, "personal = true"),
         channel("pager", "webhook", &hook.url, "address = '{user}@example.com'"),
@@ -162,9 +177,9 @@ async fn a_personal_alert_goes_to_its_own_person(engine: Engine) {
 
     let deliveries = settled_deliveries(&collector, "").await;
     assert_eq!(deliveries.iter().filter(|it| it["state"] == "skipped").count(), 2);
-    let text = slack.requests(1).await[0].body["text"].to_string();
+    let text = slack.requests(1).await[0].json()["text"].to_string();
     assert!(text.starts_with("\"<@U1> Claude Code stopped on an error: ana on one"), "{text}");
-    assert_eq!(hook.requests(1).await[0].body["data"]["to"], "bo@example.com");
+    assert_eq!(hook.requests(1).await[0].json()["data"]["to"], "bo@example.com");
 
     let mut db = collector.store.write().await.unwrap();
     let mut person = async |name| hooktrail::people::find(&mut db, name).await.unwrap().unwrap();

@@ -2,7 +2,6 @@ mod delivery;
 mod developers;
 mod real_agents;
 mod real_channels;
-mod receiver;
 mod security;
 
 use hooktrail::sql;

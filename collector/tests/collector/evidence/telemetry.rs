@@ -87,6 +87,9 @@ async fn an_export_is_answered_in_its_own_encoding() {
         assert_eq!(named, status == 400);
     }
     assert_eq!(export(&collector, &token, "text/plain", b"").await.status(), 415);
+    let refused = export(&collector, "guess", PROTOBUF, b"").await;
+    assert_eq!(refused.status(), 401);
+    assert_eq!(refused.headers()["content-type"], PROTOBUF);
 }
 
 #[tokio::test]

@@ -2,7 +2,6 @@
 
 mod files;
 mod otlp;
-mod receiver;
 mod settings;
 mod splunk;
 

@@ -6,14 +6,13 @@ use std::process::Command;
 use std::sync::Arc;
 
 use hooktrail_tests::recordings::Recording;
-use hooktrail_tests::{Collector, Database, Engine, event, on_both_engines, path};
+use hooktrail_tests::{Collector, Database, Engine, Receiver, event, on_both_engines, path};
 use opentelemetry_proto::tonic::collector::logs::v1::{
     ExportLogsPartialSuccess, ExportLogsServiceRequest, ExportLogsServiceResponse,
 };
 use prost::Message;
 use serde_json::{Value, json};
 
-use super::receiver::Receiver;
 use super::{caught_up, failing};
 use crate::search::fleet::{self, each};
 

@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use hooktrail::sql;
-use hooktrail_tests::{Collector, Engine, event, eventually, on_both_engines};
+use hooktrail_tests::{Collector, Engine, Receiver, Request, event, eventually, on_both_engines};
 use serde_json::{Value, json};
 
-use super::receiver::{Receiver, Request};
 use super::{caught_up, failing, of_type};
 use crate::search::fleet::{self, each};
 

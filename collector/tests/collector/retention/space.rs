@@ -35,6 +35,8 @@ async fn the_cap_takes_the_oldest_but_not_what_is_held(engine: Engine) {
     assert!(succeeds(&collector, &["retention", "run"]).contains("Removed 0 records"));
     assert_eq!(number(&collector, "SELECT COUNT(*) FROM bridges").await, 1);
     succeeds(&collector, &["verify"]);
+    succeeds(&collector, &["rebuild"]);
+    assert_eq!(number(&collector, "SELECT received FROM device_totals").await, 600);
 
     change(&collector, sql!("UPDATE bridges SET first_record = first_record - 1")).await;
     fails(&collector, &["verify"], "a bridge that has no valid signature");

@@ -1,6 +1,7 @@
 //! The filter language, the lists and downloads of the API, and `hooktrail search`.
 
 mod command;
+mod description;
 mod downloads;
 mod filters;
 pub mod fleet;
