@@ -50,9 +50,7 @@ pub fn run(state: &State) -> anyhow::Result<()> {
         check_spool(&mut report, state, uplink.device.setup.spool_limit_bytes);
     }
     let project = std::env::current_dir().ok();
-    let project = project
-        .as_deref()
-        .map(|cwd| cwd.ancestors().find(|it| it.join(".git").exists()).unwrap_or(cwd));
+    let project = project.as_deref().map(|cwd| crate::project::root(cwd).unwrap_or(cwd));
     for inspection in install::inspect(state, project) {
         check_hooks(&mut report, &inspection);
     }

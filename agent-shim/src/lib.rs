@@ -15,6 +15,7 @@ mod hook;
 mod install;
 mod platform;
 mod preview;
+mod project;
 mod random;
 mod shell;
 mod ship;

@@ -5,7 +5,6 @@ mod draft;
 mod flush;
 mod ledger;
 mod link;
-mod project;
 mod seal;
 mod session;
 mod shipper;

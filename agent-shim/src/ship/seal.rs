@@ -14,8 +14,8 @@ use hooktrail_core::words::Verdict;
 
 use super::draft::Draft;
 use super::ledger::Ledger;
-use super::project;
 use crate::files;
+use crate::project;
 use crate::spool::{Batch, DropReason, Entry, Role, Spool};
 use crate::state::Rules;
 

@@ -10,6 +10,7 @@ use crate::support::{Machine, Outcome, enrolled, eventually, shared_tests, tool_
 fn an_event_arrives_without_a_flush() {
     let (collector, machine) = enrolled();
     fs::create_dir_all(machine.path("shop/.git")).unwrap();
+    fs::write(machine.path("shop/.git/HEAD"), "ref: refs/heads/main").unwrap();
     let mut event = tool_event("PreToolUse", "call-1");
     event["cwd"] = json!(machine.path("shop/src"));
     machine.hook(&event);

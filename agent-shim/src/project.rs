@@ -1,4 +1,4 @@
-//! The name of the repository that a folder belongs to, without running git.
+//! The repository that a folder belongs to, without running git.
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
@@ -9,10 +9,15 @@ const MAX_LINK_BYTES: u64 = 4096;
 
 /// The repository above `cwd`, else its last part. A worktree belongs to its repository.
 pub fn name(cwd: &Path) -> Option<String> {
-    let root = cwd.ancestors().find(|folder| folder.join(".git").exists());
-    let named = root.map(|root| main_repository(root).unwrap_or_else(|| root.to_owned()));
+    let named = root(cwd).map(|root| main_repository(root).unwrap_or_else(|| root.to_owned()));
     let name = named.as_deref().unwrap_or(cwd).file_name()?.to_string_lossy();
     Some(name.strip_suffix(".git").unwrap_or(&name).to_owned())
+}
+
+/// An empty `.git` is none: Codex's sandbox leaves those behind, as in `/tmp`.
+pub fn root(cwd: &Path) -> Option<&Path> {
+    let is_git = |git: PathBuf| git.is_file() || git.join("HEAD").exists();
+    cwd.ancestors().find(|folder| is_git(folder.join(".git")))
 }
 
 /// A worktree's `.git` is a file that points to `<git folder>/worktrees/<name>`.
@@ -42,7 +47,9 @@ mod tests {
     fn a_folder_is_named_for_its_repository() {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path();
+        fs::create_dir_all(root.join("notes/.git")).unwrap();
         fs::create_dir_all(root.join("shop/.git")).unwrap();
+        fs::write(root.join("shop/.git/HEAD"), "ref: refs/heads/main").unwrap();
         for (folder, link) in [
             ("fix", format!("gitdir: {}/shop/.git/worktrees/fix\n", root.display())),
             ("shop/trees/near", "gitdir: ../../.git/worktrees/near\r\n".to_owned()),
