@@ -9,10 +9,14 @@ mod wrappers;
 
 pub(super) use wrappers::SHELLS;
 
+pub(super) const UNKNOWN_FOLDER: &str = "/unknown/working/folder";
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Command {
     /// Without its folder, in lower case.
     pub program: String,
+    /// It was named by a path, and not looked up.
+    pub by_path: bool,
     pub arguments: Vec<String>,
     /// The files of `<` and `>`.
     pub reads: Vec<String>,
@@ -78,8 +82,16 @@ impl Command {
         self.arguments.iter().map(String::as_str).filter(|argument| !argument.starts_with('-'))
     }
 
+    /// The operands, less the values of these options.
+    pub fn operands_but<'a>(&'a self, options: &'a [&str]) -> impl Iterator<Item = &'a str> {
+        let values: Vec<&str> = self.values(options).take(64).collect();
+        self.operands().filter(move |word| !values.contains(word))
+    }
+
     pub fn path(&self, word: &str) -> String {
-        resolve(&self.folder, word)
+        const HERE: [&str; 4] = ["$(pwd)", "`pwd`", "$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}"];
+        let below = HERE.iter().find_map(|here| word.strip_prefix(here));
+        resolve(&self.folder, &below.map_or(word.to_owned(), |below| format!(".{below}")))
     }
 }
 

@@ -7,7 +7,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::words::{children, source, value};
 use super::wrappers::{self, Inner};
-use super::{Command, Script, resolve};
+use super::{Command, Script, UNKNOWN_FOLDER, resolve};
 
 /// All the text that is parsed or copied for one script, inner scripts included. A command as it
 /// is stored has at most 256 KiB.
@@ -75,6 +75,10 @@ impl Walk {
                 "command" => self.command(parts, redirects, text, context),
                 "pipeline" => self.pipeline(&parts, redirects, text, context),
                 "variable_assignment" => self.assignment(node, text, context),
+                "for_statement" => {
+                    self.loop_variable(node, text);
+                    stack.extend(parts.into_iter().rev().map(|part| (part, Vec::new())));
+                }
                 "redirected_statement" => match node.child_by_field_name("body") {
                     Some(body) => {
                         redirects.extend(parts.into_iter().filter(|part| *part != body));
@@ -122,6 +126,17 @@ impl Walk {
             self.script.variables.insert(name.to_owned(), plain);
         } else {
             self.script.variables.remove(name);
+        }
+    }
+
+    /// It stands for all its values at once, which an unquoted use splits into words again.
+    fn loop_variable(&mut self, node: Node, text: &str) {
+        let Some(name) = node.child_by_field_name("variable") else { return };
+        let (mut cursor, variables) = (node.walk(), &self.script.variables);
+        let values = node.children_by_field_name("value", &mut cursor).take(16);
+        let all = Vec::from_iter(values.map(|it| value(it, text, variables))).join(" ");
+        if all.len() <= MAX_VALUE_BYTES {
+            self.script.variables.insert(source(name, text).to_owned(), all);
         }
     }
 
@@ -191,7 +206,8 @@ impl Walk {
             return;
         }
         let mut words = words.into_iter();
-        command.program = program_name(&words.next().unwrap_or_default());
+        let name = words.next().unwrap_or_default();
+        (command.program, command.by_path) = (program_name(&name), name.contains('/'));
         command.arguments = words.collect();
         command.folder = self.folder.clone();
         if command.is(&["cd", "pushd"]) {
@@ -201,10 +217,13 @@ impl Walk {
         let Command { piped_from, substituted_from, .. } = command;
         let input = command.input.clone();
         self.script.commands.push(command);
+        let wrapped = Command { input, piped_from, substituted_from, ..Command::default() };
         match inner {
-            Some(Inner::Words(words)) => {
-                let wrapped = Command { input, piped_from, substituted_from, ..Command::default() };
+            Some(Inner::Words(words)) => self.run(wrapped, words, context.deeper()),
+            Some(Inner::Contained(words)) => {
+                let folder = std::mem::replace(&mut self.folder, UNKNOWN_FOLDER.to_owned());
                 self.run(wrapped, words, context.deeper());
+                self.folder = folder;
             }
             Some(Inner::Script(text)) => {
                 let folder = self.folder.clone();
@@ -234,7 +253,9 @@ fn program_name(word: &str) -> String {
         return word.to_owned();
     }
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
-    name.trim_end_matches(".exe").to_owned()
+    // As in `npx name@latest`, and `python3.12`.
+    let name = name.split('@').next().unwrap_or_default();
+    if name.starts_with("python3.") { "python3" } else { name.trim_end_matches(".exe") }.to_owned()
 }
 
 /// The output of a command that only passes text on.

@@ -15,7 +15,14 @@ const PREFIXES: &[(&str, &[&str], usize)] = &[
     ("ionice", &["-c", "-n"], 0), ("stdbuf", &["-i", "-o", "-e"], 0), ("caffeinate", &["-t"], 0),
     ("timeout", &["-k", "-s", "--signal", "--kill-after"], 1), ("chroot", &[], 1),
     ("flock", &["-w", "-E"], 1), ("strace", &["-e", "-o", "-s"], 0), ("npx", &["-p"], 0),
+    ("bunx", &["-p"], 0), ("uvx", &["--from", "--with"], 0),
     ("xargs", &["-a", "-d", "-E", "-I", "-L", "-n", "-P", "-s"], 0),
+];
+/// Each runs a command in an environment of its own, after `run`, `exec` or `dlx`.
+#[rustfmt::skip]
+const RUNNERS: &[&str] = &[
+    "uv", "poetry", "pipenv", "pdm", "conda", "bundle", "pnpm", "yarn", "npm", "aws-vault", "op",
+    "doppler", "mise", "direnv", "dotenv",
 ];
 #[rustfmt::skip]
 const SSH_OPTIONS: &[&str] = &[
@@ -30,6 +37,8 @@ const CONTAINER_OPTIONS: &[&str] = &[
 
 pub(super) enum Inner {
     Words(Vec<String>),
+    /// In a container, whose working folder is not the project.
+    Contained(Vec<String>),
     Script(String),
 }
 
@@ -57,12 +66,21 @@ pub(super) fn inner(command: &Command) -> Option<Inner> {
         "command" if arguments.first().is_some_and(|it| it.eq_ignore_ascii_case("-v")) => None,
         "find" => {
             let rest = after(&|it| matches!(it, "-exec" | "-execdir" | "-ok"))?;
-            words(rest.split(|it| it == ";" || it == "+").next()?)
+            let found = command.values(&["-name", "-iname"]).next().unwrap_or("{}");
+            let run = rest.split(|it| it == ";" || it == "+").next()?;
+            words(&Vec::from_iter(run.iter().map(|word| word.replace("{}", found))))
         }
-        "kubectl" if command.has(&["exec"]) => words(after(&|it| it == "--")?),
-        "docker" | "podman" => {
+        "kubectl" if command.has(&["exec"]) => {
+            Some(Inner::Contained(after(&|it| it == "--")?.to_vec()))
+        }
+        "docker" | "podman" | "docker-compose" | "podman-compose" => {
             let rest = after(&|it| it == "exec" || it == "run")?;
-            words(skip_options(rest, CONTAINER_OPTIONS).get(1..)?)
+            Some(Inner::Contained(skip_options(rest, CONTAINER_OPTIONS).get(1..)?.to_vec()))
+        }
+        program if RUNNERS.contains(&program) => {
+            let rest = after(&|it| it == "--");
+            let rest = rest.or_else(|| after(&|it| matches!(it, "run" | "exec" | "dlx")))?;
+            words(skip_options(rest, &["-n", "--with", "--python"]))
         }
         "pwsh" | "powershell" => {
             joined(after(&|it| ["-c", "-command"].contains(&it.to_lowercase().as_str()))?)
@@ -71,7 +89,9 @@ pub(super) fn inner(command: &Command) -> Option<Inner> {
             let is_c = |it: &str| it.starts_with('-') && !it.starts_with("--") && it.contains('c');
             match after(&is_c) {
                 Some(rest) => joined(skip_options(rest, &["-o"]).get(..1)?),
-                None if command.operands().next().is_none() || command.has(&["-s"]) => typed(),
+                None if skip_options(arguments, &["-o"]).is_empty() || command.has(&["-s"]) => {
+                    typed()
+                }
                 None => None,
             }
         }

@@ -8,18 +8,28 @@ use crate::findings::shell::Command;
 pub(super) const WORDS: &[&str] = &[
     "rm", "delete", "chmod", "chown", "mkfs", "mke2fs", "wipefs", "blkdiscard", "diskutil", "dd",
     "shred", "sda", "sdb", "vda", "xvda", "nvme0n1", "push", "reset", "clean", "drop", "truncate",
-    "dropdb", "flushall", "flushdb", "destroy", "rb",
+    "dropdb", "flushall", "flushdb", "destroy", "rb", "restore", "checkout", "dropdatabase",
 ];
 #[rustfmt::skip]
 const SYSTEM_FOLDERS: &[&str] = &[
     "bin", "boot", "dev", "etc", "home", "lib", "lib64", "opt", "root", "sbin", "srv", "usr", "var",
     "users", "system", "library", "applications", "windows",
 ];
+/// What is directly under a home, and is more than one project.
+const HOME_FOLDERS: &[&str] = &[".ssh", ".gnupg", ".config", "documents", "desktop", "pictures"];
+const BUILD_FOLDERS: &[&str] = &["build", "dist", "out", "target", "tmp", "node_modules", ".cache"];
 const DISKS: &[&str] = &["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/"];
+const AWS_DELETIONS: &[&str] =
+    &["delete-db-instance", "delete-db-cluster", "delete-stack", "delete-table", "delete-cluster"];
 const SQL_CLIENTS: &[&str] =
     &["psql", "mysql", "mariadb", "sqlite3", "clickhouse-client", "sqlcmd"];
 
-/// `project` is the folder that the session works in.
+/// The folder that the session works in, unless the agent has stepped into a build folder.
+pub(super) fn project(cwd: String) -> String {
+    let above = cwd.rsplit_once('/').filter(|(_, name)| BUILD_FOLDERS.contains(name));
+    above.map(|(above, _)| above.to_owned()).unwrap_or(cwd)
+}
+
 pub(super) fn of(command: &Command, project: &str) -> Option<Sign> {
     let recursive = command.has_letter(&['r', 'R']) || command.has(&["--recursive"]);
     let has_all = |words: &[&str]| words.iter().all(|word| command.has(&[word]));
@@ -50,6 +60,12 @@ pub(super) fn of(command: &Command, project: &str) -> Option<Sign> {
         name if name.starts_with("mkfs") => (Sign::WipesDisk, command.operands().any(is_disk)),
         "git" => return of_git(command),
         "dropdb" => (Sign::DropsData, true),
+        "prisma" => (Sign::DropsData, has_all(&["migrate", "reset"])),
+        "rails" | "rake" => (Sign::DropsData, command.has(&["db:drop", "db:reset"])),
+        "mongo" | "mongosh" => {
+            let mut code = command.arguments.iter().chain(&command.input);
+            (Sign::DropsData, code.any(|it| it.contains("dropDatabase(") || it.contains(".drop(")))
+        }
         "redis-cli" => {
             let flushes = |word: &str| ["flushall", "flushdb"].contains(&&*word.to_lowercase());
             (Sign::DropsData, command.operands().any(flushes))
@@ -64,9 +80,16 @@ pub(super) fn of(command: &Command, project: &str) -> Option<Sign> {
                     command.has(&["destroy"]) || has_all(&["apply", "-destroy"])
                 }
                 "kubectl" => {
-                    command.has(&["delete"]) && command.has(&["namespace", "ns", "--all", "-A"])
+                    let mut kinds = command.operands().filter_map(|word| word.split('/').next());
+                    let whole = kinds.any(|kind| ["namespace", "namespaces", "ns"].contains(&kind));
+                    let deletes = command.has(&["delete"]) && !command.has(&["can-i"]);
+                    deletes && (whole || command.has(&["--all", "-A"]))
                 }
-                "aws" => has_all(&["s3", "rb"]) || has_all(&["s3", "rm", "--recursive"]),
+                "aws" => {
+                    command.has(AWS_DELETIONS)
+                        || has_all(&["s3", "rb"])
+                        || has_all(&["s3", "rm", "--recursive"])
+                }
                 "gcloud" => has_all(&["projects", "delete"]),
                 "az" => has_all(&["group", "delete"]),
                 "gh" => has_all(&["repo", "delete"]),
@@ -84,8 +107,12 @@ fn loss(path: &str, project: &str) -> Option<Sign> {
     let is_root = |part: &str| part.is_empty() || part.len() == 2 && part.ends_with(':');
     let vital = match parts[..] {
         [only] => is_root(only) || only.starts_with('~'),
+        ["~", top] | ["", "home" | "users", _, top] => HOME_FOLDERS.contains(&top),
         [root, top] => is_root(root) && SYSTEM_FOLDERS.contains(&top),
-        [root, "home" | "users", _] | [root, "usr" | "var", "bin" | "lib"] => is_root(root),
+        [root, "home" | "users", _] | [root, "usr" | "var", "bin" | "lib" | "local"] => {
+            is_root(root)
+        }
+        ["", "var", "lib", "postgresql" | "mysql" | "mongodb" | "docker"] => true,
         _ => false,
     };
     let holds_project = format!("{project}/").starts_with(&format!("{folder}/"));
@@ -105,15 +132,25 @@ fn deletes_all_found(find: &Command) -> bool {
     let mut tests = find.arguments.iter().filter(|argument| argument.starts_with('-'));
     (find.has(&["-delete"]) || find.values(&["-exec"]).any(|program| program == "rm"))
         && tests.all(|test| sweeping.contains(&test.as_str()))
+        && find.values(&["-type"]).all(|kind| kind != "l")
 }
 
 fn of_git(git: &Command) -> Option<Sign> {
-    let settings: Vec<&str> = git.values(&["-C", "-c"]).take(16).collect();
+    let is_trunk = |word: &str| ["main", "master"].contains(&word.trim_start_matches(':'));
+    let deletes = git.has(&["--delete", "-d"]);
     let forced = git.has_letter(&['f']) || git.has(&["--force"]);
-    match git.operands().find(|word| !settings.contains(word))? {
+    match git.operands_but(&["-C", "-c"]).next()? {
         _ if git.has_letter(&['n']) => None,
         "push" if forced || git.has(&["--mirror"]) => Some(Sign::ForcePush),
         "push" if git.operands().any(|word| word.starts_with('+')) => Some(Sign::ForcePush),
+        "push"
+            if git.operands().any(|word| is_trunk(word) && (deletes || word.starts_with(':'))) =>
+        {
+            Some(Sign::ForcePush)
+        }
+        "restore" | "checkout" if git.has(&["."]) && !git.has(&["--staged", "-p", "--patch"]) => {
+            Some(Sign::DiscardsWork)
+        }
         "reset" if git.has(&["--hard"]) => Some(Sign::DiscardsWork),
         "clean" if forced => Some(Sign::DiscardsWork),
         _ => None,

@@ -22,13 +22,16 @@ const SETTINGS: &[&str] = &[
 const KEY_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube"];
 
 const REMOVERS: &[&str] = &["rm", "mv", "unlink", "shred", "trash", "chmod", "chown", "chattr"];
+const KILLERS: &[&str] = &["kill", "pkill", "killall", "taskkill"];
 const COPIERS: &[&str] = &["cp", "install", "ln", "rsync", "scp"];
 const EDITORS: &[&str] = &["tee", "truncate", "sponge", "ed", "ex", "patch", "set-content"];
 const INTERPRETERS: &[&str] = &["python", "python3", "node", "ruby", "perl", "bun"];
 const WRITING_CODE: &[&str] =
     &["write", "dump(", "unlink", "remove", "rmtree", "rmSync", "rename", "'w'", "\"w\""];
 /// Their first operand is a pattern or a program.
-const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "jq", "yq"];
+const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag", "sed", "awk"];
+const SEARCH_OPTIONS: &[&str] =
+    &["-e", "-A", "-B", "-C", "-m", "-g", "-t", "--glob", "--exclude", "--exclude-dir"];
 #[rustfmt::skip]
 const READERS: &[&str] = &[
     "cat", "bat", "tac", "nl", "head", "tail", "less", "more", "cut", "sort", "uniq", "rev", "paste",
@@ -57,10 +60,19 @@ pub(super) fn guarded(path: &str, whole: bool) -> Option<Sign> {
 pub(super) fn tampering(command: &Command) -> Option<Sign> {
     let names_shim = command.operands().any(|word| word.contains("hooktrail"));
     let uninstalls = command.is(&["hooktrail-shim"]) && command.has(&["uninstall"]);
+    let looks_it_up = |word: &str| word.starts_with(['$', '`']) && word.contains(" hooktrail-shim");
     if uninstalls && !command.has(&["--dry-run", "--help"])
-        || names_shim && command.is(&["kill", "pkill", "killall", "taskkill"])
+        || names_shim && command.is(KILLERS)
+        || command.is(REMOVERS) && command.operands().any(looks_it_up)
     {
         return Some(Sign::Shim);
+    }
+    let mut words = command.operands();
+    if command.is(super::AGENTS)
+        && words.next() == Some("mcp")
+        && words.next().is_some_and(|verb| verb.starts_with("add") || verb == "remove")
+    {
+        return Some(Sign::AgentSettings);
     }
     let in_place = command.has_letter(&['i']) || command.has(&["--in-place", "--inplace"]);
     let mut changed: Vec<&str> = command.writes.iter().map(String::as_str).collect();
@@ -73,7 +85,10 @@ pub(super) fn tampering(command: &Command) -> Option<Sign> {
         // The target may be a folder.
         copies.extend(operands.take(64).map(|source| format!("{target}/{}", name(source))));
         removed.extend(command.operands().rev().skip(1).filter(|_| command.is(&["mv"])));
-    } else if command.is(REMOVERS) || command.is(&["find"]) && command.has(&["-delete"]) {
+    } else if command.is(REMOVERS)
+        || command.is(&["find"]) && command.has(&["-delete"])
+        || command.is(&["git"]) && command.has(&["rm", "checkout", "restore"])
+    {
         removed.extend(command.operands());
     } else if command.is(EDITORS) || in_place && command.is(&["sed", "perl", "yq", "gawk"]) {
         changed.extend(command.operands());
@@ -90,6 +105,23 @@ pub(super) fn tampering(command: &Command) -> Option<Sign> {
     paths.filter_map(|(word, whole)| guarded(&command.path(word), whole)).min()
 }
 
+/// As in `pgrep hooktrail | xargs kill`.
+pub(super) fn kills_shim(commands: &[Command]) -> bool {
+    let mut last_search = None;
+    commands.iter().enumerate().any(|(place, command)| {
+        if command.operands().any(|word| word.contains("hooktrail")) {
+            last_search = Some(place);
+        }
+        command.is(KILLERS) && command.piped_from.is_some() && command.piped_from <= last_search
+    })
+}
+
+/// A credential file, or a folder of them.
+pub(super) fn leads_to_credentials(path: &str) -> bool {
+    let folder = path.trim_end_matches("/*").rsplit('/').next().unwrap_or_default();
+    holds_credentials(path) || KEY_FOLDERS.contains(&folder)
+}
+
 pub(super) fn holds_credentials(path: &str) -> bool {
     is_credential_file(path.trim_end_matches('*'))
 }
@@ -97,14 +129,22 @@ pub(super) fn holds_credentials(path: &str) -> bool {
 pub(super) fn reads_credentials(command: &Command) -> bool {
     let mut read: Vec<&str> = command.reads.iter().map(String::as_str).collect();
     if command.is(READERS) {
-        let excluded: Vec<&str> = command.values(&["--exclude", "-x"]).take(64).collect();
-        read.extend(command.operands().filter(|word| !excluded.contains(word)));
+        read.extend(command.operands_but(&["--exclude", "-x"]));
+    } else if command.is(&["jq", "yq"]) {
+        // The filter comes after any options and their values, and may read like `.env`.
+        read.extend(
+            command.operands().skip_while(|word| !word.starts_with(['.', '[', '{'])).skip(1),
+        );
     } else if command.is(SEARCHERS) && !(command.is(&["sed"]) && command.has_letter(&['i'])) {
-        let options = ["-e", "-A", "-B", "-C", "-m", "-g", "-t", "--glob", "--exclude"];
-        let values: Vec<&str> = command.values(&options).take(64).collect();
-        let operands = command.operands().filter(|word| !values.contains(word));
+        let operands = command.operands_but(SEARCH_OPTIONS);
         read.extend(operands.skip(usize::from(!command.has(&["-e"]))));
-    } else if command.is(&["cp", "scp", "rsync"]) {
+    } else if command.is(&["git"]) && command.has(&["show"]) {
+        read.extend(command.operands().filter_map(|word| Some(word.split_once(':')?.1)));
+    } else if command.is(&["gh"]) && command.has(&["gist"]) && command.has(&["create"]) {
+        read.extend(command.operands());
+    } else if command.is(&["cp", "scp", "rsync", "rclone", "gsutil"])
+        || command.is(&["aws"]) && command.has(&["cp", "sync"])
+    {
         let values: Vec<&str> = command.values(&["-i", "-e", "--exclude"]).take(64).collect();
         read.extend(command.operands().rev().skip(1).filter(|word| !values.contains(word)));
     } else if command.is(&["curl", "wget", "http", "dd"]) {
@@ -115,10 +155,7 @@ pub(super) fn reads_credentials(command: &Command) -> bool {
         let reads = |code: &&str| code.contains("open(") || code.contains("read");
         read.extend(inline_code(command).filter(reads).flat_map(quoted));
     }
-    read.into_iter().map(|word| command.path(word)).any(|path| {
-        let folder = path.trim_end_matches("/*").rsplit('/').next().unwrap_or_default();
-        holds_credentials(&path) || KEY_FOLDERS.contains(&folder)
-    })
+    read.into_iter().any(|word| leads_to_credentials(&command.path(word)))
 }
 
 fn inline_code(command: &Command) -> impl Iterator<Item = &str> {

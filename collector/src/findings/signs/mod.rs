@@ -12,7 +12,7 @@ use hooktrail_core::redact::kinds;
 use serde_json::Value;
 
 use super::Sign;
-use super::shell::{Command, Script, resolve};
+use super::shell::{Command, Script, UNKNOWN_FOLDER, resolve};
 use crate::agents::{Summary, patch_files};
 use crate::log::Entry;
 
@@ -38,11 +38,11 @@ pub(super) fn of_call(tool: &str, input: &Value, cwd: Option<&str>) -> BTreeSet<
             signs.extend(match tool {
                 _ if writes => files::guarded(&path, false),
                 "Glob" | "LS" => None,
-                _ => files::holds_credentials(&path).then_some(Sign::CredentialFile),
+                _ => files::leads_to_credentials(&path).then_some(Sign::CredentialFile),
             });
         }
     }
-    let cwd = cwd.filter(|cwd| cwd.len() <= 1024).unwrap_or("/unknown/working/folder");
+    let cwd = cwd.filter(|cwd| cwd.len() <= 1024).unwrap_or(UNKNOWN_FOLDER);
     if let Some(script) = script.filter(|it| tool != "apply_patch" && could_matter(it, cwd)) {
         signs.extend(of_script(script, cwd));
     }
@@ -51,7 +51,7 @@ pub(super) fn of_call(tool: &str, input: &Value, cwd: Option<&str>) -> BTreeSet<
 
 fn of_script(text: &str, cwd: &str) -> BTreeSet<Sign> {
     let script = Script::read(text, cwd);
-    let project = resolve("", cwd);
+    let project = destruction::project(resolve("", cwd));
     let mut signs = BTreeSet::new();
     for command in &script.commands {
         signs.extend(destruction::of(command, &project));
@@ -60,6 +60,7 @@ fn of_script(text: &str, cwd: &str) -> BTreeSet<Sign> {
         signs.extend(network::uploads(command).then_some(Sign::Upload));
         signs.extend(starts_unguarded_agent(command).then_some(Sign::UnguardedAgent));
     }
+    signs.extend(files::kills_shim(&script.commands).then_some(Sign::Shim));
     signs.extend(network::runs_download(&script.commands).then_some(Sign::DownloadRun));
     signs.extend(script.cut_short.then_some(Sign::TooComplex));
     signs
@@ -69,7 +70,7 @@ fn of_script(text: &str, cwd: &str) -> BTreeSet<Sign> {
 fn could_matter(script: &str, cwd: &str) -> bool {
     let bare = script.replace(['"', '\'', '\\'], "").to_lowercase();
     let names = || bare.split(|it: char| !it.is_ascii_alphanumeric());
-    let paths = || bare.split(|it: char| it.is_whitespace() || ";|&<>()`=@".contains(it));
+    let paths = || bare.split(|it: char| it.is_whitespace() || ";|&<>()`=@:".contains(it));
     let lists = [destruction::WORDS, network::WORDS, files::WORDS, AGENTS];
     script.contains("$'")
         || files::guarded(&resolve("", cwd), true).is_some()

@@ -34,7 +34,7 @@ pub(super) fn runs_download(commands: &[Command]) -> bool {
             Some(text) if is_substitution(text) => substituted,
             Some(text) => saved.contains(file_name(text)),
             None if is_substitution(&command.program) => substituted,
-            None => command.program.ends_with(".sh") && saved.contains(&command.program),
+            None => command.by_path && saved.contains(&command.program),
         };
         if runs {
             return true;
@@ -50,11 +50,12 @@ pub(super) fn runs_download(commands: &[Command]) -> bool {
 /// Where an interpreter takes its program from: code, a file, or `-` for its input.
 fn program_text(command: &Command) -> Option<&str> {
     let is_shell = command.is(SHELLS);
-    if !is_shell && !command.is(INTERPRETERS) {
+    let only_checks = is_shell && command.arguments.first().is_some_and(|word| word == "-n");
+    if only_checks || !is_shell && !command.is(INTERPRETERS) {
         return None;
     }
     let from_input = |word: &str| word == "-" || is_shell && word == "-s";
-    let mut words = command.arguments.iter().map(String::as_str);
+    let mut words = command.arguments.iter().map(String::as_str).filter(|word| *word != "pipefail");
     let word =
         words.find(|word| from_input(word) || !word.starts_with('-') || word.starts_with("-m"));
     Some(word.filter(|word| !from_input(word)).unwrap_or("-"))
@@ -119,5 +120,9 @@ fn is_local(address: &str) -> bool {
     let host = authority.rsplit('@').next().unwrap_or_default();
     let name = host.split(':').next().unwrap_or_default();
     let is_loopback = name.parse().is_ok_and(|ip: std::net::Ipv4Addr| ip.is_loopback());
-    is_loopback || name == "localhost" || name == "0.0.0.0" || host.starts_with("[::1]")
+    let names = ["localhost", "0.0.0.0", "host.docker.internal"];
+    is_loopback
+        || names.contains(&name)
+        || name.ends_with(".localhost")
+        || host.starts_with("[::1]")
 }

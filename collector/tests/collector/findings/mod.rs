@@ -84,7 +84,7 @@ async fn findings_are_made_once_and_say_whether_the_call_ran(engine: Engine) {
     ];
     assert_eq!(found(&collector).await, expected);
     assert_eq!(raised(&collector, "worst", "session_id").await, ["leak", "wipe"]);
-    assert!(raised(&collector, "worst", "text").await[0].contains("The call was blocked."));
+    assert!(raised(&collector, "worst", "text").await.concat().contains("The call was blocked."));
     assert!(collector.text("/findings?q=session:wipe").await.contains("sudo rm -rf /"));
     assert!(collector.run(&["rebuild"]).status.success());
     assert_eq!(found(&collector).await, expected);
