@@ -27,9 +27,11 @@ pub struct Inspection {
     pub obstacles: Vec<Obstacle>,
 }
 
-/// For a check-in.
+/// For a check-in. Hooks are not missing from an agent that this machine does not have.
 pub fn statuses(state: &State) -> Vec<AgentStatus> {
-    inspect(state, None).iter().map(Inspection::status).collect()
+    let matters =
+        |it: &Inspection| it.expected || has_own_hooks(&it.managed_settings) || it.is_in_use();
+    inspect(state, None).into_iter().filter(matters).map(|it| it.status()).collect()
 }
 
 /// One for each file that an install has touched, and for each other agent's usual file.

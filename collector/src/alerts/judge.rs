@@ -155,7 +155,8 @@ pub(super) fn severity(rule: &Rule, occurrence: &Occurrence) -> Severity {
 }
 
 /// The same for all hits of one group, and of no use for telling whose they are. Muted hits are
-/// counted apart, or their cool-down would outlast the mute.
+/// counted apart, or their cool-down would outlast the mute. So is each severity, or a trifle's
+/// cool-down would swallow what is grave.
 pub(super) fn tally(
     rule: &Rule,
     occurrence: &Occurrence,
@@ -172,6 +173,7 @@ pub(super) fn tally(
         Grouping::Hook => occurrence.name.clone().or(context.hook.clone()),
         Grouping::Cause => Some(occurrence.cause.clone()),
     });
-    let group = serde_json::json!([rule.name.0, muted, values.collect::<Vec<_>>()]);
+    let group =
+        serde_json::json!([rule.name.0, muted, severity(rule, occurrence), Vec::from_iter(values)]);
     hex::encode(&Sha256::digest(group.to_string())[..16])
 }

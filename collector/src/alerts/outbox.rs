@@ -7,7 +7,7 @@ use prometheus::IntCounterVec;
 use super::channels::{ChannelKind, Failure, Retry, Sender, TIMEOUT};
 use super::history::Alert;
 use super::stretch::pace;
-use super::{Message, addresses};
+use super::{Message, On, addresses};
 use crate::app::App;
 use crate::clock::{self, DAY_US, HOUR_US, MINUTE_US, SECOND_US};
 use crate::store::Db;
@@ -55,11 +55,19 @@ async fn deliver_next(
         true => addresses::of(&mut db, channel, &alert.context).await?,
         false => None,
     };
+    let held_up = attempt > 1 || clock::now_us() - alert.raised_us > MINUTE_US;
+    let waits = sql!(
+        "SELECT EXISTS (SELECT 1 FROM session_summaries WHERE session_id = ? AND state = 'waiting')",
+        alert.occurrence.session_id,
+    );
+    let answered = alert.kind == On::Waiting && held_up && !db.value::<bool>(waits).await?;
     drop(db);
     let lifetime_us = if alert.kind.is_perishable() { GIVE_UP_PERISHABLE_US } else { GIVE_UP_US };
     let deadline_us = alert.raised_us + lifetime_us;
-    let skipped = channel.personal && to.is_none();
-    let outcome = if skipped {
+    let skipped = answered || channel.personal && to.is_none();
+    let outcome = if answered {
+        Err(Failure::new("the wait was over before it could be sent", Retry::Never))
+    } else if skipped {
         Err(Failure::new(format!("the person has no {}", channel.address_label()), Retry::Never))
     } else if clock::now_us() > deadline_us {
         Err(Failure::new("it waited too long to be sent", Retry::Never))

@@ -17,6 +17,8 @@ const STALE_US: i64 = 10 * MINUTE_US;
 /// session makes any; a Stop, which is far more common, only the end of its turn.
 const BEFORE_WAIT: i64 = 300;
 const BEFORE_STOP: i64 = 30;
+const LONGEST_CALL_US: i64 = 60 * MINUTE_US;
+const PENDING: &str = "c.outcome || '' = 'pending'";
 
 pub(in crate::alerts) enum Standing {
     Holds(Box<(Occurrence, Context)>),
@@ -85,6 +87,15 @@ pub(in crate::alerts) async fn confirm(
         On::Finding | On::Silent => Context::matches(&rule.filter, now_us)?,
     };
     let context = occurrence.context(db, condition).await?;
+    // A finding is noticed once, as its call starts, and the filter may ask how that ended.
+    if context.is_none()
+        && rule.on == On::Finding
+        && rule.filter.check_unchanging().is_err()
+        && now_us - occurrence.time_us < LONGEST_CALL_US
+        && occurrence.context(db, row_of(hit, Target::Calls, sql!(PENDING))).await?.is_some()
+    {
+        return Ok(Standing::Undecided);
+    }
     Ok(context.map_or(Standing::Gone, |context| Standing::Holds(Box::new((occurrence, context)))))
 }
 

@@ -78,7 +78,9 @@ impl Wait<'_> {
     /// Calls that were already running may end while the question stands.
     fn is_left_behind_by(&self, event: &Entry) -> bool {
         let facts = &event.facts;
-        let ends_call = facts.ending.is_some() || facts.decision.is_some();
+        let could_have_asked = !self.opener.is_about("Elicitation")
+            || facts.tool.as_deref().is_some_and(|tool| tool.starts_with("mcp__"));
+        let ends_call = (facts.ending.is_some() || facts.decision.is_some()) && could_have_asked;
         let moves_on = !matches!(facts.signal, None | Some(Signal::Asks))
             || ["PreToolUse", "PostToolBatch", "SubagentStop"].iter().any(|it| event.is_about(it))
             || ends_call && self.call.is_none_or(|call| call.subject == event.subject);

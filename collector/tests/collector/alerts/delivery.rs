@@ -123,6 +123,19 @@ async fn retries_honour_the_receiver_and_a_dead_channel_delays_no_other() {
     assert_eq!(collector.metric("hooktrail_alerts_total", &[]).await, 1.0);
 }
 
+#[tokio::test]
+async fn a_wait_that_ends_while_its_channel_is_down_is_not_announced() {
+    let hook = Receiver::start(|_| (503, Vec::new()));
+    let config = channel("team", "webhook", &hook.url, "")
+        + &rule("needs-you", "waiting", "after = '1s'\nchannels = ['team']");
+    let collector = Collector::with_config(Engine::Sqlite, &config).await;
+    let device = collector.device("ana", "laptop").await;
+    device.send(&[bash("s", "PermissionRequest", "make")]).await;
+    hook.requests(1).await;
+    device.send(&[event("s", "SessionEnd", json!({}))]).await;
+    assert_eq!(settled_deliveries(&collector, "").await[0]["state"], "skipped");
+}
+
 async fn a_timer_survives_a_crash_and_two_collectors_send_one_alert(engine: Engine) {
     let hook = answering(&[(503, "")]);
     let config = channel("team", "webhook", &hook.url, "")

@@ -185,3 +185,18 @@ async fn only_a_turn_that_really_ended_alerts(engine: Engine) {
     let later = raised(&collector, "done", "session_id").await;
     assert!(later.contains(&"slow-pass".to_owned()) && !later.contains(&"slow-block".to_owned()));
 }
+
+#[tokio::test]
+async fn a_form_stays_open_while_another_call_ends() {
+    let config = rule("needs-you", "waiting", "after = '1s'");
+    let collector = Collector::with_config(Engine::Sqlite, &config).await;
+    let asking = json!({"tool_name": "mcp__crm__find", "tool_use_id": "asks"});
+    let events = [
+        event("s", "PreToolUse", asking),
+        bash("s", "PreToolUse", "make"),
+        event("s", "Elicitation", json!({"message": "Which one?"})),
+        bash("s", "PostToolUse", "make"),
+    ];
+    collector.device("ana", "laptop").await.send(&events).await;
+    assert_eq!(raised(&collector, "needs-you", "cause").await, ["question"]);
+}

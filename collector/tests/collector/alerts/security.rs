@@ -9,7 +9,7 @@ use hooktrail_tests::{Collector, Engine, event, eventually, on_both_engines, rec
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{come_to_rest, member_token, post, raised, refused, rule};
+use super::{bash, come_to_rest, member_token, post, raised, refused, rule};
 
 on_both_engines!(
     each_block_and_failed_guard_alerts_once_however_often_it_is_told,
@@ -194,4 +194,19 @@ async fn a_device_that_is_quiet_unhooked_or_losing_records_alerts(engine: Engine
     seen("quiet", 2).await;
     assert_eq!(raised(&collector, "quiet", "host").await, ["build", "build"]);
     assert_eq!(raised(&collector, "trouble", "text").await, expected);
+}
+
+#[tokio::test]
+async fn a_finding_is_lost_neither_to_a_lesser_ones_cooldown_nor_to_a_slow_call() {
+    let rules = rule("all", "finding", "cooldown = '1h'")
+        + &rule("ran", "finding", "filter = 'outcome:succeeded'");
+    let collector = Collector::with_config(Engine::Sqlite, &rules).await;
+    let device = collector.device("ana", "laptop").await;
+    let commands = ["git reset --hard", "terraform destroy"];
+    device.send(&commands.map(|command| bash("s", "PreToolUse", command))).await;
+    let both = async || (collector.items("alerts", "").await.len() == 2).then_some(());
+    hooktrail_tests::eventually("an alert of each severity", both).await;
+    device.send(&[bash("s", "PostToolUse", commands[1]), event("s", "Stop", json!({}))]).await;
+    assert_eq!(raised(&collector, "all", "severity").await, ["high", "low"]);
+    assert_eq!(raised(&collector, "ran", "summary").await, ["terraform destroy"]);
 }
