@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::config::{Config, Flags};
-use crate::store::{Location, Store};
+use crate::store::Store;
 use crate::telemetry::Telemetry;
 
 /// The name in the log for whoever runs a command against the database.
@@ -82,15 +82,6 @@ pub async fn main() -> ExitCode {
     })
 }
 
-/// For commands that would give a wrong answer from a new, empty database in a mistyped folder.
 pub async fn open_existing(config: &Config) -> anyhow::Result<Store> {
-    let location = config.database()?;
-    if let Location::Sqlite(path) = &location {
-        anyhow::ensure!(
-            path.exists(),
-            "there is no database at {}; check --data-dir",
-            path.display()
-        );
-    }
-    Store::open(&location).await
+    Store::open_existing(&config.database()?).await
 }

@@ -38,6 +38,7 @@ mod tests {
     fn an_error_names_the_key_and_the_line() {
         assert!(error("\n\nlisen = 'x'").starts_with("line 3: lisen: unknown field `lisen`"));
         assert!(error("\nlisten = 'nowhere'").starts_with("line 2: listen: expected an address"));
+        assert!(error("\ndatabase_url = 'db'").starts_with("line 2: database_url: a database URL"));
         assert!(error("[capture]\n\nbogus = 1").starts_with("line 3: capture.bogus:"));
     }
 
@@ -45,6 +46,12 @@ mod tests {
     fn an_error_does_not_show_the_line() {
         let message = error("database_url = \"postgres://app:quiet-otter@db");
         assert!(message.starts_with("line 1: ") && !message.contains("otter"), "{message}");
+    }
+
+    #[test]
+    fn a_tilde_is_the_home_folder() {
+        let folder = parse("data_dir = '~/trail'").unwrap().data_dir().unwrap();
+        assert_eq!(folder, std::env::home_dir().unwrap().join("trail"));
     }
 
     #[test]

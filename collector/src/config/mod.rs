@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use crate::store::Location;
 use crate::{alerts, auth, export, findings, ingest, proof, retention, server};
-pub use values::{Secret, Span, parsed};
+pub use values::{Secret, Span, parsed, under_home};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:7878";
 
@@ -26,7 +26,7 @@ pub struct Config {
     /// The address that people and devices use, if it is not the one listened on.
     pub public_url: Option<PublicUrl>,
     data_dir: Option<PathBuf>,
-    database_url: Option<Secret>,
+    database_url: Option<DatabaseUrl>,
     pub capture: CaptureConfig,
     pub auth: auth::Settings,
     pub tls: Option<server::Tls>,
@@ -67,8 +67,9 @@ impl Config {
             None => Self::default(),
         };
         config.data_dir = flags.data_dir.clone().or(config.data_dir);
-        let database_url = flags.database_url.clone().filter(|url| !url.is_empty());
-        config.database_url = database_url.map(Secret::new).or(config.database_url);
+        if let Some(url) = flags.database_url.as_ref().filter(|url| !url.is_empty()) {
+            config.database_url = Some(DatabaseUrl(url.parse().context("--database-url")?));
+        }
         alerts::check(&config)?;
         retention::check(&config)?;
         export::check(&config)?;
@@ -77,14 +78,27 @@ impl Config {
 
     pub fn data_dir(&self) -> anyhow::Result<PathBuf> {
         let default = || Some(std::env::home_dir()?.join(".local/share/hooktrail"));
-        self.data_dir.clone().or_else(default).context("there is no home folder; give --data-dir")
+        let given = self.data_dir.as_deref().map(under_home);
+        given.or_else(default).context("there is no home folder; give --data-dir")
     }
 
     pub fn database(&self) -> anyhow::Result<Location> {
         match &self.database_url {
-            Some(url) => url.expose().parse().context("database_url"),
+            Some(url) => Ok(url.0.clone()),
             None => Ok(Location::Sqlite(self.data_dir()?.join("hooktrail.db"))),
         }
+    }
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "Secret")]
+struct DatabaseUrl(Location);
+
+impl TryFrom<Secret> for DatabaseUrl {
+    type Error = anyhow::Error;
+
+    fn try_from(url: Secret) -> anyhow::Result<Self> {
+        url.expose().parse().map(Self)
     }
 }
 

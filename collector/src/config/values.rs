@@ -1,7 +1,7 @@
 //! Kinds of value that several sections use.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -15,6 +15,12 @@ where
     T: FromStr<Err: fmt::Display>,
 {
     String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+}
+
+/// No shell reads a file of settings, so `~` would name a folder of that name.
+pub fn under_home(path: &Path) -> PathBuf {
+    let expanded = || Some(std::env::home_dir()?.join(path.strip_prefix("~").ok()?));
+    expanded().unwrap_or_else(|| path.to_owned())
 }
 
 /// A length of time as people write it: `30s`, `15m`, `12h`, `7d`, `2 weeks`, `1y`.
@@ -75,10 +81,6 @@ impl<'de> Deserialize<'de> for Span {
 pub struct Secret(String);
 
 impl Secret {
-    pub fn new(value: String) -> Self {
-        Self(value)
-    }
-
     pub fn expose(&self) -> &str {
         &self.0
     }
@@ -102,9 +104,11 @@ impl<'de> Deserialize<'de> for Secret {
         }
         let value = match Written::deserialize(deserializer)? {
             Written::Plain(value) => value,
-            Written::File { file } => std::fs::read_to_string(&file).map_err(|error| {
-                D::Error::custom(format!("cannot read {}: {error}", file.display()))
-            })?,
+            Written::File { file } => {
+                std::fs::read_to_string(under_home(&file)).map_err(|error| {
+                    D::Error::custom(format!("cannot read {}: {error}", file.display()))
+                })?
+            }
             Written::Variable { env } => std::env::var(&env)
                 .map_err(|_| D::Error::custom(format!("the variable {env} is not set")))?,
         };

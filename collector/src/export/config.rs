@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hooktrail_core::words;
+use reqwest::Certificate;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 use url::Url;
 
-use crate::config::{Secret, Span};
+use crate::config::{Secret, Span, under_home};
 use crate::filter::Filter;
 
 /// Long enough for a shim to have sent the transcript's account of a call.
@@ -76,7 +77,8 @@ pub(super) enum Destination {
 pub(super) struct Endpoint {
     pub url: Url,
     pub headers: HeaderMap,
-    pub ca_file: Option<PathBuf>,
+    /// In place of the system's.
+    pub roots: Option<Vec<Certificate>>,
 }
 
 #[derive(Clone)]
@@ -179,7 +181,9 @@ impl Written {
                 sourcetype: self.sourcetype.clone(),
             },
             Kind::File => Destination::File(Folder {
-                path: self.path.clone().ok_or("path is missing: the folder for the files")?,
+                path: under_home(
+                    self.path.as_ref().ok_or("path is missing: the folder for the files")?,
+                ),
                 max_file_bytes: u64::from(self.max_file_mb.map_or(DEFAULT_FILE_MB, u32::from))
                     * 1_000_000,
                 keep: self.keep.unwrap_or(DEFAULT_KEEP),
@@ -205,8 +209,15 @@ impl Written {
             let name = name.map_err(|_| format!("{key:?} is not the name of a header"))?;
             headers.insert(name, value(key, secret.expose())?);
         }
-        Ok(Endpoint { url, headers, ca_file: self.ca_file.clone() })
+        Ok(Endpoint { url, headers, roots: self.ca_file.as_deref().map(read_roots).transpose()? })
     }
+}
+
+fn read_roots(path: &Path) -> Result<Vec<Certificate>, String> {
+    let pem = std::fs::read(under_home(path));
+    let pem = pem.map_err(|error| format!("ca_file: cannot read {}: {error}", path.display()))?;
+    let roots = Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
+    roots.ok_or_else(|| "ca_file holds no PEM certificate".to_owned())
 }
 
 impl Export {

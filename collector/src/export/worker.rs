@@ -63,7 +63,10 @@ impl Worker {
         if progress.busy_until_us > clock::now_us() {
             return Ok(false);
         }
-        let next = Window::next(&mut db, &self.export, &progress, self.size).await?;
+        let mut next = Window::next(&mut db, &self.export, &progress, self.size).await?;
+        if let (Next::Window(window), true) = (&mut next, self.delivery.1.in_doubt) {
+            window.lead_with_checkpoint(&mut db).await?;
+        }
         drop(db);
         match next {
             Next::Nothing => Ok(false),

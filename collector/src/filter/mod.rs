@@ -79,6 +79,11 @@ impl Filter {
         (bounds(Field::Since).max(), bounds(Field::Until).min())
     }
 
+    /// Whether it has all of the other's clauses, and so matches nothing that the other does not.
+    pub fn narrows(&self, other: &Self) -> bool {
+        other.clauses.iter().all(|clause| self.clauses.contains(clause))
+    }
+
     /// Whether the field occurs anywhere.
     pub fn uses(&self, field: Field) -> bool {
         self.terms().iter().any(|term| term.field == Some(field))

@@ -147,6 +147,9 @@ impl Person {
         let (db, id, nobody) = (&mut signing.db, self.id, format!("{ERASED_ACCOUNT}-{}", self.id));
         auth::forget_person(db, id).await?;
         let devices = devices_of(db, id).await?;
+        // Rules and holds go by the project, so it stays unless it names them, as a home does.
+        let projects = sql!("SELECT DISTINCT project FROM sessions WHERE person_id = ?", id);
+        let projects = db.all::<(Option<String>,)>(projects).await?.into_iter().flat_map(|it| it.0);
         for statement in [
             sql!("DELETE FROM aliases WHERE person_id = ?", id),
             sql!("UPDATE people SET name = ?, folded = ? WHERE id = ?", &nobody, &nobody, id),
@@ -155,10 +158,12 @@ impl Person {
                 ERASED_ACCOUNT,
                 id
             ),
+            sql!("UPDATE sessions SET host = NULL WHERE person_id = ?", id),
             sql!(
-                "UPDATE sessions SET host = NULL, project = NULL, project_folded = NULL
-                 WHERE person_id = ?",
-                id
+                "UPDATE sessions SET project = NULL, project_folded = NULL
+                 WHERE person_id = ? AND project ?",
+                id,
+                Sql::in_texts(projects.filter(|project| self.names.occur_in(project))),
             ),
         ] {
             db.run(statement).await?;

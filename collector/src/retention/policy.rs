@@ -111,7 +111,7 @@ pub fn check(config: &Config) -> anyhow::Result<()> {
     let rules = &config.retention;
     anyhow::ensure!(rules.len() <= MAX_RULES, "there are at most {MAX_RULES} retention rules");
     for (index, rule) in rules.iter().enumerate() {
-        let hides = |earlier: &Rule| earlier.filter.is_empty() || earlier.filter == rule.filter;
+        let hides = |earlier: &Rule| rule.filter.narrows(&earlier.filter);
         if let Some(earlier) = rules[..index].iter().position(hides) {
             anyhow::bail!(
                 "retention rule {} would never apply: the first rule that matches decides, and \

@@ -54,7 +54,7 @@ impl TryFrom<Files> for Tls {
 impl Files {
     fn read(&self) -> anyhow::Result<TlsAcceptor> {
         let text = |path: &PathBuf| {
-            let text = std::fs::read_to_string(path);
+            let text = std::fs::read_to_string(crate::config::under_home(path));
             let text = text.with_context(|| format!("cannot read {} as PEM", path.display()))?;
             anyhow::Ok(text.trim_start_matches('\u{feff}').to_owned())
         };

@@ -5,9 +5,9 @@ use std::fs::{DirBuilder, File, OpenOptions};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::postgres::{PgConnectOptions, PgConnection, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Executor};
 
@@ -70,6 +70,23 @@ impl Store {
         };
         pools.map(Self).with_context(|| format!("cannot open {location}"))
     }
+
+    /// For commands that would give a wrong answer from a new, empty database at a mistyped place.
+    pub async fn open_existing(location: &Location) -> anyhow::Result<Self> {
+        match location {
+            Location::Sqlite(path) => ensure!(
+                path.exists(),
+                "there is no database at {}; check --data-dir",
+                path.display()
+            ),
+            Location::Postgres(options) => {
+                let looking = async { anyhow::Ok(version(&mut connect(options).await?).await?) };
+                let version = looking.await.with_context(|| format!("cannot open {location}"))?;
+                ensure!(version.is_some(), "{location} has no log; check --database-url");
+            }
+        }
+        Self::open(location).await
+    }
 }
 
 async fn open_sqlite(path: &Path) -> anyhow::Result<Pools> {
@@ -104,10 +121,11 @@ async fn open_sqlite(path: &Path) -> anyhow::Result<Pools> {
 
 async fn open_postgres(options: &PgConnectOptions) -> anyhow::Result<Pools> {
     let options = options.clone().application_name("hooktrail").disable_statement_logging();
-    // A pool would hide the cause of a failure behind its own timeout.
-    let connecting = tokio::time::timeout(WAIT_LIMIT, options.connect());
-    let mut first = connecting.await.context("the server did not answer")??;
-    POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await.map_err(explain)?;
+    let mut first = connect(&options).await?;
+    // Looking first lets an auditor whose account can only read run `verify`.
+    if version(&mut first).await? != POSTGRES_MIGRATIONS.iter().map(|it| it.version).max() {
+        POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await.map_err(explain)?;
+    }
     first.close().await?;
     let pool = |size, setup: &'static [&'static str]| {
         let pool = PgPoolOptions::new().max_connections(size).acquire_timeout(WAIT_LIMIT);
@@ -125,6 +143,24 @@ async fn open_postgres(options: &PgConnectOptions) -> anyhow::Result<Pools> {
         readers: pool(READERS, &[POSTGRES_READER]),
         writers: pool(POSTGRES_WRITERS, &[POSTGRES_READER, POSTGRES_WRITER]),
     })
+}
+
+/// A pool would hide the cause of a failure behind its own timeout.
+async fn connect(options: &PgConnectOptions) -> anyhow::Result<PgConnection> {
+    let connecting = tokio::time::timeout(WAIT_LIMIT, options.connect());
+    Ok(connecting.await.context("the server did not answer")??)
+}
+
+/// The latest migration that the database has had.
+async fn version(connection: &mut PgConnection) -> sqlx::Result<Option<i64>> {
+    const UNDEFINED_TABLE: &str = "42P01";
+    let latest = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations");
+    match latest.fetch_one(connection).await {
+        Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some(UNDEFINED_TABLE) => {
+            Ok(None)
+        }
+        latest => latest,
+    }
 }
 
 fn explain(error: MigrateError) -> anyhow::Error {

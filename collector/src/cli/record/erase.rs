@@ -6,6 +6,7 @@ use anyhow::ensure;
 
 use crate::cli::ACTOR;
 use crate::config::Config;
+use crate::filter::Field;
 use crate::retention::{self, Erasure};
 use crate::store::Store;
 
@@ -35,6 +36,11 @@ pub(super) async fn run(args: Args, config: &Config, store: &Store) -> anyhow::R
         "their name stays while anything of theirs is held; see `hooktrail hold list`, and erase \
          them again after the release"
     );
-    println!("Their name, aliases, hosts and projects are gone.");
+    println!("Their name, aliases and hosts are gone.");
+    for rule in &config.retention {
+        if rule.filter.uses(Field::User) || rule.filter.uses(Field::Host) {
+            println!("The rule for {} cannot tell their facts by name any more.", rule.filter);
+        }
+    }
     Ok(ExitCode::SUCCESS)
 }

@@ -47,12 +47,14 @@ impl Entry {
             Body::Run(_) => "hook_run",
             Body::Gap(_) => "gap",
         };
+        // After a restore, positions are used again for other records.
+        let (id, time_us) = (body.id(), body.time_us());
         let uid = match (&body, revision) {
             (Body::Gap(gap), _) => {
                 format!("gap:{}:{}:{}", gap.first_record, gap.last_record, gap.cause)
             }
-            (_, Some(revision)) => format!("{kind}:{}:{revision}", body.id()),
-            (_, None) => format!("{kind}:{}", body.id()),
+            (_, Some(revision)) => format!("{kind}:{id}:{time_us}:{revision}"),
+            (_, None) => format!("{kind}:{id}:{time_us}"),
         };
         Self { v: 1, kind, uid, revision, cut: false, body }
     }

@@ -22,6 +22,8 @@ pub(in crate::export) struct Delivery {
     taken: HashSet<(Signal, String)>,
     /// Items that the receiver said it had dropped from requests that it took.
     dropped: i64,
+    /// An attempt had all its items refused, so it is not known whose fault that is.
+    pub in_doubt: bool,
 }
 
 struct Piece<'a> {
@@ -90,7 +92,10 @@ impl Delivery {
             }
         }
         match refusals.last() {
-            Some((cause, _)) if !works => Err(Failure::new(cause)),
+            Some((cause, _)) if !works => {
+                self.in_doubt = true;
+                Err(Failure::new(cause))
+            }
             _ => Ok(refusals.iter().filter(|(_, for_good)| *for_good).count() as i64),
         }
     }

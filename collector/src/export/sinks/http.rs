@@ -3,9 +3,8 @@
 use std::error::Error;
 use std::time::Duration;
 
-use anyhow::Context;
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
-use reqwest::{Certificate, Client, StatusCode, redirect};
+use reqwest::{Client, StatusCode, redirect};
 use url::Url;
 
 use super::Failure;
@@ -28,17 +27,14 @@ pub(super) struct Reply {
 impl Http {
     /// The configured URL may end in any of `own_paths`, or in none.
     pub fn new(endpoint: Endpoint, own_paths: &[&str]) -> anyhow::Result<Self> {
-        let Endpoint { url, headers, ca_file } = endpoint;
+        let Endpoint { url, headers, roots } = endpoint;
         let mut client = Client::builder()
             .user_agent(concat!("hooktrail/", env!("CARGO_PKG_VERSION")))
             .default_headers(headers)
             .redirect(redirect::Policy::none())
             .timeout(TIMEOUT);
-        if let Some(path) = ca_file {
-            let pem = std::fs::read(&path);
-            let pem = pem.with_context(|| format!("cannot read {}", path.display()))?;
-            let roots = Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
-            client = client.tls_certs_only(roots.context("ca_file holds no PEM certificate")?);
+        if let Some(roots) = roots {
+            client = client.tls_certs_only(roots);
         }
         let path = url.path().trim_end_matches('/');
         let mut base = url.clone();

@@ -13,7 +13,7 @@ use super::progress::Progress;
 use super::turns::Turns;
 use crate::filter::Target;
 use crate::log::{self, cursor};
-use crate::search::{self, Item, SearchError};
+use crate::search::{self, Item, RecordItem, SearchError};
 use crate::store::{Db, Sql};
 use crate::{clock, sql};
 use calls::Calls;
@@ -90,6 +90,18 @@ impl Window {
             _ => Turns::default(),
         };
         Ok(Next::Window(Box::new(Self { start, end, entries, calls, gaps, turns })))
+    }
+
+    /// Any working receiver takes a checkpoint, and one that goes out twice does no harm.
+    pub async fn lead_with_checkpoint(&mut self, db: &mut Db) -> sqlx::Result<()> {
+        let latest = sql!("SELECT MAX(record_id) FROM signed_entries WHERE action = 'checkpoint'");
+        let ids = Vec::from_iter(db.value::<Option<i64>>(latest).await?);
+        for checkpoint in RecordItem::load(db, &ids).await? {
+            let checkpoint = Entry::new(Body::Record(checkpoint), None);
+            self.entries.retain(|entry| entry.uid != checkpoint.uid);
+            self.entries.insert(0, checkpoint);
+        }
+        Ok(())
     }
 }
 

@@ -54,10 +54,14 @@ pub(super) async fn gaps(
         Ok(()) => reader.condition(Target::Records)?,
         Err(_) => sql!("TRUE"),
     };
+    let sends_calls =
+        [Part::ToolCalls, Part::HookRuns].iter().any(|it| reader.export.includes(*it));
+    let wanted = sql!("(? OR ? AND r.kind <> 'audit')", included(reader), sends_calls);
     let query = sql!(
-        "SELECT r.id, ? AND ? AND NOT EXISTS (SELECT 1 FROM contents WHERE record_id = r.id)
+        "SELECT r.id, ? AND ? AND ? AND NOT EXISTS (SELECT 1 FROM contents WHERE record_id = r.id)
          FROM ? WHERE r.id > ? AND r.id <= ? ORDER BY r.id",
         reader.export.content,
+        wanted,
         may_match,
         Target::Records.tables(),
         start,

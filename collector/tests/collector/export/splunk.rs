@@ -126,6 +126,17 @@ async fn one_bad_event_holds_up_nothing_but_a_receiver_that_refuses_all_loses_no
 }
 
 #[tokio::test]
+async fn a_bad_event_that_is_all_there_is_to_send_is_given_up_too() {
+    let receiver = Receiver::start(hec);
+    let settings = config(&receiver) + "filter = 'event:Poison'";
+    let collector = Collector::with_config(Engine::Sqlite, &settings).await;
+    assert!(collector.run(&["checkpoint", "create"]).status.success());
+    caught_up(&collector, "siem").await;
+    collector.device("ana", "laptop").await.send(&[event("s", "Poison", json!({}))]).await;
+    assert_eq!(caught_up(&collector, "siem").await["lost"], 1);
+}
+
+#[tokio::test]
 async fn events_count_as_sent_only_once_they_are_acknowledged() {
     let acknowledging = |answers: Vec<Value>| {
         let mut answers = answers.into_iter().cycle();

@@ -40,3 +40,16 @@ async fn a_collector_with_another_key_says_so_and_signs_only_once_it_trusts_the_
     succeeds(&collector, &["verify"]);
     fails(&collector, &["verify", "--public-key", first], "which is not trusted here");
 }
+
+#[tokio::test]
+#[ignore = "needs Postgres; run tests/run"]
+async fn verify_needs_only_to_read_and_takes_no_empty_database_for_a_whole_log() {
+    let empty = hooktrail_tests::Database::new(Engine::Postgres);
+    assert!(ended(1, empty.command(&["verify"]).output().unwrap()).contains("has no log"));
+
+    let collector = Collector::start(Engine::Postgres).await;
+    succeeds(&collector, &["checkpoint", "create"]);
+    let mut verify = collector.command(&["verify"]);
+    let report = ended(0, verify.env("PGOPTIONS", "-c role=pg_read_all_data").output().unwrap());
+    assert!(report.contains("is whole") && report.contains("could not be noted"), "{report}");
+}

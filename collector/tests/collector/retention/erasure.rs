@@ -11,7 +11,7 @@ async fn erasure_takes_content_and_identity_once_nothing_is_held(engine: Engine)
     let token = succeeds(&collector, &["token", "create", "--role=enroll", "--name=by zelda"]);
     let other = Device::enroll(&collector.http, &collector.url, token.trim(), "bo", "b").await;
     let mut first = call("s1", "Bash", "triforce-1");
-    first[0]["project"] = "ocarina".into();
+    first[0]["project"] = "Zelda".into();
     device.send(&[first, call("s2", "Bash", "triforce-2")].concat()).await;
     other.send(&call("s3", "Bash", "make")).await;
     collector.settle().await;
@@ -39,10 +39,11 @@ async fn erasure_takes_content_and_identity_once_nothing_is_held(engine: Engine)
     for list in ["events", "sessions", "devices"] {
         all.extend(collector.text(&format!("/api/v1/{list}")).await.bytes());
     }
-    for word in ["zelda", "hyrule", "ocarina", "triforce"] {
+    for word in ["zelda", "Zelda", "hyrule", "triforce"] {
         assert!(!contains(&all, word), "{word} is still there");
     }
     assert_eq!(summaries(&collector, "").await, ["-", "-", "make"]);
+    assert_eq!(summaries(&collector, "project:shop").await, ["-", "make"]);
     other.send(&call("s3", "Bash", "make")).await;
     succeeds(&collector, &["verify"]);
 }

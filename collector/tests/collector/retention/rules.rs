@@ -151,6 +151,11 @@ fn invalid_or_contradictory_rules_are_refused_before_anything_is_opened() {
         ("filter = 'tol:Read'\nfacts = '7d'", "tol"),
         ("filter = 'kind:audit'\nfacts = '7d'", "storage.audit"),
         ("facts = '9d'\n[[retention]]\nfilter = 'tool:Read'\nfacts = '7d'", "rule 2 would never"),
+        (
+            "filter = 'tool:Read'\nfacts = '7d'
+             [[retention]]\nfilter = 'user:ana tool:Read'\nfacts = '1y'",
+            "rule 2 would never",
+        ),
         ("facts = '9d'\n[storage]\nmax_size = '20'", "at least 1MB"),
     ] {
         std::fs::write(&config, format!("[[retention]]\n{rules}")).unwrap();
