@@ -81,7 +81,9 @@ async fn the_less_common_answers_are_right_with_and_without_wrap() {
         assert_eq!(call(&calls, "case-fail-closed")["hook"], "fail-closed.sh");
         let failed_open = collector.items("hook-runs", "is:failed-open").await;
         let hook = if flags.is_empty() { "Checking the call" } else { "before-tool.sh" };
-        assert_eq!(verdicts(&failed_open), vec![format!("{hook} PreToolUse error"); 2]);
+        assert_eq!(verdicts(&failed_open), vec![format!("{hook} PreToolUse error"); 3]);
+        assert_eq!(collector.metric("hooktrail_hook_failed_open_total", &[]).await, 3.0);
+        assert_eq!(collector.items("hook-runs", "verdict:block SEC-101").await.len(), 1);
         let permissions = collector.items("hook-runs", "event:PermissionRequest").await;
         let hook = if flags.is_empty() { "-" } else { "permission.sh" };
         let expected =
@@ -96,6 +98,38 @@ async fn the_less_common_answers_are_right_with_and_without_wrap() {
         let prompts = collector.items("hook-runs", "event:UserPromptSubmit verdict:block").await;
         assert_eq!(verdicts(&prompts), ["prompt-check.sh UserPromptSubmit block"]);
         assert_eq!(prompts[0]["reason"], "Prompt holds customer data");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Claude Code; run tests/run"]
+async fn hooks_that_send_the_agent_back_or_halt_it_count_once_with_and_without_wrap() {
+    const AGAIN: &str = r#"grep -q '"stop_hook_active":true' || { echo Not yet >&2; exit 2; }"#;
+    const HALT: &str = r#"! grep -q case-halt || echo '{"continue":false,"stopReason":"Enough"}'"#;
+    let command = |line| json!([{"hooks": [{"type": "command", "command": line}]}]);
+    let (again, halt) = (command("sh ~/again.sh"), command("sh ~/halt.sh"));
+    let settings = json!({
+        "permissions": {"allow": ["Bash(echo *)", "Agent"]},
+        "hooks": {"Stop": again, "SubagentStop": again, "PostToolUse": halt},
+    });
+    let task = json!({"description": "Look", "prompt": "Look", "run_in_background": false});
+    for flags in [&[][..], &["--wrap"]] {
+        let (collector, machine) = (Collector::start(Engine::Sqlite).await, Machine::default());
+        machine.write("again.sh", AGAIN);
+        machine.write("halt.sh", HALT);
+        machine.write(".claude/settings.json", &settings.to_string());
+        machine.install(&collector, flags);
+        for step in [json!({"tool": "Agent", "input": task}), json!({"shell": "echo case-halt"})] {
+            machine.rig("claude", &machine.script(json!([step]))).output().unwrap();
+        }
+        machine.flush(&collector).await;
+        let blocks = collector.items("hook-runs", "verdict:block").await;
+        let halted =
+            format!("{} PostToolUse block", if flags.is_empty() { "-" } else { "halt.sh" });
+        let mut expected = ["again.sh Stop block", "again.sh SubagentStop block", &halted];
+        expected.sort_unstable();
+        assert_eq!(verdicts(&blocks), expected);
+        assert!(blocks.iter().all(|run| run["reason"] == "Not yet" || run["reason"] == "Enough"));
     }
 }
 

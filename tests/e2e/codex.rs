@@ -58,6 +58,7 @@ async fn wrap_makes_hook_blocks_right_in_both_modes() {
 async fn approvals_are_right_in_both_modes() {
     let expected = [
         ("case-older-block", "blocked", "hook", Some("Blocked the old way")),
+        ("case-no-event", "blocked", "rule", Some("approval request failed")),
         ("case-permission-allow", "succeeded", "hook", None),
         ("case-permission-deny", "blocked", "hook", Some("Not on this branch")),
         ("case-permission-rewrite", "blocked", "rule", Some("approval request failed")),

@@ -32,6 +32,8 @@ pub const CLAUDE_PROTOCOL: &[Answer] = &[
     ("case-json-exit-one", "blocked", "hook", Some("Denied with exit 1")),
     ("case-broken-json", "succeeded", "rule", None),
     ("case-off-schema", "succeeded", "rule", None),
+    ("case-null-reason", "succeeded", "rule", None),
+    ("case-tagged", "blocked", "hook", Some("[SEC-101]: No network")),
     ("case-silent-two", "blocked", "hook", Some("No stderr output")),
     ("case-fail-closed", "blocked", "hook", Some("")),
     ("case-permission-allow", "succeeded", "hook", None),

@@ -53,21 +53,43 @@ pub fn from_words(words: &[String]) -> String {
         if program == "hooktrail-shim" {
             return of_shim_command(after);
         }
-        if word == "cd" {
-            rest = after.get(2..).unwrap_or_default();
+        if let Some(next) = after_prelude(rest) {
+            rest = next;
         } else if let ("-c" | "-lc", [script, ..]) = (word.as_str(), after) {
             return from_command(script);
         } else if starts_another(word, program) {
             rest = after;
         } else if program.contains('.') || after.is_empty() {
-            return tidy(program);
+            return of_script(word);
         } else {
             // Many one-liners start with the same `jq` or `echo`; a digest tells them apart.
-            let digest = Sha256::digest(after.join(" "));
+            let digest = Sha256::digest(words.join(" "));
             return format!("{}#{}", tidy(program), hex::encode(&digest[..2]));
         }
     }
     words.first().map_or_else(|| "hook".to_owned(), |word| tidy(base_name(word)))
+}
+
+/// The command that follows, if this one only prepares for it or looks whether it is there.
+fn after_prelude(words: &[String]) -> Option<&[String]> {
+    const PRELUDES: &[&str] =
+        &[".", "[", "[[", "cd", "command", "exit", "export", "set", "source", "test", "which"];
+    let ends = |word: &String| word == "&&" || word == "||" || word.ends_with(';');
+    let end = words.iter().position(ends).filter(|_| PRELUDES.contains(&words[0].as_str()))?;
+    Some(&words[end + 1..]).filter(|next| !next.is_empty())
+}
+
+/// `hooks/secrets/run.sh` is known by its folder. No other folder is, as it may be a user's home.
+fn of_script(path: &str) -> String {
+    const COMMON: &[&str] = &["check", "hook", "index", "main", "run"];
+    let name = base_name(path);
+    let mut folders = path.rsplit(['/', '\\']).skip(1);
+    match (name.split('.').next(), folders.next(), folders.next()) {
+        (Some(stem), Some(folder), Some("hooks")) if COMMON.contains(&stem) => {
+            tidy(&format!("{folder}/{name}"))
+        }
+        _ => tidy(name),
+    }
 }
 
 fn of_shim_command(arguments: &[String]) -> String {
@@ -87,6 +109,7 @@ fn starts_another(word: &str, program: &str) -> bool {
     let assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
     assignment
         || word.starts_with('-')
+        || matches!(word, "if" | "then" | "!" | "{")
         || LAUNCHERS.contains(&program)
         || program.strip_prefix("python").is_some_and(|version| {
             version.chars().all(|character| character.is_ascii_digit() || character == '.')
@@ -116,6 +139,10 @@ mod tests {
             "$HOME/hooks/guard.sh",
             "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/guard.sh --strict",
             "bash '/Users/dev/my hooks/guard.sh'",
+            "[ -x ~/hooks/guard.sh ] && ~/hooks/guard.sh",
+            "test -f ./guard.sh || exit 0; ./guard.sh",
+            "if [ -x guard.sh ]; then ./guard.sh; fi",
+            "source ~/env.sh 2>/dev/null || . ~/env.sh; ~/hooks/guard.sh",
             "cd /srv && LEVEL=2 env sh -e ./guard.sh",
             "/opt/hooktrail-shim wrap -- sh -c '$HOME/hooks/guard.sh'",
             "/opt/hooktrail-shim wrap --agent codex --name guard.sh -- other",
@@ -123,6 +150,8 @@ mod tests {
             assert_eq!(from_command(command), "guard.sh", "{command}");
         }
         assert_eq!(from_command("uv run --quiet python3.12 hooks/check.py"), "check.py");
+        assert_eq!(from_command("~/.claude/hooks/secrets/run.sh"), "secrets/run.sh");
+        assert_eq!(from_command("/home/ana/run.sh"), "run.sh");
         assert_eq!(from_command("/opt/hooktrail-shim hook --agent codex"), OWN_HOOK);
     }
 

@@ -21,9 +21,12 @@ const CALL_EVENTS: &[&str] = &[
     "PreSkillShellCommand",
 ];
 
+const NO_STDERR: &str = "No stderr output";
+
 pub(super) fn read_row(row: &Value, reading: &mut Reading) {
     reading.facts.subagent = name(&row["agentId"]);
     match row["type"].as_str() {
+        Some("user") if row["hookFeedback"].is_object() => read_subagent_feedback(row, reading),
         Some("user") => read_result(row, reading),
         Some("attachment") => read_hook(&row["attachment"], reading),
         Some("system") if row["subtype"] == "stop_hook_summary" => read_stop_hooks(row, reading),
@@ -98,13 +101,22 @@ fn hook_refusal(text: &str) -> Option<(Option<String>, &str)> {
     (!tool.contains(char::is_whitespace)).then(|| split_command(rest))
 }
 
-/// The command may hold `]: ` itself, and a reason in JSON may start with a tag in brackets, but
-/// both are rarer than a reason that holds it further on.
+/// `[command]: reason`. The command may hold brackets itself, and a reason that a hook gave in JSON
+/// may start with a tag that looks the same, such as `[SEC-101]: `.
 fn split_command(text: &str) -> (Option<String>, &str) {
-    match text.strip_prefix('[').and_then(|rest| rest.split_once("]: ")) {
-        Some((command, reason)) => (Some(hook_name::from_command(command)), reason),
-        None => (None, text),
-    }
+    let Some(rest) = text.strip_prefix('[') else { return (None, text) };
+    let mut depth = 1;
+    let mut closings = rest.match_indices(['[', ']']).filter_map(|(at, bracket)| {
+        depth += if bracket == "[" { 1 } else { -1 };
+        (depth <= 0 && rest[at..].starts_with("]: ")).then_some(at)
+    });
+    let Some(end) = closings.next().or_else(|| rest.find("]: ")) else { return (None, text) };
+    let (command, reason) = (&rest[..end], &rest[end + "]: ".len()..]);
+    // A bare word is a program if the reason came from stderr, which ends in a line feed.
+    let is_command = command.contains(['/', '\\', '$', '='])
+        || !command.starts_with(char::is_uppercase)
+            && (command.contains([' ', '.']) || reason.ends_with('\n') || reason == NO_STDERR);
+    if is_command { (Some(hook_name::from_command(command)), reason) } else { (None, text) }
 }
 
 /// Without the tags and the standing orders that are meant for the model.
@@ -177,7 +189,9 @@ fn run_of(command: Option<&str>, verdict: Verdict) -> RunFacts {
 fn read_hook(attachment: &Value, reading: &mut Reading) {
     let text = |key: &str| attachment[key].as_str();
     let event = text("hookEvent").unwrap_or_default();
-    let command = text("command").or(attachment["blockingError"]["command"].as_str());
+    // An `http` hook that failed is named only in `HTTP 500 from URL`.
+    let url = || Some(text("stderr")?.strip_prefix("HTTP ")?.split_once(" from ")?.1);
+    let command = text("command").or(attachment["blockingError"]["command"].as_str()).or_else(url);
     let run = |verdict| RunFacts {
         duration_us: milliseconds(&attachment["durationMs"]),
         exit_code: attachment["exitCode"].as_i64(),
@@ -211,6 +225,11 @@ fn read_hook(attachment: &Value, reading: &mut Reading) {
             let lead = format!("[{}]: ", command.unwrap_or_default());
             reading.add_run(run(Verdict::Block), Some(reason.trim_start_matches(&lead)));
         }
+        // On the other events, a row of the hook's own tells of it.
+        "hook_stopped_continuation" if event.starts_with("PostTool") => {
+            let (hook, reason) = split_command(text("message").unwrap_or_default());
+            reading.add_run(mention(hook, Verdict::Block), Some(reason));
+        }
         "hook_permission_decision" => {
             let allowed = attachment["decision"] == "allow";
             let verdict = if allowed { Verdict::Allow } else { Verdict::Block };
@@ -227,17 +246,35 @@ fn read_hook(attachment: &Value, reading: &mut Reading) {
     }
 }
 
-/// A hook that blocked has no time here, and has a row of its own.
+/// A hook that blocked has no time here. Only if it answered in JSON has it a row of its own.
 fn read_stop_hooks(row: &Value, reading: &mut Reading) {
     let event = if reading.facts.subagent.is_some() { "SubagentStop" } else { "Stop" };
     reading.facts.event = Some(event.to_owned());
     reading.facts.firing = name(&row["toolUseID"]).or_else(|| name(&row["uuid"]));
-    for hook in row["hookInfos"].as_array().into_iter().flatten() {
+    let list = |key: &str| row[key].as_array().map_or(&[][..], Vec::as_slice);
+    let errors = list("hookErrors").iter().enumerate();
+    let blocks = errors.filter(|(at, _)| !list("failedHookErrorIndexes").contains(&(*at).into()));
+    let blocks: Vec<_> = blocks.filter_map(|(_, text)| text.as_str().map(split_command)).collect();
+    let untimed = list("hookInfos").iter().filter(|hook| hook["durationMs"].is_null()).count();
+    for hook in list("hookInfos") {
+        let run = RunFacts { mention: true, ..run_of(hook["command"].as_str(), Verdict::None) };
+        let own = blocks.iter().find(|(name, _)| name.is_some() && *name == run.hook);
         if let Some(duration_us) = milliseconds(&hook["durationMs"]) {
-            let run = run_of(hook["command"].as_str(), Verdict::None);
-            let run = RunFacts { duration_us: Some(duration_us), mention: true, ..run };
-            reading.add_run(run, None);
+            reading.add_run(RunFacts { duration_us: Some(duration_us), ..run }, None);
+        } else if own.is_some() || blocks.len() >= untimed {
+            let reason = own.or(blocks.first().filter(|_| blocks.len() == 1)).map(|it| it.1);
+            reading.add_run(RunFacts { verdict: Verdict::Block, ..run }, reason);
         }
+    }
+}
+
+/// All that a subagent's transcript has of a hook that sent it back by exit 2.
+fn read_subagent_feedback(row: &Value, reading: &mut Reading) {
+    let feedback = row["hookErrors"][0].as_str().map(split_command);
+    if let Some((hook @ Some(_), reason)) = feedback {
+        reading.facts.event = Some("SubagentStop".to_owned());
+        reading.facts.firing = name(&row["uuid"]);
+        reading.add_run(mention(hook, Verdict::Block), Some(reason));
     }
 }
 
@@ -290,4 +327,25 @@ pub(super) fn read_telemetry(body: &Value, reading: &mut Reading) {
         _ => {}
     }
     reading.set_input(body);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_in_brackets_is_told_from_a_tag() {
+        let inline = "grep -q x && echo '[policy]: no' >&2";
+        for (text, command, reason) in [
+            ("[~/hooks/guard.sh]: no\n", Some("guard.sh"), "no\n"),
+            ("[guard]: no\n", Some("guard"), "no\n"),
+            (&format!("[{inline}]: [policy]: no"), Some(inline), "[policy]: no"),
+            (r"[grep '\[' x]: no", Some(r"grep '\[' x"), "no"),
+            ("[SEC-101]: no", None, "[SEC-101]: no"),
+            ("[policy]: no", None, "[policy]: no"),
+            ("[Data policy]: no", None, "[Data policy]: no"),
+        ] {
+            assert_eq!(split_command(text), (command.map(hook_name::from_command), reason));
+        }
+    }
 }

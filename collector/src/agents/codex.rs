@@ -112,7 +112,8 @@ fn read_output(payload: &Value, reading: &mut Reading) {
 /// `apply_patch verification failed: …` and the like. A tool's own output has a header first.
 fn is_failure(output: &str) -> bool {
     let first_line = output.lines().next().unwrap_or_default();
-    first_line.split_once(" failed: ").is_some_and(|(what, _)| what.split(' ').count() <= 2)
+    first_line.starts_with("unable to ")
+        || first_line.split_once(" failed: ").is_some_and(|(what, _)| what.split(' ').count() <= 2)
 }
 
 fn read_refusal(text: &str, reading: &mut Reading) {

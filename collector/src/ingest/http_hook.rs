@@ -40,8 +40,8 @@ pub(super) async fn receive(
         })?;
         let record = Record::new(RecordKind::Event, time_us, &agent, shared.capture.event(event));
         let claim = |name| {
-            let value = headers.get(name)?.to_str().ok().filter(|value| !value.is_empty())?;
-            Some(text::name(&shared.capture.text(value)))
+            let value = headers.get(name).filter(|value| !value.is_empty())?;
+            Some(text::name(&shared.capture.text(&String::from_utf8_lossy(value.as_bytes()))))
         };
         let host = claim("hooktrail-host");
         let user = claim("hooktrail-user")

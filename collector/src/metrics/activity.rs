@@ -79,7 +79,7 @@ impl Activity {
             )?,
             failed_open: counter(
                 "hooktrail_hook_failed_open_total",
-                "Runs in which a guard crashed or timed out, and nothing had stopped the action.",
+                "Runs in which a guard crashed or timed out, and nothing stopped the action.",
                 &["agent", "event", "hook"],
             )?,
             calls: counter(
@@ -147,6 +147,10 @@ impl Activity {
         for run in changes.first_sightings() {
             self.observe_run(agent(run.session_id), run);
         }
+        for run in &changes.failed_open {
+            let (event, hook) = self.event_and_hook(run);
+            self.failed_open.with_label_values(&[agent(run.session_id), event, hook]).inc();
+        }
     }
 
     fn observe_record(&self, agent: &str, entry: &Entry) {
@@ -178,13 +182,16 @@ impl Activity {
         }
     }
 
-    fn observe_run(&self, agent: &str, run: &Run) {
+    fn event_and_hook<'a>(&self, run: &'a Run) -> (&'a str, &'a str) {
         let event = self.event_names.label(&run.event);
-        let hook = self.hook_names.label_within(event, run.hook.as_deref().unwrap_or("unnamed"));
+        (event, self.hook_names.label_within(event, run.hook.as_deref().unwrap_or("unnamed")))
+    }
+
+    fn observe_run(&self, agent: &str, run: &Run) {
+        let (event, hook) = self.event_and_hook(run);
         self.verdicts.with_label_values(&[agent, event, hook, run.verdict.as_str()]).inc();
         // It starts at 0 with the hook's first run, so that `increase` sees the first failure.
-        let failures = self.failed_open.with_label_values(&[agent, event, hook]);
-        failures.inc_by(run.failed_open.into());
+        self.failed_open.with_label_values(&[agent, event, hook]);
         if let Some(duration_us) = run.duration_us {
             let wrapped = run.evidence & Source::Wrap.bit() != 0;
             let evidence = if wrapped { Source::Wrap } else { Source::Transcript };

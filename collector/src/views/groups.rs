@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::resolve::resolve;
-use super::{Call, GroupKey, Run, links};
+use super::{Call, GroupKey, Outcome, Run, links};
 use crate::agents::{self, Reading};
 use crate::log::{self, Entry, Kind};
 use crate::store::{Db, Sql};
@@ -20,6 +20,8 @@ pub struct Changes {
     pub new_calls: Vec<Call>,
     pub old_runs: Vec<Run>,
     pub new_runs: Vec<Run>,
+    /// The runs that are now first known to have failed open, changed or not.
+    pub failed_open: Vec<Run>,
 }
 
 pub(super) struct Regroup<'a> {
@@ -55,6 +57,7 @@ impl Regroup<'_> {
         }
         changes.new_calls.sort_by_key(|call| call.id);
         changes.new_runs.sort_by_key(|run| run.id);
+        changes.find_failed_open();
         if !self.reread_texts {
             changes.keep_texts();
         }
@@ -131,6 +134,25 @@ impl Changes {
             }
         }
         sightings
+    }
+
+    /// While a call is pending, another hook or the failure itself may yet block it.
+    fn find_failed_open(&mut self) {
+        fn settled<'a>(calls: &[Call], runs: &'a [Run]) -> impl Iterator<Item = &'a Run> {
+            let pending = calls.iter().filter(|call| call.outcome == Outcome::Pending);
+            let pending: HashSet<GroupKey> = pending.map(Call::key).collect();
+            runs.iter().filter(move |run| run.failed_open && !pending.contains(&run.key()))
+        }
+        let mut counted: HashMap<GroupKey, usize> = HashMap::new();
+        for run in settled(&self.old_calls, &self.old_runs) {
+            *counted.entry(run.key()).or_default() += 1;
+        }
+        for run in settled(&self.new_calls, &self.new_runs) {
+            match counted.get_mut(&run.key()) {
+                Some(count) if *count > 0 => *count -= 1,
+                _ => self.failed_open.push(run.clone()),
+            }
+        }
     }
 
     /// Saves reading a call's input again each time that more evidence about it comes in.

@@ -65,6 +65,10 @@ fn distance(loose: &Entry, anchor: &Entry) -> Option<i64> {
         (_, None) if loose.facts.input.is_none() => {
             since_anchor.filter(|gap| *gap < SECOND_US && never_started(anchor))
         }
+        // A rule refuses the input as it was rewritten, which no record of the call holds.
+        (_, None) if anchor.facts.runs.iter().any(|run| run.rewrites) => {
+            since_anchor.filter(|gap| *gap < 10 * SECOND_US).map(|gap| gap + 2 * REACH_US)
+        }
         (_, None) => since_anchor.filter(|_| opens_call && same_input),
     }
 }

@@ -93,5 +93,5 @@ async fn they_start_together_and_lose_nothing_when_one_is_killed_under_load() {
     });
     let saved = all[1].database.data_dir().join("exported.json");
     std::fs::write(&saved, checkpoints.await).unwrap();
-    hooktrail_tests::succeed(all[1].command(&["verify", "--checkpoint"]).arg(&saved));
+    hooktrail_tests::succeed(all[1].command(&["verify"]).arg("--checkpoint").arg(&saved));
 }

@@ -63,6 +63,10 @@ fn read_output(event: &str, output: &Value) -> Answer {
     if !specific.is_null() && specific["hookEventName"] != event {
         return Answer::error("hookSpecificOutput.hookEventName does not name this event");
     }
+    let texts = [output.get("reason"), specific.get("permissionDecisionReason")];
+    if texts.into_iter().flatten().any(|reason| !reason.is_string()) {
+        return Answer::error("the reason is not a string");
+    }
     let older_decision = &output["decision"];
     if !older_decision.is_null() && older_decision != "approve" && older_decision != "block" {
         return Answer::error("decision is neither approve nor block");

@@ -70,6 +70,9 @@ fn before_tool(output: &Value) -> Answer {
     {
         return unsupported();
     }
+    if !specific.is_null() && specific["hookEventName"].is_null() {
+        return Answer::error("hookSpecificOutput has no hookEventName");
+    }
     let rewrites = !specific["updatedInput"].is_null();
     match (specific["permissionDecision"].as_str(), output["decision"].as_str()) {
         (Some("deny"), _) => block(reason),

@@ -34,6 +34,8 @@ fn each_agent_reads_the_same_output_by_its_own_rules() {
         ("PreToolUse", 2, "", "", Block, Error),
         ("PreToolUse", 127, "", "not found", Error, Error),
         ("PreToolUse", 0, "{broken}", "", Error, Error),
+        ("PreToolUse", 0, &decide("deny").replace(r#""why""#, "null"), "", Error, Error),
+        ("PreToolUse", 0, &decide("deny").replace("hookEventName", "other"), "", Error, Error),
         ("PreToolUse", 0, older_block, "", Block, Block),
         ("PreToolUse", 0, r#"{"decision":"approve"}"#, "", Allow, Error),
         ("PreToolUse", 0, halt, "", Block, Error),

@@ -40,7 +40,7 @@ const OF_STOP_SUMMARY: &[&str] = &[
 
 pub fn allowed_fields(row: &Value) -> Option<Value> {
     let own = match row["type"].as_str()? {
-        "user" => tool_results(row),
+        "user" => subagent_feedback(row).or_else(|| tool_results(row)),
         "attachment" => hook_run(&row["attachment"]),
         "system" => system_notice(row),
         _ => None,
@@ -72,6 +72,14 @@ fn tool_results(row: &Value) -> Option<Value> {
     }
     allowed["message"] = json!({"content": results});
     Some(allowed)
+}
+
+/// What a hook said when it sent a subagent back, which has no summary of its Stop hooks.
+fn subagent_feedback(row: &Value) -> Option<Value> {
+    let feedback = &row["hookFeedback"];
+    let stops = feedback["event"].as_str()?.ends_with("Stop") && row["agentId"].is_string();
+    let text = row["message"]["content"].as_str().filter(|_| stops)?.split_once('\n')?.1;
+    Some(json!({"hookFeedback": pick(feedback, &["event"]), "hookErrors": [text]}))
 }
 
 fn hook_run(attachment: &Value) -> Option<Value> {

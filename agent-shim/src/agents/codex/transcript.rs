@@ -15,6 +15,7 @@ const REFUSAL_STARTS: &[&str] = &[
     "rejected",
     "approval policy is",
     "failed to parse function arguments",
+    "unable to ",
     "unsupported call",
     "unsupported custom tool call",
     "user rejected",

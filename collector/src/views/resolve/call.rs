@@ -52,7 +52,9 @@ pub(super) fn resolve(
         summary_record: input.map(|entry| entry.id),
         reason_record: reason.map(|(record, _)| record),
         reason_run: reason.and_then(|(_, run)| run),
-        rewritten: outcome != Outcome::Blocked && rewritten(trusted, runs),
+        // A hook's block goes before any rewrite. A rule judges the input as it was rewritten.
+        rewritten: (outcome, decided_by) != (Outcome::Blocked, DecidedBy::Hook)
+            && rewritten(trusted, runs),
         failed_open: false,
         verified: !own.is_empty() && own_outcome == any_outcome,
         tool_use_id,

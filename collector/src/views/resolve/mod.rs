@@ -7,7 +7,7 @@ mod call;
 mod runs;
 
 use super::{Call, GroupKey, Outcome, Run};
-use crate::log::{Entry, Kind};
+use crate::log::{Ending, Entry, Kind};
 
 /// Hooks on these events can stop an action before it happens.
 const GUARDING_EVENTS: &[&str] = &[
@@ -25,7 +25,14 @@ type TextPlace = (i64, Option<i64>);
 pub fn resolve(key: GroupKey, mut group: Vec<Entry>, settled_us: i64) -> (Option<Call>, Vec<Run>) {
     group.sort_by(|a, b| (precedence(a), a.id).cmp(&(precedence(b), b.id)));
     group.dedup_by(|later, earlier| precedence(later) == precedence(earlier));
-    let runs = runs::merge(&group);
+    let mut runs = runs::merge(&group);
+    let proves_a_run = |entry: &Entry| {
+        let ending = entry.facts.ending.filter(|_| entry.verified());
+        matches!(ending, Some(Ending::Succeeded | Ending::Failed | Ending::Ran))
+    };
+    if group.iter().any(proves_a_run) {
+        runs.iter_mut().filter(|run| !run.facts.mention).for_each(runs::Merged::disregard);
+    }
     let mut call = call::resolve(key, &group, &runs, settled_us);
     let stopped = match &call {
         Some(call) => call.outcome == Outcome::Blocked,

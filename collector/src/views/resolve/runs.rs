@@ -87,6 +87,13 @@ impl Merged<'_> {
             && GUARDING_EVENTS.contains(&self.event)
     }
 
+    /// For a run whose call went on to run: the agent did not take its block for one.
+    pub fn disregard(&mut self) {
+        if self.blocks() && self.event == "PreToolUse" {
+            self.facts.verdict = Verdict::Error;
+        }
+    }
+
     fn is_also(&self, other: &Self) -> bool {
         self.last_witness < other.last_witness
             && self.event == other.event
@@ -94,10 +101,16 @@ impl Merged<'_> {
     }
 
     fn absorb(&mut self, other: Self) {
-        // The agent knows what it made of the run: a failure may be set to block, and a hook that
-        // answers too late has timed out whatever it said.
-        if other.verified && matches!(other.facts.verdict, Verdict::Block | Verdict::Timeout) {
-            self.facts.verdict = other.facts.verdict;
+        // The agent knows what it made of the run: a failure may be set to block, an answer may be
+        // off its schema, and a hook that answers too late has timed out whatever it said.
+        let overrules = match other.facts.verdict {
+            Verdict::Block | Verdict::Timeout => true,
+            Verdict::Error => self.facts.verdict != Verdict::Timeout,
+            _ => false,
+        };
+        if other.verified && overrules && self.facts.verdict != other.facts.verdict {
+            (self.facts.verdict, self.facts.rewrites) = (other.facts.verdict, false);
+            self.reason = other.reason.or(self.reason);
         }
         self.facts.hook = self.facts.hook.take().or(other.facts.hook);
         self.facts.duration_us = self.facts.duration_us.or(other.facts.duration_us);

@@ -8,6 +8,9 @@ case $input in
   *case-json-exit-one*) echo "$deny"; exit 1 ;;
   *case-broken-json*) echo '{"decision": block}' ;;
   *case-off-schema*) echo '{"decision":"deny"}' ;;
+  *case-null-reason*) echo "${deny/\"Denied with exit 1\"/null}" ;;
+  *case-no-event*) echo "${deny/\"hookEventName\":\"PreToolUse\",/}" ;;
+  *case-tagged*) echo "${deny/Denied with exit 1/[SEC-101]: No network}" ;;
   *case-silent-two*) exit 2 ;;
   *case-parallel-deny*) echo "One of three" >&2; exit 2 ;;
   *case-halt*) echo '{"continue":false,"stopReason":"Stop everything"}' ;;
