@@ -67,7 +67,8 @@ fn an_older_agent_gets_only_what_it_knows() {
     assert!(hooks["StopFailure"].is_array() && hooks["PermissionDenied"].is_null());
     assert!(hooks["Stop"][0]["hooks"][0]["args"].is_null(), "it has no exec form");
     assert!(!machine.path(".codex").exists());
-    assert_eq!(collector.seen().check_ins[0]["agents"][0]["version"], "2.1.80");
+    let agents = collector.seen().check_ins[0]["agents"].clone();
+    assert_eq!((&agents[0]["version"], &agents[1]), (&json!("2.1.80"), &json!(null)));
 }
 
 #[test]
