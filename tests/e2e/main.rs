@@ -4,4 +4,5 @@ mod claude_code;
 mod codex;
 mod faults;
 mod prometheus;
+mod releases;
 mod secrets;
