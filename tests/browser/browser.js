@@ -9,6 +9,7 @@ import { chromium } from "playwright-core";
 /** Long enough for a loaded machine. */
 const PATIENCE_MS = 90_000;
 export const PHONE = { width: 390, height: 844 };
+export const LAPTOP = { width: 1024, height: 768 };
 export const DESKTOP = { width: 1440, height: 900 };
 
 /** @param {string} name */
@@ -64,6 +65,18 @@ export async function flaws(page) {
 export async function overflow(page) {
   const spare = await page.evaluate(() => innerWidth - document.documentElement.scrollWidth);
   return spare < 0 ? [`${page.url()} is ${-spare} px too wide`] : [];
+}
+
+/**
+ * The tables that must be scrolled sideways to be read.
+ * @param {Page} page
+ */
+export async function cutTables(page) {
+  return page.locator(".scroll").evaluateAll((boxes) =>
+    boxes
+      .filter((box) => box.scrollWidth > box.clientWidth + 1)
+      .map((box) => `${location.pathname} at ${innerWidth} px: ${box.ariaLabel} needs ${box.scrollWidth - box.clientWidth} more`),
+  );
 }
 
 /**

@@ -1,7 +1,7 @@
 // What an investigator does, in `hooktrail demo`.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { DESKTOP, PHONE, everyPage, flaws, signedIn } from "./browser.js";
+import { DESKTOP, LAPTOP, PHONE, cutTables, everyPage, flaws, signedIn } from "./browser.js";
 
 test("every page is accessible and fits: light on a desktop, dark on a phone", () =>
   signedIn({}, async (page) => {
@@ -14,6 +14,26 @@ test("every page is accessible and fits: light on a desktop, dark on a phone", (
         await page.setViewportSize(phone ? PHONE : DESKTOP);
         found.push(...(await flaws(page)));
       }
+    }
+    assert.deepEqual(found, []);
+  }));
+
+test("lists fit their window, and keep the time and the person on a phone", () =>
+  signedIn({}, async (page) => {
+    const found = [];
+    for (const path of ["/findings", "/alerts", "/hooks/runs", "/hooks", "/devices", "/audit"]) {
+      await page.goto(path);
+      const onPhone = ["/findings", "/alerts", "/hooks/runs", "/audit"].includes(path);
+      for (const size of [DESKTOP, LAPTOP, ...(onPhone ? [PHONE] : [])]) {
+        await page.setViewportSize(size);
+        found.push(...(await cutTables(page)));
+      }
+      if (path === "/audit") continue;
+      await page.locator("[data-row]").first().waitFor();
+      await page.keyboard.press("j");
+      const row = page.locator("tr:has([data-row]:focus)");
+      assert.equal(await row.count(), 1, path);
+      if (onPhone) assert.match(await row.locator(".phone").innerText(), /\d\d:\d\d.* · \w/, path);
     }
     assert.deepEqual(found, []);
   }));

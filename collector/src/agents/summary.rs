@@ -17,7 +17,8 @@ const PATCH_LEADS: &[&str] =
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
     pub text: String,
-    /// The paths that a file tool or patch names, absolute where the folder is known.
+    /// The paths that a file tool or patch names, absolute where the folder is known. One with
+    /// `.`, `..` or an empty name in it comes twice: without them, and as it was written.
     pub files: Vec<String>,
     /// The text is a command, path or URL, which stays the same from event to event unless a hook
     /// rewrites it. Other inputs are also filled in by the agent and the user.
@@ -49,6 +50,7 @@ impl Summary {
         let mut room = MAX_BYTES;
         let fits = |path: &String| room.checked_sub(path.len()).map(|left| room = left).is_some();
         let paths = patched.into_iter().chain(path).map(|path| absolute(path, cwd));
+        let paths = paths.flat_map(|path| normalised(&path).into_iter().chain([path]));
         let files = paths.take_while(fits).collect();
         Some(Self { text: text::shorten(&text, MAX_BYTES), files, exact })
     }
@@ -82,5 +84,44 @@ fn absolute(path: &str, cwd: Option<&str>) -> String {
     match cwd.filter(|cwd| !has_root && cwd.len() < 1024) {
         Some(cwd) => format!("{}/{}", cwd.trim_end_matches('/'), path.trim_start_matches("./")),
         None => path.to_owned(),
+    }
+}
+
+/// Where a path leads if no name in it is a link. Missing if it already says so.
+fn normalised(path: &str) -> Option<String> {
+    let slashed = path.replace('\\', "/");
+    let mut written = slashed.trim_end_matches('/').split('/');
+    let is_root = |name: &str| name.is_empty() || name.len() == 2 && name.ends_with(':');
+    let mut names = Vec::from_iter(written.next());
+    for name in written {
+        match (name, names.as_slice()) {
+            ("" | ".", _) => {}
+            ("..", [first]) if is_root(first) => {}
+            ("..", [] | ["~" | "."] | [.., ".."]) => names.push(name),
+            ("..", _) => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    let plain = names.join("/");
+    (!plain.is_empty() && plain != slashed.trim_end_matches('/')).then_some(plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_roundabout_path_is_also_spelled_plainly() {
+        for (written, plain) in [
+            ("/home/x/p/../../../../etc/./passwd", Some("/etc/passwd")),
+            ("//etc//passwd", Some("/etc/passwd")),
+            (r"C:\a\..\..\b", Some("C:/b")),
+            ("a/../../b", Some("../b")),
+            ("~/../../b", None),
+            (r"C:\a\b", None),
+            ("/etc/", None),
+        ] {
+            assert_eq!(normalised(written).as_deref(), plain, "{written}");
+        }
     }
 }

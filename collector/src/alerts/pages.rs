@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::extract::{RawQuery, State};
+use axum::response::{IntoResponse, Response};
 
 use super::Rule;
 use super::channels::ChannelKind;
@@ -10,9 +11,15 @@ use super::listing::Listing;
 use super::triage::{List, Mutes};
 use crate::app::App;
 use crate::auth::Caller;
-use crate::pages::{self, Page, Shell, show};
+use crate::pages::{self, Shell, show};
+use crate::search::Format;
+use crate::server::WebError;
 use crate::sql;
 use crate::store::Db;
+
+const FIELDS: &str = "id rule on cause severity time raised count title text url session_id \
+    session_key device_id user host project agent tool_use_id tool summary outcome decided_by hook \
+    reason message state repeats deliveries";
 
 #[derive(Template)]
 #[template(path = "alerts/list.html")]
@@ -40,9 +47,16 @@ pub(super) async fn list(
     State(app): State<App>,
     caller: Caller,
     RawQuery(query): RawQuery,
-) -> Page {
-    let listing = Listing::read(List::Alerts, query, &caller)?;
-    let page = history::page(&app, &listing).await?;
+) -> Result<Response, WebError> {
+    let mut listing = Listing::read_leniently(List::Alerts, query, &caller)?;
+    if listing.format != Format::Json {
+        let read = move |listing| {
+            let app = app.clone();
+            async move { history::page(&app, &listing).await }
+        };
+        return listing.respond(FIELDS, read).await;
+    }
+    let page = listing.or_notice(history::page(&app, &listing).await)?;
     let shell = Shell::new(&caller, "/alerts", "Alerts");
     let (mut channels, mut mutes) = (Vec::new(), Mutes::default());
     if shell.may_audit() {
@@ -52,7 +66,7 @@ pub(super) async fn list(
             channels.push(health(&mut db, &channel.name, channel.kind).await?);
         }
     }
-    pages::render(&AlertsPage {
+    let page = AlertsPage {
         shell,
         next: page.next_cursor.map(|cursor| listing.link().with("cursor", cursor).to_string()),
         listing,
@@ -61,7 +75,8 @@ pub(super) async fn list(
         rules: &app.config.alert,
         channels,
         mutes,
-    })
+    };
+    Ok((page.listing.status(), pages::render(&page)?).into_response())
 }
 
 async fn health<'a>(db: &mut Db, name: &'a str, kind: ChannelKind) -> sqlx::Result<Health<'a>> {

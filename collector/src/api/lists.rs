@@ -1,5 +1,6 @@
 //! Answers a list, or one of its items.
 
+use std::error::Error;
 use std::io;
 
 use axum::Json;
@@ -7,7 +8,7 @@ use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
 use axum::http::header;
 use axum::response::{AppendHeaders, IntoResponse, Response};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 
 use super::parameters::Parameters;
 use crate::app::App;
@@ -15,8 +16,6 @@ use crate::auth::Caller;
 use crate::search::{self, Format, Item};
 use crate::server::WebError;
 
-/// The first page is read before the status is sent. A later failure breaks the connection off
-/// before the body's end, which every HTTP client reports.
 pub(super) async fn list<T: Item>(
     State(app): State<App>,
     caller: Caller,
@@ -24,14 +23,24 @@ pub(super) async fn list<T: Item>(
 ) -> Result<Response, WebError> {
     let Parameters { search, format, limit } =
         Parameters::read(&query.unwrap_or_default(), caller.scope())?;
-    let mut pages = search::download::<T>(app.store.clone(), search, format, limit).boxed();
-    let first = pages.try_next().await?;
+    respond(T::LIST, format, search::download::<T>(app.store.clone(), search, format, limit)).await
+}
+
+/// The first page is read before the status is sent. A later failure breaks the connection off
+/// before the body's end, which every HTTP client reports.
+pub async fn respond<E: Error + Into<WebError> + Send + Sync + 'static>(
+    list: &str,
+    format: Format,
+    pages: impl Stream<Item = Result<Vec<u8>, E>> + Send + 'static,
+) -> Result<Response, WebError> {
+    let mut pages = pages.boxed();
+    let first = pages.try_next().await.map_err(E::into)?;
     let rest = pages.map_err(|error| {
         tracing::warn!(%error, "a download was broken off");
         io::Error::other(error)
     });
     let file = (format != Format::Json).then(|| {
-        let name = format!("attachment; filename=\"hooktrail-{}.{format}\"", T::LIST);
+        let name = format!("attachment; filename=\"hooktrail-{list}.{format}\"");
         (header::CONTENT_DISPOSITION, name)
     });
     let body = Body::from_stream(stream::iter(first.map(Ok)).chain(rest));

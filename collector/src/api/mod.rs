@@ -5,6 +5,9 @@ mod parameters;
 
 use axum::http::header;
 
+pub use lists::respond;
+pub use parameters::checked_limit;
+
 use crate::auth::Access;
 use crate::search::{CallItem, EventItem, RecordItem, RunItem, SessionItem};
 use crate::server::Routes;

@@ -34,16 +34,20 @@ impl Parameters {
             }
             seen.push(name);
         }
-        let limit = match (format, limit) {
-            (Format::Json, None) => DEFAULT_LIMIT,
-            (Format::Json, Some(limit @ 1..=MAX_LIMIT)) => limit,
-            (Format::Json, Some(_)) => {
-                let message = format!("limit: expected a whole number from 1 to {MAX_LIMIT}");
-                return Err(WebError::bad_request(message));
-            }
-            (_, Some(0)) => return Err(WebError::bad_request("limit: expected a number above 0")),
-            (_, limit) => limit.unwrap_or(usize::MAX),
-        };
-        Ok(Self { search, format, limit })
+        Ok(Self { search, format, limit: checked_limit(format, limit)? })
+    }
+}
+
+/// How many items to answer with, given how many were asked for.
+pub fn checked_limit(format: Format, limit: Option<usize>) -> Result<usize, WebError> {
+    match (format, limit) {
+        (Format::Json, None) => Ok(DEFAULT_LIMIT),
+        (Format::Json, Some(limit @ 1..=MAX_LIMIT)) => Ok(limit),
+        (Format::Json, Some(_)) => {
+            let message = format!("limit: expected a whole number from 1 to {MAX_LIMIT}");
+            Err(WebError::bad_request(message))
+        }
+        (_, Some(0)) => Err(WebError::bad_request("limit: expected a number above 0")),
+        (_, limit) => Ok(limit.unwrap_or(usize::MAX)),
     }
 }

@@ -1,5 +1,7 @@
 //! Reads the log's entries about the collector itself, newest first.
 
+use std::collections::HashMap;
+
 use hooktrail_core::words;
 use serde_json::Value;
 
@@ -65,6 +67,26 @@ impl Entry {
     }
 }
 
+/// Puts a name in place of each `person_id`, unless that person has been merged into another.
+async fn name_people(db: &mut Db, entries: &mut [Entry]) -> sqlx::Result<()> {
+    let details = entries.iter_mut().flat_map(|entry| &mut entry.details);
+    let mut mentions: Vec<(i64, &mut (String, String))> = Vec::new();
+    for detail in details {
+        if let ("person_id", Ok(id)) = (detail.0.as_str(), detail.1.parse()) {
+            mentions.push((id, detail));
+        }
+    }
+    let ids = Sql::in_ints(mentions.iter().map(|(id, _)| *id));
+    let names = db.all(sql!("SELECT id, name FROM people WHERE id ?", ids)).await?;
+    let names: HashMap<i64, String> = names.into_iter().collect();
+    for (id, detail) in mentions {
+        if let Some(name) = names.get(&id) {
+            *detail = ("person".to_owned(), name.clone());
+        }
+    }
+    Ok(())
+}
+
 /// Entries before the record `before` that hold all of `words`, and where to go on from.
 pub async fn find(
     db: &mut Db,
@@ -84,7 +106,9 @@ pub async fn find(
         );
         let rows = db.all(query).await?;
         let at_end = rows.len() < STEP as usize;
-        for entry in rows.into_iter().map(Entry::read) {
+        let mut entries: Vec<Entry> = rows.into_iter().map(Entry::read).collect();
+        name_people(db, &mut entries).await?;
+        for entry in entries {
             if found.len() == PAGE {
                 return Ok((found, Some(before)));
             }

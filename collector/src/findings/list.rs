@@ -1,8 +1,8 @@
 //! Findings for the API and for their page.
 
 use askama::Template;
-use axum::Json;
 use axum::extract::{self, RawQuery};
+use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
 use super::{FindingKind, Severity, Sign};
@@ -12,8 +12,13 @@ use crate::alerts::triage::{List, Mutes, State, as_time};
 use crate::app::App;
 use crate::auth::Caller;
 use crate::pages::{self, Shell, show};
+use crate::search::{Cursor, Format};
 use crate::server::WebError;
 use crate::sql;
+
+const FIELDS: &str = "id time kind sign name severity state title explanation record_id session_id \
+    session_key device_id user host project agent tool_use_id tool summary outcome decided_by hook \
+    reason message";
 
 #[derive(Serialize, sqlx::FromRow)]
 pub(super) struct Item {
@@ -44,7 +49,8 @@ async fn load(app: &App, listing: &Listing) -> Result<Page<Item>, WebError> {
         "x.id, x.time_us, x.kind, x.sign, NULLIF(x.name, '') AS name, x.severity, x.state, x.record_id",
         sql!("(SELECT *, CAST(NULL AS BIGINT) AS device_id FROM findings WHERE NOT hidden)"),
     );
-    let mut page = listing.page(app, select, |item: &Item| item.id).await?;
+    let place = |item: &Item| Cursor { time_us: item.time_us, id: item.id };
+    let mut page = listing.page_by_time(app, select, place).await?;
     for item in &mut page.items {
         (item.title, item.explanation) = (item.kind.title(), item.sign.explanation());
     }
@@ -55,8 +61,16 @@ pub(super) async fn api(
     extract::State(app): extract::State<App>,
     caller: Caller,
     RawQuery(query): RawQuery,
-) -> Result<Json<Page<Item>>, WebError> {
-    load(&app, &Listing::read(List::Findings, query, &caller)?).await.map(Json)
+) -> Result<Response, WebError> {
+    respond(app, Listing::read_leniently(List::Findings, query, &caller)?).await
+}
+
+async fn respond(app: App, listing: Listing) -> Result<Response, WebError> {
+    let read = move |listing| {
+        let app = app.clone();
+        async move { load(&app, &listing).await }
+    };
+    listing.respond(FIELDS, read).await
 }
 
 #[derive(Template)]
@@ -74,15 +88,19 @@ pub(super) async fn page(
     extract::State(app): extract::State<App>,
     caller: Caller,
     RawQuery(query): RawQuery,
-) -> pages::Page {
-    let listing = Listing::read(List::Findings, query, &caller)?;
-    let Page { items, next_cursor } = load(&app, &listing).await?;
-    pages::render(&FindingsPage {
+) -> Result<Response, WebError> {
+    let mut listing = Listing::read_leniently(List::Findings, query, &caller)?;
+    if listing.format != Format::Json {
+        return respond(app, listing).await;
+    }
+    let Page { items, next_cursor } = listing.or_notice(load(&app, &listing).await)?;
+    let page = FindingsPage {
         shell: Shell::new(&caller, "/findings", "Findings"),
         next: next_cursor.map(|cursor| listing.link().with("cursor", cursor).to_string()),
         listing,
         items,
         names: List::Findings.names(&app),
         mutes: Mutes::load(&mut app.store.read().await?, List::Findings).await?,
-    })
+    };
+    Ok((page.listing.status(), pages::render(&page)?).into_response())
 }

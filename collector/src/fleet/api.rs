@@ -1,38 +1,60 @@
 //! `/api/v1/devices`.
 
+use std::fmt::Display;
+use std::sync::Arc;
+
 use axum::Json;
-use axum::extract::{Path, Query, State};
-use serde::Deserialize;
+use axum::extract::{Path, RawQuery, State};
+use axum::response::Response;
 use serde_json::{Value, json};
 
 use super::devices::Device;
+use super::query::DeviceQuery;
+use crate::api;
 use crate::app::App;
 use crate::auth::Caller;
 use crate::clock::{MILLISECOND_US, rfc3339};
-use crate::search::{DEFAULT_LIMIT, MAX_LIMIT};
+use crate::search::{self, Format};
 use crate::server::WebError;
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Parameters {
-    q: String,
-    limit: Option<usize>,
-    cursor: Option<i64>,
-}
+const FIELDS: &str = "id user aliases account host os shim_version agents state problems enrolled \
+    last_seen expires revoked backlog_records backlog_bytes received dropped unparsed missing \
+    repeated clock_offset_ms";
 
 pub(super) async fn list(
     State(app): State<App>,
     caller: Caller,
-    Query(Parameters { q, limit, cursor }): Query<Parameters>,
-) -> Result<Json<Value>, WebError> {
-    let limit = Some(limit.unwrap_or(DEFAULT_LIMIT)).filter(|it| (1..=MAX_LIMIT).contains(it));
-    let limit = limit.ok_or_else(|| {
-        WebError::bad_request(format!("limit: expected a whole number from 1 to {MAX_LIMIT}"))
-    })?;
-    let mut db = super::snapshot(&app).await?;
-    let (devices, next) = Device::find(&mut db, caller.scope(), &q.parse()?, cursor, limit).await?;
-    let items: Vec<_> = devices.iter().map(item).collect();
-    Ok(Json(json!({"items": items, "next_cursor": next.map(|id| id.to_string())})))
+    RawQuery(query): RawQuery,
+) -> Result<Response, WebError> {
+    let (mut q, mut format, mut limit, mut cursor) = (String::new(), Format::Json, None, None);
+    let (query, mut seen) = (query.unwrap_or_default(), Vec::new());
+    for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+        let bad = |cause: &dyn Display| WebError::bad_request(format!("{name}: {cause}"));
+        match &*name {
+            _ if seen.contains(&name) => return Err(bad(&"it is given twice")),
+            "q" => q = value.into_owned(),
+            "cursor" | "limit" | "format" if value.is_empty() => {}
+            "cursor" => {
+                let cause = "expected the next_cursor of an earlier answer";
+                cursor = Some(value.parse::<i64>().map_err(|_| bad(&cause))?);
+            }
+            "limit" => limit = Some(value.parse().unwrap_or(0)),
+            "format" => format = value.parse().map_err(|error| bad(&error))?,
+            _ => return Err(bad(&"the list takes only q, limit, cursor and format")),
+        }
+        seen.push(name);
+    }
+    let (wanted, scope) = (Arc::new(q.parse::<DeviceQuery>()?), caller.scope());
+    let read = move |cursor, limit| {
+        let (app, wanted) = (app.clone(), wanted.clone());
+        async move {
+            let mut db = super::snapshot(&app).await?;
+            let (devices, next) = Device::find(&mut db, scope, &wanted, cursor, limit).await?;
+            Ok::<_, WebError>((devices.iter().map(item).collect(), next))
+        }
+    };
+    let limit = api::checked_limit(format, limit)?;
+    api::respond("devices", format, search::write_pages(FIELDS, format, limit, cursor, read)).await
 }
 
 pub(super) async fn one(

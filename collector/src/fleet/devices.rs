@@ -80,10 +80,6 @@ impl Device {
         condition: Sql,
         limit: i64,
     ) -> sqlx::Result<Vec<Self>> {
-        let within = match scope {
-            Scope::Everyone => sql!("TRUE"),
-            Scope::Person(id) => sql!("d.person_id = ?", id),
-        };
         let query = sql!(
             r#"SELECT d.id, p.name AS "user", d.account, d.host, d.os, d.shim_version, d.enrolled_us,
                  COALESCE((SELECT string_agg(alias, ?) FROM aliases WHERE person_id = p.id), '')
@@ -97,7 +93,7 @@ impl Device {
                LEFT JOIN device_totals t ON t.device_id = d.id
                WHERE ? AND ? ORDER BY d.id DESC LIMIT ?"#,
             "\n",
-            within,
+            within(scope),
             condition,
             limit,
         );
@@ -151,8 +147,7 @@ impl Device {
 
     /// Those that can still send, without their gaps.
     pub async fn in_service(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Self>> {
-        let valid = "k.revoked_us IS NULL AND (k.expires_us IS NULL OR k.expires_us > ?)";
-        Self::select(db, scope, sql!(valid, clock::now_us()), i64::MAX).await
+        Self::select(db, scope, can_send(), i64::MAX).await
     }
 
     pub fn aliases(&self) -> Vec<&str> {
@@ -200,6 +195,32 @@ impl Device {
         }
         db.commit().await
     }
+}
+
+fn within(scope: Scope) -> Sql {
+    match scope {
+        Scope::Everyone => sql!("TRUE"),
+        Scope::Person(id) => sql!("d.person_id = ?", id),
+    }
+}
+
+fn can_send() -> Sql {
+    sql!("k.revoked_us IS NULL AND (k.expires_us IS NULL OR k.expires_us > ?)", clock::now_us())
+}
+
+/// How many of the devices in service have [`Problem::Hooks`].
+pub async fn count_with_hooks_off(db: &mut Db, scope: Scope) -> sqlx::Result<i64> {
+    let query = sql!(
+        "SELECT d.agents, COUNT(*) FROM devices d LEFT JOIN tokens k ON k.device_id = d.id
+         WHERE ? AND ? GROUP BY d.agents",
+        within(scope),
+        can_send(),
+    );
+    let reports: Vec<(String, i64)> = db.all(query).await?;
+    let is_off = |agents: &str| {
+        serde_json::from_str::<Vec<AgentStatus>>(agents).is_ok_and(|it| !it.iter().all(hooks_run))
+    };
+    Ok(reports.iter().filter(|(agents, _)| is_off(agents)).map(|(_, devices)| devices).sum())
 }
 
 pub fn hooks_run(agent: &AgentStatus) -> bool {

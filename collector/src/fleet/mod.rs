@@ -10,6 +10,8 @@ mod query;
 use std::time::Duration;
 
 pub use allowance::{Allowances, Meter};
+pub use devices::{Problem, count_with_hooks_off};
+pub use pages::problem_link;
 
 use crate::app::App;
 use crate::auth::Access;

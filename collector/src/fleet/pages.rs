@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::{Path, Query, State as Shared};
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
 use super::devices::{Device, Problem, State, hooks_run};
@@ -26,6 +26,9 @@ struct ListPage {
     in_service: Vec<Device>,
     devices: Vec<Device>,
     next: Option<String>,
+    /// What was sent in the form, and why it was refused.
+    merge: Merge,
+    refusal: Option<String>,
 }
 
 impl ListPage {
@@ -36,10 +39,11 @@ impl ListPage {
     fn with(&self, problem: Problem) -> i64 {
         self.in_service.iter().filter(|device| device.has(problem)).count() as i64
     }
+}
 
-    fn problem_link(problem: Problem) -> Link {
-        Link::to(PATH).with("q", format!("problem:{problem} -state:expired -state:revoked"))
-    }
+/// The devices in service that have this problem.
+pub fn problem_link(problem: Problem) -> Link {
+    Link::to(PATH).with("q", format!("problem:{problem} -state:expired -state:revoked"))
 }
 
 #[derive(Template)]
@@ -49,7 +53,7 @@ struct DevicePage {
     device: Device,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Parameters {
     q: Option<String>,
     cursor: Option<i64>,
@@ -58,23 +62,30 @@ pub(super) struct Parameters {
 pub(super) async fn list(
     Shared(app): Shared<App>,
     caller: Caller,
-    Query(Parameters { q, cursor }): Query<Parameters>,
+    Query(parameters): Query<Parameters>,
 ) -> Page {
+    pages::render(&load(&app, &caller, parameters).await?)
+}
+
+async fn load(app: &App, caller: &Caller, parameters: Parameters) -> Result<ListPage, WebError> {
+    let Parameters { q, cursor } = parameters;
     let q = q.unwrap_or_else(|| DEFAULT_QUERY.to_owned());
-    let mut db = super::snapshot(&app).await?;
+    let mut db = super::snapshot(app).await?;
     let ((devices, next), mistake) = match q.parse() {
         Ok(query) => (Device::find(&mut db, caller.scope(), &query, cursor, PAGE).await?, None),
         Err(WebError { message, .. }) => (Default::default(), Some(message)),
     };
     // An empty filter would be left out of the link, and read as the default.
     let here = Link::to(PATH).with("q", if q.is_empty() { "*" } else { &q });
-    pages::render(&ListPage {
-        shell: Shell::new(&caller, PATH, "Devices"),
+    Ok(ListPage {
+        shell: Shell::new(caller, PATH, "Devices"),
         in_service: Device::in_service(&mut db, caller.scope()).await?,
         next: next.map(|id| here.with("cursor", id).to_string()),
         q,
         mistake,
         devices,
+        merge: Merge::default(),
+        refusal: None,
     })
 }
 
@@ -93,7 +104,7 @@ pub(super) async fn revoke(
     Ok(Redirect::to(&format!("{PATH}/{id}")))
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Merge {
     from: String,
     into: String,
@@ -102,9 +113,13 @@ pub(super) struct Merge {
 pub(super) async fn merge(
     Shared(app): Shared<App>,
     caller: Caller,
-    Form(Merge { from, into }): Form<Merge>,
-) -> Result<Redirect, WebError> {
-    people::merge(&app.store, &from, &into, &caller.name).await?;
-    let theirs = Link::to(PATH).with("q", format!("user:\"{}\"", into.trim()));
-    Ok(Redirect::to(&theirs.to_string()))
+    Form(merge): Form<Merge>,
+) -> Result<Response, WebError> {
+    if let Err(error) = people::merge(&app.store, &merge.from, &merge.into, &caller.name).await {
+        let (status, refusal) = pages::refusal(error)?;
+        let page = ListPage { merge, refusal, ..load(&app, &caller, Parameters::default()).await? };
+        return Ok((status, pages::render(&page)?).into_response());
+    }
+    let theirs = Link::to(PATH).with("q", format!("user:\"{}\"", merge.into.trim()));
+    Ok(Redirect::to(&theirs.to_string()).into_response())
 }

@@ -1,7 +1,7 @@
 //! The `q` of the device list: `user:ana* -state:revoked problem:gaps build`.
 //!
 //! It reads like the filter language, whose fields are about records and do not apply here. All
-//! terms must hold.
+//! terms must hold. `state` and `problem` may list several values, of which one must.
 
 use std::str::FromStr;
 
@@ -29,8 +29,8 @@ words! {
 }
 
 enum Test {
-    State(State),
-    Problem(Problem),
+    State(Vec<State>),
+    Problem(Vec<Problem>),
     /// With no field, the pattern is looked for in the person's aliases, the account and the host.
     Pattern(Option<Field>, String),
 }
@@ -67,11 +67,15 @@ fn term(word: &str) -> Result<(bool, Test), String> {
         return Ok((wanted, Test::Pattern(None, format!("*{}*", plain(word)))));
     };
     let test = match field.parse().map_err(|error| format!("the field {error}"))? {
-        Field::State => plain(value).parse().map(Test::State),
-        Field::Problem => plain(value).parse().map(Test::Problem),
+        Field::State => any_of(&plain(value)).map(Test::State),
+        Field::Problem => any_of(&plain(value)).map(Test::Problem),
         field => Ok(Test::Pattern(Some(field), plain(value))),
     };
     Ok((wanted, test.map_err(|error| format!("the {field} {error}"))?))
+}
+
+fn any_of<T: FromStr>(words: &str) -> Result<Vec<T>, T::Err> {
+    words.split(',').map(str::parse).collect()
 }
 
 impl DeviceQuery {
@@ -81,7 +85,8 @@ impl DeviceQuery {
 
     /// For a device whose gaps, which cost a query, are not known yet.
     pub fn may_match(&self, device: &Device) -> bool {
-        let later = |test: &Test| matches!(test, Test::Problem(Problem::Gaps | Problem::Cloned));
+        let costly = |problem: &Problem| matches!(problem, Problem::Gaps | Problem::Cloned);
+        let later = |test: &Test| matches!(test, Test::Problem(any) if any.iter().any(costly));
         self.0.iter().all(|(wanted, test)| later(test) || test.holds(device) == *wanted)
     }
 }
@@ -89,8 +94,8 @@ impl DeviceQuery {
 impl Test {
     fn holds(&self, device: &Device) -> bool {
         let (field, pattern) = match self {
-            Self::State(state) => return device.state() == *state,
-            Self::Problem(problem) => return device.has(*problem),
+            Self::State(states) => return states.contains(&device.state()),
+            Self::Problem(problems) => return problems.iter().any(|it| device.has(*it)),
             Self::Pattern(field, pattern) => (field, pattern),
         };
         let fits = |text: &str| fits(pattern, &text::fold(text));

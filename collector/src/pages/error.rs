@@ -25,6 +25,12 @@ struct SignedOut<'a> {
     message: &'a str,
 }
 
+/// The status and message with which to show a form again, if the error is its sender's to mend.
+pub fn refusal(error: WebError) -> Result<(StatusCode, Option<String>), WebError> {
+    let mendable = error.status.is_client_error() && error.status != StatusCode::UNAUTHORIZED;
+    if mendable { Ok((error.status, Some(error.message))) } else { Err(error) }
+}
+
 pub fn error(_app: &App, uri: &Uri, caller: Option<&Caller>, error: &WebError) -> Response {
     if error.status == StatusCode::UNAUTHORIZED && !uri.path().starts_with(SIGN_IN) {
         let next = uri.path_and_query().map_or("/", |it| it.as_str());

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::filter::{self, Field};
+use crate::filter::{self, Field, Filter};
 
 /// `Link::to("/calls").with("q", filter)`. Values are encoded, and empty ones left out.
 #[derive(Clone, Debug)]
@@ -24,10 +24,18 @@ impl Link {
         link
     }
 
-    /// Adds terms to the filter in `q`.
+    /// Narrows the whole filter in `q` by all of these terms, whichever of them has an `OR`.
     pub fn and(&self, terms: impl fmt::Display) -> Self {
-        let earlier = self.parameters.iter().find(|(name, _)| *name == "q");
-        self.with("q", format!("{} {terms}", earlier.map_or("", |(_, filter)| filter)).trim())
+        let terms = terms.to_string();
+        let Some((_, earlier)) = self.parameters.iter().find(|(name, _)| *name == "q") else {
+            return self.with("q", terms);
+        };
+        let both = earlier.parse::<Filter>().and_then(|filter| filter.and(&terms.parse()?));
+        match both {
+            Ok(both) => self.with("q", both),
+            // Past a limit of the language. The page that it leads to says which.
+            Err(_) => self.with("q", format_args!("({earlier}) ({terms})")),
+        }
     }
 
     /// Adds a term for exactly this value.

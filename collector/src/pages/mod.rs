@@ -39,6 +39,7 @@ mod blocks;
 mod calls;
 mod chart;
 mod error;
+mod findings;
 mod hooks;
 mod link;
 mod listing;
@@ -53,7 +54,7 @@ use askama::Template;
 use axum::response::Html;
 
 pub use assets::url as asset_url;
-pub use error::error;
+pub use error::{error, refusal};
 pub use link::Link;
 pub use shell::Shell;
 

@@ -14,6 +14,7 @@ use crate::app::App;
 use crate::auth::{Caller, Scope};
 use crate::clock::HOUR_US;
 use crate::filter::{Field, Target};
+use crate::fleet::{self, Problem};
 use crate::log::cursor;
 use crate::search::{self, Order, Search, SessionItem};
 use crate::sql;
@@ -49,6 +50,7 @@ struct Overview {
     waiting: Vec<SessionItem>,
     waiting_count: i64,
     losses: Losses,
+    hooks_off: i64,
     findings: i64,
 }
 
@@ -98,6 +100,7 @@ pub(super) async fn page(
             .await?,
         waiting: waiting.page_in(db).await?.items,
         losses: losses(db, scope).await?,
+        hooks_off: fleet::count_with_hooks_off(db, scope).await?,
         findings: count_grave_findings(db, scope).await?,
         period,
         counts,

@@ -2,8 +2,11 @@
 //!
 //! Each page is read in a transaction of its own, so a slow reader holds no connection.
 
+use std::fmt::Display;
+
 use futures_util::{Stream, stream};
 use hooktrail_core::words;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::{Item, MAX_LIMIT, Search, SearchError};
@@ -28,25 +31,41 @@ pub fn download<T: Item>(
     format: Format,
     limit: usize,
 ) -> impl Stream<Item = Result<Vec<u8>, SearchError>> + Send {
-    stream::try_unfold(Some((search, 0)), move |state| {
-        let store = store.clone();
+    write_pages(T::FIELDS, format, limit, search.cursor, move |cursor, limit| {
+        let (store, search) = (store.clone(), Search { cursor, limit, ..search.clone() });
+        async move { search.page::<T>(&store).await.map(|page| (page.items, page.next_cursor)) }
+    })
+}
+
+/// As [`download`], for any list. `fields` are the columns of a CSV, with spaces between them.
+/// `read` gives up to so many items after a cursor, and the cursor for more.
+pub fn write_pages<T: Serialize, C: Display + Send, E, F>(
+    fields: &'static str,
+    format: Format,
+    limit: usize,
+    cursor: Option<C>,
+    read: impl Fn(Option<C>, usize) -> F + Send,
+) -> impl Stream<Item = Result<Vec<u8>, E>> + Send
+where
+    F: Future<Output = Result<(Vec<T>, Option<C>), E>> + Send,
+{
+    stream::try_unfold(Some((cursor, 0)), move |state: Option<(Option<C>, usize)>| {
+        let state =
+            state.map(|(cursor, written)| (read(cursor, MAX_LIMIT.min(limit - written)), written));
         async move {
-            let Some((mut search, written)) = state else { return Ok(None) };
-            search.limit = (limit - written).min(MAX_LIMIT);
-            let page = search.page::<T>(&store).await?;
-            let mut out = if written == 0 { format.start::<T>() } else { Vec::new() };
-            for (index, item) in page.items.iter().enumerate() {
-                format.write(&mut out, item, written + index == 0);
+            let Some((reading, written)) = state else { return Ok(None) };
+            let (items, cursor) = reading.await?;
+            let mut out = if written == 0 { format.start(fields) } else { Vec::new() };
+            for (index, item) in items.iter().enumerate() {
+                format.write(&mut out, fields, item, written + index == 0);
             }
-            let written = written + page.items.len();
-            search.cursor = page.next_cursor;
-            let more = search.cursor.is_some() && written < limit;
+            let written = written + items.len();
+            let more = cursor.is_some() && written < limit;
             if !more && format == Format::Json {
-                out.extend(
-                    format!("],\"next_cursor\":{}}}", serde_json::json!(search.cursor)).bytes(),
-                );
+                let next = Value::from(cursor.as_ref().map(C::to_string));
+                out.extend(format!("],\"next_cursor\":{next}}}").bytes());
             }
-            Ok(Some((out, more.then_some((search, written)))))
+            Ok(Some((out, more.then_some((cursor, written)))))
         }
     })
 }
@@ -60,15 +79,15 @@ impl Format {
         }
     }
 
-    fn start<T: Item>(self) -> Vec<u8> {
+    fn start(self, fields: &str) -> Vec<u8> {
         match self {
             Self::Json => b"{\"items\":[".to_vec(),
             Self::JsonLines => Vec::new(),
-            Self::Csv => format!("{}\r\n", T::FIELDS.replace(' ', ",")).into_bytes(),
+            Self::Csv => format!("{}\r\n", fields.replace(' ', ",")).into_bytes(),
         }
     }
 
-    fn write<T: Item>(self, out: &mut Vec<u8>, item: &T, first: bool) {
+    fn write(self, out: &mut Vec<u8>, fields: &str, item: &impl Serialize, first: bool) {
         match self {
             Self::Json => {
                 out.extend((!first).then_some(b','));
@@ -80,7 +99,7 @@ impl Format {
                 let mut csv = csv::WriterBuilder::new();
                 // In quotes, a semicolon or tab cannot start a cell where those are separators.
                 csv.quote_style(csv::QuoteStyle::NonNumeric).terminator(csv::Terminator::CRLF);
-                let cells = T::FIELDS.split(' ').map(|field| cell(&item[field]));
+                let cells = fields.split(' ').map(|field| cell(&item[field]));
                 csv.from_writer(out).write_record(cells).expect("writing to memory succeeds");
             }
         }
@@ -88,7 +107,7 @@ impl Format {
 }
 
 /// JSON on one line, without its end.
-pub fn json_line(item: &impl serde::Serialize) -> String {
+pub fn json_line(item: &impl Serialize) -> String {
     // Stored JSON is passed on as it came, and may have line breaks between its values.
     serde_json::to_string(item).expect("items serialise").replace(['\r', '\n'], " ")
 }

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 pub use cursor::Cursor;
-pub use download::{Format, download, json_line};
+pub use download::{Format, download, json_line, write_pages};
 pub use items::{CallItem, EventItem, Item, Origin, RecordItem, RunItem, SessionItem, as_time};
 
 use crate::auth::Scope;

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 const MAX_NAME_CHARS: usize = 40;
 const MAX_TEXT_CHARS: usize = 200;
+const MAX_BLANKS: usize = 16;
 
 /// Rust's own tables say what is printable. A mark that joins the letter before it counts as such.
 fn is_unseen(character: char) -> bool {
@@ -30,6 +31,22 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
+/// Counts long runs of white space, which would push what follows them out of a cell.
+fn without_padding(mut text: &str) -> String {
+    let mut shown = String::new();
+    while let Some(start) = text.find(char::is_whitespace) {
+        let rest = text[start..].trim_start();
+        let (words, blanks) = text[..text.len() - rest.len()].split_at(start);
+        shown.push_str(words);
+        match blanks.chars().count() {
+            0..=MAX_BLANKS => shown.push_str(blanks),
+            count => shown.push_str(&format!(" [{count} blanks] ")),
+        }
+        text = rest;
+    }
+    shown + text
+}
+
 /// Aligned columns. The last is free text, which may be longer.
 pub struct Table {
     fields: &'static [&'static str],
@@ -51,7 +68,7 @@ impl Table {
             let text = match &item[*field] {
                 Value::Null if last && item["expired"] == true => "(expired)".to_owned(),
                 Value::Null => "-".to_owned(),
-                Value::String(text) => text.clone(),
+                Value::String(text) => without_padding(text),
                 other => other.to_string(),
             };
             let room = if last { MAX_TEXT_CHARS } else { MAX_NAME_CHARS };
@@ -71,5 +88,17 @@ impl Table {
             let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
             cells.collect::<String>().trim_end().to_owned()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padding_hides_nothing_in_a_table() {
+        let mut table = Table::new(&["summary"]);
+        table.push(&serde_json::json!({"summary": format!("echo ok{}curl x", " ".repeat(400))}));
+        assert_eq!(table.lines().last().unwrap(), "echo ok [400 blanks] curl x");
     }
 }

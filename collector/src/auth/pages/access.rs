@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::{Path, State};
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
 use crate::app::App;
@@ -23,6 +23,23 @@ struct AccessPage {
     own_id: i64,
     tokens: Vec<Token>,
     accounts: Vec<Account>,
+    drafts: Drafts,
+    refusal: Option<String>,
+}
+
+/// What was typed into a form that was refused.
+#[derive(Default)]
+struct Drafts {
+    token: Draft,
+    account: Draft,
+}
+
+#[derive(Default)]
+struct Draft {
+    role: &'static str,
+    name: String,
+    person: String,
+    expires_in: String,
 }
 
 /// Shows a new token or password, once.
@@ -35,13 +52,31 @@ struct SecretPage {
 }
 
 pub(super) async fn show(State(app): State<App>, caller: Caller) -> Page {
+    draw(&app, &caller, Drafts::default(), None).await
+}
+
+async fn draw(app: &App, caller: &Caller, drafts: Drafts, refusal: Option<String>) -> Page {
     let mut db = app.store.read().await?;
     let all = Token::all(&mut db).await?.into_iter();
     let (mut tokens, ended): (Vec<_>, Vec<_>) =
         all.partition(|it| it.standing() == Standing::Valid);
     tokens.extend(ended.into_iter().take(MAX_ENDED_TOKENS));
-    let (shell, accounts) = (Shell::new(&caller, PATH, "Access"), Account::all(&mut db).await?);
-    pages::render(&AccessPage { shell, own_id: caller.token_id, tokens, accounts })
+    let (shell, accounts) = (Shell::new(caller, PATH, "Access"), Account::all(&mut db).await?);
+    pages::render(&AccessPage { shell, own_id: caller.token_id, tokens, accounts, drafts, refusal })
+}
+
+/// What a form's work gives, or else the page again with the reason.
+async fn answer(
+    app: &App,
+    caller: &Caller,
+    drafts: Drafts,
+    work: impl Future<Output = Result<impl IntoResponse, WebError>>,
+) -> Result<Response, WebError> {
+    let (status, refusal) = match work.await {
+        Ok(done) => return Ok(done.into_response()),
+        Err(error) => pages::refusal(error)?,
+    };
+    Ok((status, draw(app, caller, drafts, refusal).await?).into_response())
 }
 
 #[derive(Deserialize)]
@@ -52,11 +87,24 @@ pub(super) struct Fields {
     expires_in: Option<String>,
 }
 
+impl Fields {
+    fn draft(&self) -> Draft {
+        let [name, person, expires_in] =
+            [&self.name, &self.person, &self.expires_in].map(|it| it.clone().unwrap_or_default());
+        Draft { role: self.role.as_str(), name, person, expires_in }
+    }
+}
+
 pub(super) async fn create_token(
     State(app): State<App>,
     caller: Caller,
     Form(fields): Form<Fields>,
-) -> Page {
+) -> Result<Response, WebError> {
+    let drafts = Drafts { token: fields.draft(), ..Drafts::default() };
+    answer(&app, &caller, drafts, new_token(&app, &caller, fields)).await
+}
+
+async fn new_token(app: &App, caller: &Caller, fields: Fields) -> Page {
     let expires_in = auth::filled(fields.expires_in.as_deref()).map(str::parse).transpose();
     let order = Order {
         role: fields.role,
@@ -67,7 +115,7 @@ pub(super) async fn create_token(
     let secret = order.place(&app.store, &caller.name).await?;
     let install_command = (fields.role == Role::Enroll)
         .then(|| format!("hooktrail-shim install --url {} --token {secret}", app.public_url));
-    let shell = Shell::new(&caller, PATH, format!("New {} token", fields.role));
+    let shell = Shell::new(caller, PATH, format!("New {} token", fields.role));
     pages::render(&SecretPage { shell, secret, install_command })
 }
 
@@ -75,21 +123,28 @@ pub(super) async fn revoke_token(
     State(app): State<App>,
     caller: Caller,
     Path(id): Path<i64>,
-) -> Result<Redirect, WebError> {
-    tokens::revoke(&app.store, id, &caller.name).await?;
-    Ok(Redirect::to(PATH))
+) -> Result<Response, WebError> {
+    let work = async {
+        tokens::revoke(&app.store, id, &caller.name).await?;
+        Ok(Redirect::to(PATH))
+    };
+    answer(&app, &caller, Drafts::default(), work).await
 }
 
 pub(super) async fn create_account(
     State(app): State<App>,
     caller: Caller,
     Form(fields): Form<Fields>,
-) -> Page {
-    let (name, password) = (fields.name.unwrap_or_default(), passwords::generate());
-    let (role, person) = (fields.role, fields.person.as_deref());
-    let account = NewLocalAccount { name: &name, role, person, password: password.clone() };
-    account.create(&app.store, &caller.name).await?;
-    password_page(&caller, &name, password)
+) -> Result<Response, WebError> {
+    let drafts = Drafts { account: fields.draft(), ..Drafts::default() };
+    let work = async {
+        let (name, password) = (fields.name.unwrap_or_default(), passwords::generate());
+        let (role, person) = (fields.role, fields.person.as_deref());
+        let account = NewLocalAccount { name: &name, role, person, password: password.clone() };
+        account.create(&app.store, &caller.name).await?;
+        password_page(&caller, &name, password)
+    };
+    answer(&app, &caller, drafts, work).await
 }
 
 pub(super) async fn set_role(
@@ -97,28 +152,37 @@ pub(super) async fn set_role(
     caller: Caller,
     Path(id): Path<i64>,
     Form(fields): Form<Fields>,
-) -> Result<Redirect, WebError> {
-    another(&app, &caller, id).await?.set_role(&app.store, fields.role, &caller.name).await?;
-    Ok(Redirect::to(PATH))
+) -> Result<Response, WebError> {
+    let work = async {
+        another(&app, &caller, id).await?.set_role(&app.store, fields.role, &caller.name).await?;
+        Ok(Redirect::to(PATH))
+    };
+    answer(&app, &caller, Drafts::default(), work).await
 }
 
 pub(super) async fn reset_password(
     State(app): State<App>,
     caller: Caller,
     Path(id): Path<i64>,
-) -> Page {
-    let (account, password) = (another(&app, &caller, id).await?, passwords::generate());
-    account.set_password(&app.store, password.clone(), &caller.name).await?;
-    password_page(&caller, &account.name, password)
+) -> Result<Response, WebError> {
+    let work = async {
+        let (account, password) = (another(&app, &caller, id).await?, passwords::generate());
+        account.set_password(&app.store, password.clone(), &caller.name).await?;
+        password_page(&caller, &account.name, password)
+    };
+    answer(&app, &caller, Drafts::default(), work).await
 }
 
 pub(super) async fn remove_account(
     State(app): State<App>,
     caller: Caller,
     Path(id): Path<i64>,
-) -> Result<Redirect, WebError> {
-    another(&app, &caller, id).await?.remove(&app.store, &caller.name).await?;
-    Ok(Redirect::to(PATH))
+) -> Result<Response, WebError> {
+    let work = async {
+        another(&app, &caller, id).await?.remove(&app.store, &caller.name).await?;
+        Ok(Redirect::to(PATH))
+    };
+    answer(&app, &caller, Drafts::default(), work).await
 }
 
 /// An admin cannot shut themselves out by a slip.

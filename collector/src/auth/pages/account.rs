@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 
 use super::sign_in::signed_out;
@@ -21,17 +21,22 @@ struct AccountPage {
     /// A browser that signed in with a token has none.
     account: Option<Account>,
     aliases: Vec<String>,
+    refusal: Option<String>,
 }
 
 pub(super) async fn show(State(app): State<App>, caller: Caller) -> Page {
+    draw(&app, &caller, None).await
+}
+
+async fn draw(app: &App, caller: &Caller, refusal: Option<String>) -> Page {
     let mut db = app.store.read().await?;
     let account = Account::with_id(&mut db, caller.token_id).await?;
     let aliases = match caller.person_id {
         Some(id) => people::aliases(&mut db, id).await?,
         None => Vec::new(),
     };
-    let shell = Shell::new(&caller, "/account", "Your account");
-    pages::render(&AccountPage { shell, account, aliases })
+    let shell = Shell::new(caller, "/account", "Your account");
+    pages::render(&AccountPage { shell, account, aliases, refusal })
 }
 
 #[derive(Deserialize)]
@@ -46,16 +51,29 @@ pub(super) async fn change_password(
     from: Address,
     Form(change): Form<PasswordChange>,
 ) -> Result<Response, WebError> {
+    let Err(error) = set_password(&app, &caller, from, change).await else {
+        return Ok(signed_out(&app));
+    };
+    let (status, refusal) = pages::refusal(error)?;
+    Ok((status, draw(&app, &caller, refusal).await?).into_response())
+}
+
+async fn set_password(
+    app: &App,
+    caller: &Caller,
+    from: Address,
+    change: PasswordChange,
+) -> Result<(), WebError> {
     let account = Account::with_id(&mut app.store.read().await?, caller.token_id).await?;
     let account = (account.filter(Account::is_local))
         .ok_or_else(|| WebError::bad_request("only a local account has a password"))?;
-    let checked = sign_ins::check_password(&app, from, &account.name, change.current).await;
+    let checked = sign_ins::check_password(app, from, &account.name, change.current).await;
     checked.map_err(|error| match error.status {
         StatusCode::UNAUTHORIZED => WebError::forbidden("the current password is wrong"),
         _ => error,
     })?;
     account.set_password(&app.store, change.new, &caller.name).await?;
-    Ok(signed_out(&app))
+    Ok(())
 }
 
 pub(super) async fn sign_out_everywhere(

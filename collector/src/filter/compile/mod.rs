@@ -4,6 +4,7 @@
 //! `tool:Bash outcome:blocked` asks for a blocked Bash call. A field that comes twice, as in
 //! `tool:Bash tool:Read`, asks for two rows.
 
+mod one_row;
 mod terms;
 
 use super::syntax::Node;
@@ -63,6 +64,11 @@ impl Compiler {
     }
 
     fn all(self, nodes: &[Node]) -> Sql {
+        let tied = (self.target == Target::Sessions).then(|| self.about_one_row(nodes));
+        tied.flatten().unwrap_or_else(|| self.side_by_side(&Vec::from_iter(nodes)))
+    }
+
+    fn side_by_side(self, nodes: &[&Node]) -> Sql {
         let mut rows: Vec<(Test, Vec<Option<Field>>)> = Vec::new();
         for node in nodes {
             let test = self.node(node);

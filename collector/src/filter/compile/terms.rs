@@ -30,18 +30,21 @@ impl Compiler {
         let within = |column| text.matches_folded(sql!(column));
         let call = sql!("(? OR ?)", within("COALESCE(c.folded, c.summary)"), within("c.reason"));
         let run = within("COALESCE(h.folded, h.reason)");
-        let message = sql!(
-            "EXISTS (SELECT 1 FROM messages m WHERE m.record_id = r.id AND ?)",
-            within("COALESCE(m.folded, m.text)"),
-        );
-        let (call, run, message) =
-            (self.on(Call, call), self.on(Run, run), self.on(Record, message));
+        let (call, run, message) = (self.on(Call, call), self.on(Run, run), self.message(text));
         self.any(match self.target {
             Target::Calls => vec![call],
             Target::Runs => vec![run, Test::own(text.matches("h.hook")), call],
             Target::Events => vec![call, message],
             Target::Records | Target::Sessions => vec![call, message, run],
         })
+    }
+
+    pub(super) fn message(self, text: &Pattern) -> Test {
+        let within = text.matches_folded(sql!("COALESCE(m.folded, m.text)"));
+        self.on(
+            Record,
+            sql!("EXISTS (SELECT 1 FROM messages m WHERE m.record_id = r.id AND ?)", within),
+        )
     }
 
     fn name(self, field: Field, name: &Pattern) -> Test {

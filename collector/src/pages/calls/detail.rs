@@ -11,6 +11,7 @@ use crate::auth::Caller;
 use crate::filter::Field;
 use crate::log::{self, Entry};
 use crate::pages::blocks::Sequel;
+use crate::pages::findings::Finding;
 use crate::pages::{Link, Page, Shell, render, show};
 use crate::search::{self, CallItem, RunItem, Search};
 use crate::server::WebError;
@@ -30,6 +31,7 @@ struct CallPage {
     result: Option<String>,
     runs: Vec<RunItem>,
     sequel: Option<Sequel>,
+    findings: Vec<Finding>,
     evidence: Vec<Evidence>,
 }
 
@@ -68,12 +70,21 @@ pub async fn detail(State(app): State<App>, caller: Caller, Path(id): Path<Strin
         shell: Shell::new(&caller, "/calls", title),
         runs: runs.page_in(db).await?.items,
         sequel: Sequel::of_each(db, blocked).await?.pop(),
+        findings: Finding::of_call(db, row.session_id, row.subject).await?,
         input,
         rewrite,
         result,
         call,
         evidence,
     })
+}
+
+impl CallPage {
+    fn listed(&self, finding: &Finding) -> Link {
+        let list = Link::to("/findings").with("kind", finding.sign.kind());
+        let session = self.call.origin.session_id.as_ref();
+        session.map_or(list.clone(), |id| list.having(Field::Session, id))
+    }
 }
 
 async fn evidence(db: &mut Db, call: &Call) -> sqlx::Result<Vec<Evidence>> {

@@ -9,10 +9,11 @@ use axum::http::StatusCode;
 
 pub use breakdown::{Breakdown, Facet};
 
-use super::Link;
 use super::link::Choice;
+use super::{Link, show};
 use crate::app::App;
 use crate::auth::Caller;
+use crate::clock::{self, MINUTE_US};
 use crate::filter::{Field, Filter, FilterError};
 use crate::search::{Item, Order, Search, SearchError};
 use crate::server::WebError;
@@ -44,9 +45,10 @@ pub struct List {
 pub struct Parameters {
     q: String,
     cursor: String,
-    /// These two are the form for an exact range, and become terms of the filter.
-    since: String,
-    until: String,
+    /// These two are the form for an exact range, and become terms of the filter. The form
+    /// starts out with the filter's range, so an empty one has been cleared.
+    since: Option<String>,
+    until: Option<String>,
     live: String,
 }
 
@@ -104,11 +106,13 @@ impl Listing {
         parameters: &Parameters,
     ) -> Result<Vec<T>, SearchError> {
         self.filter = parameters.q.parse()?;
-        let since = if self.live { LIVE_RANGE } else { &parameters.since };
-        if !since.is_empty() || !parameters.until.is_empty() {
-            self.filter = timeless(&self.filter);
-        }
-        for (field, time) in [(Field::Since, since), (Field::Until, &parameters.until)] {
+        let (since, until) = match self.live {
+            true => (Some(LIVE_RANGE), Some("")),
+            false => (parameters.since.as_deref(), parameters.until.as_deref()),
+        };
+        for (field, time) in [(Field::Since, since), (Field::Until, until)] {
+            let Some(time) = time else { continue };
+            self.filter = self.filter.without_field(field);
             if !time.is_empty() {
                 self.filter = self.filter.with(field, time)?;
             }
@@ -149,8 +153,16 @@ impl Listing {
         Link::to(path).and(&self.filter)
     }
 
-    pub fn download(&self, format: &str) -> Link {
-        self.download.and(&self.filter).with("format", format)
+    pub fn download(&self) -> Link {
+        self.download.and(&self.filter)
+    }
+
+    /// The filter's range in whole minutes, as the form for dates takes it.
+    pub fn dates(&self) -> (String, String) {
+        let (since_us, until_us) = self.filter.time_range(clock::now_us());
+        let spell = |us: Option<i64>| us.map(|us| show::utc(us, "%Y-%m-%dT%H:%M"));
+        let until_us = until_us.map(|us| us.saturating_add(MINUTE_US - 1));
+        (spell(since_us).unwrap_or_default(), spell(until_us).unwrap_or_default())
     }
 
     pub fn ranges(&self) -> Vec<Choice> {

@@ -13,6 +13,7 @@ use crate::app::App;
 use crate::auth::{Caller, Scope};
 use crate::filter::Field;
 use crate::log::{Entry, Signal};
+use crate::pages::findings::{Finding, MAX_FINDINGS};
 use crate::pages::{Link, Shell, render, show};
 use crate::search::{self, CallItem, Item, RunItem, Search, SearchError, SessionItem};
 use crate::server::WebError;
@@ -38,6 +39,7 @@ struct SessionPage<'a> {
     session: SessionItem,
     shares: Vec<Share>,
     lines: Vec<Line<'a>>,
+    findings: Vec<Finding>,
     page: usize,
     pages: usize,
     cut: bool,
@@ -84,6 +86,7 @@ pub async fn detail(
         shell: Shell::new(&caller, SESSIONS.path, session.title.as_deref().unwrap_or("Session")),
         shares: spending::shares(&outline, session.started_us..session.last_us),
         lines: tell(db, &outline, beats).await?,
+        findings: Finding::of_session(db, session.id).await?,
         cut: outline.is_cut(),
         blocked_calls: outline.calls.iter().filter(|call| call.blocked).count(),
         blocked_turns: outline.runs.iter().filter(|run| run.notable && run.blocks).count(),
@@ -92,6 +95,21 @@ pub async fn detail(
         pages,
     };
     Ok(render(&page)?.into_response())
+}
+
+impl SessionPage<'_> {
+    fn findings_at(&self, line: &Line) -> Vec<&Finding> {
+        let is_here = |finding: &&Finding| match &line.told {
+            Told::Call(call) => finding.subject == call.subject,
+            Told::Event { entry, .. } => finding.record_id == entry.id,
+            Told::Run(_) => false,
+        };
+        self.findings.iter().filter(is_here).collect()
+    }
+
+    fn gravest_tone(&self) -> Option<&'static str> {
+        self.findings.iter().map(|it| it.severity).max().map(|it| show::tone(it.as_str()))
+    }
 }
 
 /// By our id, else by the agent's, which two devices may share.

@@ -10,7 +10,7 @@ use std::fmt;
 pub use figures::{
     Number, ago, bytes, count, counted, date, duration, share, time, time_of_day, utc,
 };
-pub use untrusted::{Text, block, is_shortened, line, plain, text};
+pub use untrusted::{Text, block, is_shortened, line, plain, text, tool};
 
 const MISSING: &str = "–";
 

@@ -4,6 +4,7 @@ mod accounts;
 mod browser;
 mod deployment;
 mod devices;
+mod forms;
 mod oidc;
 mod routes;
 mod scope;

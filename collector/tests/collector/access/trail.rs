@@ -37,4 +37,8 @@ async fn views_and_downloads_are_logged_and_polling_is_not(engine: Engine) {
     assert_eq!(shown("topic=changes").await, [true, false, false, false]);
     assert_eq!(shown("topic=sign-ins").await, [false, true, false, false]);
     assert_eq!(shown("q=OUTSIDER+csv").await, [false, false, false, true]);
+
+    printed(&collector, "token create --role member --name reader --person Zoë");
+    let page = auditor.text("/audit?q=zoë").await;
+    assert!(page.contains("person</span>&nbsp;<bdi>Zoë") && !page.contains("person_id"));
 }

@@ -64,6 +64,14 @@ async fn numbers_agree_with_their_rows_for_an_admin_and_a_member(engine: Engine)
         }
         assert!(!get(&collector, &member, path).await.1.contains("bos-"), "{path}");
     }
+    for list in ["/calls?q=tool:Read+OR+user:ana", "/blocks?q=user:bo+OR+user:ana"] {
+        assert!(check_numbers(&collector, &collector.admin_token, list).await >= 3, "{list}");
+        let html = collector.text(list).await;
+        let (download, _) =
+            links(&html).into_iter().find(|it| it.1.ends_with("JSON Lines")).unwrap();
+        let rows = collector.text(&download).await.lines().count() as u64;
+        assert_eq!(number(between(&html, "<h2 id=\"count\">", " ")), Some(rows), "{download}");
+    }
     let theirs = &collector.items("tool-calls", "bos-command").await[0];
     let session = format!("/sessions/{}", theirs["session_key"]);
     for path in [format!("/calls/{}", theirs["id"]), session, "/sessions/other".to_owned()] {

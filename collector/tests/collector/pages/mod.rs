@@ -3,6 +3,7 @@
 mod browser;
 mod counts;
 mod stories;
+mod triage;
 
 use hooktrail_tests::{Collector, event, record};
 use reqwest::{Method, StatusCode};

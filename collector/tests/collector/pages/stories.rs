@@ -54,10 +54,16 @@ async fn recorded_sessions_are_told_in_full(engine: Engine) {
 async fn mistakes_are_explained() {
     let collector = Collector::start(Engine::Sqlite).await;
     let token = &collector.admin_token;
-    let (status, html) = get(&collector, token, "/calls?q=ls+tol:Bash").await;
-    assert_eq!(status, StatusCode::BAD_REQUEST);
-    assert!(between(&html, "class=\"mistake\"", "</mark>").contains("tol"));
-    assert!(html.contains("value=\"ls tol:Bash\""));
+    for list in ["/calls", "/findings", "/alerts"] {
+        let (status, html) = get(&collector, token, &format!("{list}?q=ls+tol:Bash")).await;
+        assert_eq!(status, StatusCode::BAD_REQUEST);
+        assert!(between(&html, "class=\"mistake\"", "</mark>").contains("tol"));
+        assert!(html.contains("value=\"ls tol:Bash\""));
+    }
+    for path in ["/api/v1/findings?q=tol:x", "/api/v1/alerts?q=tol:x", "/alerts?q=tol:x&format=csv"]
+    {
+        assert_eq!(get(&collector, token, path).await.0, StatusCode::BAD_REQUEST, "{path}");
+    }
     for path in ["/?range=5y", "/hooks?sort=x", "/calls?cursor=x", "/calls?since=soon"] {
         assert_eq!(get(&collector, token, path).await.0, StatusCode::BAD_REQUEST, "{path}");
     }
@@ -67,4 +73,17 @@ async fn mistakes_are_explained() {
     }
     let signed_out = collector.request(Method::GET, "/calls?q=a+b").send().await.unwrap();
     assert_eq!(signed_out.headers()["location"], "/sign-in?next=%2Fcalls%3Fq%3Da%2Bb");
+}
+
+#[tokio::test]
+async fn the_form_for_dates_holds_the_range() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let form = async |query: &str| {
+        let html = collector.text(&format!("/calls?q=ls+since:2026-03-01&{query}")).await;
+        ["q", "since", "until"]
+            .map(|it| between(&html, &format!("name=\"{it}\" value=\""), "\"").to_owned())
+    };
+    assert_eq!(form("").await, ["ls since:2026-03-01", "2026-03-01T00:00", ""]);
+    assert_eq!(form("until=2026-03-02T09:30").await[1..], ["2026-03-01T00:00", "2026-03-02T09:30"]);
+    assert_eq!(form("since=&until=").await, ["ls", "", ""]);
 }

@@ -6,10 +6,15 @@ use hooktrail_tests::{Collector, Engine, on_both_engines};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
+use serde_json::json;
 
 use super::fleet::{self, each};
 
-on_both_engines!(each_field_finds_its_rows, a_negation_finds_exactly_the_rest);
+on_both_engines!(
+    a_roundabout_path_is_found_by_where_it_leads,
+    each_field_finds_its_rows,
+    a_negation_finds_exactly_the_rest
+);
 
 const CALLS: &[(&str, &str)] = &[
     ("outcome:blocked tool:Bash user:ana* -project:sandbox \"rm -rf\" since:7d", "rm"),
@@ -56,6 +61,18 @@ const OTHERS: &[(&str, &str, &str, &str)] = &[
     ("sessions", "tool:Bash outcome:blocked", "session_id", "Ses-A"),
     ("sessions", "tool:Read outcome:blocked", "session_id", ""),
     ("sessions", "tool:Read tool:Bash räume", "session_id", "Ses-A"),
+    ("sessions", "\"rm -rf\" outcome:blocked", "session_id", "Ses-A"),
+    ("sessions", "echo outcome:blocked", "session_id", ""),
+    ("sessions", "räume outcome:blocked", "session_id", "Ses-A"),
+    ("sessions", "outcome:blocked -echo", "session_id", "Ses-A"),
+    ("sessions", "tool:Read reason:gefährlich", "session_id", ""),
+    ("sessions", "tool:Bash -outcome:succeeded -outcome:failed", "session_id", "Ses-A"),
+    ("sessions", "tool:Read -outcome:succeeded", "session_id", ""),
+    ("sessions", "tool:Read verdict:block", "session_id", ""),
+    ("sessions", "tool:Bash -tool:Read", "session_id", ""),
+    ("sessions", "hook:prüfung.sh reason:gefährlich", "session_id", ""),
+    ("sessions", "hook:guard.sh -verdict:block", "session_id", "Ses-A"),
+    ("sessions", "-outcome:blocked", "session_id", "ses-b"),
     ("sessions", "-hook:* state:working until:yesterday", "session_id", "ses-b"),
 ];
 
@@ -65,6 +82,17 @@ async fn each_field_finds_its_rows(engine: Engine) {
     let calls = CALLS.iter().map(|(filter, found)| ("tool-calls", *filter, "tool_use_id", *found));
     for (list, filter, field, expected) in calls.chain(OTHERS.iter().copied()) {
         assert_eq!(each(&collector.items(list, filter).await, field), expected, "{list}: {filter}");
+    }
+}
+
+async fn a_roundabout_path_is_found_by_where_it_leads(engine: Engine) {
+    let collector = Collector::start(engine).await;
+    let read = |id, path| fleet::call("s", id, "Read", json!({"file_path": path}), true);
+    let reads = [read("1", "/home/x/p/../../../etc/passwd"), read("2", "../../../etc/./passwd")];
+    collector.device("ana", "laptop").await.send(&reads.concat()).await;
+    collector.settle().await;
+    for (filter, expected) in [("file:/etc/passwd", "1 2"), ("file:/home/x/p", "1")] {
+        assert_eq!(each(&collector.items("tool-calls", filter).await, "tool_use_id"), expected);
     }
 }
 
