@@ -145,12 +145,12 @@ main.tf «variable "db_password" {»\n  «type = string»\n  default = "<!symbol
 main.tf «provider "azurerm" {»\n  client_secret   = "<!opaque>"\n  «tenant_id = "<?uuid>"»\n}
 app.properties «spring.datasource.username=app»\n«spring.datasource.password=»<!symbols>\n
 kafka.properties «sasl.jaas.config=PlainLoginModule required username="app"» password="<!plain>";
-.pgpass «<?host>:5432:shop:<?user>:»<!plain>\n
+.pgpass «<?host>:»5432:shop:<?user>:<!plain>\n
 .git-credentials https://<?user>:<!plain>@«<?host>»\n
-.pypirc «[pypi]»\n«username = __token__»\npassword = <!opaque>\n
+.pypirc «[pypi]»\n«username =» __token__\npassword = <!opaque>\n
 .htpasswd «<?user>:»$apr1$<!hex>\n
-.s3cfg «[default]»\n«host_base = <?host>»\nsecret_key = <!aws>\n
-.env «APP_NAME=Shop»\n«PORT=3000»\nMAIL_PW=<!plain>\nINTERNAL_SIGNER=<!hex>\n
+.s3cfg «[default]»\n«host_base =» <?host>\nsecret_key = <!aws>\n
+.env «APP_NAME=»Shop\n«PORT=»3000\nMAIL_PW=<!plain>\nINTERNAL_SIGNER=<!hex>\n
 wp-config.php «define( 'DB_PASSWORD',» '<!symbols>' );\n«define( 'DB_HOST', 'localhost' );»
 config.php «'username' => 'app',»\n'password' => '<!symbols>',
 mailer.rb «user_name: "app",»\n:password => "<!symbols>",

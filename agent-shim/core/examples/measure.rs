@@ -19,6 +19,7 @@ const HOSTILE: &[&str] = &[
     "name: token ", "<password>", "sk-", "eyJ-", "a_", "://a:", "curl ", "mysql \"", "echo | ",
     "Cookie: a=b; ", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "data:\n", "$6$",
     "token=[redacted:token]", ":*:", "login(a,", "data:image/png;base64,", "hooks.slack.com/",
+    "a -p ", "token\"a\"", "client(\"",
 ];
 
 fn main() -> io::Result<()> {

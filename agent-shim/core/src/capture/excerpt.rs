@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::budget::Budget;
 use super::patch;
-use crate::redact::marker::{Marker, Why};
+use crate::redact::marker::{self, Marker, Why};
 use crate::redact::{Counts, Reading, Redactor, Secret, media};
 
 const MARGIN: usize = 32 << 10;
@@ -91,7 +91,8 @@ impl Excerpt<'_> {
             tail = text[tail..].find('\n').map_or(text.len(), |at| tail + at + 1);
             tail = outside(&secrets, tail, |range| range.end);
         }
-        let tail = tail.max(head);
+        let head = marker_round(text, head).map_or(head, |it| it.start);
+        let tail = marker_round(text, tail).map_or(tail, |it| it.end).max(head);
         copy(0..head, &mut result);
         if is_patch && !patch::is_patch(&result) {
             result = "*** Begin Patch".to_owned();
@@ -132,6 +133,14 @@ impl Excerpt<'_> {
         }
         secrets
     }
+}
+
+/// The marker of an earlier step that a cut at `at` would split. Half of one would read as text.
+fn marker_round(text: &str, at: usize) -> Option<Range<usize>> {
+    let window = text.floor_char_boundary(at.saturating_sub(4 * MARKER_ROOM));
+    let start = window + text[window..at].rfind('[')?;
+    let (_, length) = marker::read(&text[start..])?;
+    (start + length > at).then_some(start..start + length)
 }
 
 /// The longest start of `text` that takes at most `share` bytes with its secrets replaced.

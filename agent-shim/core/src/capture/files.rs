@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::{fields, glob, patch};
-use crate::redact::names::{self, Proof};
 
 /// Paths past this many in one call are not looked at.
 const MAX_PATHS: usize = 4096;
@@ -29,6 +28,7 @@ const NAMES: &[&str] = &[
     "credentials.toml", "credentials.y*ml", "credentials.csv", "*_accesskeys.csv", "secrets.json",
     "secrets.toml", "secrets.y*ml", "secrets.properties", "client_secret*.json",
     "service*account*.json", "application_default_credentials.json", "*.secret", "*.token",
+    "*.password", "*.passwd", "*.pass", "*.pwd", "userlist.txt", "kaggle.json", "password.txt", "passwords.txt",
 ];
 
 #[rustfmt::skip]
@@ -176,21 +176,9 @@ impl<'a> Touched<'a> {
             .count()
             > 1
     }
-
-    /// `echo $DB_PASSWORD`, `gh auth token`, `aws ecr get-login-password`
-    pub fn asks_for_secret(&self) -> bool {
-        const VERBS: &str = "echo printenv auth get get-login-password print-access-token \
-            get-secret-value access read show find-generic-password";
-        let words = || words(self.command).take(32);
-        let is_secret = |word: &str| {
-            let name = names::classify(word.trim_end_matches('}').as_bytes());
-            name.is_some_and(|it| it.proof <= Proof::Mixed)
-        };
-        words().any(|word| VERBS.split(' ').any(|it| it == word)) && words().any(is_secret)
-    }
 }
 
-fn words(command: &str) -> impl Iterator<Item = &str> {
+pub fn words(command: &str) -> impl Iterator<Item = &str> {
     let words = command.split(|it: char| it.is_whitespace() || "\"'`;|&<>()={},".contains(it));
     words.filter(|word| !word.is_empty()).map(|word| word.trim_end_matches('*'))
 }

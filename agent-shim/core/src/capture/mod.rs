@@ -9,6 +9,7 @@ mod excerpt;
 mod fields;
 mod files;
 mod glob;
+mod hints;
 mod listing;
 mod outline;
 mod parse;

@@ -1,34 +1,57 @@
-//! The outline of a credential file: its names, its structure and its plainly harmless settings.
+//! The outline of a credential file: its names, its structure, and where its secrets lead.
 //!
-//! Elsewhere a value stays unless it looks secret. Here it goes unless it looks harmless. The
-//! text has been through the redactor already, so recognised secrets keep their markers.
+//! Elsewhere a value stays unless it looks secret. Here it goes, but for switches and the address
+//! that a secret beside it opens. The text has been through the redactor already, so recognised
+//! secrets keep their markers.
 
 use crate::redact::marker::{self, Marker, Why};
 use crate::redact::{looks, names};
 
-/// Last words of the names of settings that say where and who, but open nothing.
-#[rustfmt::skip]
-const HARMLESS_NAMES: &[&str] = &[
-    "host", "hosts", "hostname", "server", "servers", "machine", "address", "addr", "ip", "ips",
-    "allowedips", "dns", "port", "domain", "endpoint", "url", "uri", "registry", "repository",
-    "proxy", "region", "zone", "location", "user", "username", "login", "email", "account", "name",
-    "database", "db", "dbname", "schema", "bucket", "project", "org", "organization", "namespace",
-    "cluster", "context", "profile", "env", "environment", "stage", "mode", "level", "type", "kind",
-    "version", "output", "format", "protocol", "provider", "driver", "adapter", "connection",
-    "scope", "scopes", "locale", "lang", "tz", "timezone", "timeout", "ttl", "size", "workers",
-    "path", "dir", "file", "home", "shell", "store", "helper", "arn", "id", "model", "from", "expiry", "max", "pool", "retries", "interval", "limit",
-    "base",
-];
-/// Settings that run a program, which an audit must see.
+/// Whole names of settings that say what a file's secrets open.
+const ADDRESSES: &[&str] =
+    &["host", "machine", "port", "region", "registry", "current-context", "name"];
+/// Settings that run a program.
 const PROGRAM_NAMES: &[&str] = &["command", "cmd", "process", "args", "exec"];
-const HARMLESS_VALUES: &[&str] =
-    &["true", "false", "yes", "no", "on", "off", "null", "none", "localhost"];
+const SWITCHES: &[&str] = &["true", "false", "yes", "no", "on", "off", "null", "none"];
 /// Lines of `.netrc`, `.msmtprc` and the like, which put a space between name and value.
 const SPACED_NAMES: &[&str] =
     &["machine", "login", "default", "host", "port", "user", "remote", "proto", "dev", "from"];
+/// A comment of this many words is a label, such as `# old value`.
+const NOTE_WORDS: usize = 2;
+/// Hosts are looked up among this many secrets' names.
+const MAX_SECRETS: usize = 64;
 
-/// With `mixed`, other output may stand between the file's lines, and plain words of it stay.
-pub fn outline(text: &str, mixed: bool) -> String {
+/// How the text came into the event.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Read,
+    /// Other output may stand between the file's lines, and plain words of it stay.
+    Mixed,
+    /// The agent wrote it, so an audit must see any code that it planted.
+    Written,
+}
+
+struct File<'a> {
+    source: Source,
+    /// The first lines that hold a secret.
+    secrets: Vec<&'a str>,
+}
+
+impl File<'_> {
+    /// `host` beside any secret, or `DB_HOST` beside `DB_PASSWORD`.
+    fn is_address(&self, name: &str) -> bool {
+        let owner = name.strip_suffix("HOST").or(name.strip_suffix("host"));
+        match owner.filter(|it| !it.is_empty()) {
+            Some(owner) => self.secrets.iter().any(|line| line.starts_with(owner)),
+            None => !self.secrets.is_empty() && ADDRESSES.contains(&name),
+        }
+    }
+}
+
+pub fn outline(text: &str, source: Source) -> String {
+    let secrets = text.lines().filter(|line| line.contains("[redacted:")).take(MAX_SECRETS);
+    let secrets = secrets.map(|line| line[margin(line)..].trim_start_matches("export ")).collect();
+    let file = File { source, secrets };
     let mut result = String::with_capacity(text.len());
     let mut open_quote = None;
     for line in text.split_inclusive('\n') {
@@ -41,7 +64,7 @@ pub fn outline(text: &str, mixed: bool) -> String {
         } else {
             open_quote =
                 open_quote.filter(|quote| !content.contains(*quote)).or(opens_quote(content));
-            outline_line(content, mixed, &mut result);
+            outline_line(content, &file, &mut result);
         }
         result.push_str(end);
     }
@@ -74,7 +97,7 @@ fn margin(line: &str) -> usize {
     line.len() - rest.trim_start_matches([' ', '\t', '+', '-', '\u{feff}']).len()
 }
 
-fn outline_line(line: &str, mixed: bool, result: &mut String) {
+fn outline_line(line: &str, file: &File, result: &mut String) {
     let comment = line.starts_with(['#', ';']) || line.starts_with("// ");
     let setting = line.trim_start_matches(['#', ';', ' ']);
     let first_word = line.split_whitespace().next().unwrap_or_default();
@@ -83,17 +106,18 @@ fn outline_line(line: &str, mixed: bool, result: &mut String) {
     if is_armour(line) || is_hunk || only_markers(line) {
         result.push_str(line);
     } else if line.starts_with(['{', '[', '"']) && line.contains("\":") {
-        outline_json(line, result);
+        outline_json(line, file, result);
     } else if let Some((name, value)) = split_setting(setting) {
         result.push_str(&line[..line.len() - value.len()]);
-        push_value(name, value, result);
+        push_value(name, value, file, result);
     } else if SPACED_NAMES.contains(&first_word) {
-        push_spaced(line, result);
-    } else if is_url(line) {
+        push_spaced(line, file, result);
+    } else if is_url(line) && line.contains("[redacted:") {
         push_url(line, result);
     } else if comment {
         // A note about a secret may well spell it out, and a lone word may be an old one.
-        let is_note = setting.contains(' ')
+        let is_note = file.source == Source::Written
+            && setting.split(' ').count() == NOTE_WORDS
             && !line.split(' ').any(|it| names::is_mentioned_in(it.as_bytes()));
         push_words(line, result, |word| {
             let letters = word.trim_matches(['#', ';', '.', '(', ')']);
@@ -105,12 +129,13 @@ fn outline_line(line: &str, mixed: bool, result: &mut String) {
     } else if is_section {
         push_words(line, result, is_not_random);
     } else if line.contains("[redacted:") {
-        // What stands before a secret says whose it is; what follows may be more of it.
-        let (before, after) = line.split_at(line.find("[redacted:").unwrap_or(0));
-        push_words(before, result, is_not_random);
-        push_words(after, result, str::is_empty);
-    } else if is_code(line)
-        || mixed && line.contains(|it: char| it.is_uppercase() || " ./".contains(it))
+        // A line's first word says where its secret leads; what follows may be more of it.
+        let first = line.find([' ', '\t', ':', '[']).unwrap_or(0);
+        push_words(&line[..first], result, is_not_random);
+        push_words(&line[first..], result, str::is_empty);
+    } else if file.source == Source::Written && is_code(line)
+        || file.source == Source::Mixed
+            && line.contains(|it: char| it.is_uppercase() || " ./".contains(it))
     {
         push_plain_words(line, result);
     } else {
@@ -118,8 +143,8 @@ fn outline_line(line: &str, mixed: bool, result: &mut String) {
     }
 }
 
-/// `machine HOST login USER password …`: only the word after a harmless name stays.
-fn push_spaced(line: &str, result: &mut String) {
+/// `machine HOST login USER password …`: only names and an address stay.
+fn push_spaced(line: &str, file: &File, result: &mut String) {
     let mut is_due = false;
     for span in marker::spans(line) {
         if span.marker.is_some() {
@@ -132,25 +157,20 @@ fn push_spaced(line: &str, result: &mut String) {
             let is_name = SPACED_NAMES.contains(&word);
             let stays = is_name || word == "password" || is_due;
             push_words(piece, result, |it| it.is_empty() || stays && is_not_random(it));
-            is_due = is_name || is_due && word.is_empty();
+            is_due = is_name && file.is_address(word) || is_due && word.is_empty();
         }
     }
 }
 
-/// Keeps where a URL leads. Its query, a lone user and odd parts of its path may be a key.
+/// Keeps a URL's scheme and host.
 fn push_url(url: &str, result: &mut String) {
     let start = url.find("://").map_or(0, |at| at + 3);
     let path = url[start..].find(['/', '?', '#']).map_or(url.len(), |at| start + at);
-    let query = url[path..].find(['?', '#']).map_or(url.len(), |at| path + at);
     let host = url[start..path].rfind('@').map_or(start, |at| start + at);
-    let has_password = url[start..host].contains(":[redacted:");
     push_words(&url[..start], result, is_not_random);
-    push_words(&url[start..host], result, |word| {
-        word.is_empty() || has_password && is_not_random(word)
-    });
+    push_words(&url[start..host], result, str::is_empty);
     push_words(&url[host..path], result, is_not_random);
-    push_plain_words(&url[path..query], result);
-    push_words(&url[query..], result, str::is_empty);
+    push_words(&url[path..], result, str::is_empty);
 }
 
 fn is_not_random(word: &str) -> bool {
@@ -178,7 +198,7 @@ fn split_setting(line: &str) -> Option<(&str, &str)> {
     is_name.then_some((bare, value))
 }
 
-fn outline_json(line: &str, result: &mut String) {
+fn outline_json(line: &str, file: &File, result: &mut String) {
     let (mut rest, mut name) = (line, "");
     while let Some(open) = rest.find('"') {
         push_between_strings(&rest[..open], result);
@@ -196,7 +216,7 @@ fn outline_json(line: &str, result: &mut String) {
             name = string;
             result.push_str(string);
         } else {
-            push_value(name, string, result);
+            push_value(name, string, file, result);
         }
         result.push_str(&after[..after.len() - rest.len()]);
     }
@@ -204,11 +224,7 @@ fn outline_json(line: &str, result: &mut String) {
 }
 
 fn push_between_strings(text: &str, result: &mut String) {
-    push_words(text, result, |word| is_count(word) || HARMLESS_VALUES.contains(&word));
-}
-
-fn is_count(text: &str) -> bool {
-    text.len() <= 3 && text.bytes().all(|byte| byte.is_ascii_digit())
+    push_words(text, result, |word| word.is_empty() || SWITCHES.contains(&word));
 }
 
 /// `$NAME` or `${NAME}`
@@ -217,39 +233,34 @@ fn is_variable(text: &str) -> bool {
     name.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
 }
 
-fn push_value(name: &str, value: &str, result: &mut String) {
+fn push_value(name: &str, value: &str, file: &File, result: &mut String) {
     let bare = value.trim_matches(['"', '\'', ',', ' ']);
     let last_word = names::last_word(name.as_bytes());
-    let named = |list: &[&str]| list.iter().any(|it| it.as_bytes().eq_ignore_ascii_case(last_word));
-    let secret_name = names::classify(name.as_bytes()).is_some();
+    let is_program = PROGRAM_NAMES.iter().any(|it| it.as_bytes().eq_ignore_ascii_case(last_word));
+    let is_written = file.source == Source::Written;
     let is_one_word =
         marker::spans(bare).all(|it| it.marker.is_some() || !it.text.contains([' ', '\t', ';']));
-    let is_pair = bare.contains('=')
-        || bare.contains(':') && named(&["user", "username", "login", "account"]);
-    let is_place = ["./", "../", "~/", "/etc/", "/home/", "/run/", "/var/"]
-        .iter()
-        .any(|it| bare.starts_with(it));
     let operator = ["; ", " && ", " | "].iter().filter_map(|it| {
         value.find(it).filter(|at| bare.len() == value.len() && is_code(&value[at + it.len()..]))
     });
     let code = operator.chain(value.find("$(")).chain(value.find('`')).min();
     if only_markers(value)
-        || HARMLESS_VALUES.iter().any(|it| it.eq_ignore_ascii_case(bare))
-        || (is_count(bare) && !secret_name)
-        || is_variable(bare)
+        || SWITCHES.iter().any(|it| it.eq_ignore_ascii_case(bare))
+        || is_written && is_variable(bare)
     {
         result.push_str(value);
-    } else if let Some(code) = code {
+    } else if let Some(code) = code.filter(|_| is_written) {
         push_words(&value[..code], result, str::is_empty);
         push_words(&value[code..], result, is_not_random);
-    } else if is_one_word && is_url(bare) {
+    } else if is_one_word && is_url(bare) && (file.is_address(name) || bare.contains("[redacted:"))
+    {
         push_url(value, result);
-    } else if is_one_word && !is_pair && (is_place || named(HARMLESS_NAMES) && !secret_name) {
+    } else if is_one_word && !bare.contains('=') && file.is_address(name) {
         push_words(value, result, is_not_random);
-    } else if named(PROGRAM_NAMES) {
+    } else if is_written && is_program {
         push_plain_words(value, result);
     } else if let Some((setting, _)) = value.split_once(" #") {
-        push_value(name, setting.trim_end(), result);
+        push_value(name, setting.trim_end(), file, result);
         result.push_str(" # ");
         withhold(result);
     } else {

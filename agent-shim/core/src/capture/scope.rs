@@ -6,7 +6,8 @@ use super::budget::Budget;
 use super::files::{self, Touched};
 use super::policy::{Level, Policy};
 use super::walk::BODY_BYTES;
-use super::{Origin, glob};
+use super::{Origin, glob, hints};
+use crate::redact::Hint;
 
 const PATCH_TOOL: &str = "apply_patch";
 
@@ -33,8 +34,8 @@ pub enum Exposure {
     Printed {
         mixed: bool,
     },
-    /// Its command asks for one secret, as `gh auth token` does.
-    Asked,
+    /// It touches no such file, but its command or its file makes secrets likely.
+    Hinted(Hint),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -95,8 +96,10 @@ impl Scope {
             Exposure::File
         } else if has_output && touched.prints(|path| holds_credentials(path, policy)) {
             Exposure::Printed { mixed: touched.runs_several_commands() }
-        } else if has_output && touched.asks_for_secret() {
-            Exposure::Asked
+        } else if has_output && hints::asks_for_secret(touched.command) {
+            Exposure::Hinted(Hint::Answer)
+        } else if let Some(hint) = hints::of_files(&touched, has_output) {
+            Exposure::Hinted(hint)
         } else {
             Exposure::None
         };

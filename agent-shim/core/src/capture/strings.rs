@@ -3,13 +3,13 @@
 use serde_json::{Map, Value};
 
 use super::excerpt::Excerpt;
-use super::outline::outline;
+use super::outline::{Source, outline};
 use super::policy::{CredentialFiles, Level};
 use super::scope::{Exposure, Part, Scope, holds_credentials};
 use super::walk::Walk;
 use super::{fields, listing, patch};
 use crate::redact::marker::{self, Marker, Why};
-use crate::redact::{Reading, Secret, looks};
+use crate::redact::{Hint, Reading, Secret, looks};
 
 const FACT_BYTES: usize = 512;
 const PATH_BYTES: usize = 4 << 10;
@@ -48,20 +48,22 @@ impl Walk<'_> {
             return self.excerpt(text, Reading::Command, cap, room);
         }
         let mut text = self.replace_named(key, &text).unwrap_or(text);
+        if let Exposure::Hinted(hint) = scope.exposure
+            && (scope.part == Part::Output || hint != Hint::Answer && fields::is_file_text(key))
+        {
+            text = self.hinted(text, hint, cap);
+        }
         if is_patch {
             let mut files = 0;
             let is_sensitive = |path: &str| {
                 files += 1;
                 files > PATCH_FILES || holds_credentials(path, policy)
             };
-            let rewrite = |changes: &str| self.contents(changes.to_owned(), false, cap);
+            let rewrite = |changes: &str| self.contents(changes.to_owned(), Source::Written, cap);
             text = patch::rewrite_changes(&text, is_sensitive, rewrite).unwrap_or(text);
-        } else if let Some(mixed) = exposes(key, &text, scope) {
-            text = self.contents(text, mixed, cap);
+        } else if let Some(source) = exposes(key, &text, scope) {
+            text = self.contents(text, source, cap);
         } else if scope.part == Part::Output {
-            if scope.exposure == Exposure::Asked && is_lone_secret(&text) {
-                text = self.replace_named("password", &text).unwrap_or(text);
-            }
             text = self.excerpt(text, Reading::Text, cap, room);
             let Some(outlined) = self.matches_in_credential_files(&text) else { return text };
             (text, self.unsettled) = (outlined, true);
@@ -78,13 +80,23 @@ impl Walk<'_> {
         replaced
     }
 
+    fn hinted(&mut self, text: String, hint: Hint, cap: usize) -> String {
+        if hint == Hint::Answer && is_lone_secret(&text) {
+            return self.replace_named("password", &text).unwrap_or(text);
+        }
+        let text = self.excerpt(text, Reading::Text, cap, usize::MAX);
+        self.budget.charge(16 * text.len());
+        self.unsettled = true;
+        self.capture.redactor.replace_hinted(&text, hint, &mut self.counts)
+    }
+
     pub fn excerpt(&mut self, text: String, reading: Reading, cap: usize, room: usize) -> String {
         Excerpt { redactor: &self.capture.redactor, budget: &self.budget, reading, cap, room }
             .of(text, &mut self.counts)
     }
 
     /// What is kept of the contents of a credential file.
-    fn contents(&mut self, text: String, mixed: bool, cap: usize) -> String {
+    fn contents(&mut self, text: String, source: Source, cap: usize) -> String {
         self.unsettled = true;
         if self.capture.policy.credential_files == CredentialFiles::Withhold
             || self.budget.is_spent()
@@ -94,13 +106,13 @@ impl Walk<'_> {
         let redacted = self.excerpt(text, Reading::Text, cap, usize::MAX);
         self.budget.charge(64 * redacted.len());
         let status = fields::exit_code_line(&redacted).unwrap_or_default();
-        status.to_owned() + &outline(&redacted[status.len()..], mixed)
+        status.to_owned() + &outline(&redacted[status.len()..], source)
     }
 
     fn matches_in_credential_files(&self, text: &str) -> Option<String> {
         let policy = &self.capture.policy;
         let rewrite = |line: &str| match policy.credential_files {
-            CredentialFiles::Outline => outline(line, false),
+            CredentialFiles::Outline => outline(line, Source::Read),
             CredentialFiles::Withhold => {
                 let sign = &line[..usize::from(line.starts_with(['+', '-', ' ']))];
                 format!("{sign}{}\n", Marker::Withheld(Why::CredentialFile))
@@ -116,7 +128,7 @@ impl Walk<'_> {
         else {
             return;
         };
-        let labels = ["name", "Name", "key", "Key", "keyName", "selector", "element"];
+        let labels = ["name", "Name", "key", "Key", "keyName", "label", "selector", "element"];
         let name = labels.iter().find_map(|key| map.get(*key)?.as_str());
         // A browser tool names the field that it types into.
         let name = name.map(|it| it.trim_end_matches(" field").trim_end_matches(" input"));
@@ -172,15 +184,16 @@ impl Walk<'_> {
     }
 }
 
-/// Whether a string holds contents of a credential file and, if so, whether other output may be
-/// mixed in.
-fn exposes(key: &str, text: &str, scope: Scope) -> Option<bool> {
+/// Whether a string holds contents of a credential file and, if so, how they came there.
+fn exposes(key: &str, text: &str, scope: Scope) -> Option<Source> {
     let is_answer = scope.part == Part::Output && !matches!(key, "type" | "mode" | "status");
     let is_written = scope.part == Part::Input && fields::is_file_text(key);
     match scope.exposure {
-        Exposure::File if is_written || is_answer && !is_report(text) => Some(false),
+        Exposure::File if is_written => Some(Source::Written),
+        Exposure::File if is_answer && !is_report(text) => Some(Source::Read),
         Exposure::Printed { mixed } if is_answer => {
-            Some(mixed || key == "stderr" || is_report(text))
+            let is_mixed = mixed || key == "stderr" || is_report(text);
+            Some(if is_mixed { Source::Mixed } else { Source::Read })
         }
         _ => None,
     }

@@ -4,7 +4,10 @@
 //! at a bit set, keyed by the next four bytes without their letter case.
 
 use super::rules::programs::PROGRAMS;
-use super::rules::{assignment, commands, files, headers, infixes, pem, prose, structures, urls};
+use super::rules::{
+    arguments, assignment, commands, files, headers, infixes, nearby, pem, prose, structures,
+    unnamed, urls,
+};
 use super::scan::Scan;
 
 #[derive(Clone, Copy)]
@@ -24,21 +27,33 @@ const RULES: &[(&str, Action)] = &[
     ),
     (
         "cred|salt|pepper|_pat=|_pat:|_pat |_pat\"|jwt|sig=|signature|hmac|sessi|appid|cookie|\
-        _seed|license|_encrypt|ticket",
+        _seed|license|_encrypt|-encrypt|community|-pin |_codes|totp|phrase| pw=|=pw=| pw:|\"pw\"|ticket",
         Action::Name,
     ),
     (
         "contraseña|senha|kennwort|wachtwoord|mot de passe|пароль|密码|密碼|パスワード|비밀번호",
         Action::Rule(assignment::translated_name),
     ),
-    (" as pass| as the | as my | as your | is the | is my ", Action::Rule(prose::value_first)),
+    (
+        " as pass| as the | as my | as your | is the | is my | for the ",
+        Action::Rule(prose::value_first),
+    ),
     (prose::SIGN_INS, Action::Rule(prose::sign_in)),
     (".fill(|.type(|.send_keys(|.sendkeys(", Action::Rule(structures::typed_into_form)),
     (" -p ", Action::Rule(commands::password_after_user)),
+    (" -p | -u | -k | -w ", Action::Rule(arguments::at_flag)),
+    ("&p=|,p=|;p=", Action::Rule(unnamed::one_letter_name)),
+    (unnamed::CALLS, Action::Rule(unnamed::in_call)),
+    (unnamed::DIALOGUES, Action::Rule(unnamed::in_dialogue)),
+    (unnamed::ACCOUNTS, Action::Rule(unnamed::after_account)),
+    ("login=|login: |user=|user = |user: ", Action::Rule(unnamed::user_setting)),
+    ("root:|admin:", Action::Rule(unnamed::account)),
+    (" on >|pragma key|pragma rekey|.user.info", Action::Rule(unnamed::marked)),
+    ("-H '|-H \"|--header ", Action::Rule(headers::custom)),
     ("--user |--user=", Action::Rule(commands::user_with_password)),
     ("--from-literal", Action::Rule(commands::secret_literal)),
     ("\"kty\"", Action::Rule(files::json_web_key)),
-    ("bearer |basic ", Action::Rule(headers::scheme)),
+    ("bearer |basic |SSWS ", Action::Rule(headers::scheme)),
     ("cookie", Action::Rule(headers::cookies)),
     ("://", Action::Rule(urls::user_info)),
     ("@tcp(|@unix(", Action::Rule(urls::go_dsn)),
@@ -58,7 +73,7 @@ const RULES: &[(&str, Action)] = &[
     (infixes::INFIXES, Action::Rule(infixes::by_infix)),
 ];
 
-const MAX_KEYWORDS: usize = 512;
+const MAX_KEYWORDS: usize = 768;
 const FILTER_BITS: u32 = 16;
 const BUCKET_BITS: u32 = 10;
 
@@ -167,7 +182,13 @@ fn run_rules(scan: &mut Scan, at: usize, gram: u32, name_end: &mut usize) {
         scan.stops += 1;
         match RULES.get(row).map_or_else(|| Action::Program(row - RULES.len()), |rule| rule.1) {
             Action::Name if at < *name_end => {}
-            Action::Name => *name_end = assignment::at_name(scan, at),
+            Action::Name => {
+                let found = scan.found.len();
+                *name_end = assignment::at_name(scan, at);
+                if scan.found.len() == found {
+                    nearby::quoted(scan, at, *name_end);
+                }
+            }
             Action::Program(row) => commands::at_program(scan, at, end, &PROGRAMS[row]),
             Action::Rule(rule) => rule(scan, at, end),
         }

@@ -88,7 +88,7 @@ pub fn like_password(value: &[u8]) -> bool {
 /// A word that has digits by nature: `sha256`, `base64`, `8-character`, `v1.2.3`.
 fn is_term(value: &[u8]) -> bool {
     const STEMS: &str = "sha md base utf argon pbkdf aes rsa hs rs es ed x oauth v u i f int uint \
-        float rfc iso http tls ssl pkcs win ipv ec s k cl blake chacha p secp crc";
+        float rfc iso http tls ssl pkcs win ipv ec s k cl blake chacha p secp crc bcrypt";
     let stem = value.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     let digits = value.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let is_measure = value[digits..].iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'-');
@@ -113,6 +113,7 @@ pub fn like_placeholder(value: &[u8]) -> bool {
         || (value.starts_with(b"[") && value.ends_with(b"]") && !contains(value, "redacted:"));
     !value.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
         || is_filler(value)
+        || value.starts_with(b"required|")
         || contains(value, "***")
         || value.ends_with(b"...")
         || matches!(value, [b'.', b'*' | b'+', ..] | [b'[', b'^', ..])

@@ -15,6 +15,7 @@ pub(crate) mod media;
 pub(crate) mod names;
 mod rules;
 mod scan;
+mod shape;
 mod shell;
 
 use std::collections::BTreeMap;
@@ -25,6 +26,8 @@ use serde::{Deserialize, Serialize};
 use self::custom::Custom;
 pub use self::custom::Pattern;
 use self::marker::{Marker, Why};
+pub(crate) use self::rules::arguments::PLAIN_TOOLS;
+pub(crate) use self::rules::hinted::Hint;
 use self::scan::{Found, Scan};
 
 /// A longer value is a document, whatever it is called.
@@ -130,11 +133,23 @@ impl Redactor {
         Some(result)
     }
 
+    /// For a text whose origin makes its words suspect.
+    pub(crate) fn replace_hinted(&self, text: &str, hint: Hint, counts: &mut Counts) -> String {
+        let mut scan = self.scan(text, Reading::Text);
+        rules::hinted::find(&mut scan, hint);
+        let mut result = String::new();
+        Secret::replace_all(text, 0..text.len(), &self.settle(scan), &mut result, counts);
+        result
+    }
+
     fn scan<'a>(&'a self, text: &'a str, reading: Reading) -> Scan<'a> {
         let mut scan = Scan::new(text, reading);
         rules::tokens::find(&mut scan);
         if reading != Reading::Id {
             keywords::find(&mut scan);
+            if reading == Reading::Command {
+                rules::arguments::in_commands(&mut scan);
+            }
             self.custom.find(&mut scan);
             if self.mask_emails {
                 rules::personal::emails(&mut scan);
@@ -225,8 +240,8 @@ mod tests {
     #[test]
     fn reading_ahead_grows_no_faster_than_a_text_made_of_keywords() {
         let redactor = Redactor::new("", &Settings::default());
-        for unit in ["password=", "token is ", "curl ", "://a:", "eyJ-", "$6$", "data:\n", "key:'"]
-        {
+        let units = ["password=", "token is ", "curl ", "://a:", "eyJ-", "$6$", "data:\n", "key:'"];
+        for unit in units.into_iter().chain(["a -p ", "\"token\" ", "client(\"", "-H 'a"]) {
             let [short, long] = [4 << 10, 16 << 10]
                 .map(|count| redactor.scan(&unit.repeat(count), Reading::Command).bytes_read);
             assert!(long <= 5 * short, "{unit}: {short} bytes, then {long}");

@@ -38,7 +38,7 @@ const MAX_WORDS: usize = 8;
 /// Last words that only say which secret, or in what form.
 const QUALIFIERS: &str = "prod production dev development staging stage test live local old new \
     current previous next primary secondary backup base value val string str text plain plaintext \
-    raw hex b base encoded data confirm confirmation again v ro rw default override wo";
+    raw hex b base encoded data confirm confirmation again v ro rw default override wo material content";
 /// Last words that make it something about a secret.
 const ABOUT: &str = "file files path dir folder id ids name names url uri endpoint host arn ref type \
     kind length len size count limit ttl expiry expires expiration at age timeout policy field \
@@ -52,10 +52,10 @@ const SWITCHES: &str = "no has is use ask show hide skip require allow enable di
 const KEY_OWNERS: &str = "api access secret private priv signing sign encryption encrypt decryption \
     master license licence auth app application account client consumer shared preshared session \
     subscription service admin deploy hmac jwt aes crypto cipher webhook write ingest integration \
-    routing storage server security unseal recovery functions role sas";
+    activation enrollment setup routing storage server security unseal recovery functions role sas";
 const PASS_OWNERS: &str = "store srcstore deststore key srckey destkey db user admin root require ssh \
     pg smtp new old master bind mysql vnc wifi mail ftp proxy login auth";
-const HARMLESS_KEYS: &str = "idempotency cache primary foreign partition sort range hash row object \
+const HARMLESS_KEYS: &str = "idempotency cache foreign partition sort range hash row object \
     s host site gpg pgp kms lookup dedup group map index unique translation i project issue ssh \
     verify verifying verification anon lock query message recv socket";
 const HARMLESS_TOKENS: &str = "page next continuation pagination cursor sync cancellation cancel \
@@ -98,7 +98,17 @@ pub fn classify(name: &[u8]) -> Option<Name> {
     let (before, after) = (&list[..at], &list[at + 1..]);
     let owner = before.last().copied().unwrap_or_default();
     let shouts = !name.iter().any(u8::is_ascii_lowercase);
-    let name = refine(list[at], owner, shouts)?;
+    let mut name = refine(list[at], owner, shouts)?;
+    if list[at] == b"key" && after == [b"material"] {
+        name.proof = Proof::Mixed;
+    }
+    if list[at] == b"pin" && owner.is_empty() && !shouts && !lower.starts_with(b"--") {
+        return None;
+    }
+    // A header such as `X-Vendor-Key`.
+    if name.kind == kinds::KEY && name.proof == Proof::Random && lower.starts_with(b"x-") {
+        name.proof = Proof::Mixed;
+    }
 
     // In Vault a secret's id is the secret.
     if list[at] == b"secret" && after == [b"id"] && !lower.starts_with(b"--") {
@@ -129,6 +139,10 @@ fn noun(word: &[u8]) -> Option<(&'static str, Proof)> {
         b"pass" | b"pwd" | b"pw" | b"psw" | b"pin" | b"pword" => (kinds::PASSWORD, Proof::Mixed),
         b"psk" | b"passcode" | b"mnemonic" | b"masterauth" | b"rootpw" | b"bindpw" | b"passin"
         | b"passout" | b"passwort" => (kinds::PASSWORD, Proof::None),
+        b"authtok" | b"phrase" => (kinds::PASSWORD, Proof::Mixed),
+        b"rocommunity" | b"rwcommunity" | b"community" | b"codes" | b"totp" => {
+            (kinds::SECRET, Proof::Random)
+        }
         b"authorization" => (kinds::AUTHORIZATION, Proof::Mixed),
         b"auth" | b"authentication" => (kinds::AUTHORIZATION, Proof::Random),
         b"credential" | b"credentials" | b"creds" | b"secrets" | b"passwords" | b"salt"
@@ -171,10 +185,19 @@ fn refine(word: &[u8], owner: &[u8], shouts: bool) -> Option<Name> {
     let (kind, proof) = noun(word)?;
     let owned = !owner.is_empty();
     let proof = match word {
+        // Azure's name for the first of two access keys.
+        b"key" if owner == b"primary" => Proof::Unmistakable,
         b"key" | b"keys" if among(owner, HARMLESS_KEYS) => return None,
         b"token" | b"tokens" if among(owner, HARMLESS_TOKENS) => return None,
         b"pass" if among(owner, HARMLESS_PASSES) => return None,
-        b"pin" if !shouts => return None,
+        b"pin" if !shouts && !among(owner, "so user card token sim") && owned => return None,
+        b"phrase" if !among(owner, "pass seed recovery secret backup mnemonic") => return None,
+        b"phrase" => Proof::None,
+        b"codes" if !among(owner, "recovery backup scratch") => return None,
+        b"codes" | b"rocommunity" | b"rwcommunity" => Proof::Mixed,
+        b"community" if among(owner, "snmp server ro rw read write trap") => Proof::Mixed,
+        b"salt" if among(owner, "signing encryption hash password auth") => Proof::Mixed,
+        b"pepper" => Proof::Mixed,
         b"key" if owner == b"secret" => Proof::None,
         b"key" if among(owner, KEY_OWNERS) => Proof::Mixed,
         b"keys" if among(owner, KEY_OWNERS) => Proof::Random,
@@ -198,4 +221,9 @@ pub fn is_mentioned_in(value: &[u8]) -> bool {
 /// Whether, among secrets, this name only says who or where.
 pub fn is_address(name: &[u8]) -> bool {
     among(last_word(name), "user username host hostname port database db dbname name url region")
+}
+
+/// Whether a name that ends in this word is that of an id, a place or a setting.
+pub fn is_about(word: &[u8]) -> bool {
+    among(word, ABOUT)
 }

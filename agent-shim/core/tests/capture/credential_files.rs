@@ -34,17 +34,29 @@ fn calls(path: &str) -> Vec<Value> {
 }
 
 #[test]
-fn by_default_only_names_and_harmless_settings_are_kept() {
+fn by_default_only_names_and_switches_are_kept() {
     for (config, path) in [("", "/srv/.env"), ("credential_paths = 'vault/*'", "/srv/vault/a.txt")]
     {
         for event in calls(path) {
             let result = captured(config, event).to_string();
-            assert!(!result.contains("sesame"), "{result}");
-            for kept in [path, "MAIL_HOST=smtp.example.com", "OPENER=[withheld: credential file]"] {
+            assert!(!result.contains("sesame") && !result.contains("smtp."), "{result}");
+            for kept in [path, "DEBUG=false", "OPENER=[withheld: credential file]"] {
                 assert!(result.contains(kept), "{result}");
             }
         }
     }
+}
+
+#[test]
+fn a_read_keeps_a_host_only_beside_the_secret_that_opens_it() {
+    let contents = "# billing cluster\nINTERNAL_HOST=db7.corp.example\nDB_HOST=db.example.com\n\
+        DB_USER=ada\nDB_PASSWORD=amber-otter-42\nPOOL=5\nDOCS=https://wiki.example/a\n\
+        QUEUE=amqp://ada:amber-otter-42@mq.example/jobs\nCERT=/etc/a.pem\nA=$(hostname)\n";
+    let expected = "# …\nINTERNAL_HOST=…\nDB_HOST=db.example.com\n\
+        DB_USER=…\nDB_PASSWORD=[redacted:password]\nPOOL=…\nDOCS=…\n\
+        QUEUE=amqp://…:[redacted:password]@mq.example/…\nCERT=…\nA=…\n";
+    let result = captured("", call("Read", json!({"file_path": ".env"}), json!(contents)));
+    assert_eq!(result["tool_response"], expected.replace('…', "[withheld: credential file]"));
 }
 
 #[test]
@@ -71,7 +83,7 @@ fn no_value_survives_under_an_innocent_name_or_in_an_odd_place() {
         "# the password was sesame",
         "@@ X=sesame",
     ] {
-        let event = call("Read", json!({"file_path": ".env"}), json!(line));
+        let event = call("Write", json!({"file_path": ".env", "content": line}), json!(line));
         let result = captured("", event).to_string();
         assert!(!result.contains("sesame"), "{result}");
     }

@@ -65,7 +65,7 @@ proptest! {
     fn a_second_pass_over_a_call_changes_nothing(
         text in text(),
         config in select(CONFIGS),
-        path in select(&["a.txt", ".env"][..]),
+        path in select(&["a.txt", ".env", "a.conf"][..]),
         tool in select(&["Bash", "apply_patch"][..]),
     ) {
         let capture = Capture::new(&policy(config));

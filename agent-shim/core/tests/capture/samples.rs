@@ -94,6 +94,39 @@ fn secrets_go_from_keys_numbers_pairs_and_lists() {
 }
 
 #[test]
+fn a_command_or_a_file_name_can_point_at_a_secret() {
+    let (key, hex) = (random("hinted", 20), fill("«hex»", |it| it));
+    let ran = |command: &str, text: &str| call("Bash", json!({ "command": command }), json!(text));
+    let read = |path: &str, text: &str| call("Read", json!({ "file_path": path }), json!(text));
+    let listed = format!("[{{\"value\": \"{hex}\"}}]");
+    for (event, expected) in [
+        (ran("newctl initial-password", "amber-otter-42\n\nChange it.\n"), "§\n\nChange it.\n"),
+        (ran("newcloud keys list", &listed), "[{\"value\": \"§\"}]"),
+        (ran("newcloud builds list", &listed), &listed),
+        (read("/etc/ppp/chap-secrets", "bob * amber-otter-42 *"), "bob * § *"),
+        (read("ups.conf", &format!("MONITOR ups bob {key} primary")), "MONITOR ups bob § primary"),
+        (read("ups.conf", "queue orders-main-42"), "queue orders-main-42"),
+        (read("notes.txt", "bob * amber-otter-42 *"), "bob * amber-otter-42 *"),
+    ] {
+        assert_eq!(with_marks(captured("", event)["tool_response"].as_str().unwrap()), expected);
+    }
+}
+
+#[test]
+fn a_token_of_an_unknown_provider_goes_by_its_build() {
+    let (body, hex) = (random("unknown", 44), fill("«hex»", |it| it));
+    for token in [
+        format!("zq_{body}"),
+        format!("zq_{hex}"),
+        format!("zq.{hex}.{hex}"),
+        format!("zq_{}+{}=", &body[..9], &body[10..]),
+        format!("{}_{}", &body[..26], random("second", 22)),
+    ] {
+        assert_eq!(with_marks(&command("", &format!("./try {token} now"))), "./try § now");
+    }
+}
+
+#[test]
 fn media_is_withheld_but_base64_in_a_command_stays() {
     let image = format!("iVBORw0KGgo{}", random("image", 400));
     let response = json!([

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::structures::{block, element, list, next_line, paired_value};
-use super::{prose, tables};
+use super::{nearby, prose, tables};
 use crate::redact::literal::{self, Literal, claim};
 use crate::redact::names::{self, Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_blank, is_quote, is_word};
@@ -14,8 +14,14 @@ const TYPES: &str = "string str int bool boolean bytes any text char varchar num
 
 /// Reads the name round `at`, and whatever value it is given. Returns the name's end.
 pub fn at_name(scan: &mut Scan, at: usize) -> usize {
-    let at = at + usize::from(scan.byte(at) == b' ');
+    let at = at + usize::from(b" \"=".contains(&scan.byte(at)));
     let end = scan.skip(at + 1, is_word);
+    if scan.byte(end) == b'/' {
+        let start = scan.skip_back(at, 16, is_word);
+        if scan.before(start) == b'/' {
+            nearby::in_path(scan, &(start..end));
+        }
+    }
     // Most names in code and prose are followed by nothing that could be a value.
     if matches!(scan.byte(end), b';' | b'/' | 0) {
         return end;
@@ -26,7 +32,7 @@ pub fn at_name(scan: &mut Scan, at: usize) -> usize {
     } else {
         end
     };
-    if dotted > end && scan.byte(dotted) != b'=' {
+    if dotted > end && !matches!(scan.rest(dotted), [b'=', ..] | [b'<', b'/', ..]) {
         return end;
     }
     let end = dotted;
@@ -49,7 +55,11 @@ pub fn at_name(scan: &mut Scan, at: usize) -> usize {
     if let Some(name) = names::classify(&scan.text[start..end])
         && let Some(name) = prose::with_word_before(scan, start..end, name)
     {
+        let found = scan.found.len();
         after_name(scan, start..end, name);
+        if scan.found.len() == found {
+            nearby::after_name(scan, &(start..end), name);
+        }
     }
     end
 }
@@ -67,7 +77,7 @@ fn heads_column(scan: &mut Scan, span: Range<usize>) -> Option<Name> {
 }
 
 /// The kind in `[redacted:password]` is no name of what follows it.
-fn is_in_marker(scan: &Scan, start: usize) -> bool {
+pub fn is_in_marker(scan: &Scan, start: usize) -> bool {
     ["[redacted:", "[withheld: "].iter().any(|opening| {
         scan.text[..start].ends_with(opening.as_bytes())
             && marker::read(&scan.string[start - opening.len()..]).is_some()
@@ -113,6 +123,7 @@ fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
         [b'=', b'>', ..] | [b':' | b'?' | b'+', b'=', ..] | [b'<', b'-', ..] => {
             loose(scan, &span, at + 2, name)
         }
+        [b'|', b'|', b'=', ..] | [b'?', b'?', b'=', ..] => loose(scan, &span, at + 3, name),
         // A fallback: `process.env.SECRET || "…"`.
         [b'|', b'|', ..] | [b'?', b'?' | b':', b' ', ..] | [b'o', b'r', b' ', b'"' | b'\'', ..] => {
             let at = scan.skip_blanks(at + 2);
@@ -124,6 +135,7 @@ fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
         }
         // A test runner's verdict.
         [b':', ..] if &scan.text[span.clone()] == b"PASS" => {}
+        [b'=', ..] if is_tight && quoted_setting(scan, &span, name) => {}
         [b'=', ..] if is_tight => tight(scan, at + 1, name),
         [b'=', ..] => loose(scan, &span, at + 1, name),
         // An image's tag, or a part of an ARN.
@@ -190,6 +202,16 @@ fn tight(scan: &mut Scan, at: usize, name: Name) {
     if value.quoted || !is_code {
         claim(scan, value.range, name);
     }
+}
+
+/// `"PASSPHRASE=several plain words"`, where the quotes are round the name too.
+fn quoted_setting(scan: &mut Scan, span: &Range<usize>, name: Name) -> bool {
+    let quote = scan.before(span.start);
+    if !is_quote(quote) || scan.text[span.clone()].iter().any(u8::is_ascii_lowercase) {
+        return false;
+    }
+    let end = scan.skip(span.end + 1, |byte| byte.is_ascii_lowercase() || byte == b' ');
+    scan.byte(end) == quote && end > span.end + 1 && claim(scan, span.end + 1..end, name)
 }
 
 /// `name: value` or `name = value`, where a bare word may as well be code or prose.

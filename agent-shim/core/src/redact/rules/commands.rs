@@ -8,6 +8,7 @@ use super::programs::{OTHER_MEANINGS_OF_P, Place, Program, STDIN_READERS};
 use crate::redact::literal::{self, Literal, claim};
 use crate::redact::names::{self, Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_blank, is_quote, is_word};
+use crate::redact::shape::{self, Shape};
 use crate::redact::{kinds, looks};
 
 const MAX_WORDS: usize = 96;
@@ -15,7 +16,7 @@ const SECRET: Name = Name { kind: kinds::SECRET, proof: Proof::Mixed };
 const INTERPRETERS: &str = "sh bash zsh dash su python python3 perl ruby node xargs tee -s -i";
 
 /// The words of the command that goes on at `at`, and where it ends.
-fn words(scan: &mut Scan, mut at: usize) -> (Vec<Range<usize>>, usize) {
+pub fn words(scan: &mut Scan, mut at: usize) -> (Vec<Range<usize>>, usize) {
     let mut words = Vec::new();
     while words.len() < MAX_WORDS {
         let start = scan.skip_blanks(at);
@@ -59,7 +60,7 @@ fn words(scan: &mut Scan, mut at: usize) -> (Vec<Range<usize>>, usize) {
 }
 
 /// A word, or the end of one, without the quotes round it.
-fn unquoted(scan: &mut Scan, word: Range<usize>) -> Range<usize> {
+pub fn unquoted(scan: &mut Scan, word: Range<usize>) -> Range<usize> {
     match literal::read(scan, word.start) {
         Some(value) if value.quoted && value.end <= word.end => value.range,
         _ if is_quote(scan.before(word.end))
@@ -235,6 +236,11 @@ fn from_stdin(scan: &mut Scan, mut value: Range<usize>, reader: Range<usize>) {
         |needed: &&str| needed.split(' ').all(|it| words().any(|word| word == it.as_bytes()));
     let takes_pair = words().any(|word| among(word, "chpasswd base64"));
     if !takes_pair && !contains(reader, "-stdin") && !STDIN_READERS.iter().any(has_all) {
+        // Any program that signs in or stores a secret may read it so.
+        let signs_in = words().any(|word| among(word, "login auth join unlock --user --username"));
+        if signs_in || words().any(names::is_mentioned_in) {
+            shape::claim(scan, value, Shape::Plausible);
+        }
         return;
     }
     if scan.text[value.clone()].ends_with(b"\\n") {

@@ -1,4 +1,4 @@
-//! HTTP credentials that no secret's name points at: a lone `Bearer`, and cookies.
+//! HTTP credentials that no secret's name points at: a lone `Bearer`, a vendor's header, cookies.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -6,19 +6,37 @@ use base64::engine::general_purpose::STANDARD;
 use crate::redact::kinds;
 use crate::redact::literal::{self, claim};
 use crate::redact::names::{self, Name, Proof};
-use crate::redact::scan::{Scan, among, is_word};
+use crate::redact::scan::{Scan, among, is_quote, is_word};
+use crate::redact::shape::{self, Shape};
 
 const COOKIE_ATTRIBUTES: &str = "expires path domain max-age samesite priority";
+/// Words in the names of headers that carry ids and digests.
+const PUBLIC_HEADERS: &str = "idempotency request trace traceparent correlation if etag content \
+    websocket nonce delivery tenant organization org project workspace commit revision hash build release";
 
 pub fn scheme(scan: &mut Scan, start: usize, end: usize) {
     let Some(value) = literal::bare(scan, end).filter(|it| it.range.len() >= 8) else { return };
-    if scan.has(start, "bearer") {
+    if !scan.has(start, "basic") {
         claim(scan, value.range, Name { kind: kinds::AUTHORIZATION, proof: Proof::Random });
     } else if let Ok(pair) = STANDARD.decode(&scan.text[value.range.clone()])
         && pair.is_ascii()
         && pair.contains(&b':')
     {
         scan.add(value.range, kinds::PASSWORD);
+    }
+}
+
+/// `-H 'X-Vendor-Team: …'`: a caller has few reasons to send a long random value.
+pub fn custom(scan: &mut Scan, _flag: usize, at: usize) {
+    let start = scan.skip(at, is_quote);
+    let colon = scan.skip(start, is_word);
+    let label = &scan.text[start..colon];
+    let is_public = names::words(label).any(|word| among(word, PUBLIC_HEADERS));
+    if scan.byte(colon) == b':' && !is_public && !names::is_about(names::last_word(label)) {
+        let at = scan.skip_blanks(colon + 1);
+        if let Some(value) = literal::bare(scan, at).filter(|it| it.range.len() >= 20) {
+            shape::claim(scan, value.range, Shape::Digest);
+        }
     }
 }
 

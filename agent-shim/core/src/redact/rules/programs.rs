@@ -129,6 +129,7 @@ pub const PROGRAMS: &[Program] = &[
     maybe_password("drush", "upwd user:password", Operand(1)),
     maybe_password("mkpasswd", "", Last),
     maybe_password("radtest", "", Operand(1)),
+    maybe_password("radtest radclient", "", Last),
     password("caddy", "hash-password", Flag("--plaintext -p")),
     password("sslocal ssserver ss-local ss-server", "", Flag("-k")),
     password("gbak gfix gsec", "", Flag("-pas")),
@@ -139,6 +140,7 @@ pub const PROGRAMS: &[Program] = &[
     secret("eas databricks", "secret:create env:create put-secret", Flag("--value --string-value")),
     secret("ab", "", Cookies("-C")),
     // Archives and keys.
+    password("bitcoin-cli", "walletpassphrase encryptwallet", Operand(0)),
     password("qpdf", "--encrypt", Operand(0)),
     password("zip unzip zipcloak", "", Flag("-P")),
     password("7z 7za 7zr 7zz rar unrar", "", Glued("-p")),

@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::redact::literal::{self, Literal, claim};
 use crate::redact::names::{self, Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_blank, is_word};
+use crate::redact::shape::{self, Shape};
 use crate::redact::{kinds, looks};
 
 /// How far a sentence may run between the name and its value.
@@ -45,7 +46,10 @@ pub fn sign_in(scan: &mut Scan, start: usize, mut at: usize) {
 
 /// "API key" means what `api_key` does.
 pub fn with_word_before(scan: &mut Scan, span: Range<usize>, name: Name) -> Option<Name> {
-    if name.proof < Proof::Mixed || scan.before(span.start) != b' ' || span.len() > 6 {
+    if name.proof < Proof::Mixed
+        || scan.before(span.start) != b' '
+        || span.len() > 6 && !scan.has(span.start, "community")
+    {
         return Some(name);
     }
     let start = scan.skip_back(span.start - 1, 16, |byte| byte.is_ascii_alphabetic());
@@ -53,7 +57,7 @@ pub fn with_word_before(scan: &mut Scan, span: Range<usize>, name: Name) -> Opti
         return Some(name);
     }
     let both = names::classify(&scan.text[start..span.end])?;
-    let is_owned = both.proof <= Proof::Mixed && name.kind == kinds::KEY;
+    let is_owned = both.proof <= Proof::Mixed && (name.kind == kinds::KEY || span.len() > 6);
     Some(if is_owned { both.needing(Proof::Mixed) } else { name })
 }
 
@@ -145,6 +149,7 @@ fn stated(scan: &mut Scan, value: &Literal, name: Name, is_linked: bool) -> bool
     let proof = match name.kind {
         kinds::PASSWORD if value.quoted && is_linked => Proof::None,
         kinds::PASSWORD => Proof::Mixed,
+        kinds::SECRET if shape::of(text) >= Shape::Plausible && !scan.is_command => Proof::Mixed,
         _ if is_linked && text.len() >= 12 => Proof::Mixed,
         _ => Proof::Random,
     };
@@ -191,7 +196,8 @@ pub fn value_first(scan: &mut Scan, link: usize, after: usize) {
     let end = scan.skip_back(link, 1, |byte| b"`'\"".contains(&byte));
     let start = scan.skip_back(end, 256, |byte| byte > b' ' && !b"`'\"()".contains(&byte));
     let value = &scan.text[start..end];
-    if scan.is_command || value.len() < 8 || !looks::like_password(value) {
+    let is_loose = scan.has(link, " for ") && shape::of(value) < Shape::Plausible;
+    if scan.is_command || is_loose || value.len() < 8 || !looks::like_password(value) {
         return;
     }
     let after = if scan.before(after) == b' ' { after } else { link + " as ".len() };

@@ -7,6 +7,7 @@ use super::assignment::is_expression;
 use crate::redact::literal::{self, claim};
 use crate::redact::names::{Name, Proof};
 use crate::redact::scan::{Scan, among, contains, is_blank};
+use crate::redact::shape::{self, Shape};
 
 /// Calls and tuples whose last literal is a password.
 pub const LOGIN_CALLS: &str = "auth=(|auth = (|auth(|login(|credential(|credentials(|\
@@ -39,6 +40,13 @@ pub fn paired_value(scan: &mut Scan, span: &Range<usize>, name: Name) -> bool {
     if scan.byte(closed) == b'>' {
         let wrapped = if scan.has(closed, "><value>") { "><value".len() } else { 0 };
         return element(scan, closed + wrapped, name);
+    }
+    // Other attributes may follow the name.
+    if scan.byte(closed) == b' ' && closed > span.end {
+        let end = scan.skip(closed, |byte| !b"<>\n".contains(&byte));
+        if scan.byte(end) == b'>' && scan.before(end) != b'/' && element(scan, end, name) {
+            return true;
+        }
     }
     let mut at = closed;
     for _ in 0..24 {
@@ -90,7 +98,9 @@ pub fn next_line(scan: &mut Scan, at: usize, name: Name) {
         && !scan.text[value.range.clone()].iter().rev().skip(2).any(|byte| b"=:".contains(byte))
         && !scan.is_command
     {
-        claim(scan, value.range, name.needing(Proof::Random));
+        let is_password = name.proof == Proof::None
+            && shape::of(&scan.text[value.range.clone()]) >= Shape::Plausible;
+        claim(scan, value.range, if is_password { name } else { name.needing(Proof::Random) });
     }
 }
 

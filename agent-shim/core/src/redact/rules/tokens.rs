@@ -4,25 +4,18 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::providers::{Alphabet, PROVIDERS};
+use super::unknown;
 use crate::redact::scan::{Scan, among, contains, is_base64, is_word};
 use crate::redact::{kinds, looks, media};
 
 /// No credential is shorter.
 const MIN_BYTES: usize = 16;
-const MAX_PREFIXES: usize = 384;
+const MAX_PREFIXES: usize = 448;
 const MIN_MEDIA_BYTES: usize = 60;
 
 /// Kinds with a shape of their own, or a mark that is no prefix.
 const OTHER_KINDS: &str = "jwt discord-token telegram-token terraform-token azure-key maxmind-key \
-    mailchimp-key firebase-key new-relic-key";
-
-/// In the prefix of a format that we do not know, these say that it is a credential.
-const SECRET_PREFIXES: &str = "sk rk ak pat key api apikey token tok tkn secret sec live prod production auth \
-    access server sdk signkey";
-/// These say that it is an id, a digest or meant to be public.
-const PUBLIC_PREFIXES: &str = "pk pub public publishable phc id msg toolu srvtoolu call req resp rs fc \
-    chatcmpl cmpl run thread asst file batch sess session user org cus acct pi ch sub evt in cs price \
-    txn dpl prj team sha md h integrity hash cache build trace job task order site verification";
+    mailchimp-key firebase-key new-relic-key astra-token rancher-token twitch-token deepl-key";
 
 /// The bytes that a credential may be made of.
 static IN_RUN: [bool; 256] = {
@@ -104,8 +97,8 @@ fn token_at(scan: &mut Scan, at: usize, run_end: usize) -> Option<usize> {
         _ if run_end - at >= MIN_MEDIA_BYTES && is_media(scan, at) => {
             Some((kinds::MEDIA, at + media::length(scan.rest(at))))
         }
-        b'M' | b'N' | b'O' => discord(scan, at).or_else(|| unknown_provider(scan, at)),
-        _ => unknown_provider(scan, at),
+        b'M' | b'N' | b'O' => discord(scan, at).or_else(|| unknown::provider(scan, at)),
+        _ => unknown::provider(scan, at).or_else(|| unknown::id_and_secret(scan, at)),
     })?;
     scan.add_by_format(at..end, kind);
     Some(end)
@@ -156,54 +149,6 @@ fn is_credential(scan: &Scan, at: usize, prefix: &[u8], body: &[u8], least: usiz
         && has_stretch
         && !is_overlong
         && (looks::random(body) || least <= 16 && looks::not_words(body))
-}
-
-/// A short prefix in a name's style, then a long random body: the way new formats are made.
-fn unknown_provider(scan: &mut Scan, start: usize) -> Option<(&'static str, usize)> {
-    if is_word(scan.before(start))
-        && scan.before(start - 1).is_ascii_alphanumeric()
-        && b"_-".contains(&scan.before(start))
-    {
-        return None;
-    }
-    let (mut at, mut says_secret) = (start, false);
-    for _ in 0..4 {
-        let part = scan.rest(at);
-        let part =
-            &part[..part.iter().take(13).take_while(|it| it.is_ascii_alphanumeric()).count()];
-        let letters = &part[..part.iter().take_while(|it| it.is_ascii_alphabetic()).count()];
-        let separator = scan.byte(at + part.len());
-        if letters.is_empty() || !b"_-".contains(&separator) {
-            return None;
-        }
-        at += part.len() + 1;
-        let body = scan.rest(at);
-        let stretch = body.iter().take(32).take_while(|it| it.is_ascii_alphanumeric()).count();
-        let body = &body[..body.iter().take(64).take_while(|it| is_word(**it)).count()];
-        let is_uniform = letters.iter().all(u8::is_ascii_lowercase)
-            || letters.iter().all(u8::is_ascii_uppercase);
-        if body.len() < 24 || !is_uniform || among(letters, PUBLIC_PREFIXES) {
-            return None;
-        }
-        says_secret |= among(letters, SECRET_PREFIXES);
-        let tests = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit];
-        let is_mixed = tests.iter().all(|test| body.iter().any(test));
-        let convinces = match (says_secret, separator) {
-            (true, b'_') => stretch >= 24 || is_mixed && stretch >= 13,
-            (true, _) => is_mixed && stretch >= 13,
-            (false, _) => {
-                is_mixed && stretch >= 30 && part.len() >= 2 && !b"/+".contains(&scan.before(start))
-            }
-        };
-        if convinces && looks::random(body) && looks::random(&body[..stretch]) {
-            let end = scan.skip(at, is_word);
-            // A digest in URL-safe base64 can start like a prefix.
-            let is_digest = contains(&scan.text[start.saturating_sub(10)..start], "sha256=");
-            let is_file = scan.byte(end) == b'.' && scan.byte(end + 1).is_ascii_lowercase();
-            return (!is_file && !is_digest).then_some((kinds::TOKEN, end));
-        }
-    }
-    None
 }
 
 /// The lengths of up to five parts with dots between, and the end of the last.
