@@ -82,3 +82,22 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, reason: spool-full}
             exp_annotations: {summary: "Devices lost records: spool-full"}
+
+  - name: an export that stands still, and a log that was changed
+    interval: 1m
+    input_series:
+      - {series: 'hooktrail_export_lag_seconds{export="siem"}', values: 0+60x30}
+      - {series: hooktrail_log_problems, values: 0x20 2x10}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: HooktrailExportBehind}
+      - {eval_time: 20m, alertname: HooktrailLogNotWhole}
+      - eval_time: 30m
+        alertname: HooktrailExportBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, export: siem}
+            exp_annotations: {summary: The export siem is 30m 0s behind the log}
+      - eval_time: 30m
+        alertname: HooktrailLogNotWhole
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: The log does not match its chain; run hooktrail verify}

@@ -72,3 +72,18 @@ groups:
           severity: warning
         annotations:
           summary: "Devices lost records: {{ $labels.reason }}"
+
+      - alert: HooktrailExportBehind
+        expr: max by (export) (hooktrail_export_lag_seconds) > 900
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The export {{ $labels.export }} is {{ $value | humanizeDuration }} behind the log"
+
+      - alert: HooktrailLogNotWhole
+        expr: max(hooktrail_log_problems) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: The log does not match its chain; run hooktrail verify
