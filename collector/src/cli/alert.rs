@@ -7,6 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 
 use crate::alerts::{self, Message, Sender};
 use crate::config::{Config, DEFAULT_LISTEN, Flags, Span};
+use crate::pages::show;
 use crate::{clock, views};
 
 #[derive(clap::Subcommand)]
@@ -66,7 +67,7 @@ async fn try_rule(config: &Config, name: &str, since: Span) -> anyhow::Result<()
     let rule = named(&config.alert, "alert", name, |rule| &rule.name.0)?;
     let store = super::open_existing(config).await?;
     views::catch_up(&store).await?;
-    let mut raised = 0;
+    let mut raised = 0_usize;
     let report = |Message { time, title, text, .. }| {
         raised += 1;
         // A reader such as `head` may have had enough.
@@ -74,7 +75,8 @@ async fn try_rule(config: &Config, name: &str, since: Span) -> anyhow::Result<()
     };
     let hits = alerts::try_rule(&store, rule, clock::now_us() - since.as_us(), report).await?;
     store.close().await;
-    eprintln!("In the last {since}: {raised} alerts, from {hits} hits. Nothing was sent.");
+    let (alerts, hits) = (show::counted(raised, "alert"), show::counted(hits, "hit"));
+    eprintln!("In the last {since}: {alerts}, from {hits}. Nothing was sent.");
     Ok(())
 }
 
