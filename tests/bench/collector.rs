@@ -20,6 +20,7 @@ const SMALL_BATCH: usize = 5;
 const DEVICES: usize = 1_000;
 /// The records of a run are dated over this long, up to now.
 const HISTORY_US: i64 = 29 * DAY_US;
+const MEMORY: Target = Target::AtMost(300.0);
 
 struct Load {
     text: Text,
@@ -87,86 +88,63 @@ pub async fn measure(engine: Engine, records: usize) {
     let (share, disk) = if engine == Engine::Sqlite { (25.0, 0.5) } else { (45.0, 0.65) };
     report::heading(&format!("{engine:?}, up to {records} records"));
     let bare = bare_inserts(engine).await;
+    let small = SmallLog::measure(engine).await;
     let collector = Collector::start(engine).await;
     let mut load = Load::new(&collector, records).await;
     let empty_bytes = collector.database.bytes().await;
 
     let first = load.rate(&collector, STAGE, LARGE_BATCH, 4).await;
     let from = format!("{first:.0} and {bare:.0} records a second");
-    report::row(
-        "Ingest, of bare inserts",
-        100.0 * first / bare,
-        "%",
-        Target::AtLeast(share),
-        &from,
-    );
-    let first_memory = peak_megabytes(collector.process_id());
-    let first_pages = page_times(&collector).await;
+    report::share("Ingest, of bare inserts", first / bare, share, &from);
+    let from = format!("{:.0} records a second", small.rate);
+    report::share("1,000 devices, batches of 5, of ingest", small.rate / first, 25.0, &from);
+    report::row("Memory with them", small.megabytes, " MB", MEMORY, "");
 
-    let mut last = first;
-    for _ in 1..records / STAGE {
+    let memory = || peak_megabytes(collector.process_id());
+    let (first_memory, mut last) = (memory(), first);
+    for stage in 2..=records / STAGE {
         last = load.rate(&collector, STAGE, LARGE_BATCH, 4).await;
+        eprintln!("{} records: {last:.0} a second, {:.0} MB", stage * STAGE, memory());
     }
     let from = format!("{last:.0} records a second");
-    report::row(
-        "Ingest at the end, of the start",
-        100.0 * last / first,
-        "%",
-        Target::AtLeast(80.0),
-        &from,
-    );
+    report::share("Ingest at the end, of the start", last / first, 80.0, &from);
     let from = format!("{first_memory:.0} MB at the start");
-    report::row(
-        "Memory at the end",
-        peak_megabytes(collector.process_id()),
-        " MB",
-        Target::AtMost(300.0),
-        &from,
-    );
-    let stored = (collector.database.bytes().await - empty_bytes) as f64;
-    let each = |bytes: f64| bytes / records as f64;
-    let from = format!("{:.0} and {:.0} bytes a record", each(stored), each(load.raw_bytes as f64));
-    report::row(
-        "Disk, of the raw JSON",
-        stored / load.raw_bytes as f64,
-        "×",
-        Target::AtMost(disk),
-        &from,
-    );
+    report::row("Memory at the end", memory(), " MB", MEMORY, &from);
 
-    for ((page, before), (_, after)) in first_pages.into_iter().zip(page_times(&collector).await) {
-        let what = format!("{page} page at the end, of the start");
-        report::row(
-            &what,
-            after / before,
-            "×",
-            Target::AtMost(2.0),
-            &format!("{after:.1} and {before:.1} ms"),
-        );
+    let stored = (collector.database.bytes().await - empty_bytes) as f64 / records as f64;
+    let raw = load.raw_bytes as f64 / records as f64;
+    let from = format!("{stored:.0} and {raw:.0} bytes a record");
+    report::row("Disk, of the raw JSON", stored / raw, "×", Target::AtMost(disk), &from);
+
+    let pages = page_times(&collector).await;
+    for ((page, before), (_, after)) in small.pages.iter().zip(&pages) {
+        let what = format!("{page} page, of its time at {STAGE}");
+        let from = format!("{after:.1} and {before:.1} ms");
+        report::row(&what, after / before, "×", Target::AtMost(2.0), &from);
     }
+    let slowest = pages.iter().map(|page| page.1).fold(0.0, f64::max);
+    report::row("The slowest of these pages", slowest, " ms", Target::AtMost(100.0), "");
     let rare = time_of(&collector, "/api/v1/tool-calls?q=zebra-crossing", 3).await / 1e3;
     report::row("A substring that is nowhere", rare, " s", Target::AtMost(3.0), "");
     retention_under_load(&collector, &mut load, records).await;
-    drop(collector);
+}
 
-    let collector = Collector::start(engine).await;
-    let mut load = Load::new(&collector, records).await;
-    let small = load.rate(&collector, STAGE / 2, SMALL_BATCH, DEVICES).await;
-    let from = format!("{small:.0} records a second");
-    report::row(
-        "1,000 devices, batches of 5, of ingest",
-        100.0 * small / first,
-        "%",
-        Target::AtLeast(25.0),
-        &from,
-    );
-    report::row(
-        "Memory with them",
-        peak_megabytes(collector.process_id()),
-        " MB",
-        Target::AtMost(300.0),
-        "",
-    );
+/// One stage from all devices at once. It covers the same days as the large log, so that the
+/// pages of both draw the same charts.
+struct SmallLog {
+    rate: f64,
+    megabytes: f64,
+    pages: Vec<(&'static str, f64)>,
+}
+
+impl SmallLog {
+    async fn measure(engine: Engine) -> Self {
+        let collector = Collector::start(engine).await;
+        let mut load = Load::new(&collector, STAGE).await;
+        let rate = load.rate(&collector, STAGE, SMALL_BATCH, DEVICES).await;
+        let megabytes = peak_megabytes(collector.process_id());
+        Self { rate, megabytes, pages: page_times(&collector).await }
+    }
 }
 
 /// The same lines into a table with only a key, a durable commit for each batch.
@@ -220,7 +198,7 @@ async fn time_of(collector: &Collector, path: &str, tries: usize) -> f64 {
 async fn retention_under_load(collector: &Collector, load: &mut Load, records: usize) {
     const PAUSE: Duration = Duration::from_millis(100);
     const BATCH: usize = 50;
-    let uploads = RefCell::new(load.prepare(STAGE, BATCH).into_iter());
+    let uploads = RefCell::new(load.prepare(STAGE.max(records / 8), BATCH).into_iter());
     let count =
         async |query| collector.store.read().await.unwrap().value::<i64>(query).await.unwrap();
     let tenth = records as i64 / 10;
@@ -252,8 +230,9 @@ async fn retention_under_load(collector: &Collector, load: &mut Load, records: u
     let left = count(sql!("SELECT COUNT(*) FROM records WHERE id <= ?", records as i64)).await;
     let (removed, seconds) = (records as i64 - left, start.elapsed().as_secs_f64());
     let from = format!(
-        "{removed} records went in {seconds:.0} s; median {:.0} ms",
-        percentile_ms(&delays, 0.5)
+        "{removed} records went in {seconds:.0} s; median {:.0} ms of {} batches",
+        percentile_ms(&delays, 0.5),
+        delays.len(),
     );
     let slowest = percentile_ms(&delays, 1.0);
     report::row(

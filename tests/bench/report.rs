@@ -23,6 +23,10 @@ pub fn row(what: &str, value: f64, unit: &str, target: Target, from: &str) {
     println!("| {what} | {value:.decimals$}{unit} | {target} | {from} |");
 }
 
+pub fn share(what: &str, share: f64, least_percent: f64, from: &str) {
+    row(what, 100.0 * share, "%", Target::AtLeast(least_percent), from);
+}
+
 /// The time that this share of the samples did not exceed, in milliseconds.
 pub fn percentile_ms(samples: &[Duration], share: f64) -> f64 {
     let mut sorted = samples.to_vec();
