@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
-use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
 use sqlx::{ConnectOptions, Connection};
 
 use crate::config::Config;
@@ -17,6 +17,9 @@ pub(super) async fn run(path: PathBuf, config: &Config, store: &Store) -> anyhow
         bail!("this copies SQLite; back Postgres up with pg_dump");
     };
     let path = std::path::absolute(if path.is_dir() { path.join("hooktrail.db") } else { path })?;
+    if let Some(folder) = path.parent() {
+        ensure!(folder.is_dir(), "there is no folder {}", folder.display());
+    }
     ensure!(!path.exists(), "{} exists already, and is left as it is", path.display());
     // A log that cannot be signed is all the more worth copying.
     if let Err(error) = async { Signer::open(config, store).await?.checkpoint().await }.await {
@@ -37,6 +40,9 @@ async fn copy(source: &Path, path: &Path) -> anyhow::Result<u64> {
     let mut connection = options.disable_statement_logging().connect().await?;
     sqlx::query("VACUUM INTO ?").bind(name).execute(&mut connection).await?;
     connection.close().await?;
+    // Otherwise the first command to open the copy would switch it, and change its checksum.
+    let as_served = SqliteConnectOptions::new().filename(name).journal_mode(SqliteJournalMode::Wal);
+    as_served.connect().await?.close().await?;
     draft.as_file().sync_all()?;
     Ok(draft.persist_noclobber(path)?.metadata()?.len())
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, ensure};
 use super::records;
 use crate::config::Config;
 use crate::pages::show;
-use crate::proof::verify::{self, Watcher};
+use crate::proof::verify::{self, Verification, Watcher};
 use crate::proof::{PublicKey, Seal, Trusted, Witness, bundle};
 use crate::store::Store;
 
@@ -41,6 +41,10 @@ impl Args {
 
 pub(super) async fn log(args: &Args, config: &Config, store: &Store) -> anyhow::Result<ExitCode> {
     let mut saved = Witness::of(config, &config.database()?)?.saved()?;
+    let trusted = args.trusted(config)?;
+    // A backup must stay as it is, and a check with other keys is no verdict for the dashboard.
+    let is_as_served =
+        args.public_key.is_empty() && saved.iter().any(|(_, seal)| seal.check(&trusted).is_ok());
     for path in &args.checkpoint {
         let name = path.display().to_string();
         let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
@@ -48,26 +52,26 @@ pub(super) async fn log(args: &Args, config: &Config, store: &Store) -> anyhow::
         ensure!(!seals.is_empty(), "{name} holds no checkpoint");
         saved.extend(seals.into_iter().map(|seal| (name.clone(), seal)));
     }
-    let whole = report(store, &args.trusted(config)?, &saved).await?;
-    Ok(if whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let outcome = report(store, &trusted, &saved).await?;
+    if is_as_served && let Err(error) = outcome.save(store).await {
+        eprintln!("The outcome could not be noted for the dashboard: {error}");
+    }
+    Ok(if outcome.problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Verifies, prints the outcome, and tells whether the log is whole.
+/// Verifies, and prints the outcome.
 pub(super) async fn report(
     store: &Store,
     trusted: &Trusted,
     saved: &[(String, Seal)],
-) -> anyhow::Result<bool> {
+) -> anyhow::Result<Verification> {
     let outcome = verify::verify(store, trusted, saved, &mut Terminal(Instant::now())).await?;
-    if let Err(error) = outcome.save(store).await {
-        eprintln!("The outcome could not be noted for the dashboard: {error}");
-    }
     for id in &outcome.acceptances {
         println!("Note: at record {id}, an operator accepted the log as it then was.");
     }
     if outcome.problems > 0 {
         println!("The log is NOT whole: {}.", show::counted(outcome.problems, "problem"));
-        return Ok(false);
+        return Ok(outcome);
     }
     println!(
         "The log is whole: {}, {} of them without content; retention has removed {} more.",
@@ -79,7 +83,7 @@ pub(super) async fn report(
     if saved.is_empty() {
         println!("With no saved checkpoint, a tail that was cut off would not show.");
     }
-    Ok(true)
+    Ok(outcome)
 }
 
 pub(super) fn bundle(path: &Path, args: &Args, config: &Config) -> anyhow::Result<ExitCode> {

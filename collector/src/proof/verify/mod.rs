@@ -147,7 +147,9 @@ impl Verifier<'_> {
     fn distrust(&mut self, first: i64, last: i64, what: &str, distrust: Distrust) {
         let advice = match &distrust {
             Distrust::Stranger(key) if !self.strangers.insert(key.clone()) => return,
-            Distrust::Stranger(_) => "; if it is yours, give --public-key or the right --data-dir",
+            Distrust::Stranger(_) => {
+                "; if it is yours, give --public-key, or the collector's --config and --data-dir"
+            }
             Distrust::Invalid => "",
         };
         self.problems.records(first, last, &format!("{what} {distrust}{advice}"));

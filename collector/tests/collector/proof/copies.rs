@@ -58,9 +58,13 @@ async fn a_backup_of_a_running_collector_can_be_restored() {
         tokio::join!(beside(&collector.database, &command), send).0.contains("key is not in it")
     );
     fails(&collector, &command, "exists already");
+    fails(&collector, &["backup", &format!("{}/x.db", backup.display())], "there is no folder");
+    let (before, url) = (fs::read(&backup).unwrap(), format!("sqlite:{}", backup.display()));
+    succeeds(&collector, &["verify", "--database-url", &url]);
+    assert!(fs::read(&backup).unwrap() == before, "verify changed the backup");
     device.send(&call("s1", "Bash", "after")).await;
     collector.terminate();
-    succeeds(&collector, &["verify", "--database-url", &format!("sqlite:{}", backup.display())]);
+    succeeds(&collector, &["verify", "--database-url", &url]);
 
     collector.store.close().await;
     for suffix in ["", "-wal", "-shm"] {

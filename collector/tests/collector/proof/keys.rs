@@ -1,5 +1,6 @@
 use std::os::unix::fs::PermissionsExt;
 
+use hooktrail::proof::verify::Verification;
 use hooktrail_tests::{Collector, Engine, eventually, on_both_engines};
 use serde_json::Value;
 
@@ -39,6 +40,10 @@ async fn a_collector_with_another_key_says_so_and_signs_only_once_it_trusts_the_
     assert!(!succeeds(&collector, &["checkpoint", "create"]).contains(first));
     succeeds(&collector, &["verify"]);
     fails(&collector, &["verify", "--public-key", first], "which is not trusted here");
+    collector.set_config("");
+    fails(&collector, &["verify"], "the collector's --config");
+    let noted = Verification::last(&mut collector.store.read().await.unwrap()).await.unwrap();
+    assert_eq!(noted.unwrap().problems, 0, "a check with other keys is no verdict");
 }
 
 #[tokio::test]

@@ -31,9 +31,12 @@ pub(super) async fn run(to: &str, config: &Config, store: &Store) -> anyhow::Res
         .with_context(|| format!("nothing was moved to {target}"))?;
     let witness = Witness::of(config, &target)?;
     witness.write(&seal);
-    let whole = super::verify::report(&moved, &signer.trusted, &witness.saved()?).await?;
+    let outcome = super::verify::report(&moved, &signer.trusted, &witness.saved()?).await?;
     moved.close().await;
-    ensure!(whole, "the copy in {target} does not verify; see whether the source does");
+    ensure!(
+        outcome.problems == 0,
+        "the copy in {target} does not verify; see whether the source does"
+    );
     println!(
         "Moved to {target}. Start the collector with it as --database-url, and this data folder."
     );
