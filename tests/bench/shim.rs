@@ -6,6 +6,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use hooktrail::sql;
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Engine, Machine, binary, succeed};
 
@@ -75,7 +76,9 @@ pub async fn measure() {
     measure_hook("down");
     collector.restart().await;
     machine.flush(&collector).await;
-    assert_eq!(collector.metric("hooktrail_events_total", &[]).await, (3 * RUNS) as f64);
+    let events = sql!("SELECT COUNT(*) FROM records WHERE kind = 'event'");
+    let stored: i64 = collector.store.read().await.unwrap().value(events).await.unwrap();
+    assert_eq!(stored as usize, 3 * RUNS);
 
     for (name, program, flag, script) in
         [("Python", "python3", "-c", PYTHON_HOOK), ("Node", "node", "-e", NODE_HOOK)]
