@@ -64,6 +64,8 @@ impl Walk<'_> {
         } else if let Some(source) = exposes(key, &text, scope) {
             text = self.contents(text, source, cap);
         } else if scope.part == Part::Output {
+            // Once it is cut, a tool's report on a credential file no longer reads as one.
+            self.unsettled |= scope.exposure == Exposure::File;
             text = self.excerpt(text, Reading::Text, cap, room);
             let Some(outlined) = self.matches_in_credential_files(&text) else { return text };
             (text, self.unsettled) = (outlined, true);

@@ -146,6 +146,15 @@ fn a_refusal_and_code_that_would_run_stay_readable() {
 }
 
 #[test]
+fn a_report_that_is_cut_stays_the_same_on_a_second_pass() {
+    for start in ["<tool_use_error>", "File content ", "ENOENT"] {
+        let report = format!("{start}{}", "is denied ".repeat(1_000));
+        let once = captured("", call("Read", json!({"file_path": ".env"}), json!(report)));
+        assert_eq!(captured("", once.clone()), once);
+    }
+}
+
+#[test]
 fn credential_files_are_known_by_their_paths() {
     for path in
         [".env.local", "prod.env", "C:\\Users\\a\\.AWS\\credentials", "~/.ssh/id_rsa", "tls/a.key"]
