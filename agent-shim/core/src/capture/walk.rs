@@ -153,7 +153,10 @@ impl Walk<'_> {
             if !self.budget.covers(key) {
                 *key = Marker::CutBytes(key.len()).to_string();
             }
-            *key = self.excerpt(std::mem::take(key), Reading::Text, KEY_BYTES, KEY_BYTES);
+            let kept = self.excerpt(key.clone(), Reading::Text, KEY_BYTES, KEY_BYTES);
+            // The value was read under the old key, and a marker may name a secret.
+            self.unsettled |= kept != *key;
+            *key = kept;
             // serde_json gives this key a meaning, and would refuse the record.
             if key.starts_with("$serde_json::") {
                 key.replace_range(..1, "_");

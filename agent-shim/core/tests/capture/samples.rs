@@ -73,6 +73,13 @@ fn a_private_key_goes_however_it_is_printed_and_keeps_its_fingerprint() {
 }
 
 #[test]
+fn a_value_under_a_redacted_key_stays_the_same_on_a_second_pass() {
+    let response = json!({ github_token(): random("value", 24) });
+    let once = captured("", call("mcp__vault__list", json!({}), response));
+    assert_eq!(captured("", once.clone()), once);
+}
+
+#[test]
 fn secrets_go_from_keys_numbers_pairs_and_lists() {
     let token = github_token();
     let input = json!({
