@@ -16,6 +16,7 @@ pub mod export;
 pub mod filter;
 pub mod findings;
 pub mod fleet;
+pub mod health;
 pub mod ingest;
 pub mod log;
 pub mod metrics;

@@ -66,17 +66,28 @@ tests:
         exp_alerts:
           - {exp_labels: {severity: critical}, exp_annotations: {summary: No collector answers}}
 
+  - name: the collectors are down when their targets have vanished
+    interval: 1m
+    input_series:
+      - {series: 'up{job="hooktrail",instance="a"}', values: 1x10 stale}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: HooktrailDown}
+      - eval_time: 25m
+        alertname: HooktrailDown
+        exp_alerts:
+          - {exp_labels: {severity: critical}, exp_annotations: {summary: No collector answers}}
+
   - name: lag and drops
     interval: 1m
     input_series:
-      - {series: 'hooktrail_follower_lag_seconds{follower="views"}', values: 0+60x30}
+      - {series: 'hooktrail_attention{kind="follower-behind",severity="warning",name="views"}', values: 0+20x30}
       - {series: 'hooktrail_records_dropped_total{reason="spool-full"}', values: 0x10 40x20}
     alert_rule_test:
       - eval_time: 30m
         alertname: HooktrailFollowerBehind
         exp_alerts:
           - exp_labels: {severity: warning, follower: views}
-            exp_annotations: {summary: views is 30m 0s behind the log}
+            exp_annotations: {summary: views is 600 records behind the log}
       - eval_time: 30m
         alertname: HooktrailRecordsDropped
         exp_alerts:
@@ -86,8 +97,8 @@ tests:
   - name: an export that stands still, and a log that was changed
     interval: 1m
     input_series:
-      - {series: 'hooktrail_export_lag_seconds{export="siem"}', values: 0+60x30}
-      - {series: hooktrail_log_problems, values: 0x20 2x10}
+      - {series: 'hooktrail_attention{kind="export-behind",severity="warning",name="siem"}', values: 0+60x30}
+      - {series: 'hooktrail_attention{kind="log-not-whole",severity="critical"}', values: 0x20 2x10}
     alert_rule_test:
       - {eval_time: 20m, alertname: HooktrailExportBehind}
       - {eval_time: 20m, alertname: HooktrailLogNotWhole}
@@ -95,9 +106,28 @@ tests:
         alertname: HooktrailExportBehind
         exp_alerts:
           - exp_labels: {severity: warning, export: siem}
-            exp_annotations: {summary: The export siem is 30m 0s behind the log}
+            exp_annotations: {summary: "The export siem is behind the log, or failing"}
       - eval_time: 30m
         alertname: HooktrailLogNotWhole
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: The log does not match its chain; run hooktrail verify}
+
+  - name: whatever else needs attention fires with its own severity, but a wait or an old gap does not
+    interval: 1m
+    input_series:
+      - {series: 'hooktrail_attention{kind="critical-findings",severity="critical"}', values: 0x10 1x20}
+      - {series: 'hooktrail_attention{kind="channel-failing",severity="critical",name="team"}', values: _x10 1x20}
+      - {series: 'hooktrail_attention{kind="waiting",severity="info"}', values: 3x30}
+      - {series: 'hooktrail_attention{kind="device-gaps",severity="warning"}', values: 2x20 3x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: HooktrailNeedsAttention}
+      - eval_time: 30m
+        alertname: HooktrailNeedsAttention
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: critical-findings}
+            exp_annotations: {summary: "Needs attention: critical-findings. The Overview has the details"}
+          - exp_labels: {severity: critical, kind: channel-failing, name: team}
+            exp_annotations: {summary: "Needs attention: channel-failing (team). The Overview has the details"}
+          - exp_labels: {severity: warning, kind: device-gaps}
+            exp_annotations: {summary: "Needs attention: device-gaps. The Overview has the details"}

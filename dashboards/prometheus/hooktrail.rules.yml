@@ -51,20 +51,13 @@ groups:
 
       - alert: HooktrailDown
         # A scrape needs the database to check its token, so this also covers the database.
-        expr: max(up{job=~".*hooktrail.*"}) == 0
+        # Targets can also vanish, as when Kubernetes has no pods.
+        expr: max(up{job=~".*hooktrail.*"}) == 0 or max(absent(up{job=~".*hooktrail.*"}))
         for: 5m
         labels:
           severity: critical
         annotations:
           summary: No collector answers
-
-      - alert: HooktrailFollowerBehind
-        expr: max by (follower) (hooktrail_follower_lag_seconds) > 600
-        for: 10m
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ $labels.follower }} is {{ $value | humanizeDuration }} behind the log"
 
       - alert: HooktrailRecordsDropped
         expr: sum by (reason) (increase(hooktrail_records_dropped_total[1h])) > 0
@@ -73,17 +66,44 @@ groups:
         annotations:
           summary: "Devices lost records: {{ $labels.reason }}"
 
-      - alert: HooktrailExportBehind
-        expr: max by (export) (hooktrail_export_lag_seconds) > 900
-        for: 10m
-        labels:
-          severity: warning
-        annotations:
-          summary: "The export {{ $labels.export }} is {{ $value | humanizeDuration }} behind the log"
-
+  # These read the collector's own list of what needs attention, which the Overview shows too.
+  - name: hooktrail.attention
+    rules:
       - alert: HooktrailLogNotWhole
-        expr: max(hooktrail_log_problems) > 0
+        expr: max(hooktrail_attention{kind="log-not-whole"}) > 0
         labels:
           severity: critical
         annotations:
           summary: The log does not match its chain; run hooktrail verify
+
+      - alert: HooktrailFollowerBehind
+        expr: |
+          max by (follower) (label_replace(
+            hooktrail_attention{kind="follower-behind"}, "follower", "$1", "name", "(.*)")) > 0
+        for: 20m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.follower }} is {{ $value }} records behind the log"
+
+      - alert: HooktrailExportBehind
+        expr: |
+          max by (export) (label_replace(
+            hooktrail_attention{kind=~"export-behind|export-failing"}, "export", "$1", "name", "(.*)")) > 0
+        for: 20m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The export {{ $labels.export }} is behind the log, or failing"
+
+      - alert: HooktrailNeedsAttention
+        # Every kind that has no alert of its own, so a kind that a later release adds is covered.
+        # A device's gaps are there for good, so they fire only when another device has some.
+        expr: |
+          max by (kind, severity, name) (hooktrail_attention{severity!="info",
+            kind!~"log-not-whole|follower-behind|export-behind|export-failing|failed-open|device-gaps"}) > 0
+          or max by (kind, severity, name) (hooktrail_attention{kind="device-gaps"})
+            > max by (kind, severity, name) (min_over_time(hooktrail_attention{kind="device-gaps"}[1h]))
+        for: 2m
+        annotations:
+          summary: "Needs attention: {{ $labels.kind }}{{ with $labels.name }} ({{ . }}){{ end }}. The Overview has the details"

@@ -5,6 +5,7 @@
 //! No row holds an agent's text: messages are written from the views when they are needed.
 
 mod addresses;
+mod channel_state;
 mod channels;
 pub(crate) mod context;
 mod follow;
@@ -27,6 +28,7 @@ use prometheus::{IntCounterVec, Opts};
 use tokio::task::JoinSet;
 
 pub use addresses::merge_people;
+pub use channel_state::ChannelState;
 pub use channels::{Channel, Sender};
 pub use history::{forget, prune};
 pub use message::Message;

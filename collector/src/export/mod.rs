@@ -18,6 +18,7 @@ use anyhow::Context;
 use tokio::task::JoinSet;
 
 pub use config::Export;
+pub use status::{State, Status, count_lost};
 
 use crate::app::App;
 use crate::auth::Access;

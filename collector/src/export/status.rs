@@ -2,7 +2,8 @@
 
 use askama::Template;
 use axum::Json;
-use axum::extract::State;
+use axum::extract;
+use hooktrail_core::words;
 use serde::Serialize;
 
 use super::config::{Export, Format, Kind, Part};
@@ -14,24 +15,33 @@ use crate::clock::{MINUTE_US, SECOND_US};
 use crate::pages::{self, Shell, show};
 use crate::search::{Page, as_time};
 use crate::server::WebError;
+use crate::sql;
+use crate::store::Db;
+
+words! {
+    pub enum State {
+        Ok = "ok",
+        Behind = "behind",
+        Failing = "failing",
+    }
+}
 
 #[derive(Serialize)]
-pub(super) struct Status {
-    name: String,
+pub struct Status {
+    pub name: String,
     kind: Kind,
     destination: String,
     format: Format,
     filter: String,
     include: Vec<Part>,
-    /// `ok`, `behind` or `failing`.
-    state: &'static str,
+    pub state: State,
     position: i64,
-    lag_records: i64,
+    pub lag_records: i64,
     lag_seconds: i64,
     sent: i64,
     #[serde(rename = "last_sent", serialize_with = "as_time")]
     sent_us: Option<i64>,
-    last_error: Option<String>,
+    pub last_error: Option<String>,
     #[serde(rename = "last_error_time", serialize_with = "as_time")]
     error_us: Option<i64>,
     #[serde(rename = "next_attempt", serialize_with = "as_time")]
@@ -47,11 +57,11 @@ struct ExportsPage {
     exports: Vec<Status>,
 }
 
-pub(super) async fn list(State(app): State<App>) -> Result<Json<Page<Status>>, WebError> {
+pub(super) async fn list(app: extract::State<App>) -> Result<Json<Page<Status>>, WebError> {
     Ok(Json(Page { items: all(&app).await?, next_cursor: None }))
 }
 
-pub(super) async fn page(State(app): State<App>, caller: Caller) -> pages::Page {
+pub(super) async fn page(app: extract::State<App>, caller: Caller) -> pages::Page {
     let shell = Shell::new(&caller, "/exports", "Exports");
     pages::render(&ExportsPage { shell, exports: all(&app).await? })
 }
@@ -60,13 +70,28 @@ async fn all(app: &App) -> sqlx::Result<Vec<Status>> {
     let mut db = app.store.snapshot(None).await?;
     let mut all = Vec::new();
     for export in &app.config.export {
-        let progress = Progress::read(&mut db, &export.name).await?;
-        all.push(Status::new(export, progress, Gap::latest(&mut db, &export.name).await?));
+        all.push(Status::read(&mut db, export).await?);
     }
     Ok(all)
 }
 
+/// The items in an export's gaps since a time.
+pub async fn count_lost(db: &mut Db, export: &str, since_us: i64) -> sqlx::Result<i64> {
+    db.value(sql!(
+        "SELECT CAST(COALESCE(SUM(lost), 0) AS BIGINT) FROM export_gaps
+         WHERE export = ? AND noticed_us >= ?",
+        export,
+        since_us,
+    ))
+    .await
+}
+
 impl Status {
+    pub async fn read(db: &mut Db, export: &Export) -> sqlx::Result<Self> {
+        let progress = Progress::read(db, &export.name).await?;
+        Ok(Self::new(export, progress, Gap::latest(db, &export.name).await?))
+    }
+
     fn new(export: &Export, progress: Progress, gaps: Vec<Gap>) -> Self {
         let failing = progress.failures > 0;
         let behind = progress.lag_us() > export.delay.as_us() + MINUTE_US;
@@ -78,9 +103,9 @@ impl Status {
             filter: export.filter.to_string(),
             include: export.include.clone(),
             state: match (failing, behind) {
-                (true, _) => "failing",
-                (false, true) => "behind",
-                (false, false) => "ok",
+                (true, _) => State::Failing,
+                (false, true) => State::Behind,
+                (false, false) => State::Ok,
             },
             position: progress.position,
             lag_records: progress.behind,
@@ -95,7 +120,7 @@ impl Status {
         }
     }
 
-    fn lag_us(&self) -> i64 {
+    pub fn lag_us(&self) -> i64 {
         self.lag_seconds * SECOND_US
     }
 }

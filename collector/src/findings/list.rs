@@ -10,11 +10,12 @@ use crate::alerts::context::Context;
 use crate::alerts::listing::{Listing, Page};
 use crate::alerts::triage::{List, Mutes, State, as_time};
 use crate::app::App;
-use crate::auth::Caller;
+use crate::auth::{Caller, Scope};
 use crate::pages::{self, Shell, show};
 use crate::search::{Cursor, Format};
 use crate::server::WebError;
 use crate::sql;
+use crate::store::Db;
 
 const FIELDS: &str = "id time kind sign name severity state title explanation record_id session_id \
     session_key device_id user host project agent tool_use_id tool summary outcome decided_by hook \
@@ -103,4 +104,21 @@ pub(super) async fn page(
         mutes: Mutes::load(&mut app.store.read().await?, List::Findings).await?,
     };
     Ok((page.listing.status(), pages::render(&page)?).into_response())
+}
+
+/// Exact, however many lesser findings there are.
+pub async fn count_open(db: &mut Db, scope: Scope, severity: Severity) -> sqlx::Result<i64> {
+    let theirs = match scope {
+        Scope::Everyone => sql!("TRUE"),
+        Scope::Person(id) => {
+            sql!("session_id IN (SELECT id FROM sessions WHERE person_id = ?)", id)
+        }
+    };
+    // The state is spelled out so that the index of open findings is used.
+    db.value(sql!(
+        "SELECT COUNT(*) FROM findings WHERE state = 'open' AND NOT hidden AND severity = ? AND ?",
+        severity.as_str(),
+        theirs,
+    ))
+    .await
 }

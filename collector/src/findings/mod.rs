@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 
 pub use catalogue::{FindingKind, Severity, Sign};
 pub(crate) use follow::CURSOR;
+pub use list::count_open;
 
 use crate::alerts::stretch::pace;
 use crate::alerts::{one_or_more, triage};

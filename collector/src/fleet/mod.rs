@@ -4,6 +4,7 @@ mod allowance;
 mod api;
 mod devices;
 mod gaps;
+mod losses;
 mod pages;
 mod query;
 
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use allowance::{Allowances, Meter};
 pub use devices::{Problem, count_with_hooks_off};
+pub use losses::Losses;
 pub use pages::problem_link;
 
 use crate::app::App;

@@ -5,7 +5,7 @@ use prometheus::{Gauge, GaugeVec, IntGauge, IntGaugeVec, Opts, Registry};
 
 use super::{register, seconds};
 use crate::clock::{self, DAY_US, MINUTE_US};
-use crate::log::Head;
+use crate::log::Lag;
 use crate::sql;
 use crate::store::Db;
 
@@ -51,21 +51,13 @@ impl Fleet {
     pub async fn refresh(&self, db: &mut Db) -> sqlx::Result<()> {
         let now_us = clock::now_us();
         self.refresh_devices(db, now_us).await?;
-        let head = Head::read(db).await?;
-        let followers: Vec<(String, i64, Option<i64>)> = db
-            .all(sql!(
-                "SELECT follower, position, (SELECT received_us FROM batches
-                   WHERE first_record <= position + 1 ORDER BY first_record DESC LIMIT 1)
-                 FROM cursors"
-            ))
-            .await?;
+
+        let lags = Lag::of_all(db).await?;
         self.lag_records.reset();
         self.lag_seconds.reset();
-        for (follower, position, received_us) in followers {
-            let behind = (head.last_record - position).max(0);
-            let age_us = received_us.filter(|_| behind > 0).map_or(0, |it| (now_us - it).max(0));
-            self.lag_records.with_label_values(&[&follower]).set(behind);
-            self.lag_seconds.with_label_values(&[&follower]).set(seconds(age_us));
+        for lag in lags {
+            self.lag_records.with_label_values(&[&lag.follower]).set(lag.records.max(0));
+            self.lag_seconds.with_label_values(&[&lag.follower]).set(seconds(lag.age_us()));
         }
         Ok(())
     }

@@ -11,8 +11,9 @@ use prometheus::core::Collector;
 use prometheus::{IntCounter, IntCounterVec, Opts, Registry, TextEncoder};
 
 use crate::app::App;
-use crate::auth::{Access, Role};
+use crate::auth::{Access, Role, Scope};
 use crate::clock::SECOND_US;
+use crate::health;
 use crate::server::{Routes, WebError};
 use crate::views::Round;
 use activity::Activity;
@@ -78,7 +79,11 @@ pub fn routes() -> Routes {
 async fn scrape(State(app): State<App>) -> Result<impl IntoResponse, WebError> {
     let metrics = &app.metrics;
     metrics.fleet.refresh(&mut app.store.read().await?).await?;
-    let text = TextEncoder::new().encode_to_string(&metrics.registry.gather());
+    let concerns = health::concerns(&app, Scope::Everyone).await;
+
+    let mut families = metrics.registry.gather();
+    families.extend(health::Gauges::of(&concerns).map_err(WebError::internal)?.families());
+    let text = TextEncoder::new().encode_to_string(&families);
     Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text.map_err(WebError::internal)?))
 }
 

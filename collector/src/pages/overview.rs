@@ -14,22 +14,15 @@ use crate::app::App;
 use crate::auth::{Caller, Scope};
 use crate::clock::HOUR_US;
 use crate::filter::{Field, Target};
-use crate::fleet::{self, Problem};
-use crate::log::cursor;
+use crate::health::{self, Concern, Kind, WAITING};
 use crate::search::{self, Order, Search, SessionItem};
 use crate::sql;
-use crate::store::{Db, Sql};
+use crate::store::Db;
 use crate::views::Tally;
 
 const TOP: usize = 5;
 /// The commonest reasons are those of this many of the newest blocks.
 const COUNTED_BLOCKS: i64 = 2_000;
-/// Past this many, the count of findings is only said to be higher.
-const COUNTED_FINDINGS: i64 = 100;
-/// Findings have no index by state, so only this many of the newest are looked through.
-const SEARCHED_FINDINGS: i64 = 10_000;
-/// A session that has waited for longer has been abandoned.
-const WAITING: &str = "state:waiting since:24h";
 
 #[derive(Template)]
 #[template(path = "activity/overview.html")]
@@ -48,19 +41,7 @@ struct Overview {
     hooks: Hooks,
     runs: Tally,
     waiting: Vec<SessionItem>,
-    waiting_count: i64,
-    losses: Losses,
-    hooks_off: i64,
-    findings: i64,
-}
-
-/// Records that devices gave up, could not parse, or numbered but never delivered.
-#[derive(sqlx::FromRow)]
-struct Losses {
-    devices: i64,
-    dropped: i64,
-    unparsed: i64,
-    missing: i64,
+    concerns: Vec<Concern>,
 }
 
 pub(super) async fn page(
@@ -69,6 +50,7 @@ pub(super) async fn page(
     Query(parameters): Query<Parameters>,
 ) -> Page {
     let (period, scope) = (Period::named(&parameters.range)?, caller.scope());
+    let concerns = health::concerns(&app, scope).await;
     let db = &mut app.store.snapshot(Some(search::TIME_LIMIT)).await?;
     let buckets = Buckets::over(period.units.from_us, period.units.until_us, HOUR_US);
     let counts = totals::calls(db, scope, &buckets, false).await?;
@@ -95,13 +77,8 @@ pub(super) async fn page(
         sessions: count_active_sessions(db, scope, &period).await?,
         reasons: commonest_reasons(db, scope, &period).await?,
         runs: hooks.sum(),
-        waiting_count: db
-            .value(sql!("SELECT COUNT(*) ?", waiting.matching(Target::Sessions)?))
-            .await?,
         waiting: waiting.page_in(db).await?.items,
-        losses: losses(db, scope).await?,
-        hooks_off: fleet::count_with_hooks_off(db, scope).await?,
-        findings: count_grave_findings(db, scope).await?,
+        concerns,
         period,
         counts,
         calls_chart,
@@ -115,6 +92,11 @@ impl Overview {
     fn calls(&self, outcome: &str) -> i64 {
         let wanted = self.counts.iter().filter(|it| outcome.is_empty() || it.outcome == outcome);
         wanted.map(|it| it.calls).sum()
+    }
+
+    fn waiting_count(&self) -> i64 {
+        let waiting = self.concerns.iter().find(|concern| concern.kind == Kind::Waiting);
+        waiting.map_or(0, |concern| concern.count)
     }
 
     fn retired(&self) -> i64 {
@@ -152,28 +134,6 @@ async fn count_active_sessions(db: &mut Db, scope: Scope, period: &Period) -> sq
     .await
 }
 
-async fn count_grave_findings(db: &mut Db, scope: Scope) -> sqlx::Result<i64> {
-    db.value(sql!(
-        "SELECT COUNT(*) FROM
-           (SELECT 1 FROM findings f WHERE id > (SELECT MAX(id) FROM findings) - ?
-              AND state = 'open' AND NOT hidden AND severity IN ('high', 'critical')
-              AND (SELECT ? FROM sessions theirs WHERE theirs.id = f.session_id)
-            ORDER BY id DESC LIMIT ?) grave",
-        SEARCHED_FINDINGS,
-        in_scope(scope),
-        COUNTED_FINDINGS,
-    ))
-    .await
-}
-
-/// A condition on a session or device called `theirs`.
-fn in_scope(scope: Scope) -> Sql {
-    match scope {
-        Scope::Everyone => sql!("TRUE"),
-        Scope::Person(id) => sql!("theirs.person_id = ?", id),
-    }
-}
-
 async fn commonest_reasons(
     db: &mut Db,
     scope: Scope,
@@ -188,30 +148,6 @@ async fn commonest_reasons(
         Target::Calls.within(scope),
         COUNTED_BLOCKS,
         TOP as i64,
-    ))
-    .await
-}
-
-async fn losses(db: &mut Db, scope: Scope) -> sqlx::Result<Losses> {
-    // A check-in may speak of batches that the totals have yet to count.
-    let counted_until = sql!(
-        "COALESCE((SELECT received_us FROM batches
-                   WHERE first_record > (SELECT position FROM cursors WHERE follower = ?)
-                   ORDER BY first_record LIMIT 1), ?)",
-        cursor::VIEWS.0,
-        i64::MAX,
-    );
-    db.one(sql!(
-        "SELECT COUNT(*) AS devices, CAST(COALESCE(SUM(dropped), 0) AS BIGINT) AS dropped,
-           CAST(COALESCE(SUM(unparsed), 0) AS BIGINT) AS unparsed,
-           CAST(COALESCE(SUM(CASE WHEN gap > 0 THEN gap END), 0) AS BIGINT) AS missing
-         FROM (SELECT t.dropped, t.unparsed,
-                 CASE WHEN settled_seq > t.next_seq AND checked_in_us < ? THEN settled_seq
-                      ELSE t.next_seq END - t.received AS gap
-               FROM device_totals t JOIN devices theirs ON theirs.id = t.device_id WHERE ?) losses
-         WHERE dropped > 0 OR unparsed > 0 OR gap > 0",
-        counted_until,
-        in_scope(scope),
     ))
     .await
 }

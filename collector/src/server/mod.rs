@@ -34,6 +34,7 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub fn routes() -> Routes {
     health::routes()
+        .merge(crate::health::routes())
         .merge(auth::routes())
         .merge(ingest::routes())
         .merge(metrics::routes())

@@ -5,6 +5,7 @@ mod alerts;
 mod evidence;
 mod export;
 mod findings;
+mod health;
 mod ingest;
 mod pages;
 mod proof;

@@ -30,7 +30,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /api/v1/hook-runs", "GET /api/v1/hook-runs/{id}",
         "GET /api/v1/sessions", "GET /api/v1/sessions/{id}",
         "GET /api/v1/devices", "GET /api/v1/devices/{id}",
-        "GET /api/v1/alerts", "GET /api/v1/findings",
+        "GET /api/v1/alerts", "GET /api/v1/findings", "GET /api/v1/health",
     ]),
     (Some(&[Auditor, Admin]), &[
         "GET /audit", "GET /retention", "GET /exports", "GET /sessions/{id}/evidence",

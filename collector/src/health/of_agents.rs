@@ -1,0 +1,92 @@
+//! Concerns about what agents did and how their machines report. Each keeps to a scope.
+
+use super::{Concern, Kind, RECENT_DAYS, RECENT_US};
+use crate::auth::Scope;
+use crate::filter::Target;
+use crate::findings::{self, Severity};
+use crate::fleet::{self, Losses, Problem};
+use crate::pages::{Link, show};
+use crate::search::Search;
+use crate::store::Db;
+use crate::{clock, sql};
+
+/// A session that has waited for longer has been abandoned.
+pub const WAITING: &str = "state:waiting since:24h";
+
+pub(super) async fn findings(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {
+    let critical = findings::count_open(db, scope, Severity::Critical).await?;
+    let high = findings::count_open(db, scope, Severity::High).await?;
+
+    // One line for both, as grave as the graver, since they are worked from one list.
+    let (kind, explanation) = match (critical, high) {
+        (0, _) => (Kind::HighFindings, "Of high severity".to_owned()),
+        (_, 0) => (Kind::CriticalFindings, "Of critical severity".to_owned()),
+        _ => {
+            let (critical, high) = (show::count(critical), show::count(high));
+            (Kind::CriticalFindings, format!("{critical} of critical and {high} of high severity"))
+        }
+    };
+    let title = format!("{} open", show::counted(critical + high, "serious finding"));
+    let explanation = format!("{explanation}, and not yet acknowledged.");
+
+    let concern = Concern::new(kind, critical + high, title, explanation);
+    Ok(vec![concern.shown_at("/findings?severity=high&state=open")])
+}
+
+pub(super) async fn guards(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {
+    // The verdicts are spelled out so that the index of failed runs is used.
+    let query = sql!(
+        "SELECT COUNT(*) FROM hook_runs h
+         WHERE h.verdict IN ('error', 'timeout') AND h.failed_open AND h.time_us >= ? AND ?",
+        clock::now_us() - RECENT_US,
+        Target::Runs.within(scope),
+    );
+    let runs: i64 = db.value(query).await?;
+
+    let title = format!("Guards failed open {}", show::counted(runs, "time"));
+    let explanation = format!(
+        "In the last {RECENT_DAYS} days, a hook crashed or timed out and the action went ahead \
+         unchecked."
+    );
+    let link = Link::to("/hooks/runs").and(format_args!("is:failed-open since:{RECENT_DAYS}d"));
+    Ok(vec![Concern::new(Kind::FailedOpen, runs, title, explanation).shown_at(link)])
+}
+
+pub(super) async fn devices(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {
+    let uncovered = fleet::count_with_hooks_off(db, scope).await?;
+    let hooks_off = Concern::new(
+        Kind::HooksOff,
+        uncovered,
+        format!("Hooks are off on {}", show::counted(uncovered, "device")),
+        "An agent's hooks are untrusted, disabled or missing, so its work may go unrecorded.",
+    );
+
+    let losses = Losses::of_fleet(db, scope).await?;
+    let gaps = Concern::new(
+        Kind::DeviceGaps,
+        losses.devices,
+        format!("Gaps in the record from {}", show::counted(losses.devices, "device")),
+        format!(
+            "{} dropped, {} unparsed and {} missing since enrolment.",
+            show::count(losses.dropped),
+            show::count(losses.unparsed),
+            show::count(losses.missing),
+        ),
+    );
+
+    Ok(vec![
+        hooks_off.shown_at(fleet::problem_link(Problem::Hooks)),
+        gaps.shown_at("/devices?q=problem:gaps,drops,unparsed"),
+    ])
+}
+
+pub(super) async fn waits(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {
+    let search = Search::new(WAITING.parse().expect("a valid filter"), scope);
+    let matching = search.matching(Target::Sessions).expect("a filter for sessions");
+    let sessions: i64 = db.value(sql!("SELECT COUNT(*) ?", matching)).await?;
+
+    let title = format!("{} waiting", show::counted(sessions, "session"));
+    let concern =
+        Concern::new(Kind::Waiting, sessions, title, "An agent needs a permission or an answer.");
+    Ok(vec![concern.shown_at(Link::to("/sessions").and(WAITING))])
+}

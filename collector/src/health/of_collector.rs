@@ -1,0 +1,94 @@
+//! Concerns about the collector's own work: analysing, proving, exporting and alerting.
+
+use super::{Concern, Kind, RECENT_DAYS, RECENT_US};
+use crate::alerts::{Channel, ChannelState};
+use crate::clock::{self, MINUTE_US};
+use crate::export::{self, Export};
+use crate::log::Lag;
+use crate::pages::show;
+use crate::proof::verify::Verification;
+use crate::store::Db;
+
+/// Followers take a record in within a second. Past this, pages no longer show the present.
+const TOLERATED_LAG_US: i64 = MINUTE_US;
+
+pub(super) async fn followers(db: &mut Db) -> sqlx::Result<Vec<Concern>> {
+    let lags = Lag::of_all(db).await?;
+    let behind = lags.into_iter().filter(|lag| lag.age_us() > TOLERATED_LAG_US);
+
+    let concern = |lag: Lag| {
+        let (follower, age) = (&lag.follower, show::duration(lag.age_us()));
+        let records = show::counted(lag.records, "record");
+        Concern::new(
+            Kind::FollowerBehind,
+            lag.records,
+            format!("The {follower} are {age} behind the log"),
+            format!("They have yet to read {records}, so something may be missing here."),
+        )
+        .about(follower)
+    };
+    Ok(behind.map(concern).collect())
+}
+
+pub(super) async fn verification(db: &mut Db) -> sqlx::Result<Vec<Concern>> {
+    let problems = Verification::last(db).await?.map_or(0, |last| last.problems as i64);
+
+    let title = "The log failed its verification".to_owned();
+    let explanation = format!(
+        "It found {}: records may have been changed or removed. Run hooktrail verify.",
+        show::counted(problems, "problem")
+    );
+    Ok(vec![Concern::new(Kind::LogNotWhole, problems, title, explanation).shown_at("/retention")])
+}
+
+pub(super) async fn exports(db: &mut Db, exports: &[Export]) -> sqlx::Result<Vec<Concern>> {
+    let mut concerns = Vec::new();
+    for export in exports {
+        let status = export::Status::read(db, export).await?;
+        let name = &status.name;
+        let mut add = |concern: Concern| concerns.push(concern.about(name).shown_at("/exports"));
+
+        let waiting = show::counted(status.lag_records, "record");
+        match status.state {
+            export::State::Ok => {}
+            export::State::Failing => add(Concern::new(
+                Kind::ExportFailing,
+                1,
+                format!("The export {name} is failing"),
+                format!("{waiting} to go: {}.", status.last_error.as_deref().unwrap_or_default()),
+            )),
+            export::State::Behind => add(Concern::new(
+                Kind::ExportBehind,
+                status.lag_records,
+                format!("The export {name} is {} behind", show::duration(status.lag_us())),
+                format!("{waiting} to go."),
+            )),
+        }
+
+        let lost = export::count_lost(db, name, clock::now_us() - RECENT_US).await?;
+        add(Concern::new(
+            Kind::ExportLost,
+            lost,
+            format!("The export {name} lost {}", show::counted(lost, "item")),
+            format!(
+                "In the last {RECENT_DAYS} days, they were removed before they were sent, or the \
+                 receiver refused them."
+            ),
+        ));
+    }
+    Ok(concerns)
+}
+
+pub(super) async fn channels(db: &mut Db, channels: &[Channel]) -> sqlx::Result<Vec<Concern>> {
+    let mut concerns = Vec::new();
+    for channel in channels {
+        let state = ChannelState::read(db, channel).await?;
+        let Some(error) = state.error() else { continue };
+
+        let title = format!("The alert channel {} is failing", channel.name);
+        let explanation = format!("Alerts are not reaching it: {error}.");
+        let concern = Concern::new(Kind::ChannelFailing, 1, title, explanation);
+        concerns.push(concern.about(&channel.name).shown_at("/alerts"));
+    }
+    Ok(concerns)
+}
