@@ -83,6 +83,10 @@ fn check_config(report: &mut Report, state: &State) -> Option<Uplink> {
             &format!("chmod 700 {folder}"),
         );
     }
+    if let records @ 1.. = state.spool().parked_records() {
+        let remedy = format!("send them, or delete {folder}/spool/parked");
+        report.warn("parked", ship::parked_notice(records), &remedy);
+    }
     Some(uplink)
 }
 

@@ -31,13 +31,21 @@ pub fn run(command: &str, arguments: &[OsString]) -> anyhow::Result<()> {
         "uninstall" => install::uninstall(&uninstall_options(parser)?),
         "flush" => {
             let mut timeout = ship::DEFAULT_FLUSH_TIMEOUT;
+            let mut include_parked = false;
             while let Some(argument) = parser.next()? {
                 match argument {
                     Arg::Long("timeout") => timeout = duration(&mut parser, "--timeout")?,
+                    Arg::Long("include-parked") => include_parked = true,
                     other => return Err(unexpected(other)),
                 }
             }
-            ship::flush(&State::of_user()?, timeout)
+            let state = State::of_user()?;
+            if include_parked {
+                ship::include_parked(&state, timeout)?;
+            } else if let records @ 1.. = state.spool().parked_records() {
+                warn!("{}", ship::parked_notice(records));
+            }
+            ship::flush(&state, timeout)
         }
         "doctor" => no_options(parser).and_then(|()| doctor::run(&State::of_user()?)),
         "redact" => no_options(parser).and_then(|()| preview::run(&State::of_user()?)),

@@ -79,7 +79,7 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
             let url = &setup.connection.url;
             let same = options.setup(Some(&setup))?.connection.url == *url;
             ensure!(same, "this machine is managed, and reports to {url}");
-            (setup, Some(enroll_token))
+            (setup, options.token.clone().or(Some(enroll_token)))
         }
         None => {
             (options.setup(device.as_ref().map(|device| &device.setup))?, options.token.clone())

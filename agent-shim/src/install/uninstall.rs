@@ -72,7 +72,9 @@ fn remove_state(state: &State, discard: bool) -> anyhow::Result<()> {
         return Ok(());
     }
     let failure = ship::flush(state, FLUSH_TIMEOUT).err();
-    let waiting = state.spool().backlog().unwrap_or_default().records;
+    let parked = state.spool().parked_records();
+    let failure = failure.or((parked > 0).then(|| anyhow::anyhow!(ship::parked_notice(parked))));
+    let waiting = state.spool().backlog().unwrap_or_default().records + parked;
     match failure {
         _ if Managed::path().exists() => say!("Kept {folder}, since this machine is managed."),
         Some(failure) if waiting > 0 && !discard => {

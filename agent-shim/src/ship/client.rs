@@ -1,11 +1,12 @@
 //! HTTP to the collector. It follows no redirect and reads nothing from the environment.
 
 use std::fmt;
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use hooktrail_core::wire::{self, Acknowledgement, Refusal};
+use hooktrail_core::wire::{self, Acknowledgement, DeviceRefusal, TokenFault};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
@@ -20,14 +21,23 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Debug)]
 pub enum Failure {
-    /// This request can never succeed.
+    /// The collector has named the batch, and will never store it.
     Refused(String),
+    /// Something objects to the request, and it need not be the collector.
+    TurnedAway(String),
     /// Nothing will succeed until somebody sees to the token.
-    Unauthorized(String),
+    Unauthorized(Denial),
     Unavailable {
         cause: String,
         retry_after: Option<Duration>,
     },
+}
+
+#[derive(Debug)]
+pub struct Denial {
+    pub cause: String,
+    /// Only a collector says this, so without it the denial may be a proxy's.
+    pub fault: Option<TokenFault>,
 }
 
 impl Failure {
@@ -35,28 +45,47 @@ impl Failure {
         Self::Unavailable { cause: format!("{cause:#}"), retry_after: None }
     }
 
+    /// Whether a smaller or another batch might get through.
+    pub fn may_be_about_the_body(&self) -> bool {
+        matches!(self, Self::TurnedAway(_) | Self::Unauthorized(Denial { fault: None, .. }))
+    }
+
     fn from_transport(error: ureq::Error) -> Self {
         match error {
             ureq::Error::Timeout(_) => Self::unavailable("it does not answer in time"),
+            // A proxy may hang up on a body over its limit before its answer can be read.
+            ureq::Error::Io(error)
+                if matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) =>
+            {
+                Self::TurnedAway(error.to_string())
+            }
             ureq::Error::Io(error) => Self::unavailable(error),
             other => Self::unavailable(other),
         }
     }
 
-    fn from_reply(status: u16, body: &[u8], retry_after: Option<Duration>) -> Self {
-        let refusal = serde_json::from_slice::<Refusal>(body).ok();
-        let cause = match &refusal {
-            Some(refusal) => {
+    fn from_reply(
+        status: u16,
+        body: &[u8],
+        retry_after: Option<Duration>,
+        batch_id: Option<&str>,
+    ) -> Self {
+        let refusal = serde_json::from_slice::<DeviceRefusal>(body).ok();
+        let fault = refusal.as_ref().and_then(|refusal| refusal.token);
+        let named = refusal.as_ref().and_then(|refusal| refusal.batch.as_deref());
+        let cause = match (&refusal, fault) {
+            (_, Some(fault)) => format!("{status}: it is {fault}"),
+            (Some(refusal), None) => {
                 let printable = refusal.error.chars().filter(|character| !character.is_control());
                 format!("{status}: {}", printable.take(MAX_MESSAGE_CHARS).collect::<String>())
             }
-            None => status.to_string(),
+            (None, None) => status.to_string(),
         };
+
         match status {
-            401 | 403 => Self::Unauthorized(cause),
-            413 => Self::Refused(cause),
-            // A proxy that is set up wrongly also says 400, and that must not cost a spool.
-            400 | 422 if refusal.is_some() => Self::Refused(cause),
+            401 | 403 => Self::Unauthorized(Denial { cause, fault }),
+            400 | 413 | 422 if named.is_some() && named == batch_id => Self::Refused(cause),
+            400 | 406 | 413 | 422 => Self::TurnedAway(format!("it answered {cause}")),
             300..=399 => Self::unavailable(format!("it redirects ({status}); use its final URL")),
             404 | 405 => Self::unavailable(format!("no collector is at that URL ({status})")),
             _ => Self::Unavailable { cause: format!("it answered {cause}"), retry_after },
@@ -68,8 +97,10 @@ impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Refused(cause) => write!(formatter, "the collector refused it ({cause})"),
-            Self::Unauthorized(cause) => write!(formatter, "the token is not accepted ({cause})"),
-            Self::Unavailable { cause, .. } => formatter.write_str(cause),
+            Self::Unauthorized(Denial { cause, .. }) => {
+                write!(formatter, "the token is not accepted ({cause})")
+            }
+            Self::TurnedAway(cause) | Self::Unavailable { cause, .. } => formatter.write_str(cause),
         }
     }
 }
@@ -121,7 +152,12 @@ impl Client {
         timeout: Duration,
     ) -> Result<Reply, Failure> {
         let body = serde_json::to_vec(message).map_err(Failure::unavailable)?;
-        self.post(path, token, &[("content-type", "application/json")], &body, timeout)
+        let headers = [("content-type", "application/json")];
+        self.post(path, token, &headers, &body, None, timeout).map_err(|failure| match failure {
+            // A message cannot be made smaller, so it can only be sent again.
+            Failure::TurnedAway(cause) => Failure::unavailable(cause),
+            other => other,
+        })
     }
 
     pub fn send_batch(
@@ -130,11 +166,11 @@ impl Client {
         id: &str,
         gzipped: &[u8],
         timeout: Duration,
-    ) -> Result<(), Failure> {
+    ) -> Result<Acknowledgement, Failure> {
         let headers = [("content-type", "application/x-ndjson"), ("content-encoding", "gzip")];
         let reply: Acknowledgement =
-            self.post(wire::BATCHES_PATH, token, &headers, gzipped, timeout)?;
-        if reply.batch == id { Ok(()) } else { Err(not_a_collector()) }
+            self.post(wire::BATCHES_PATH, token, &headers, gzipped, Some(id), timeout)?;
+        if reply.batch == id { Ok(reply) } else { Err(not_a_collector()) }
     }
 
     fn post<Reply: DeserializeOwned>(
@@ -143,6 +179,7 @@ impl Client {
         token: &str,
         headers: &[(&str, &str)],
         body: &[u8],
+        batch_id: Option<&str>,
         timeout: Duration,
     ) -> Result<Reply, Failure> {
         let request = self.agent.post(format!("{}{path}", self.url));
@@ -166,6 +203,7 @@ impl Client {
                 status.as_u16(),
                 &reply.unwrap_or_default(),
                 retry_after,
+                batch_id,
             ));
         }
         serde_json::from_slice(&reply.map_err(Failure::from_transport)?)

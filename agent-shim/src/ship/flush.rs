@@ -1,13 +1,15 @@
 //! `flush`: does the shipper's work in the foreground, beside a shipper or without one.
 
+use std::collections::VecDeque;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 
 use super::client::Failure;
-use super::seal::seal;
-use super::uplink::{NOT_ENROLLED, Uplink, WAIT_FOR_POLICY};
+use super::enrollment::NOT_ENROLLED;
+use super::seal::{seal, unpark};
+use super::uplink::{Sent, Uplink, WAIT_FOR_POLICY};
 use crate::files;
 use crate::spool::{Role, Spool};
 use crate::state::State;
@@ -46,6 +48,15 @@ pub fn flush(state: &State, timeout: Duration) -> anyhow::Result<()> {
     flush.refused.map_or(Ok(()), |failure| Err(anyhow!("a batch was dropped: {failure}")))
 }
 
+/// Queues what was recorded for other collectors, for the one that the device has now.
+pub fn include_parked(state: &State, timeout: Duration) -> anyhow::Result<()> {
+    ensure!(state.is_set_up(), NOT_ENROLLED);
+    state.create()?;
+    // A managed machine may be about to enrol elsewhere, which would park them again.
+    let _ = Uplink::open(state)?.check_in(timeout);
+    unpark(&state.spool(), timeout, |_| true)
+}
+
 struct Flush<'a> {
     state: &'a State,
     spool: Spool,
@@ -66,34 +77,49 @@ impl Flush<'_> {
             self.asked_to_wait = failure
                 .filter(|it| matches!(it, Failure::Unavailable { retry_after: Some(_), .. }));
         }
+        let uplink = Uplink::refreshed(Some(uplink), self.state)?;
         let rules = self.state.rules().context("the policy cannot be read")?;
         // The first round makes space and finds damage; the second reports what was dropped. A round
         // that made room for rows which the limit had held back does not count.
         let mut rounds_left = 2;
+        let mut held = None;
         while rounds_left > 0 {
             self.spool.adopt_abandoned()?;
             let sealed = seal(&self.spool, &rules, self.timeout, || ());
             let rows_wait = self.spool.is_full(&rules);
             self.progress = Instant::now();
-            self.send_batches(&uplink)?;
+            held = self.send_batches(&uplink)?;
             self.spool.correct_meter()?;
             sealed.context("cannot make a batch")?;
             if !rows_wait || self.spool.is_full(&rules) {
                 rounds_left -= 1;
             }
         }
+        if let Some(failure) = held {
+            bail!(
+                "other batches get through, but not these ({failure}); see to the proxy's limits"
+            );
+        }
         Ok(uplink)
     }
 
-    fn send_batches(&mut self, uplink: &Uplink) -> anyhow::Result<()> {
-        for batch in self.spool.batches()? {
-            match self.retry(|timeout| uplink.send(&batch, timeout)) {
-                Err(failure @ Failure::Refused(_)) => self.refused = Some(failure),
-                sent => sent.with_context(|| uplink.device.setup.connection.url.clone())?,
+    /// Says why batches were held, if any were.
+    fn send_batches(&mut self, uplink: &Uplink) -> anyhow::Result<Option<Failure>> {
+        let mut queue = VecDeque::from(self.spool.batches()?);
+        let mut held = None;
+        while let Some(batch) = queue.pop_front() {
+            let sent = self.retry(|timeout| uplink.send(&batch, timeout));
+            match sent.with_context(|| uplink.device.setup.connection.url.clone())? {
+                Sent::Stored => {}
+                Sent::Halved(halves) => {
+                    halves.into_iter().rev().for_each(|half| queue.push_front(half));
+                }
+                Sent::Held(failure) => held = Some(failure),
+                Sent::Dropped(failure) => self.refused = Some(failure),
             }
             self.progress = Instant::now();
         }
-        Ok(())
+        Ok(held)
     }
 
     fn retry<T>(&mut self, attempt: impl Fn(Duration) -> Result<T, Failure>) -> Result<T, Failure> {

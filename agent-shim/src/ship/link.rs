@@ -1,11 +1,12 @@
 //! When the shipper talks to the collector: batches at once, a check-in every minute, and after a
 //! failure less and less often.
 
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::client::Failure;
-use super::uplink::Uplink;
-use crate::spool::Role;
+use super::uplink::{Sent, Uplink};
+use crate::spool::{Batch, Role};
 use crate::state::State;
 use crate::{files, random};
 
@@ -14,11 +15,22 @@ const CHECK_IN_EVERY: Duration = Duration::from_secs(60);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const CHECK_IN_TIMEOUT: Duration = Duration::from_secs(5);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+const FIRST_HOLD: Duration = Duration::from_secs(1);
+const LONGEST_HOLD: Duration = Duration::from_secs(15 * 60);
+
+/// The wait of a batch that does not get through while others do.
+#[derive(Clone, Copy)]
+struct Hold {
+    pause: Duration,
+    until: Instant,
+}
 
 pub struct Link {
     uplink: Option<Uplink>,
     /// There may be batches to send.
     pub unsent: bool,
+    /// By the batch's id.
+    held: HashMap<String, Hold>,
     failures: u32,
     retry_at: Instant,
     check_in_at: Instant,
@@ -31,6 +43,7 @@ impl Link {
         Self {
             uplink: None,
             unsent: true,
+            held: HashMap::new(),
             failures: 0,
             retry_at: now,
             check_in_at: now,
@@ -40,6 +53,10 @@ impl Link {
 
     pub fn is_up(&self) -> bool {
         self.failures == 0
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        self.unsent || !self.held.is_empty()
     }
 
     pub fn check_in_soon(&mut self) {
@@ -59,6 +76,7 @@ impl Link {
     /// Does whatever is due.
     pub fn work(&mut self, state: &State) {
         let now = Instant::now();
+        self.unsent |= self.held.values().any(|hold| now >= hold.until);
         if now < self.retry_at || !(self.unsent || now >= self.check_in_at) {
             return;
         }
@@ -76,8 +94,9 @@ impl Link {
         // `flush` is at it.
         let Some(_sending) = lock.map_err(Failure::unavailable)? else { return Ok(()) };
         let batches = spool.batches().map_err(Failure::unavailable)?;
+        self.held.retain(|id, _| batches.iter().any(|batch| batch.id == *id));
         if !batches.is_empty() {
-            let sent = batches.iter().try_for_each(|batch| uplink.send(batch, REQUEST_TIMEOUT));
+            let sent = send_all(uplink, batches.into(), &mut self.held);
             let _ = spool.correct_meter();
             self.sent_since_check_in = true;
             // A collector that takes no batches should still hear of the backlog.
@@ -118,4 +137,30 @@ impl Link {
         self.failures += 1;
         self.retry_at = Instant::now() + pause;
     }
+}
+
+fn send_all(
+    uplink: &Uplink,
+    mut queue: VecDeque<Batch>,
+    held: &mut HashMap<String, Hold>,
+) -> Result<(), Failure> {
+    while let Some(batch) = queue.pop_front() {
+        if held.get(&batch.id).is_some_and(|hold| Instant::now() < hold.until) {
+            continue;
+        }
+
+        let sent = uplink.send(&batch, REQUEST_TIMEOUT)?;
+        let last_hold = held.remove(&batch.id);
+        match sent {
+            Sent::Stored | Sent::Dropped(_) => {}
+            Sent::Halved(halves) => {
+                halves.into_iter().rev().for_each(|half| queue.push_front(half))
+            }
+            Sent::Held(_) => {
+                let pause = last_hold.map_or(FIRST_HOLD, |hold| LONGEST_HOLD.min(2 * hold.pause));
+                held.insert(batch.id, Hold { pause, until: Instant::now() + pause });
+            }
+        }
+    }
+    Ok(())
 }

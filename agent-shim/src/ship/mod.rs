@@ -2,6 +2,7 @@
 
 mod client;
 mod draft;
+mod enrollment;
 mod flush;
 mod ledger;
 mod link;
@@ -11,6 +12,7 @@ mod shipper;
 mod uplink;
 
 pub use client::{Failure, certificates};
-pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush};
+pub use enrollment::{enroll, parked_notice};
+pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush, include_parked};
 pub use shipper::{ensure_shipper, run_shipper};
-pub use uplink::{Uplink, WAIT_FOR_POLICY, enroll};
+pub use uplink::{Uplink, WAIT_FOR_POLICY};

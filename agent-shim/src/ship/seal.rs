@@ -4,6 +4,7 @@
 //! Killed before the save, nothing has happened. Killed after it, the next sealer does the rest.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -26,14 +27,22 @@ pub fn seal(
     spool: &Spool,
     rules: &Rules,
     patience: Duration,
+    between: impl FnMut(),
+) -> anyhow::Result<Ledger> {
+    seal_entries(spool, &spool.ready()?, rules, patience, between)
+}
+
+/// As [`seal`], but of the entries it takes only these.
+pub fn seal_entries(
+    spool: &Spool,
+    mut waiting: &[String],
+    rules: &Rules,
+    patience: Duration,
     mut between: impl FnMut(),
 ) -> anyhow::Result<Ledger> {
     let capture = rules.capture();
-    let names = spool.ready()?;
-    let mut waiting = names.as_slice();
     loop {
-        let lock = files::lock(&spool.lock_path(Role::Sealer), patience)?;
-        let lock = lock.context("another hooktrail-shim holds the spool and makes no progress")?;
+        let lock = lock_spool(spool, patience)?;
         let ledger = Ledger::load(spool)?;
         finish_last_batch(spool, &ledger)?;
         let mut sealer =
@@ -45,6 +54,33 @@ pub fn seal(
         }
         between();
     }
+}
+
+/// Puts the parked batches of the collectors that `is_wanted` picks at the end of the queue.
+pub fn unpark(
+    spool: &Spool,
+    patience: Duration,
+    is_wanted: impl Fn(&str) -> bool,
+) -> anyhow::Result<()> {
+    let _lock = lock_spool(spool, patience)?;
+    let mut ledger = Ledger::load(spool)?;
+    finish_last_batch(spool, &ledger)?;
+
+    for parked in spool.parked()?.iter().filter(|parked| is_wanted(&parked.collector)) {
+        if let Some(name) = spool.stage_parked(parked, ledger.next_seq)? {
+            (ledger.last_batch, ledger.last_entries) = (name, Vec::new());
+            ledger.next_seq += parked.batch.records;
+            ledger.save(spool)?;
+            finish_last_batch(spool, &ledger)?;
+        }
+        spool.remove_parked(parked)?;
+    }
+    Ok(())
+}
+
+fn lock_spool(spool: &Spool, patience: Duration) -> anyhow::Result<File> {
+    let lock = files::lock(&spool.lock_path(Role::Sealer), patience)?;
+    lock.context("another hooktrail-shim holds the spool and makes no progress")
 }
 
 fn finish_last_batch(spool: &Spool, ledger: &Ledger) -> std::io::Result<()> {

@@ -85,7 +85,7 @@ impl<'a> Shipper<'a> {
             if hook_runs || self.ledger.sessions.values().any(|session| session.is_live()) {
                 self.last_busy = Instant::now();
             }
-            let backlog = unsealed || self.link.unsent;
+            let backlog = unsealed || self.link.has_backlog();
             if self.last_busy.elapsed() > if backlog { GIVE_UP_AFTER } else { LINGER } {
                 self.link.say_goodbye();
                 return Ok(!backlog);

@@ -9,10 +9,15 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use hooktrail_core::wire::{self, BatchHeader, Dropped, Record, RecordKind};
 
+use sha2::{Digest, Sha256};
+
 use super::{BATCHES, DropReason, REFUSED, STAGED, Spool};
 use crate::{files, platform, random};
 
 const EXTENSION: &str = ".jsonl.gz";
+
+/// Ends the name of a batch that must not be sent whole any more, since its halves may have been.
+const HALVING: &str = "halving";
 
 /// So many refused batches are kept for inspection.
 const REFUSED_KEPT: usize = 8;
@@ -24,6 +29,7 @@ pub struct Batch {
     pub first_seq: u64,
     pub records: u64,
     pub id: String,
+    pub is_halving: bool,
 }
 
 impl Batch {
@@ -33,7 +39,19 @@ impl Batch {
         let records =
             parts.next()?.parse().ok().filter(|n| *n <= wire::MAX_BATCH_RECORDS as u64)?;
         let id = parts.next()?.to_owned();
-        Some(Self { name, first_seq, records, id })
+        let is_halving = parts.next() == Some(HALVING);
+        Some(Self { name, first_seq, records, id, is_halving })
+    }
+
+    fn of(header: &BatchHeader, records: usize) -> Self {
+        let (first_seq, id) = (header.first_seq, header.id.clone());
+        let name = format!("{first_seq:016}-{records}-{id}{EXTENSION}");
+        Self { name, first_seq, records: records as u64, id, is_halving: false }
+    }
+
+    /// A batch with no records, which asks the collector whether it has the one with this id.
+    pub fn inquiry(id: &str) -> io::Result<Vec<u8>> {
+        pack(&BatchHeader { v: wire::VERSION, id: id.to_owned(), first_seq: 0 }, b"", Vec::new())
     }
 }
 
@@ -41,9 +59,18 @@ impl Spool {
     /// Writes a batch that does not count until it is published. Returns its name.
     pub fn stage(&self, first_seq: u64, records: usize, lines: &[u8]) -> io::Result<String> {
         let header = BatchHeader { v: wire::VERSION, id: random::hex::<16>()?, first_seq };
-        let name = format!("{first_seq:016}-{records}-{}{EXTENSION}", header.id);
+        self.stage_as(&header, records, lines)
+    }
+
+    pub(super) fn stage_as(
+        &self,
+        header: &BatchHeader,
+        records: usize,
+        lines: &[u8],
+    ) -> io::Result<String> {
+        let name = Batch::of(header, records).name;
         let file = platform::private_file().write(true).open(self.path(STAGED, &name))?;
-        pack(&header, lines, file)?.sync_all()?;
+        pack(header, lines, file)?.sync_all()?;
         platform::sync_folder(&self.folder.join(STAGED))?;
         Ok(name)
     }
@@ -66,7 +93,7 @@ impl Spool {
         self.batches_in(BATCHES)
     }
 
-    fn batches_in(&self, folder: &str) -> io::Result<Vec<Batch>> {
+    pub(super) fn batches_in(&self, folder: &str) -> io::Result<Vec<Batch>> {
         let names = files::names_in(&self.folder.join(folder))?;
         Ok(names.into_iter().filter_map(Batch::named).collect())
     }
@@ -86,6 +113,36 @@ impl Spool {
             }
             Err(_) => self.give_up(batch, DropReason::Corrupt).map(|()| None),
         }
+    }
+
+    /// Replaces a batch by its halves. Their ids follow from its own, so doing it twice, after a
+    /// crash or beside another sender, repeats no record.
+    pub fn halve(&self, batch: &Batch) -> io::Result<Vec<Batch>> {
+        let Batch { first_seq, records, id, .. } = batch;
+        let name = format!("{first_seq:016}-{records}-{id}-{HALVING}{EXTENSION}");
+        let path = self.path(BATCHES, &name);
+        files::unless_missing(fs::rename(self.path(BATCHES, &batch.name), &path))?;
+        let Some(bytes) = files::unless_missing(fs::read(&path))? else { return Ok(Vec::new()) };
+        let Ok((header, text)) = unpack(&bytes) else {
+            self.give_up(&Batch { name, ..batch.clone() }, DropReason::Corrupt)?;
+            return Ok(Vec::new());
+        };
+
+        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let (first, second) = lines.split_at(lines.len() / 2);
+        let mut halves = Vec::new();
+        for (offset, half) in [(0, first), (first.len() as u64, second)] {
+            let id = hex::encode(&Sha256::digest(format!("{id} {offset}"))[..16]);
+            let header = BatchHeader { v: header.v, id, first_seq: first_seq + offset };
+            let packed = pack(&header, half.concat().as_bytes(), Vec::new())?;
+            let half = Batch::of(&header, half.len());
+            files::replace(&self.path(BATCHES, &half.name), &packed, None)?;
+            halves.push(half);
+        }
+
+        platform::sync_folder(&self.folder.join(BATCHES))?;
+        files::unless_missing(fs::remove_file(path))?;
+        Ok(halves)
     }
 
     pub fn remove_acknowledged(&self, batch: &Batch) -> io::Result<()> {
@@ -116,7 +173,7 @@ fn pack<W: Write>(header: &BatchHeader, lines: &[u8], output: W) -> io::Result<W
     encoder.finish()
 }
 
-fn unpack(gzipped: &[u8]) -> io::Result<(BatchHeader, String)> {
+pub(super) fn unpack(gzipped: &[u8]) -> io::Result<(BatchHeader, String)> {
     let text = io::read_to_string(GzDecoder::new(gzipped))?;
     let (header, lines) = text.split_once('\n').unwrap_or_default();
     Ok((serde_json::from_str(header)?, lines.to_owned()))

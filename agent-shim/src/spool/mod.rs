@@ -6,6 +6,7 @@
 mod batches;
 mod drops;
 mod entries;
+mod parked;
 
 use std::io;
 use std::path::PathBuf;
@@ -28,6 +29,7 @@ const READY: &str = "ready";
 const STAGED: &str = "staged";
 const BATCHES: &str = "batches";
 const REFUSED: &str = "refused";
+const PARKED: &str = "parked";
 const DROPPED: &str = "dropped";
 /// Its length is the number of blocks in use, so a hook enforces the limit with one `fstat`.
 const METER: &str = "meter";
@@ -82,6 +84,13 @@ impl Spool {
             Role::Sender => "send.lock",
             Role::Enroller => "enroll.lock",
         })
+    }
+
+    /// The entries that are ready and were recorded before this time. Their names start with it.
+    pub fn ready_before(&self, time_us: i64) -> io::Result<Vec<String>> {
+        let mut names = self.ready()?;
+        names.retain(|name| *name < format!("{time_us:016}"));
+        Ok(names)
     }
 
     pub fn backlog(&self) -> io::Result<Backlog> {

@@ -41,6 +41,15 @@ pub struct Device {
     /// The spool's number for this device's first record. Those before went to an earlier device.
     #[serde(default)]
     pub first_seq: u64,
+    /// Names the collector's database, whatever its URL.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub collector: Option<String>,
+    /// The collector has said so. It is remembered, since a restore may make the collector forget.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub revoked: bool,
+    /// When this machine last enrolled again because its token was not known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub returned_us: Vec<i64>,
     pub setup: Setup,
 }
 

@@ -12,6 +12,7 @@ use anyhow::Context;
 use hooktrail_core::capture::{Capture, Policy};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 pub use device::{Connection, Device, Setup};
 pub use managed::Managed;
@@ -47,9 +48,19 @@ impl Rules {
         Ok(Self { v: FORMAT, spool_limit_bytes: spool::DEFAULT_LIMIT, policy, revision: None })
     }
 
+    pub fn collector(&self) -> String {
+        collector_of(&self.policy)
+    }
+
     pub fn capture(&self) -> Capture {
         Capture::new(&self.policy)
     }
+}
+
+/// A name for the collector that sent this policy. Each database makes its own key for
+/// fingerprints, which a restore or a move keeps.
+pub fn collector_of(policy: &Policy) -> String {
+    hex::encode(&Sha256::digest(format!("collector {}", policy.fingerprint_key))[..8])
 }
 
 impl State {

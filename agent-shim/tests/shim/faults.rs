@@ -102,7 +102,7 @@ fn a_refused_batch_is_counted_and_holds_nothing_up() {
     let (collector, machine) = enrolled();
     let _no_shipper = machine.block_shipper();
     send(&machine, 0..3);
-    collector.be(Mood::Refusing(422));
+    collector.be(Mood::RefusingBatches);
     machine.run(&["flush"]).expect_failure("refused");
     collector.be(Mood::Well);
     send(&machine, 3..4);

@@ -17,6 +17,7 @@ mod trail_entries;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
+use hooktrail_core::wire::TokenFault;
 use hooktrail_core::words;
 
 pub use address::Address;
@@ -128,6 +129,24 @@ impl Credential {
             Self::Cookie(secret) => sign_ins::holder(&mut db, secret).await,
         }
     }
+
+    pub async fn fault(&self, app: &App) -> sqlx::Result<Option<TokenFault>> {
+        let Self::Bearer(token) = self else { return Ok(None) };
+        token_fault(&app.store, tokens::digest(token.trim())).await
+    }
+}
+
+/// Why the token with this digest does not count. `None` if it does.
+pub async fn token_fault(store: &Store, digest: Vec<u8>) -> sqlx::Result<Option<TokenFault>> {
+    let query = sql!("SELECT revoked_us, expires_us FROM tokens WHERE digest = ?", digest);
+    let Some((revoked_us, expires_us)) = store.read().await?.optional(query).await? else {
+        return Ok(Some(TokenFault::Unknown));
+    };
+    Ok(match tokens::Standing::of(revoked_us, expires_us) {
+        tokens::Standing::Valid => None,
+        tokens::Standing::Expired => Some(TokenFault::Expired),
+        tokens::Standing::Revoked => Some(TokenFault::Revoked),
+    })
 }
 
 pub fn bearer(headers: &HeaderMap) -> Option<&str> {

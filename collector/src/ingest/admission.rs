@@ -30,6 +30,9 @@ const SILENCE_TIMEOUT: Duration = Duration::from_secs(20);
 /// What a request takes from a device's allowance at the least, since each costs a commit.
 const LEAST_CHARGE_BYTES: usize = 4 << 10;
 
+/// Neither JSON nor an OTLP message can start so.
+const GZIP_START: &[u8] = &[0x1f, 0x8b];
+
 /// The `[limits]` section.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -156,7 +159,8 @@ impl Ticket {
         max_bytes: usize,
     ) -> Result<Upload, WebError> {
         let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        let gzipped = match text(header::CONTENT_ENCODING).map(str::to_ascii_lowercase).as_deref() {
+        let labelled = match text(header::CONTENT_ENCODING).map(str::to_ascii_lowercase).as_deref()
+        {
             None | Some("identity" | "") => false,
             Some("gzip" | "x-gzip") => true,
             Some(_) => {
@@ -176,6 +180,9 @@ impl Ticket {
         self.meter.measure(LEAST_CHARGE_BYTES);
         let reading = tokio::time::timeout(BODY_TIMEOUT, self.collect(body, max_bytes));
         let bytes = reading.await.map_err(|_| too_slow())??;
+
+        // A proxy may lose the header, or unpack the body and leave the header on.
+        let gzipped = bytes.starts_with(GZIP_START) || (labelled && !bytes.starts_with(b"{"));
         Ok(Upload { bytes, gzipped, max_bytes, meter: self.meter.clone() })
     }
 

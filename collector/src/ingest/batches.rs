@@ -4,6 +4,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
 use hooktrail_core::capture::Capture;
 use hooktrail_core::wire::{self, Acknowledgement, BatchHeader, Record, RecordKind};
 use serde_json::json;
@@ -12,9 +13,9 @@ use super::intake::Intake;
 use crate::app::App;
 use crate::auth::Caller;
 use crate::clock::{self, MINUTE_US};
-use crate::log::{Kind, NewBatch, Sender};
+use crate::log::{Kind, NewBatch};
 use crate::server::WebError;
-use crate::text;
+use crate::{sql, text};
 
 /// A slow upload looks like a slow clock, so a smaller difference than this is left alone.
 const CLOCK_TOLERANCE_US: i64 = 3 * MINUTE_US;
@@ -29,17 +30,39 @@ pub(super) async fn receive(
     caller: Caller,
     headers: HeaderMap,
     body: Body,
-) -> Result<Json<Acknowledgement>, WebError> {
+) -> Result<Response, WebError> {
     let clock_offset_us = clock_correction(super::clock_offset_us(&headers));
+    let token_id = caller.token_id;
     let mut ticket = app.admission.admit(&caller)?;
     let upload = ticket.read(&headers, body, wire::MAX_BATCH_BYTES).await?;
     let shared = app.clone();
     let parsing = app.admission.compute(move || {
-        parse(&upload.unpack()?, caller.sender(), clock_offset_us, &shared.capture)
+        let bytes = upload.unpack()?;
+        let (header, key) = parse_header(lines(&bytes).next().unwrap_or_default())?;
+        let batch = NewBatch::new(caller.sender(), key.clone());
+        let parsed = parse(&bytes, &header, batch, clock_offset_us, &shared.capture);
+        Ok((header.id, key, parsed))
     });
-    let (intake, acknowledgement) = parsing.await?;
-    let new = intake.commit(&app, ticket).await?;
-    Ok(Json(Acknowledgement { duplicate: !new, ..acknowledgement }))
+    let (id, key, parsed) = parsing.await?;
+
+    // Only this refusal names the batch. Any earlier one may be the fault of the way here.
+    let (intake, acknowledgement) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => return Ok(error.for_device(Some(id), None)),
+    };
+    let duplicate = if intake.batch.is_empty() {
+        is_stored(&app, token_id, key).await?
+    } else {
+        !intake.commit(&app, ticket).await?
+    };
+    Ok(Json(Acknowledgement { duplicate, ..acknowledgement }).into_response())
+}
+
+async fn is_stored(app: &App, token_id: i64, key: Vec<u8>) -> sqlx::Result<bool> {
+    let query =
+        sql!("SELECT COUNT(*) FROM batches WHERE token_id = ? AND batch_key = ?", token_id, key);
+    let count: i64 = app.store.read().await?.value(query).await?;
+    Ok(count > 0)
 }
 
 /// In whole minutes, so that the network's jitter cannot reorder the records of two batches.
@@ -52,21 +75,23 @@ fn clock_correction(offset_us: i64) -> i64 {
 
 fn parse(
     bytes: &[u8],
-    sender: Sender,
+    header: &BatchHeader,
+    batch: NewBatch,
     clock_offset_us: i64,
     capture: &Capture,
 ) -> Result<(Intake, Acknowledgement), WebError> {
-    let mut lines = lines(bytes);
-    let (header, key) = parse_header(lines.next().unwrap_or_default())?;
+    if header.first_seq > MAX_SEQ {
+        return Err(WebError::bad_request("the batch's first_seq is too large"));
+    }
     let too_many = || {
         let message = format!("a batch holds at most {} records", wire::MAX_BATCH_RECORDS);
         WebError::new(StatusCode::PAYLOAD_TOO_LARGE, message)
     };
-    let lines: Vec<&[u8]> = lines.take(wire::MAX_BATCH_RECORDS + 1).collect();
+    let lines: Vec<&[u8]> = lines(bytes).skip(1).take(wire::MAX_BATCH_RECORDS + 1).collect();
     if lines.len() > wire::MAX_BATCH_RECORDS {
         return Err(too_many());
     }
-    let mut intake = Intake::new(NewBatch::new(sender, key));
+    let mut intake = Intake::new(batch);
     intake.clock_offset_us = clock_offset_us;
     intake.batch.number(header.first_seq as i64, lines.len() as i64);
     let mut set_aside = 0;
@@ -83,8 +108,13 @@ fn parse(
         }
     }
     let stored = lines.len() as u64;
-    let acknowledgement =
-        Acknowledgement { v: wire::VERSION, batch: header.id, stored, set_aside, duplicate: false };
+    let acknowledgement = Acknowledgement {
+        v: wire::VERSION,
+        batch: header.id.clone(),
+        stored,
+        set_aside,
+        duplicate: false,
+    };
     Ok((intake, acknowledgement))
 }
 
@@ -101,9 +131,6 @@ fn parse_header(line: &[u8]) -> Result<(BatchHeader, Vec<u8>), WebError> {
     })?;
     let key = hex::decode(&header.id).ok().filter(|key| key.len() == 16);
     let key = key.ok_or_else(|| WebError::bad_request("the batch's id is not 32 hex digits"))?;
-    if header.first_seq > MAX_SEQ {
-        return Err(WebError::bad_request("the batch's first_seq is too large"));
-    }
     Ok((header, key))
 }
 

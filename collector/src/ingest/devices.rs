@@ -30,6 +30,11 @@ pub(super) async fn enroll(
     if account.is_empty() || host.is_empty() {
         return Err(WebError::bad_request("user and host must not be empty"));
     }
+    if let Some(Ok(digest)) = request.last_token_digest.as_deref().map(hex::decode)
+        && crate::auth::token_fault(&app.store, digest).await? == Some(wire::TokenFault::Revoked)
+    {
+        return Err(WebError::forbidden("this device was revoked, and does not enrol by itself"));
+    }
     let now_us = clock::now_us();
     let mut db = app.store.write().await?;
     Head::lock(&mut db).await?;

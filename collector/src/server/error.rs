@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use hooktrail_core::wire::Refusal;
+use hooktrail_core::wire::{DeviceRefusal, Refusal, TokenFault};
 
 use crate::log::WriteError;
 use crate::store;
@@ -50,6 +50,13 @@ impl WebError {
     pub fn internal(error: impl std::fmt::Display) -> Self {
         tracing::error!(%error, "cannot answer a request");
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "the collector failed; its log has the cause")
+    }
+
+    /// With what tells a shim that this is the collector's own word on a batch or on its token.
+    pub fn for_device(self, batch: Option<String>, token: Option<TokenFault>) -> Response {
+        let refusal = DeviceRefusal { error: self.message.clone(), batch, token };
+        let (head, _) = self.into_response().into_parts();
+        (head, Json(refusal)).into_response()
     }
 
     fn storage(error: &sqlx::Error) -> Self {

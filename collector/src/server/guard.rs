@@ -18,7 +18,12 @@ pub(super) async fn guard(
     let Access::Roles(roles) = access else { return Ok(next.run(request).await) };
     let (mut parts, body) = request.into_parts();
     let credential = Credential::of(&app, &parts.headers).ok_or_else(WebError::unauthorized)?;
-    let caller = credential.holder(&app).await?.ok_or_else(WebError::unauthorized)?;
+    let Some(caller) = credential.holder(&app).await? else {
+        if roles != [auth::Role::Device] {
+            return Err(WebError::unauthorized());
+        }
+        return Ok(WebError::unauthorized().for_device(None, credential.fault(&app).await?));
+    };
     let mut response = if roles.contains(&caller.role) {
         let view = match parts.method {
             Method::GET => {

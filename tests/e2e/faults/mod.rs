@@ -2,6 +2,8 @@
 //! The shim's own faults are in agent-shim/tests.
 
 mod clients;
+mod enrollment;
+mod proxies;
 mod replicas;
 mod storage;
 

@@ -1,5 +1,8 @@
 //! A batch is JSON Lines: one [`BatchHeader`], then one [`Record`](super::Record) a line.
 //! Lines keep a bad record from spoiling its neighbours.
+//!
+//! A batch with no records stores nothing. Its acknowledgement shows that the way to the collector
+//! is open, and says whether a batch of that id is stored.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,4 +27,26 @@ pub struct Acknowledgement {
     pub set_aside: u64,
     /// The collector had this batch already.
     pub duplicate: bool,
+}
+
+/// A [`Refusal`](super::Refusal) of a device's request. A proxy can send any status and any
+/// `error`, so a shim acts only on the other fields.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DeviceRefusal {
+    pub error: String,
+    /// The id of a batch that arrived whole and will never be stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<String>,
+    /// Why the device's token does not count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<TokenFault>,
+}
+
+crate::words! {
+    pub enum TokenFault {
+        /// The database has no such token, as after the restore of an older backup.
+        Unknown = "unknown",
+        Expired = "expired",
+        Revoked = "revoked",
+    }
 }

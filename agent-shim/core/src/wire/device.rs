@@ -17,6 +17,10 @@ pub struct EnrollRequest {
     /// For CI jobs and containers: the device's token stops working after this long.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires_in_seconds: Option<u64>,
+    /// From a machine that enrols by itself: the SHA-256 of its last token, in hex. The collector
+    /// refuses if it has revoked that token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_token_digest: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ mod batch;
 mod device;
 mod record;
 
-pub use batch::{Acknowledgement, BatchHeader};
+pub use batch::{Acknowledgement, BatchHeader, DeviceRefusal, TokenFault};
 pub use device::{AgentStatus, CheckIn, CheckInReply, EnrollRequest, Enrollment};
 pub use record::{Dropped, HookRun, Record, RecordKind};
 

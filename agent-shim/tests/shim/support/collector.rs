@@ -16,6 +16,8 @@ pub enum Mood {
     Well,
     /// Refuses everything with this status.
     Refusing(u16),
+    /// Refuses each batch by its id.
+    RefusingBatches,
     /// Answers everything with this status and a web page, as a proxy or a captive portal does.
     Page(u16),
     /// Answers 429, and asks for this many seconds of quiet.
@@ -116,7 +118,12 @@ fn answer(stream: &mut BufReader<Box<dyn Stream + Send>>, seen: &Mutex<Seen>) ->
         }
         _ if !authorised => (401, json!({"error": "unknown token"}).to_string()),
         Mood::LosingAcknowledgements => return Some(seen.take(path, &body)).and(None),
-        Mood::Well => (200, seen.take(path, &body).to_string()),
+        Mood::RefusingBatches if path == wire::BATCHES_PATH => {
+            let header = BufReader::new(flate2::read::GzDecoder::new(&body[..])).lines().next()?;
+            let header: BatchHeader = serde_json::from_str(&header.ok()?).ok()?;
+            (422, json!({"error": "never", "batch": header.id}).to_string())
+        }
+        Mood::Well | Mood::RefusingBatches => (200, seen.take(path, &body).to_string()),
     };
     let wait = if let Mood::Busy(seconds) = seen.mood { seconds } else { 0 };
     drop(seen);

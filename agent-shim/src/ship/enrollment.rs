@@ -1,0 +1,175 @@
+//! How a machine becomes a device, and when it does so again by itself.
+//!
+//! Only a managed machine does, and never once it is revoked. Records that wait for one collector
+//! are parked before the machine becomes a device of another.
+
+use std::fs::File;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use hooktrail_core::wire::{self, EnrollRequest, Enrollment, TokenFault};
+use sha2::{Digest, Sha256};
+
+use super::client::Client;
+use super::ledger::Ledger;
+use super::seal::{seal_entries, unpark};
+use crate::files::Stamp;
+use crate::spool::Role;
+use crate::state::{self, Device, FORMAT, Managed, Rules, Setup, State};
+use crate::{clock, files};
+
+pub const SHIM_VERSION: &str = env!("CARGO_PKG_VERSION");
+const ENROLL_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Two databases behind one URL would otherwise gain a device with every other request.
+const MAX_RETURNS: usize = 5;
+const RETURNS_COUNT_FOR: Duration = Duration::from_secs(60 * 60);
+
+pub const NOT_ENROLLED: &str = "not enrolled; run `hooktrail-shim install --url URL --token TOKEN`";
+const REVOKED: &str = "this device was revoked; to enrol it again, run `hooktrail-shim install \
+    --token TOKEN` with another token than the managed one";
+
+pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result<Device> {
+    let earlier = state.device().ok().flatten();
+    let is_managed = Managed::load()?.is_some_and(|managed| managed.enroll_token == enroll_token);
+    let renewed = earlier.as_ref().filter(|_| is_managed);
+    ensure!(renewed.is_none_or(|device| !device.revoked), REVOKED);
+
+    let known = |name: Option<String>| name.unwrap_or_else(|| "unknown".to_owned());
+    let request = EnrollRequest {
+        v: wire::VERSION,
+        user: known(setup.user.clone().or_else(|| whoami::username().ok())),
+        host: known(setup.host.clone().or_else(|| whoami::hostname().ok())),
+        os: std::env::consts::OS.to_owned(),
+        shim_version: SHIM_VERSION.to_owned(),
+        expires_in_seconds: setup.expires_in_seconds,
+        last_token_digest: renewed.map(|device| hex::encode(Sha256::digest(&device.token))),
+    };
+    let enrolled_us = clock::now_us();
+    let reply: Enrollment = Client::new(&setup.connection)?
+        .exchange(wire::ENROLL_PATH, enroll_token, &request, ENROLL_TIMEOUT)
+        .with_context(|| format!("cannot enrol with {}", setup.connection.url))?;
+    state.create().with_context(|| format!("cannot create {}", state.folder().display()))?;
+
+    let collector = state::collector_of(&reply.policy);
+    if let Some(last) = last_collector(state, earlier.as_ref(), &setup)
+        && last != collector
+    {
+        // On a managed machine, what was recorded since the config changed is for the new one.
+        let changed = Stamp::of(&Managed::path()).filter(|_| is_managed);
+        let changed_us = changed.map(|stamp| stamp.modified_us);
+        let since_us = earlier.as_ref().map_or(0, |device| device.enrolled_us);
+        let until_us = changed_us.filter(|changed_us| *changed_us > since_us);
+        park_waiting(state, &last, until_us.unwrap_or(i64::MAX))?;
+    }
+
+    let spool = state.spool();
+    let device = Device {
+        v: FORMAT,
+        id: reply.device_id,
+        token: reply.token,
+        enrolled_us,
+        first_seq: Ledger::load(&spool)?.settled_seq(&spool)?,
+        collector: Some(collector.clone()),
+        revoked: false,
+        returned_us: earlier.map(|device| device.returned_us).unwrap_or_default(),
+        setup,
+    };
+    state.save_device(&device)?;
+    state.save_policy(reply.policy, &device.setup)?;
+    if spool.parked_records() > 0 {
+        unpark(&spool, ENROLL_TIMEOUT, |parked_for| parked_for == collector)?;
+    }
+    Ok(device)
+}
+
+/// The collector that the spool was filled for. `None` if that can only be the one of `setup`.
+fn last_collector(state: &State, earlier: Option<&Device>, setup: &Setup) -> Option<String> {
+    let named = earlier.and_then(|device| device.collector.clone());
+    let has_moved = earlier.is_some_and(|own| own.setup.connection.url != setup.connection.url);
+    named
+        .or_else(|| state.rules().as_ref().map(Rules::collector))
+        .or_else(|| has_moved.then(|| "unknown".to_owned()))
+}
+
+/// Also takes the transcripts' unread rows, which a full spool yields only round by round.
+fn park_waiting(state: &State, collector: &str, until_us: i64) -> anyhow::Result<()> {
+    let spool = state.spool();
+    let rules = state.rules().map_or_else(Rules::provisional, Ok)?;
+    spool.adopt_abandoned()?;
+
+    let mut records = 0;
+    loop {
+        seal_entries(&spool, &spool.ready_before(until_us)?, &rules, ENROLL_TIMEOUT, || ())?;
+        let rows_wait = spool.is_full(&rules);
+        let parked = spool.park(collector)?;
+        records += parked;
+        if !rows_wait || parked == 0 {
+            break;
+        }
+    }
+
+    if records > 0 {
+        warn!("{}", parked_notice(records));
+    }
+    Ok(())
+}
+
+pub fn parked_notice(records: u64) -> String {
+    format!(
+        "{records} record(s) were made for another collector and stay on this machine; \
+         `hooktrail-shim flush --include-parked` sends them to this one"
+    )
+}
+
+/// The device as it should be now. On a managed machine that may take an enrolment.
+pub fn current_device(state: &State) -> anyhow::Result<Device> {
+    let Some(managed) = Managed::load()? else {
+        return state.device()?.context(NOT_ENROLLED);
+    };
+    let _lock = lock_enrollment(state)?;
+    match state.device().ok().flatten() {
+        Some(device) if device.fits(&managed.setup) => {
+            Ok(Device { setup: managed.setup, ..device })
+        }
+        _ => enroll(state, managed.setup, &managed.enroll_token),
+    }
+}
+
+/// Acts on the collector's word that it does not take `device`. Returns the one to use instead.
+pub fn successor(
+    state: &State,
+    device: &Device,
+    fault: TokenFault,
+) -> anyhow::Result<Option<Device>> {
+    let _lock = lock_enrollment(state)?;
+    let Some(mut stored) = state.device()? else { return Ok(None) };
+    let url = &device.setup.connection.url;
+    if stored.token != device.token {
+        return Ok(Some(stored).filter(|stored| stored.setup.connection.url == *url));
+    }
+    if fault == TokenFault::Revoked {
+        state.save_device(&Device { revoked: true, ..stored })?;
+        return Ok(None);
+    }
+    let Some(managed) = Managed::load()?.filter(|managed| managed.setup.connection.url == *url)
+    else {
+        return Ok(None);
+    };
+
+    stored.returned_us.retain(|time_us| clock::age(*time_us) < RETURNS_COUNT_FOR);
+    ensure!(
+        stored.returned_us.len() < MAX_RETURNS,
+        "it has forgotten this device {MAX_RETURNS} times in an hour; do all collectors at this \
+         URL share one database?"
+    );
+    let mut returned = enroll(state, managed.setup, &managed.enroll_token)?;
+    returned.returned_us = [stored.returned_us, vec![returned.enrolled_us]].concat();
+    state.save_device(&returned)?;
+    Ok(Some(returned))
+}
+
+fn lock_enrollment(state: &State) -> anyhow::Result<File> {
+    let lock = files::lock(&state.spool().lock_path(Role::Enroller), ENROLL_TIMEOUT)?;
+    lock.context("another hooktrail-shim is enrolling")
+}
