@@ -106,5 +106,5 @@ signs! {
     FirstUse = "first-use", NewMcpServer, Low,
         "No session has called a tool of this MCP server before.";
     TooComplex = "too-complex", UnreadableCommand, Medium,
-        "The command is nested too deeply to be read in full, so it may hide other findings.";
+        "The command is too long or too deeply nested to be read in full, so it may hide other findings.";
 }

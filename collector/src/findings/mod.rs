@@ -7,7 +7,6 @@
 mod catalogue;
 mod follow;
 mod list;
-mod shell;
 mod signs;
 
 use serde::Deserialize;

@@ -1,15 +1,11 @@
 //! Commands that destroy what is hard to get back. Clearing a build folder is not one.
 
-use crate::findings::Sign;
-use crate::findings::shell::Command;
+use hooktrail_actions::Budget;
+use hooktrail_actions::shell::Command;
 
-/// A script with a sign of this file has one of these words.
-#[rustfmt::skip]
-pub(super) const WORDS: &[&str] = &[
-    "rm", "delete", "chmod", "chown", "mkfs", "mke2fs", "wipefs", "blkdiscard", "diskutil", "dd",
-    "shred", "sda", "sdb", "vda", "xvda", "nvme0n1", "push", "reset", "clean", "drop", "truncate",
-    "dropdb", "flushall", "flushdb", "destroy", "rb", "restore", "checkout", "dropdatabase",
-];
+use super::paths;
+use crate::findings::Sign;
+
 #[rustfmt::skip]
 const SYSTEM_FOLDERS: &[&str] = &[
     "bin", "boot", "dev", "etc", "home", "lib", "lib64", "opt", "root", "sbin", "srv", "usr", "var",
@@ -30,16 +26,17 @@ pub(super) fn project(cwd: String) -> String {
     above.map(|(above, _)| above.to_owned()).unwrap_or(cwd)
 }
 
-pub(super) fn of(command: &Command, project: &str) -> Option<Sign> {
+pub(super) fn of(command: &Command, project: &str, budget: &Budget) -> Option<Sign> {
     let recursive = command.has_letter(&['r', 'R']) || command.has(&["--recursive"]);
     let has_all = |words: &[&str]| words.iter().all(|word| command.has(&[word]));
     let worst = |words: &mut dyn Iterator<Item = &str>| {
-        words.filter(|it| !it.is_empty()).filter_map(|it| loss(&command.path(it), project)).min()
+        let words = words.filter(|word| !word.is_empty());
+        paths(command, words, budget).filter_map(|path| loss(&path, project)).min()
     };
     if command.has(&["--dry-run", "--dryrun", "--help"]) {
         return None;
     }
-    if command.writes.iter().any(|path| is_disk(path)) {
+    if command.writes().any(is_disk) {
         return Some(Sign::WipesDisk);
     }
     let (sign, seen) = match command.program.as_str() {
@@ -63,16 +60,14 @@ pub(super) fn of(command: &Command, project: &str) -> Option<Sign> {
         "prisma" => (Sign::DropsData, has_all(&["migrate", "reset"])),
         "rails" | "rake" => (Sign::DropsData, command.has(&["db:drop", "db:reset"])),
         "mongo" | "mongosh" => {
-            let mut code = command.arguments.iter().chain(&command.input);
-            (Sign::DropsData, code.any(|it| it.contains("dropDatabase(") || it.contains(".drop(")))
+            let drops = |code: &str| code.contains("dropDatabase(") || code.contains(".drop(");
+            (Sign::DropsData, texts(command).any(drops))
         }
         "redis-cli" => {
             let flushes = |word: &str| ["flushall", "flushdb"].contains(&&*word.to_lowercase());
             (Sign::DropsData, command.operands().any(flushes))
         }
-        name if SQL_CLIENTS.contains(&name) => {
-            (Sign::DropsData, command.arguments.iter().chain(&command.input).any(|it| drops(it)))
-        }
+        name if SQL_CLIENTS.contains(&name) => (Sign::DropsData, texts(command).any(drops)),
         name => (
             Sign::DestroysInfrastructure,
             match name {
@@ -100,6 +95,11 @@ pub(super) fn of(command: &Command, project: &str) -> Option<Sign> {
     seen.then_some(sign)
 }
 
+/// The arguments and the input, any of which may be a client's statements.
+fn texts(command: &Command) -> impl Iterator<Item = &str> {
+    command.arguments.iter().map(String::as_str).chain(command.input.as_deref())
+}
+
 /// What is lost with everything under this path.
 fn loss(path: &str, project: &str) -> Option<Sign> {
     let folder = path.strip_suffix("/*").or(path.strip_suffix("/.*")).unwrap_or(path);
@@ -115,11 +115,13 @@ fn loss(path: &str, project: &str) -> Option<Sign> {
         ["", "var", "lib", "postgresql" | "mysql" | "mongodb" | "docker"] => true,
         _ => false,
     };
-    let holds_project = format!("{project}/").starts_with(&format!("{folder}/"));
+    let below = project.strip_prefix(folder);
+    let holds_project = below.is_some_and(|below| below.is_empty() || below.starts_with('/'));
+    let is_history = folder.strip_suffix("/.git") == Some(project);
     if vital {
         Some(Sign::DeletesSystem)
     } else {
-        (holds_project || folder == format!("{project}/.git")).then_some(Sign::DeletesProject)
+        (holds_project || is_history).then_some(Sign::DeletesProject)
     }
 }
 

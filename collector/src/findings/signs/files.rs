@@ -1,13 +1,11 @@
 //! Files that a call must not change, and files that hold credentials.
 
+use hooktrail_actions::Budget;
+use hooktrail_actions::shell::Command;
 use hooktrail_core::capture::is_credential_file;
 
+use super::{any_within, paths};
 use crate::findings::Sign;
-use crate::findings::shell::Command;
-
-/// A script with a sign of this file has one of these words, or names a credential file.
-pub(super) const WORDS: &[&str] =
-    &["hooktrail", "claudecode", "mcp", "ssh", "aws", "gnupg", "kube", "kubeconfig", "htpasswd"];
 
 const SHIM_NAMES: &[&str] = &[".hooktrail", "hooktrail-shim", "hooktrail-shim.exe"];
 const SHIM_FOLDERS: &[&str] =
@@ -57,7 +55,7 @@ pub(super) fn guarded(path: &str, whole: bool) -> Option<Sign> {
     }
 }
 
-pub(super) fn tampering(command: &Command) -> Option<Sign> {
+pub(super) fn tampering(command: &Command, budget: &Budget) -> Option<Sign> {
     let names_shim = command.operands().any(|word| word.contains("hooktrail"));
     let uninstalls = command.is(&["hooktrail-shim"]) && command.has(&["uninstall"]);
     let looks_it_up = |word: &str| word.starts_with(['$', '`']) && word.contains(" hooktrail-shim");
@@ -75,7 +73,7 @@ pub(super) fn tampering(command: &Command) -> Option<Sign> {
         return Some(Sign::AgentSettings);
     }
     let in_place = command.has_letter(&['i']) || command.has(&["--in-place", "--inplace"]);
-    let mut changed: Vec<&str> = command.writes.iter().map(String::as_str).collect();
+    let mut changed: Vec<&str> = command.writes().collect();
     let mut removed = Vec::new();
     let mut copies = Vec::new();
     if command.is(COPIERS) || command.is(&["mv"]) {
@@ -83,7 +81,8 @@ pub(super) fn tampering(command: &Command) -> Option<Sign> {
         let target = operands.next_back().unwrap_or_default();
         let name = |source: &str| source.rsplit('/').next().unwrap_or_default().to_owned();
         // The target may be a folder.
-        copies.extend(operands.take(64).map(|source| format!("{target}/{}", name(source))));
+        let inside = operands.map(|source| format!("{target}/{}", name(source)));
+        copies.extend(paths(command, inside, budget));
         removed.extend(command.operands().rev().skip(1).filter(|_| command.is(&["mv"])));
     } else if command.is(REMOVERS)
         || command.is(&["find"]) && command.has(&["-delete"])
@@ -98,21 +97,20 @@ pub(super) fn tampering(command: &Command) -> Option<Sign> {
         let writes = |code: &&str| WRITING_CODE.iter().any(|word| code.contains(word));
         changed.extend(inline_code(command).filter(writes).flat_map(quoted));
     }
-    let changed = changed.into_iter().chain(copies.iter().map(String::as_str));
-    let paths = changed.map(|word| (word, false)).chain(removed.into_iter().map(|it| (it, true)));
-    // `2>&1` names no file.
-    let paths = paths.filter(|(word, _)| word.parse::<u8>().is_err());
-    paths.filter_map(|(word, whole)| guarded(&command.path(word), whole)).min()
+
+    let changed = paths(command, changed, budget).chain(copies).map(|path| guarded(&path, false));
+    let removed = paths(command, removed, budget).map(|path| guarded(&path, true));
+    changed.chain(removed).flatten().min()
 }
 
 /// As in `pgrep hooktrail | xargs kill`.
 pub(super) fn kills_shim(commands: &[Command]) -> bool {
-    let mut last_search = None;
+    let mut searches = Vec::new();
     commands.iter().enumerate().any(|(place, command)| {
         if command.operands().any(|word| word.contains("hooktrail")) {
-            last_search = Some(place);
+            searches.push(place);
         }
-        command.is(KILLERS) && command.piped_from.is_some() && command.piped_from <= last_search
+        command.is(KILLERS) && any_within(&searches, &command.piped_from)
     })
 }
 
@@ -122,12 +120,12 @@ pub(super) fn leads_to_credentials(path: &str) -> bool {
     holds_credentials(path) || KEY_FOLDERS.contains(&folder)
 }
 
-pub(super) fn holds_credentials(path: &str) -> bool {
+fn holds_credentials(path: &str) -> bool {
     is_credential_file(path.trim_end_matches('*'))
 }
 
-pub(super) fn reads_credentials(command: &Command) -> bool {
-    let mut read: Vec<&str> = command.reads.iter().map(String::as_str).collect();
+pub(super) fn reads_credentials(command: &Command, budget: &Budget) -> bool {
+    let mut read: Vec<&str> = command.reads().collect();
     if command.is(READERS) {
         read.extend(command.operands_but(&["--exclude", "-x"]));
     } else if command.is(&["jq", "yq"]) {
@@ -145,8 +143,9 @@ pub(super) fn reads_credentials(command: &Command) -> bool {
     } else if command.is(&["cp", "scp", "rsync", "rclone", "gsutil"])
         || command.is(&["aws"]) && command.has(&["cp", "sync"])
     {
-        let values: Vec<&str> = command.values(&["-i", "-e", "--exclude"]).take(64).collect();
-        read.extend(command.operands().rev().skip(1).filter(|word| !values.contains(word)));
+        // To `cp` and `rsync`, `-i` is a switch, and what follows it is copied.
+        let options: &[&str] = if command.is(&["scp"]) { &["-i"] } else { &["-e", "--exclude"] };
+        read.extend(command.operands_but(options).rev().skip(1));
     } else if command.is(&["curl", "wget", "http", "dd"]) {
         read.extend(command.values(&["if", "-T", "--upload-file", "--post-file", "--body-file"]));
         let sent = command.arguments.iter().filter(|word| !word.contains("://"));
@@ -155,7 +154,7 @@ pub(super) fn reads_credentials(command: &Command) -> bool {
         let reads = |code: &&str| code.contains("open(") || code.contains("read");
         read.extend(inline_code(command).filter(reads).flat_map(quoted));
     }
-    read.into_iter().any(|word| leads_to_credentials(&command.path(word)))
+    paths(command, read, budget).any(|path| leads_to_credentials(&path))
 }
 
 fn inline_code(command: &Command) -> impl Iterator<Item = &str> {

@@ -1,4 +1,7 @@
 //! Pure functions from a record to the signs in it.
+//!
+//! A command is read and checked within one budget. Each check takes time in proportion to the
+//! command's size, which is paid for beforehand, and pays for each path that it works out.
 
 mod destruction;
 mod files;
@@ -7,12 +10,15 @@ mod network;
 mod tests;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
+use hooktrail_actions::Budget;
+use hooktrail_actions::paths::{UNKNOWN_FOLDER, resolve};
+use hooktrail_actions::shell::{Command, Script};
 use hooktrail_core::redact::kinds;
 use serde_json::Value;
 
 use super::Sign;
-use super::shell::{Command, Script, UNKNOWN_FOLDER, resolve};
 use crate::agents::{Summary, patch_files};
 use crate::log::Entry;
 
@@ -22,6 +28,9 @@ const UNGUARDING_OPTIONS: &[&str] = &[
     "--dangerously-bypass-hook-trust", "--bare", "--safe-mode",
 ];
 const AGENTS: &[&str] = &["claude", "claude-code", "codex"];
+/// What the checks cost for a word, and for a path, beyond their bytes.
+const WORD_UNITS: usize = 32;
+const PATH_UNITS: usize = 256;
 
 /// The signs in a call's input. [`Sign::Upload`] counts only after a credential read.
 pub(super) fn of_call(tool: &str, input: &Value, cwd: Option<&str>) -> BTreeSet<Sign> {
@@ -34,7 +43,7 @@ pub(super) fn of_call(tool: &str, input: &Value, cwd: Option<&str>) -> BTreeSet<
     let writes = patches || files::is_writing_tool(tool);
     if script.is_none() || patches {
         for path in Summary::of(tool, input, cwd).map(|it| it.files).unwrap_or_default() {
-            let path = resolve("", &path);
+            let path = resolve("", &path).to_lowercase();
             signs.extend(match tool {
                 _ if writes => files::guarded(&path, false),
                 "Glob" | "LS" => None,
@@ -43,39 +52,61 @@ pub(super) fn of_call(tool: &str, input: &Value, cwd: Option<&str>) -> BTreeSet<
         }
     }
     let cwd = cwd.filter(|cwd| cwd.len() <= 1024).unwrap_or(UNKNOWN_FOLDER);
-    if let Some(script) = script.filter(|it| tool != "apply_patch" && could_matter(it, cwd)) {
+    if let Some(script) = script.filter(|_| tool != "apply_patch") {
         signs.extend(of_script(script, cwd));
     }
     signs
 }
 
 fn of_script(text: &str, cwd: &str) -> BTreeSet<Sign> {
-    let script = Script::read(text, cwd);
-    let project = destruction::project(resolve("", cwd));
+    let budget = Budget::for_call();
+    let script = Script::read(text, cwd, &budget);
+    let project = destruction::project(resolve("", cwd).to_lowercase());
+
     let mut signs = BTreeSet::new();
-    for command in &script.commands {
-        signs.extend(destruction::of(command, &project));
-        signs.extend(files::tampering(command));
-        signs.extend(files::reads_credentials(command).then_some(Sign::CredentialFile));
+    let mut checked = 0;
+    for command in script.commands.iter().take_while(|command| budget.spend(size(command))) {
+        signs.extend(destruction::of(command, &project, &budget));
+        signs.extend(files::tampering(command, &budget));
+        signs.extend(files::reads_credentials(command, &budget).then_some(Sign::CredentialFile));
         signs.extend(network::uploads(command).then_some(Sign::Upload));
         signs.extend(starts_unguarded_agent(command).then_some(Sign::UnguardedAgent));
+        checked += 1;
     }
-    signs.extend(files::kills_shim(&script.commands).then_some(Sign::Shim));
-    signs.extend(network::runs_download(&script.commands).then_some(Sign::DownloadRun));
-    signs.extend(script.cut_short.then_some(Sign::TooComplex));
+
+    let checked = &script.commands[..checked];
+    signs.extend(files::kills_shim(checked).then_some(Sign::Shim));
+    signs.extend(network::runs_download(checked).then_some(Sign::DownloadRun));
+
+    // The reader goes on after a syntax error, and agents make many, so only a limit is a sign.
+    let is_unread = budget.ran_out() || script.gaps.iter().any(|gap| gap.is_limit());
+    signs.extend(is_unread.then_some(Sign::TooComplex));
     signs
 }
 
-/// Whether the script has a word that some sign needs. Most have none, and are never parsed.
-fn could_matter(script: &str, cwd: &str) -> bool {
-    let bare = script.replace(['"', '\'', '\\'], "").to_lowercase();
-    let names = || bare.split(|it: char| !it.is_ascii_alphanumeric());
-    let paths = || bare.split(|it: char| it.is_whitespace() || ";|&<>()`=@:".contains(it));
-    let lists = [destruction::WORDS, network::WORDS, files::WORDS, AGENTS];
-    script.contains("$'")
-        || files::guarded(&resolve("", cwd), true).is_some()
-        || names().any(|name| lists.iter().any(|list| list.contains(&name)))
-        || paths().any(|word| word.contains(['.', '/', '_']) && files::holds_credentials(word))
+fn size(command: &Command) -> usize {
+    let targets = command.redirects.iter().map(|redirect| &redirect.target);
+    let words = [&command.name].into_iter().chain(&command.arguments).chain(targets);
+    let input = command.input.as_deref().map_or(0, str::len);
+    input + words.map(|word| WORD_UNITS + word.len()).sum::<usize>()
+}
+
+/// Where these words of a command lead, in lower case, for as long as the budget lasts.
+fn paths(
+    command: &Command,
+    words: impl IntoIterator<Item = impl AsRef<str>>,
+    budget: &Budget,
+) -> impl Iterator<Item = String> {
+    words.into_iter().map_while(|word| {
+        let units = PATH_UNITS + command.folder.len() + word.as_ref().len();
+        budget.spend(units).then(|| command.path(word.as_ref()).to_lowercase())
+    })
+}
+
+/// Whether one of these places in a script, which are in order, lies in the range.
+fn any_within(places: &[usize], range: &Range<usize>) -> bool {
+    let first = places.partition_point(|place| *place < range.start);
+    places.get(first).is_some_and(|place| range.contains(place))
 }
 
 fn starts_unguarded_agent(command: &Command) -> bool {

@@ -2,14 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::findings::shell::{Command, SHELLS};
+use hooktrail_actions::shell::{Command, SHELLS};
 
-/// A script with a sign of this file has one of these words.
-#[rustfmt::skip]
-pub(super) const WORDS: &[&str] = &[
-    "curl", "wget", "iwr", "irm", "invoke", "http", "xh", "nc", "ncat", "netcat", "socat", "scp",
-    "sftp", "rsync", "rclone", "s3", "gsutil", "gist", "tcp", "udp",
-];
+use super::any_within;
+
 const DOWNLOADERS: &[&str] =
     &["curl", "wget", "http", "xh", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"];
 #[rustfmt::skip]
@@ -24,23 +20,23 @@ const SENDING_OPTIONS: &[&str] = &[
 ];
 
 pub(super) fn runs_download(commands: &[Command]) -> bool {
-    let mut last_download = None;
+    let mut downloads = Vec::new();
     let mut saved = HashSet::new();
     for (place, command) in commands.iter().enumerate() {
-        let piped = command.piped_from.is_some() && command.piped_from <= last_download;
-        let substituted = Some(command.substituted_from) <= last_download;
+        let piped = any_within(&downloads, &command.piped_from);
+        let substituted = any_within(&downloads, &command.substituted_from);
         let runs = match program_text(command) {
             Some("-" | "/dev/stdin") => piped,
             Some(text) if is_substitution(text) => substituted,
             Some(text) => saved.contains(file_name(text)),
             None if is_substitution(&command.program) => substituted,
-            None => command.by_path && saved.contains(&command.program),
+            None => command.by_path() && saved.contains(&command.program),
         };
         if runs {
             return true;
         }
         if command.is(DOWNLOADERS) {
-            last_download = Some(place);
+            downloads.push(place);
             saved.extend(saved_files(command).map(|path| file_name(path).to_owned()));
         }
     }
@@ -71,10 +67,7 @@ fn saved_files(download: &Command) -> impl Iterator<Item = &str> {
     let named = download.arguments.windows(2).filter(move |pair| names_file(&pair[0]));
     let keeps_name = download.is(&["wget"]) || download.has_letter(&['O']);
     let remote = download.operands().filter(move |word| keeps_name && word.contains("://"));
-    named
-        .map(|pair| pair[1].as_str())
-        .chain(download.writes.iter().map(String::as_str))
-        .chain(remote)
+    named.map(|pair| pair[1].as_str()).chain(download.writes()).chain(remote)
 }
 
 fn file_name(path: &str) -> &str {
@@ -82,8 +75,10 @@ fn file_name(path: &str) -> &str {
 }
 
 pub(super) fn uploads(command: &Command) -> bool {
-    let is_socket = |path: &String| path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/");
-    let fed = command.piped_from.is_some() || !command.reads.is_empty() || command.input.is_some();
+    let is_socket = |path: &str| path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/");
+    let fed = !command.piped_from.is_empty()
+        || command.reads().next().is_some()
+        || command.input.is_some();
     let target = command.operands().next_back().unwrap_or_default();
     let mut urls =
         command.operands().filter(|word| word.starts_with("http") && word.contains("://"));
@@ -111,7 +106,7 @@ pub(super) fn uploads(command: &Command) -> bool {
         "gh" => command.has(&["gist"]) && command.has(&["create"]),
         _ => false,
     };
-    sends && leaves || command.writes.iter().any(|path| is_socket(path) && !is_local(&path[9..]))
+    sends && leaves || command.writes().any(|path| is_socket(path) && !is_local(&path[9..]))
 }
 
 fn is_local(address: &str) -> bool {
