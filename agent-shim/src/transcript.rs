@@ -104,7 +104,7 @@ fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {
 }
 
 /// 48 bits, which every JSON reader holds exactly.
-fn digest(bytes: &[u8]) -> u64 {
+pub fn digest(bytes: &[u8]) -> u64 {
     Sha256::digest(bytes)[..6].iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
 

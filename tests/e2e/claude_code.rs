@@ -276,3 +276,30 @@ async fn a_persons_approval_and_refusal_are_theirs() {
     assert_calls(&collector.items("tool-calls", "").await, &expected);
     assert_eq!(collector.items("sessions", "state:waiting").await, [] as [Value; 0]);
 }
+
+#[tokio::test]
+#[ignore = "needs Claude Code; run tests/run"]
+async fn a_goal_or_a_hooks_prompt_is_never_a_name_and_stays_home_at_facts() {
+    let prompt_hook = json!({"type": "prompt", "prompt": "Check that Northwind is not named"});
+    let settings = json!({"hooks": {"Stop": [{"hooks": [prompt_hook]}]}});
+    for level in ["facts", "outputs"] {
+        let config = format!("[capture]\nlevel = '{level}'");
+        let collector = Collector::with_config(Engine::Sqlite, &config).await;
+        let machine = Machine::default();
+        machine.write(".claude/settings.json", &settings.to_string());
+        machine.install(&collector, &["--agent", "claude-code"]);
+        let mut rig = machine.rig("claude", &machine.script(json!([])));
+        succeed(rig.args(["--prompt", "/goal make Northwind pass"]));
+        machine.flush(&collector).await;
+
+        let runs = collector.items("hook-runs", "").await;
+        let mut names: Vec<_> = runs.iter().filter_map(|run| run["hook"].as_str()).collect();
+        names.sort_unstable();
+        assert!(
+            matches!(names[..], ["goal", "hooktrail", prompt] if prompt.starts_with("text#")),
+            "{names:?}"
+        );
+        let records = json!(collector.items("records", "").await).to_string();
+        assert_eq!(records.contains("Northwind"), level == "outputs");
+    }
+}

@@ -4,7 +4,11 @@
 //! lets a run that both `wrap` and a transcript saw count once. Names outlive content, so they
 //! hold no argument: pass the redacted command.
 
+mod prose;
+
 use sha2::{Digest, Sha256};
+
+pub use self::prose::{is_prose, is_status_message, of_prose};
 
 /// The name of the shim's own passive hook.
 pub const OWN_HOOK: &str = "hooktrail";

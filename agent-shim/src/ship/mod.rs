@@ -4,6 +4,7 @@ mod client;
 mod draft;
 mod enrollment;
 mod flush;
+mod goals;
 mod ledger;
 mod link;
 mod seal;

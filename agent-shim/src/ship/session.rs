@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::draft::Draft;
+use super::goals::Goals;
 use crate::agents::{self, Adapter};
 use crate::spool::{DropReason, Leads};
 use crate::transcript::{Sink, Transcript};
@@ -44,6 +45,8 @@ pub struct Session {
     /// Calls whose result has been sent and whose PostToolBatch has not.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     reported_calls: VecDeque<String>,
+    #[serde(skip_serializing_if = "Goals::is_empty")]
+    goals: Goals,
     transcripts: BTreeMap<String, Transcript>,
 }
 
@@ -184,6 +187,10 @@ impl Sink for Rows<'_> {
             let plain = agents::is_plain_name(version).then(|| version.to_owned());
             session.agent_version = plain.or(session.agent_version.take());
         }
+        session.goals.learn(row);
+        let hidden = session.goals.hidden_in(row);
+        let row = hidden.as_ref().unwrap_or(row);
+
         let written =
             row["timestamp"].as_str().and_then(|time| humantime::parse_rfc3339(time).ok());
         if let (Some(written), Some(until_us)) = (written, session.history_until_us)

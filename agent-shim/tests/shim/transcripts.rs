@@ -10,7 +10,13 @@ use serde_json::{Value, json};
 use crate::support::{Collector, Machine, Outcome, enrolled, eventually, shared_tests};
 
 fn replay(recording: &str) -> (Collector, Vec<Value>) {
-    let (collector, machine) = enrolled();
+    replay_at("outputs", recording)
+}
+
+fn replay_at(level: &str, recording: &str) -> (Collector, Vec<Value>) {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    collector.seen().policy["level"] = level.into();
+    machine.install(&collector, &[]).expect_success();
     let folder = shared_tests().join("recordings").join(recording);
     for line in fs::read_to_string(folder.join("hook-events.jsonl")).unwrap().lines() {
         let mut event: Value = serde_json::from_str(line).unwrap();
@@ -237,4 +243,27 @@ fn a_transcript_that_is_no_file_costs_no_event() {
     }
     machine.flush();
     assert_eq!(collector.seen().records.len(), paths.len());
+}
+
+#[test]
+fn the_real_agents_own_fields_are_all_known_at_the_lowest_level() {
+    fn has_unknown(value: &Value) -> bool {
+        let is_payload = |key: &str| matches!(key, "tool_input" | "tool_response");
+        match value {
+            Value::Array(items) => items.iter().any(has_unknown),
+            Value::Object(fields) => fields.iter().any(|(key, value)| {
+                key.starts_with("[withheld") || (!is_payload(key) && has_unknown(value))
+            }),
+            _ => false,
+        }
+    }
+
+    for recording in fs::read_dir(shared_tests().join("recordings")).unwrap() {
+        let (collector, rows) =
+            replay_at("facts", recording.unwrap().file_name().to_str().unwrap());
+        assert!(!rows.is_empty());
+        let bodies = rows.into_iter().chain(collector.bodies("event"));
+        let unknown: Vec<_> = bodies.filter(has_unknown).map(|body| body.to_string()).collect();
+        assert_eq!(unknown, [""; 0]);
+    }
 }

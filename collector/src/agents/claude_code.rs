@@ -116,7 +116,7 @@ fn split_command(text: &str) -> (Option<String>, &str) {
     let is_command = command.contains(['/', '\\', '$', '='])
         || !command.starts_with(char::is_uppercase)
             && (command.contains([' ', '.']) || reason.ends_with('\n') || reason == NO_STDERR);
-    if is_command { (Some(hook_name::from_command(command)), reason) } else { (None, text) }
+    if is_command { (Some(name_of(command)), reason) } else { (None, text) }
 }
 
 /// Without the tags and the standing orders that are meant for the model.
@@ -167,22 +167,20 @@ fn mention(hook: Option<String>, verdict: Verdict) -> RunFacts {
     RunFacts { mention: true, ..RunFacts::new(hook, verdict) }
 }
 
-/// A hook that has a `statusMessage` appears under that, and nothing says so. A message starts with
-/// a capital or ends in dots, where a command starts with a path, a variable or a small letter.
+/// A hook appears under its `statusMessage` or its prompt if it has one, and nothing says so.
 fn run_of(command: Option<&str>, verdict: Verdict) -> RunFacts {
-    let is_message = |text: &&str| {
-        let first_word = text.split(' ').next().unwrap_or_default();
-        let starts_so =
-            !first_word.starts_with(|it: char| it.is_ascii() && !it.is_ascii_uppercase());
-        starts_so && !first_word.contains(['=', '/', '\\'])
-            || text.ends_with("...")
-            || text.ends_with('…')
-    };
-    match command.filter(is_message) {
-        Some(message) => {
-            RunFacts { labelled: true, ..RunFacts::new(Some(hook_name::tidy(message)), verdict) }
-        }
-        None => RunFacts::new(command.map(hook_name::from_command), verdict),
+    let labelled = command.is_some_and(hook_name::is_prose);
+    RunFacts { labelled, ..RunFacts::new(command.map(name_of), verdict) }
+}
+
+/// Names outlive content and become labels of metrics, so a prompt must not be one.
+fn name_of(command: &str) -> String {
+    if !hook_name::is_prose(command) {
+        hook_name::from_command(command)
+    } else if hook_name::is_status_message(command) {
+        hook_name::tidy(command)
+    } else {
+        hook_name::of_prose(command)
     }
 }
 
@@ -257,7 +255,10 @@ fn read_stop_hooks(row: &Value, reading: &mut Reading) {
     let blocks: Vec<_> = blocks.filter_map(|(_, text)| text.as_str().map(split_command)).collect();
     let untimed = list("hookInfos").iter().filter(|hook| hook["durationMs"].is_null()).count();
     for hook in list("hookInfos") {
-        let run = RunFacts { mention: true, ..run_of(hook["command"].as_str(), Verdict::None) };
+        let is_prompt = hook["promptText"].is_string() && hook["promptText"] == hook["command"];
+        let prompt = hook["command"].as_str().filter(|_| is_prompt).map(hook_name::of_prose);
+        let command = prompt.as_deref().or(hook["command"].as_str());
+        let run = RunFacts { mention: true, ..run_of(command, Verdict::None) };
         let own = blocks.iter().find(|(name, _)| name.is_some() && *name == run.hook);
         if let Some(duration_us) = milliseconds(&hook["durationMs"]) {
             reading.add_run(RunFacts { duration_us: Some(duration_us), ..run }, None);

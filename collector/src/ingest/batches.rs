@@ -5,7 +5,8 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use hooktrail_core::capture::Capture;
+use hooktrail_core::capture::Level;
+use hooktrail_core::redact::marker::{Marker, Why};
 use hooktrail_core::wire::{self, Acknowledgement, BatchHeader, Record, RecordKind};
 use serde_json::json;
 
@@ -40,7 +41,7 @@ pub(super) async fn receive(
         let bytes = upload.unpack()?;
         let (header, key) = parse_header(lines(&bytes).next().unwrap_or_default())?;
         let batch = NewBatch::new(caller.sender(), key.clone());
-        let parsed = parse(&bytes, &header, batch, clock_offset_us, &shared.capture);
+        let parsed = parse(&bytes, &header, batch, clock_offset_us, &shared);
         Ok((header.id, key, parsed))
     });
     let (id, key, parsed) = parsing.await?;
@@ -78,7 +79,7 @@ fn parse(
     header: &BatchHeader,
     batch: NewBatch,
     clock_offset_us: i64,
-    capture: &Capture,
+    app: &App,
 ) -> Result<(Intake, Acknowledgement), WebError> {
     if header.first_seq > MAX_SEQ {
         return Err(WebError::bad_request("the batch's first_seq is too large"));
@@ -100,7 +101,7 @@ fn parse(
             Ok(record) => intake.add_line(kind_of(&record), &record, line),
             Err(error) => {
                 set_aside += 1;
-                intake.add(Kind::Malformed, &malformed(line, &error, clock_offset_us, capture));
+                intake.add(Kind::Malformed, &malformed(line, &error, clock_offset_us, app));
             }
         }
         if intake.batch.len() > MAX_STORED_RECORDS {
@@ -155,8 +156,12 @@ fn kind_of(record: &Record) -> Kind {
     }
 }
 
-fn malformed(line: &[u8], error: &str, clock_offset_us: i64, capture: &Capture) -> Record {
-    let excerpt = text::shorten(&capture.text(&String::from_utf8_lossy(line)), MAX_EXCERPT_BYTES);
+fn malformed(line: &[u8], error: &str, clock_offset_us: i64, app: &App) -> Record {
+    let excerpt = if app.policy.strictest_level() < Level::Outputs {
+        Marker::Withheld(Why::Policy).to_string()
+    } else {
+        text::shorten(&app.capture.text(&String::from_utf8_lossy(line)), MAX_EXCERPT_BYTES)
+    };
     let body = json!({"error": error, "bytes": line.len(), "excerpt": excerpt});
     crate::log::own_record(
         Kind::Malformed,

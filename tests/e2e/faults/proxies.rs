@@ -52,6 +52,14 @@ impl Route {
         shim.output().await.unwrap().status.success()
     }
 
+    /// Returns what it says.
+    async fn fails_to_flush(&self) -> String {
+        let flush = self.machine.shim(&["flush", "--timeout", "1s"]);
+        let output = tokio::process::Command::from(flush).output().await.unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        String::from_utf8_lossy(&output.stderr).into_owned()
+    }
+
     fn cause(&self, trouble: Trouble) {
         *self.trouble.lock().unwrap() = trouble;
     }
@@ -102,7 +110,7 @@ async fn no_answer_of_a_proxy_costs_a_record() {
     let answers = [200, 302, 400, 401, 403, 413, 422].map(|code| Trouble::Answers(code, OWN_JSON));
     for trouble in answers.into_iter().chain([Trouble::DamagesBodies]) {
         route.cause(trouble);
-        assert!(!route.succeeds(&["flush", "--timeout", "400ms"]).await, "{trouble:?}");
+        assert!(route.fails_to_flush().await.contains("keeps 4 record(s)"), "{trouble:?}");
     }
 
     route.cause(Trouble::LosesEncoding);
@@ -144,7 +152,7 @@ async fn a_batch_that_is_stored_already_is_not_sent_again_in_halves() {
     route.record(0..40);
     route.cause(Trouble::LosesAnswers);
     let is_stored = async || {
-        assert!(!route.succeeds(&["flush", "--timeout", "400ms"]).await);
+        route.fails_to_flush().await;
         route.collector.items("events", "").await.pop()
     };
     eventually("the batch is stored", is_stored).await;

@@ -1,8 +1,15 @@
 //! What the fields of the agents' events and transcripts hold, by name.
-//!
-//! A name that is not listed counts as free text, so a new field can only be withheld too eagerly.
+//! [`known`](super::known) says where a name has that meaning.
 
 use serde_json::Value;
+
+use crate::hook_name;
+
+const MAX_LISTED_FACTS: usize = 16;
+
+/// Where each agent puts a call's input.
+pub const INPUT_KEYS: &[&str] =
+    &["tool_input", "toolInput", "toolArgs", "tool_args", "input", "arguments"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -21,7 +28,8 @@ pub enum Role {
 pub fn role(key: &str, value: &Value) -> Role {
     let scalar = !value.is_object() && !value.is_array();
     match key {
-        "tool_input" | "updatedInput" | "toolArgs" | "input" | "arguments" => Role::ToolInput,
+        _ if INPUT_KEYS.contains(&key) => Role::ToolInput,
+        "updatedInput" | "edits" => Role::ToolInput,
         // A form and what the user typed into it.
         "content" | "requested_schema" if value.is_object() => Role::ToolInput,
         "tool_response"
@@ -36,19 +44,38 @@ pub fn role(key: &str, value: &Value) -> Role {
         | "last_assistant_message"
         | "compact_summary"
         | "delta"
+        | "excerpt"
+        | "error_message"
         | "error_details" => Role::Output,
+        "workspace_roots" if is_list_of(value, Value::is_string) => Role::Place,
+        "failedHookErrorIndexes" if is_list_of(value, Value::is_u64) => Role::Fact,
         _ if scalar && is_place(key) => Role::Place,
         _ if scalar && is_fact(key) => Role::Fact,
+        "reason" | "error" if value.as_str().is_some_and(is_listed_cause) => Role::Fact,
         _ if scalar && may_be_code(key) && value.as_str().is_none_or(is_code) => Role::Fact,
         "error" => Role::Output,
-        "prompt" | "command_args" | "custom_instructions" => Role::Prompt,
+        "prompt"
+        | "initialPrompt"
+        | "transformedPrompt"
+        | "command_args"
+        | "custom_instructions" => Role::Prompt,
         _ => Role::Text,
     }
 }
 
+fn is_list_of(value: &Value, is_item: fn(&Value) -> bool) -> bool {
+    value
+        .as_array()
+        .is_some_and(|items| items.len() <= MAX_LISTED_FACTS && items.iter().all(is_item))
+}
+
 /// Fields that padding elsewhere must never push out.
 pub fn is_essential(key: &str) -> bool {
-    is_fact(key) || is_place(key) || may_be_code(key) || is_subject(key)
+    is_fact(key)
+        || is_place(key)
+        || may_be_code(key)
+        || is_subject(key)
+        || matches!(key, "reason" | "error")
 }
 
 /// What a call or an event is about.
@@ -91,12 +118,20 @@ pub fn is_path(key: &str) -> bool {
 }
 
 fn is_place(key: &str) -> bool {
-    matches!(key, "cwd" | "transcript_path" | "agent_transcript_path" | "old_cwd" | "new_cwd")
+    matches!(
+        key,
+        "cwd"
+            | "transcript_path"
+            | "agent_transcript_path"
+            | "old_cwd"
+            | "new_cwd"
+            | "transcriptPath"
+    )
 }
 
 #[rustfmt::skip]
 fn is_fact(key: &str) -> bool {
-    matches!(
+    is_measure(key) || matches!(
         key,
         "session_id" | "sessionId" | "conversation_id" | "generation_id" | "thread_id" | "turn_id"
             | "prompt_id" | "promptId" | "tool_use_id" | "toolUseID" | "call_id" | "request_id"
@@ -107,9 +142,40 @@ fn is_fact(key: &str) -> bool {
             | "teammate_name" | "team_name" | "model" | "from_model" | "to_model"
             | "requested_model" | "permission_mode" | "permissionMode" | "notification_type"
             | "reasonCode" | "reasonType" | "toolDenialKind" | "version" | "cli_version"
-            | "cursor_version" | "stop_hook_active" | "is_interrupt" | "is_error" | "duration_ms"
-            | "duration_us" | "durationMs" | "exit_code" | "exitCode" | "timedOut" | "timeoutMs"
-            | "continue" | "rewrites" | "halts" | "media_type"
+            | "cursor_version" | "media_type" | "hookRunId" | "subagent_id" | "tool_call_id"
+    )
+}
+
+/// A number or a switch.
+#[rustfmt::skip]
+pub fn is_measure(key: &str) -> bool {
+    matches!(
+        key,
+        "stop_hook_active" | "is_interrupt" | "is_error" | "duration_ms" | "duration_us" | "durationMs"
+            | "exit_code" | "exitCode" | "timedOut" | "timeoutMs" | "continue" | "rewrites" | "halts"
+            | "duration" | "secs" | "nanos" | "ordinal" | "count" | "bytes" | "context_tokens"
+            | "context_window_size" | "seconds_since_last_response" | "tool_target_is_remote"
+            | "recurring" | "sandbox" | "loop_count" | "toolDenialByPerson" | "toolDenialBeforeRun"
+            | "preventedContinuation" | "promptKept" | "only_names_call"
+    )
+}
+
+/// A `reason` or an `error` is free text as often as not, so one word there is no proof of a code.
+#[rustfmt::skip]
+fn is_listed_cause(text: &str) -> bool {
+    matches!(
+        text,
+        // Why a session or a turn ended
+        "clear" | "resume" | "logout" | "prompt_input_exit" | "bypass_permissions_disabled" | "other"
+            | "stop" | "permission_denied" | "rewind" | "exit" | "complete" | "completed" | "error"
+            | "abort" | "aborted" | "timeout" | "user_exit" | "interrupted" | "replaced" | "file_not_found"
+            // Why the model gave no answer
+            | "rate_limit" | "overloaded" | "authentication_failed" | "oauth_org_not_allowed"
+            | "account_on_hold" | "verification_required" | "billing_error" | "invalid_request"
+            | "model_not_found" | "server_error" | "max_output_tokens" | "cloud_credential_error"
+            | "unknown"
+            // Why the shim gave records up
+            | "spool-full" | "write-failed" | "too-large" | "corrupt" | "refused" | "unreadable-row"
     )
 }
 
@@ -118,7 +184,7 @@ fn is_fact(key: &str) -> bool {
 fn may_be_code(key: &str) -> bool {
     matches!(
         key,
-        "source" | "sources" | "reason" | "error" | "status" | "type" | "subtype" | "kind" | "level"
+        "source" | "sources" | "ruleSource" | "failure_type" | "status" | "type" | "subtype" | "kind" | "level"
             | "trigger" | "via" | "mode" | "action" | "event" | "role" | "verdict" | "decision"
             | "permissionDecision" | "permission" | "behavior" | "grantScope" | "destination"
             | "memory_type" | "load_reason" | "expansion_type" | "command_source" | "invoked_by"
@@ -152,11 +218,19 @@ const REFUSALS: &[&str] = &[
     "<tool_use_error>",
 ];
 
+#[rustfmt::skip]
+const BLOCKING_EVENTS: &[&str] = &[
+    "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionRequest",
+    "PreSkillShellCommand", "UserPromptSubmit", "UserPromptExpansion", "Stop", "SubagentStop",
+];
+
 /// The start of `text` if it is an agent's fixed wording for a refusal. It tells the collector
 /// what happened, and holds nothing of the user's but the names of an event, a tool and a hook.
 pub fn refusal_wording(text: &str) -> Option<&str> {
     let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b":_-".contains(byte);
     let name = text.bytes().take(160).take_while(in_name).count();
+    let event = text[..name].split(':').next().unwrap_or_default();
+    let name = if BLOCKING_EVENTS.contains(&event) { name } else { 0 };
     REFUSALS.iter().find_map(|wording| {
         let at = if wording.starts_with(' ') { name } else { 0 };
         let rest = text[at..].strip_prefix(wording)?;
@@ -170,6 +244,7 @@ fn hook_command(text: &str) -> usize {
     let command = text.strip_prefix('\n').unwrap_or(text);
     let line = command[..command.floor_char_boundary(1024)].lines().next().unwrap_or_default();
     let end = line.find("]: ").filter(|_| line.starts_with('['));
+    let end = end.filter(|end| !hook_name::is_prose(&line[1..*end]));
     end.map_or(0, |end| text.len() - command.len() + end + "]: ".len())
 }
 

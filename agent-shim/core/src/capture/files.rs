@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 
-use super::{fields, glob, patch};
+use super::{fields, glob, known, patch};
 
 /// Paths past this many in one call are not looked at.
 const MAX_PATHS: usize = 4096;
+/// The limits of the search in an input whose shape we do not know.
+const MAX_GUESSES: usize = 128;
+const MAX_GUESS_DEPTH: usize = 6;
 const MAX_PATH_BYTES: usize = 4096;
 /// The end of a path that says what a file is.
 const TELLING_BYTES: usize = 160;
@@ -92,41 +95,79 @@ pub fn is_credential_file(path: &str) -> bool {
 pub struct Touched<'a> {
     /// By a field of their own, or in a patch.
     pub named: Vec<&'a str>,
+    /// What reads like a path, in a field that we do not know or further down.
+    pub guessed: Vec<&'a str>,
     pub command: &'a str,
 }
 
 impl<'a> Touched<'a> {
     pub fn by(input: &'a Value) -> Self {
+        match input {
+            Value::Object(fields) => Self::by_fields(fields.iter()),
+            Value::String(text) if patch::is_patch(text) => {
+                Self { named: patch::files(text).take(MAX_PATHS).collect(), ..Self::default() }
+            }
+            Value::String(command) => Self { command: start_of(command), ..Self::default() },
+            other => {
+                let mut touched = Self::default();
+                touched.guess("", other, 0);
+                touched
+            }
+        }
+    }
+
+    pub fn by_fields(fields: impl Iterator<Item = (&'a String, &'a Value)>) -> Self {
         let mut touched = Self::default();
-        for (key, value) in input.as_object().into_iter().flatten() {
+        for (key, value) in fields {
             match value {
                 Value::String(text) if patch::is_patch(text) => {
                     touched.named.extend(patch::files(text).take(MAX_PATHS));
                 }
                 Value::String(command) if fields::is_command(key) => {
-                    touched.command = &command[..command.floor_char_boundary(COMMAND_BYTES)];
+                    touched.command = start_of(command);
                 }
                 Value::String(path) if fields::is_path(key) || key == "file" => {
                     touched.named.push(path.trim_end_matches('*'));
                 }
                 // The script of `["bash", "-c", …]`.
                 Value::Array(words) if fields::is_command(key) => {
-                    let script = words.last().and_then(Value::as_str).unwrap_or_default();
-                    touched.command = &script[..script.floor_char_boundary(COMMAND_BYTES)];
+                    touched.command = start_of(words.last().and_then(Value::as_str).unwrap_or(""));
                 }
                 Value::Array(paths) if fields::is_path(key) => {
                     touched.named.extend(paths.iter().filter_map(Value::as_str).take(MAX_PATHS));
                 }
-                _ => {}
+                _ => touched.guess(key, value, 0),
             }
         }
         touched
     }
 
+    fn guess(&mut self, key: &str, value: &'a Value, depth: usize) {
+        match value {
+            _ if depth > MAX_GUESS_DEPTH || self.guessed.len() >= MAX_GUESSES => {}
+            Value::Object(fields) => {
+                fields.iter().for_each(|(key, value)| self.guess(key, value, depth + 1));
+            }
+            Value::Array(items) => items.iter().for_each(|item| self.guess(key, item, depth + 1)),
+            Value::String(command) if fields::is_command(key) && self.command.is_empty() => {
+                self.command = start_of(command);
+            }
+            Value::String(text) if text.len() <= MAX_PATH_BYTES => {
+                let is_open = fields::is_path(key) || key == "file" || !known::is_argument(key);
+                if is_open && text.contains(['.', '/', '\\', '_']) && !text.contains(['\n', '=']) {
+                    self.guessed.push(text);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Every path that a capture rule could mean. Any word of a command may be one.
     pub fn paths(&self, cwd: &str) -> Vec<String> {
         let folder = self.named.is_empty().then_some(".");
-        let paths = self.named.iter().copied().chain(folder).chain(words(self.command));
+        let guessed = self.guessed.iter().filter(|path| path.contains(['/', '\\']));
+        let paths = self.named.iter().chain(guessed).copied();
+        let paths = paths.chain(folder).chain(words(self.command));
         let cwd = if cwd.len() <= MAX_PATH_BYTES { cwd } else { "" };
         let absolute = |path: &str| {
             let rooted = path.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
@@ -137,7 +178,7 @@ impl<'a> Touched<'a> {
 
     /// What looking at these costs, in the units of a budget.
     pub fn work(&self) -> usize {
-        16 * self.command.len() + 1024 * self.named.len()
+        16 * self.command.len() + 1024 * (self.named.len() + self.guessed.len())
     }
 
     /// Whether the command prints a file that `is_wanted` picks.
@@ -176,6 +217,10 @@ impl<'a> Touched<'a> {
             .count()
             > 1
     }
+}
+
+fn start_of(command: &str) -> &str {
+    &command[..command.floor_char_boundary(COMMAND_BYTES)]
 }
 
 pub fn words(command: &str) -> impl Iterator<Item = &str> {

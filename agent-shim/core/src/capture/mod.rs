@@ -10,6 +10,7 @@ mod fields;
 mod files;
 mod glob;
 mod hints;
+mod known;
 mod listing;
 mod outline;
 mod parse;
@@ -90,10 +91,8 @@ impl Capture {
     pub fn unparsed(&self, input: &[u8], error: &ParseError) -> Redacted {
         let mut redactions = Counts::new();
         let window = String::from_utf8_lossy(&input[..input.len().min(UNPARSED_WINDOW_BYTES)]);
-        // Nothing tells which rule would have applied, so the strictest does.
-        let levels = self.policy.rules.iter().map(|rule| rule.level);
         let mut words = window.split(['"', ' ']).map(|word| word.trim_end_matches('\\'));
-        let excerpt = if levels.fold(self.policy.level, Level::min) < Level::Outputs {
+        let excerpt = if self.policy.strictest_level() < Level::Outputs {
             Marker::Withheld(Why::Policy).to_string()
         } else if words.any(|word| scope::holds_credentials(word, &self.policy)) {
             Marker::Withheld(Why::CredentialFile).to_string()

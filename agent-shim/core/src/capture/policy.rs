@@ -87,6 +87,11 @@ impl Default for Rule {
 }
 
 impl Policy {
+    /// For text of which nothing tells which rule would have applied.
+    pub fn strictest_level(&self) -> Level {
+        self.rules.iter().map(|rule| rule.level).fold(self.level, Level::min)
+    }
+
     pub(super) fn has_path_rules(&self) -> bool {
         self.rules.iter().any(|rule| !rule.paths.is_empty())
     }

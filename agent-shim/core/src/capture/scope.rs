@@ -1,12 +1,15 @@
 //! What the policy says about one place in an event.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 use super::budget::Budget;
+use super::fields::{self, Role};
 use super::files::{self, Touched};
 use super::policy::{Level, Policy};
 use super::walk::BODY_BYTES;
-use super::{Origin, glob, hints};
+use super::{Origin, glob, hints, known};
 use crate::redact::Hint;
 
 const PATCH_TOOL: &str = "apply_patch";
@@ -59,13 +62,12 @@ impl Scope {
         let mut run =
             value["attachment"]["hookName"].as_str().into_iter().flat_map(|it| it.split(':'));
         let event = origin.event.or(value["hook_event_name"].as_str()).or(run.next());
-        let tool = origin.tool.or(value["tool_name"].as_str()).or(run.next());
+        let event = event.or(value["attachment"]["hookEvent"].as_str());
+        let tool = origin.tool.or(value.as_object().and_then(tool_of)).or(run.next());
         let cwd = value["cwd"].as_str().unwrap_or_default();
-        let paths = |call: &Value| {
-            let input = call.get("tool_input").unwrap_or(call);
-            if policy.has_path_rules() { Touched::by(input).paths(cwd) } else { Vec::new() }
-        };
-        let level = policy.level(event, tool, &paths(value));
+        let paths = |map| touched_by(map, input_of(map).as_deref(), part).paths(cwd);
+        let paths = value.as_object().filter(|_| policy.has_path_rules()).map(paths);
+        let level = policy.level(event, tool, &paths.unwrap_or_default());
         let in_batch = value["tool_calls"].is_array();
         let (exposure, takes_patch) = (Exposure::None, tool == Some(PATCH_TOOL));
         Self { part, level, exposure, depth: 0, limit: BODY_BYTES, in_batch, takes_patch }
@@ -79,10 +81,17 @@ impl Scope {
         cwd: &str,
         budget: &Budget,
     ) -> Self {
-        let Some(input) = map.get("tool_input").filter(|_| !self.is_payload()) else { return self };
-        let touched = Touched::by(input);
+        if self.is_payload() {
+            return self;
+        }
+        let input = input_of(map);
+        if input.is_none() && (self.depth > 1 || self.part != Part::Event) {
+            return self;
+        }
+
+        let touched = touched_by(map, input.as_deref(), self.part);
         budget.charge(touched.work());
-        let tool = map.get("tool_name").and_then(Value::as_str);
+        let tool = tool_of(map);
         let mut level = self.level;
         if self.in_batch && self.depth > 1 {
             // A batch repeats what its calls' own events held, so their rules apply to it too.
@@ -91,17 +100,20 @@ impl Scope {
                 ["PostToolBatch", "PostToolUse"].map(|it| policy.level(Some(it), tool, &paths));
             level = levels[0].min(levels[1]);
         }
-        let has_output = map.contains_key("tool_response") || map.contains_key("error");
-        let exposure = if touched.named.iter().any(|path| holds_credentials(path, policy)) {
+        let has_output = map.iter().any(|(key, value)| fields::role(key, value) == Role::Output);
+        let may_have_output = has_output
+            || map.iter().any(|(key, value)| !known::is_field("", key, value, self.part));
+        let mut files = touched.named.iter().chain(&touched.guessed);
+        let exposure = if files.any(|path| holds_credentials(path, policy)) {
             Exposure::File
-        } else if has_output && touched.prints(|path| holds_credentials(path, policy)) {
+        } else if may_have_output && touched.prints(|path| holds_credentials(path, policy)) {
             Exposure::Printed { mixed: touched.runs_several_commands() }
         } else if has_output && hints::asks_for_secret(touched.command) {
             Exposure::Hinted(Hint::Answer)
         } else if let Some(hint) = hints::of_files(&touched, has_output) {
             Exposure::Hinted(hint)
         } else {
-            Exposure::None
+            self.exposure
         };
         let takes_patch = tool.map_or(self.takes_patch, |tool| tool == PATCH_TOOL);
         Self { level, exposure, takes_patch, ..self }
@@ -119,6 +131,29 @@ impl Scope {
             _ => self.level < Level::Inputs,
         }
     }
+}
+
+fn tool_of(call: &Map<String, Value>) -> Option<&str> {
+    ["tool_name", "toolName"].iter().find_map(|key| call.get(*key)?.as_str())
+}
+
+/// Some agents give the input as JSON in a string.
+fn input_of(call: &Map<String, Value>) -> Option<Cow<'_, Value>> {
+    let input = fields::INPUT_KEYS.iter().find_map(|key| call.get(*key))?;
+    let parsed = input.as_str().and_then(|text| super::parse(text.as_bytes()).ok());
+    Some(parsed.map_or(Cow::Borrowed(input), Cow::Owned))
+}
+
+/// With no input that we know, the call may be told of in the record's own fields.
+fn touched_by<'a>(
+    record: &'a Map<String, Value>,
+    input: Option<&'a Value>,
+    part: Part,
+) -> Touched<'a> {
+    let may_tell = |(key, value): &(&String, &Value)| {
+        fields::is_command(key) || fields::is_path(key) || !known::is_field("", key, value, part)
+    };
+    input.map_or_else(|| Touched::by_fields(record.iter().filter(may_tell)), Touched::by)
 }
 
 pub fn holds_credentials(path: &str, policy: &Policy) -> bool {

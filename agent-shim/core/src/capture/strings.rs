@@ -7,8 +7,8 @@ use super::outline::{Source, outline};
 use super::policy::{CredentialFiles, Level};
 use super::scope::{Exposure, Part, Scope, holds_credentials};
 use super::walk::Walk;
-use super::{fields, listing, patch};
-use crate::redact::marker::{self, Marker, Why};
+use super::{fields, known, listing, patch};
+use crate::redact::marker::{Marker, Why};
 use crate::redact::{Hint, Reading, Secret, looks};
 
 const FACT_BYTES: usize = 512;
@@ -28,10 +28,23 @@ impl Walk<'_> {
             && matches!(key, "tool_response" | "output" | "error")
             && fields::refusal_wording(&text).is_some();
         let cap = match scope.part {
-            Part::Fact => return self.excerpt(text, Reading::Id, FACT_BYTES, FACT_BYTES),
+            Part::Fact => {
+                let length = text.len();
+                let kept = self.excerpt(text, Reading::Id, FACT_BYTES, FACT_BYTES);
+                // With a marker in it, it may no longer have the shape of a fact.
+                self.unsettled |=
+                    scope.level < Level::Outputs && (kept.len() != length || kept.contains('['));
+                return kept;
+            }
             Part::Place => return self.excerpt(text, Reading::Text, PATH_BYTES, PATH_BYTES),
             // A hook's command is its name, so it stays at every level.
             Part::Evidence if is_command => HOOK_COMMAND_BYTES,
+            // What a person or the model wrote is no refusal, however it begins.
+            Part::Prompt | Part::Input if scope.is_withheld() => {
+                let stays = text.trim().is_empty() || known::is_marker(&text);
+                let text = if stays { text } else { Marker::Withheld(Why::Policy).to_string() };
+                return self.excerpt(text, Reading::Text, PATH_BYTES, room);
+            }
             _ if scope.is_withheld() && !is_reason => {
                 self.unsettled |= fields::refusal_wording(&text).is_some();
                 return self.excerpt(withheld(text, Why::Policy), Reading::Text, PATH_BYTES, room);
@@ -188,8 +201,10 @@ impl Walk<'_> {
 
 /// Whether a string holds contents of a credential file and, if so, how they came there.
 fn exposes(key: &str, text: &str, scope: Scope) -> Option<Source> {
-    let is_answer = scope.part == Part::Output && !matches!(key, "type" | "mode" | "status");
-    let is_written = scope.part == Part::Input && fields::is_file_text(key);
+    let is_answer = scope.part == Part::Output
+        && !matches!(key, "type" | "mode" | "status" | "resultType" | "result_type");
+    let is_written = scope.part == Part::Input
+        && (fields::is_file_text(key) || (!known::is_argument(key) && text.contains(['\n', '='])));
     match scope.exposure {
         Exposure::File if is_written => Some(Source::Written),
         Exposure::File if is_answer && !is_report(text) => Some(Source::Read),
@@ -231,11 +246,7 @@ fn is_report(text: &str) -> bool {
 fn withheld(text: String, why: Why) -> String {
     let wording = fields::refusal_wording(&text).or_else(|| fields::exit_code_line(&text));
     let (wording, rest) = text.split_at(wording.map_or(0, str::len));
-    let is_note = matches!(
-        marker::read(rest),
-        Some((Marker::Withheld(_) | Marker::CutItems(_) | Marker::CutBytes(_), length)) if length == rest.len()
-    );
-    if rest.trim().is_empty() || is_note {
+    if rest.trim().is_empty() || known::is_marker(rest) {
         text
     } else {
         format!("{wording}{}", Marker::Withheld(why))

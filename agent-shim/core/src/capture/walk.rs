@@ -10,8 +10,11 @@ use super::Capture;
 use super::budget::Budget;
 use super::excerpt::json_size;
 use super::fields::{self, Role};
+use super::known;
 use super::parse::MAX_DEPTH;
+use super::policy::Level;
 use super::scope::{Exposure, Part, Scope};
+use crate::hook_name;
 use crate::redact::marker::{self, Marker, Why};
 use crate::redact::{Counts, Reading};
 
@@ -46,19 +49,24 @@ impl Walk<'_> {
                 *value = Marker::CutBytes(value.to_string().len()).to_string().into();
                 self.used += 2 * SCALAR_BYTES;
             }
-            Value::Object(map) => self.object(map, nested),
+            Value::Object(map) => self.object(key, map, nested),
             Value::Array(items) => self.array(key, items, nested),
             Value::String(text) => {
                 if !self.budget.covers(text) {
                     *text = Marker::CutBytes(text.len()).to_string();
                 }
-                *text = match self.hook_answer(key, text, scope) {
-                    Some(answer) => answer,
+                *text = match self
+                    .hook_answer(key, text, scope)
+                    .or_else(|| self.quoted_input(key, text, scope))
+                {
+                    Some(json) => json,
                     None => self.string(key, std::mem::take(text), scope),
                 };
                 self.used += json_size(text) + 1;
             }
-            Value::Number(number) if scope.is_payload() && !fields::is_essential(key) => {
+            Value::Number(number)
+                if scope.is_withheld() || (scope.is_payload() && !fields::is_essential(key)) =>
+            {
                 let digits = number.to_string();
                 // Line numbers and counts are shorter than an account number or a PIN.
                 let exposure = if digits.len() > 6 { scope.exposure } else { Exposure::None };
@@ -78,12 +86,13 @@ impl Walk<'_> {
         self.used >= scope.limit || self.budget.is_spent()
     }
 
-    fn object(&mut self, map: &mut Map<String, Value>, scope: Scope) {
+    fn object(&mut self, parent: &str, map: &mut Map<String, Value>, scope: Scope) {
         let scope = scope.of_object(map, &self.capture.policy, self.cwd, &self.budget);
         if scope.is_payload() {
             self.name_value_pair(map);
         }
         let media_field = media_field(map, scope);
+        self.withhold_unknown(parent, map, scope);
         let mut entries: Vec<_> = std::mem::take(map).into_iter().map(|it| (it, false)).collect();
         let (mut dropped, count) = (0, entries.len());
         self.used += 3;
@@ -103,7 +112,13 @@ impl Walk<'_> {
                 if media_field == Some(key) && value.is_string() {
                     *value = Marker::Withheld(Why::Media).to_string().into();
                 }
-                self.field(key, value, role, scope);
+                // Beside a credential file, a field that we do not know may hold its contents.
+                let may_be_output = role == Role::Text
+                    && scope.exposure != Exposure::None
+                    && !scope.is_payload()
+                    && !known::is_field(parent, key, value, scope.part);
+                let part = if may_be_output { Part::Output } else { scope.part };
+                self.field(key, value, role, Scope { part, ..scope });
             }
         }
         for (index, ((key, value), _)) in entries.into_iter().enumerate().filter(|it| it.1.1) {
@@ -114,6 +129,36 @@ impl Walk<'_> {
         if dropped > 0 {
             map.insert(Marker::CutItems(dropped).to_string(), Value::Null);
             self.used += 2 * SCALAR_BYTES;
+        }
+    }
+
+    /// Takes out the fields that the level does not let through even by name. One marker stands
+    /// for them all.
+    fn withhold_unknown(&mut self, parent: &str, map: &mut Map<String, Value>, scope: Scope) {
+        if scope.level == Level::Outputs || (scope.is_payload() && !scope.is_withheld()) {
+            return;
+        }
+
+        let count = map.len();
+        map.retain(|key, value| match scope.is_payload() {
+            true => known::is_argument(key) || (known::is_marker(key) && value.is_null()),
+            false => known::is_field(parent, key, value, scope.part),
+        });
+        if map.len() < count {
+            map.shift_insert(0, Marker::Withheld(Why::Policy).to_string(), Value::Null);
+        }
+
+        // A transcript puts a hook's prompt where its command would be.
+        let is_reported = scope.part == Part::Evidence && !parent.is_empty();
+        if let Some(Value::String(command)) = map.get_mut("command")
+            && is_reported
+            && scope.is_withheld()
+        {
+            // Once redacted, a command may read otherwise.
+            self.unsettled = true;
+            if hook_name::is_prose(command) {
+                *command = hook_name::of_prose(command);
+            }
         }
     }
 
@@ -192,6 +237,23 @@ impl Walk<'_> {
         }
     }
 
+    /// An input that comes as JSON in a string, if it may hold what is written to a credential file.
+    fn quoted_input(&mut self, key: &str, text: &str, scope: Scope) -> Option<String> {
+        let is_input = scope.part == Part::Input && fields::INPUT_KEYS.contains(&key);
+        if !is_input || scope.is_withheld() || scope.exposure != Exposure::File {
+            return None;
+        }
+        let mut input = super::parse(text.as_bytes()).ok()?;
+
+        // Quoting it again at most doubles it.
+        let used = self.used;
+        let limit = used + scope.limit.saturating_sub(used) / 2;
+        self.budget.charge(text.len());
+        self.value("", &mut input, Scope { limit, ..scope });
+        self.used = used;
+        Some(input.to_string())
+    }
+
     /// A hook's JSON answer, which must still be JSON afterwards: the verdict is read from it.
     fn hook_answer(&mut self, key: &str, text: &str, scope: Scope) -> Option<String> {
         let json = text.trim().trim_start_matches('\u{feff}');
@@ -209,7 +271,7 @@ impl Walk<'_> {
         let used = self.used;
         self.budget.charge(json.len());
         let inner = Scope { part: Part::Event, depth: 2, limit: used + room, ..scope };
-        self.value("", &mut answer, inner);
+        self.value(key, &mut answer, inner);
         self.used = used;
         Some(format!("{answer}{}", if text.ends_with('\n') { "\n" } else { "" }))
     }

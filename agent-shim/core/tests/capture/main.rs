@@ -8,6 +8,7 @@ mod markers;
 mod parsing;
 mod properties;
 mod samples;
+mod shapes;
 
 use hooktrail_core::capture::{Capture, CaptureConfig, Policy};
 use serde_json::{Value, json};

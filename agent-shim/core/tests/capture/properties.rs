@@ -51,7 +51,7 @@ fn value() -> impl Strategy<Value = Value> {
     })
 }
 
-fn seeded() -> ProptestConfig {
+pub fn seeded() -> ProptestConfig {
     let config = ProptestConfig::default();
     let rng_seed =
         if config.rng_seed == RngSeed::Random { RngSeed::Fixed(4) } else { config.rng_seed };

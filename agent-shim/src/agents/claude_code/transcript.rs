@@ -1,6 +1,7 @@
 //! The fields of Claude Code's transcript that may leave the machine: decisions and hooks' runs.
 //! Prompts, file contents and ordinary tool output never do.
 
+use hooktrail_core::hook_name;
 use serde_json::{Value, json};
 
 use crate::agents::fields::{pick, texts};
@@ -29,14 +30,8 @@ const OF_HOOK_RUN: &[&str] = &[
     "stderr",
 ];
 
-const OF_STOP_SUMMARY: &[&str] = &[
-    "hookInfos",
-    "hookErrors",
-    "failedHookErrorIndexes",
-    "preventedContinuation",
-    "stopReason",
-    "toolUseID",
-];
+const OF_STOP_SUMMARY: &[&str] =
+    &["hookErrors", "failedHookErrorIndexes", "preventedContinuation", "stopReason", "toolUseID"];
 
 pub fn allowed_fields(row: &Value) -> Option<Value> {
     let own = match row["type"].as_str()? {
@@ -96,9 +91,26 @@ fn hook_run(attachment: &Value) -> Option<Value> {
     Some(json!({"attachment": allowed}))
 }
 
+/// Each hook comes with its prompt, if it has one, and then mostly has that for its command too.
+fn stop_summary(row: &Value) -> Value {
+    let without_prompt = |hook: &Value| {
+        let mut allowed = pick(hook, &["command", "durationMs"]);
+        if let Some(prompt) = hook["promptText"].as_str().filter(|text| hook["command"] == *text) {
+            allowed["command"] = hook_name::of_prose(prompt).into();
+        }
+        allowed
+    };
+
+    let mut allowed = pick(row, OF_STOP_SUMMARY);
+    if let Some(hooks) = row["hookInfos"].as_array() {
+        allowed["hookInfos"] = hooks.iter().map(without_prompt).collect();
+    }
+    allowed
+}
+
 fn system_notice(row: &Value) -> Option<Value> {
     match row["subtype"].as_str() {
-        Some("stop_hook_summary") => Some(pick(row, OF_STOP_SUMMARY)),
+        Some("stop_hook_summary") => Some(stop_summary(row)),
         Some("turn_duration") => Some(pick(row, &["durationMs"])),
         _ => {
             let ending = row.get("promptSubmitEnding")?;

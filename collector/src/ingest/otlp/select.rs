@@ -64,8 +64,12 @@ pub(super) fn keep(log: &Log, capture: &Capture) -> Option<Record> {
     fields.shift_remove("hook_event_name");
     fields.insert("otlp_event".to_owned(), event.into());
     for (key, code) in KEPT_CODES.iter().filter_map(|key| Some((*key, get(key)?))) {
-        let redacted = code.as_str().map(|code| text::name(&capture.text(code)).into());
-        fields.insert(key.to_owned(), redacted.unwrap_or_else(|| code.clone()));
+        let kept = match code {
+            Value::String(code) if is_code(code) => text::name(&capture.text(code)).into(),
+            Value::Number(_) | Value::Bool(_) => code.clone(),
+            _ => continue,
+        };
+        fields.insert(key.to_owned(), kept);
     }
     let stated_us = text("event.timestamp").and_then(clock::parse_rfc3339);
     let time_us = stated_us.or(log.time_us).unwrap_or_else(clock::now_us);
@@ -75,6 +79,11 @@ pub(super) fn keep(log: &Log, capture: &Capture) -> Option<Record> {
         redactions,
         ..crate::log::own_record(Kind::Otlp, time_us, agent.as_str(), body)
     })
+}
+
+/// Codes are kept at every level, so a sentence in their place is not.
+fn is_code(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-:.|*".contains(&byte))
 }
 
 /// Arguments come as JSON in a string, or as a patch. A command goes under the key that hooks use.

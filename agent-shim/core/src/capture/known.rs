@@ -1,0 +1,131 @@
+//! The fields that we know, each in its place and shape.
+//!
+//! Any other field could hold anything, in its name as in its value, so it counts as output: it
+//! leaves only at the highest level, and is outlined beside a credential file.
+
+use serde_json::Value;
+
+use super::fields::{self, Role};
+use super::scope::Part;
+use crate::redact::marker::{self, Marker};
+
+/// The most words in a name that people choose, such as an MCP server's.
+const MAX_NAME_WORDS: usize = 4;
+
+/// Whether `key` means something to us in the object under `parent`, which is empty at the top.
+pub fn is_field(parent: &str, key: &str, value: &Value, part: Part) -> bool {
+    if is_marker(key) {
+        return value.is_null();
+    }
+    if !(matches!(parent, "" | "stdout") || is_group(parent, part)) {
+        return false;
+    }
+
+    match fields::role(key, value) {
+        Role::ToolInput | Role::Output | Role::Prompt => true,
+        Role::Place => matches!(parent, "" | "tool_calls"),
+        Role::Fact => is_fact_of(parent, key, part) && fits_fact(key, value),
+        Role::Text => match value {
+            Value::Object(_) => is_group(key, part),
+            Value::Array(items) if is_group(key, part) => {
+                items.iter().all(|item| item.is_object() || item.as_str().is_some_and(is_marker))
+            }
+            Value::Array(items) => {
+                is_list(key) && items.iter().all(|item| !item.is_object() && !item.is_array())
+            }
+            _ => is_text(parent, key, part),
+        },
+    }
+}
+
+/// One that a level or a limit has left, and so holds no word of anybody's.
+pub fn is_marker(text: &str) -> bool {
+    marker::read(text).is_some_and(|(marker, length)| {
+        length == text.len() && !matches!(marker, Marker::Redacted { .. })
+    })
+}
+
+/// An object of the agent's own fields, or a list of such.
+#[rustfmt::skip]
+pub fn is_group(key: &str, part: Part) -> bool {
+    let of_transcripts = matches!(
+        key,
+        "attachment" | "message" | "content" | "executedInput" | "permissionDecision" | "toolRefusal"
+            | "toolResultFileRefusal" | "hookFraming" | "hookFeedback" | "hookInfos" | "blockingError"
+            | "promptSubmitEnding" | "ending" | "payload" | "item" | "fragments" | "duration"
+    );
+    (of_transcripts && part == Part::Evidence) || matches!(
+        key,
+        "tool_calls" | "background_tasks" | "session_crons" | "mcp_server" | "effort" | "context_window"
+            | "attachments" | "permission_suggestions" | "updatedPermissions" | "rules"
+            | "hookSpecificOutput" | "decision"
+    )
+}
+
+#[rustfmt::skip]
+fn is_list(key: &str) -> bool {
+    matches!(
+        key,
+        "sources" | "hookErrors" | "failedHookErrorIndexes" | "directories" | "globs" | "modified_files"
+    )
+}
+
+/// What a person asked for, or why something was decided.
+#[rustfmt::skip]
+fn is_text(parent: &str, key: &str, part: Part) -> bool {
+    match key {
+        "command" if part == Part::Evidence => {
+            matches!(parent, "" | "attachment" | "blockingError" | "hookInfos")
+        }
+        // In an event, these hold what a file, a tool or the model said.
+        "content" | "text" | "stdout" | "stderr" | "blockingError" | "lead" => part == Part::Evidence,
+        _ => matches!(
+            key,
+            "command" | "file_path" | "url" | "directory" | "worktree_path" | "scratchpad_dir"
+                | "trigger_file_path" | "parent_file_path" | "message" | "title" | "session_title"
+                | "description" | "task" | "task_subject" | "task_description" | "schedule"
+                | "ruleContent" | "reason" | "stopReason" | "permissionDecisionReason"
+                | "systemMessage" | "additionalContext"
+        ),
+    }
+}
+
+fn is_fact_of(parent: &str, key: &str, part: Part) -> bool {
+    match (parent, key) {
+        // A hook writes its answer freely, so only what makes its verdict is a fact.
+        ("stdout" | "hookSpecificOutput" | "decision", _) => {
+            let decides = ["decision", "permissionDecision", "behavior", "action", "continue"];
+            decides.contains(&key) || matches!(key, "hookEventName" | "reason")
+        }
+        (_, "name") => parent == "mcp_server" || (parent.is_empty() && part == Part::Evidence),
+        (_, "id") => matches!(parent, "background_tasks" | "session_crons" | "item"),
+        _ => true,
+    }
+}
+
+fn fits_fact(key: &str, value: &Value) -> bool {
+    let Some(text) = value.as_str().filter(|text| !is_marker(text)) else { return true };
+    if fields::is_measure(key) {
+        return text.len() <= 20 && (text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok());
+    }
+
+    let is_chosen = key == "name"
+        || ["_name", "Name", "agent_type", "agentType", "model"]
+            .iter()
+            .any(|end| key.ends_with(end));
+    let max_words = if is_chosen { MAX_NAME_WORDS } else { 1 };
+    text.split_whitespace().nth(max_words).is_none()
+}
+
+/// A key that the agents' own tools use. The keys of other tools may be somebody's data.
+#[rustfmt::skip]
+pub fn is_argument(key: &str) -> bool {
+    fields::is_command(key) || fields::is_path(key) || fields::is_file_text(key) || matches!(
+        key,
+        "description" | "pattern" | "query" | "url" | "prompt" | "plan" | "skill" | "message" | "title"
+            | "timeout" | "offset" | "limit" | "workdir" | "cwd" | "file" | "edits" | "replace_all"
+            | "output_mode" | "run_in_background" | "dangerouslyDisableSandbox" | "subagent_type"
+            | "model" | "type" | "status" | "stdout" | "stderr" | "interrupted" | "isImage" | "isError"
+            | "is_error" | "success" | "error"
+    )
+}
