@@ -13,6 +13,7 @@ use crate::log::Writer;
 use crate::metrics::Metrics;
 use crate::random;
 use crate::store::{Store, settings};
+use crate::worker::Workers;
 
 #[derive(Clone)]
 pub struct App(Arc<Shared>);
@@ -30,24 +31,27 @@ pub struct Shared {
     pub oidc: oidc::Provider,
     pub trail: Trail,
     pub metrics: Metrics,
+    pub workers: Workers,
     pub shutdown: CancellationToken,
 }
 
 impl App {
     pub async fn new(config: Config, store: Store, public_url: String) -> anyhow::Result<Self> {
         let policy = config.capture.clone().into_policy(fingerprint_key(&store).await?);
+        let (log, shutdown) = (Writer::start(store.clone()), CancellationToken::new());
         Ok(Self(Arc::new(Shared {
             admission: Admission::new(&config.limits),
             config,
             public_url,
-            log: Writer::start(store.clone()),
+            workers: Workers::new(shutdown.clone(), log.commits()),
+            log,
             store,
             capture: Capture::new(&policy),
             policy,
             oidc: oidc::Provider::default(),
             trail: Trail::default(),
             metrics: Metrics::new()?,
-            shutdown: CancellationToken::new(),
+            shutdown,
         })))
     }
 

@@ -5,18 +5,20 @@ use std::time::{Duration, Instant};
 
 use prometheus::IntCounterVec;
 
+use super::judge::Judge;
 use super::rule::GRACE_US;
-use super::stretch::{Stretch, pace};
 use super::triggers::{self, Hit, silent};
-use super::{On, Rule, judge};
+use super::{On, Rule};
 use crate::app::App;
 use crate::log::Head;
-use crate::log::cursor::{self, Cursor};
-use crate::store::{Db, Insert, Sql, settings};
+use crate::log::cursor::Cursor;
+use crate::store::{Db, Insert, Sql, Store, settings};
+use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed};
 use crate::{clock, findings, row, sql};
 
 /// Whoever sets or judges timers locks it, so two collectors raise one alert.
 pub(super) const CURSOR: Cursor = Cursor("alerts");
+const REST: Duration = Duration::from_millis(250);
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 const SINCE_SETTING: &str = "alert_since:";
 
@@ -57,67 +59,118 @@ async fn begin(db: &mut Db) -> sqlx::Result<()> {
     db.run(insert).await.map(drop)
 }
 
-pub(super) async fn run(app: App, raised: IntCounterVec) {
-    enabled(&app).for_each(|rule| drop(raised.with_label_values(&[&rule.name.0])));
-    let mut sweep_at = Instant::now();
-    while pace(&app, "work out alerts", step(&app, &raised, &mut sweep_at).await).await {}
-}
-
-async fn step(app: &App, raised: &IntCounterVec, sweep_at: &mut Instant) -> anyhow::Result<bool> {
-    let mut db = app.store.read().await?;
-    let Some(position) = CURSOR.read(&mut db).await? else {
-        // A collector that has no rules has started on the same database.
-        prepare(app).await?;
-        return Ok(true);
+pub(super) fn start(app: &App, raised: IntCounterVec) {
+    enabled(app).for_each(|rule| drop(raised.with_label_values(&[&rule.name.0])));
+    let (store, rules) = (&app.store, &app.config.alert);
+    let alerts = Alerts {
+        notice: Guard::new(Notice::new(store, rules), store, &app.workers),
+        judge: Guard::new(Judge::new(store, rules), store, &app.workers),
+        app: app.clone(),
+        raised,
+        sweep_at: Instant::now(),
     };
-    let mut limit = cursor::VIEWS.read(&mut db).await?.unwrap_or(0);
-    if limit < position {
-        // The views are being made again, and would deny what they have yet to reach.
-        return Ok(false);
-    }
-    if enabled(app).any(|rule| rule.on == On::Finding) {
-        limit = limit.min(findings::CURSOR.read(&mut db).await?.unwrap_or(0));
-    }
-    drop(db);
-    let stretch = Stretch::new(position, limit);
-    if let Some(stretch) = stretch {
-        take_in(app, stretch).await?;
-    }
-    if Instant::now() >= *sweep_at {
-        *sweep_at = Instant::now() + SWEEP_EVERY;
-        for rule in enabled(app).filter(|rule| rule.on == On::Silent) {
-            sweep(app, rule).await?;
-        }
-    }
-    let mut more = stretch.is_some_and(Stretch::is_full);
-    for rule in enabled(app) {
-        more |= judge::due_hits(app, rule, raised).await?;
-    }
-    Ok(more)
+    app.workers.spawn(CURSOR.0, Schedule::after_progress(REST), alerts);
 }
 
-async fn take_in(app: &App, stretch: Stretch) -> anyhow::Result<()> {
-    let mut timers = Timers::new();
-    let mut db = app.store.read().await?;
-    for rule in enabled(app) {
-        let hits = triggers::notice(&mut db, rule, stretch).await?;
-        if hits.is_empty() {
-            continue;
+struct Alerts {
+    app: App,
+    notice: Guard<Notice>,
+    judge: Guard<Judge>,
+    raised: IntCounterVec,
+    sweep_at: Instant,
+}
+
+impl Job for Alerts {
+    async fn step(&mut self) -> anyhow::Result<Step> {
+        let app = &self.app;
+        let mut db = app.store.read().await?;
+        let Some(position) = CURSOR.read(&mut db).await? else {
+            // A collector that has no rules has started on the same database.
+            prepare(app).await?;
+            return Ok(Step::More);
+        };
+        let Some(viewed) = Viewed::read(&mut db).await?.beyond(position) else {
+            return Ok(Step::Idle);
+        };
+        let mut limit = viewed.end;
+        if enabled(app).any(|rule| rule.on == On::Finding) {
+            limit = limit.min(findings::CURSOR.read(&mut db).await?.unwrap_or(0));
         }
-        let keys = hits.iter().flat_map(|(hit, earlier)| earlier.iter().chain([&hit.hit_key]));
-        let known = known_keys(&mut db, rule, sql!("hit_key ?", Sql::in_texts(keys))).await?;
-        for (hit, earlier) in &hits {
-            if !earlier.iter().chain([&hit.hit_key]).any(|key| known.contains(key)) {
-                timers.set(rule, hit);
+        drop(db);
+
+        let waiting = LogRange::new(position, limit);
+        let noticed = self.notice.take_in(waiting).await?.step(waiting);
+
+        if Instant::now() >= self.sweep_at {
+            self.sweep_at = Instant::now() + SWEEP_EVERY;
+            for rule in enabled(app).filter(|rule| rule.on == On::Silent) {
+                sweep(app, rule).await?;
             }
         }
+
+        let due = self.judge.follower.due().await?;
+        let more_due = match self.judge.take_in(due).await? {
+            Taken::Nothing => false,
+            Taken::Searching => true,
+            Taken::Done(attempt, judged) => {
+                for (rule, count) in judged.raised {
+                    self.raised.with_label_values(&[&rule]).inc_by(count);
+                }
+                judged.more || Some(attempt.range) != due
+            }
+        };
+        Ok(if more_due { Step::More } else { noticed })
     }
-    drop(db);
-    if let Some(mut db) = stretch.claim(&app.store, &CURSOR).await? {
-        timers.0.run(&mut db).await?;
-        db.commit().await?;
+}
+
+/// Sets timers for what the rules notice in the log.
+pub struct Notice {
+    store: Store,
+    rules: Vec<Rule>,
+}
+
+impl Notice {
+    pub fn new(store: &Store, rules: &[Rule]) -> Self {
+        let rules = rules.iter().filter(|rule| rule.enabled).cloned().collect();
+        Self { store: store.clone(), rules }
     }
-    Ok(())
+}
+
+impl Follower for Notice {
+    type Output = ();
+
+    fn name(&self) -> String {
+        CURSOR.0.to_owned()
+    }
+
+    async fn take_in(&self, attempt: &Attempt) -> anyhow::Result<()> {
+        let mut timers = Timers::new();
+        let mut db = self.store.read().await?;
+        for rule in &self.rules {
+            let hits = triggers::notice(&mut db, rule, attempt.range).await?;
+            if hits.is_empty() {
+                continue;
+            }
+            let keys = hits.iter().flat_map(|(hit, earlier)| earlier.iter().chain([&hit.hit_key]));
+            let known = known_keys(&mut db, rule, sql!("hit_key ?", Sql::in_texts(keys))).await?;
+            for (hit, earlier) in &hits {
+                if !earlier.iter().chain([&hit.hit_key]).any(|key| known.contains(key)) {
+                    timers.set(rule, hit);
+                }
+            }
+        }
+        drop(db);
+
+        if let Some(mut db) = attempt.claim(&self.store, &CURSOR).await? {
+            timers.0.run(&mut db).await?;
+            attempt.commit(db).await?;
+        }
+        Ok(())
+    }
+
+    async fn pass_over(&self, db: &mut Db, record_id: i64) -> sqlx::Result<bool> {
+        LogRange::only(record_id).claim(db, &CURSOR).await
+    }
 }
 
 async fn sweep(app: &App, rule: &Rule) -> sqlx::Result<()> {

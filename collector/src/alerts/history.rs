@@ -21,6 +21,7 @@ use crate::server::WebError;
 use crate::sql;
 use crate::store::{Db, Sql, Store};
 use crate::views::Gone;
+use crate::worker::{AtShutdown, Schedule, Step};
 
 const KEPT_US: i64 = 90 * DAY_US;
 /// This also bounds the outbox.
@@ -122,12 +123,14 @@ pub async fn forget(db: &mut Db, gone: &Gone) -> sqlx::Result<()> {
     Ok(())
 }
 
-pub(super) async fn keep_bounded(app: App) {
-    while app.shutdown.run_until_cancelled(tokio::time::sleep(PRUNE_EVERY)).await.is_some() {
-        if let Err(error) = prune(&app.store, clock::now_us()).await {
-            tracing::error!(%error, "cannot remove old alerts");
-        }
-    }
+pub(super) fn keep_bounded(app: &App) {
+    let store = app.store.clone();
+    let job = move || {
+        let store = store.clone();
+        async move { Ok(prune(&store, clock::now_us()).await.map(|()| Step::Idle)?) }
+    };
+    let schedule = Schedule::every(PRUNE_EVERY).at_shutdown(AtShutdown::DropStep);
+    app.workers.spawn("alert history", schedule, job);
 }
 
 pub async fn prune(store: &Store, now_us: i64) -> sqlx::Result<()> {

@@ -1,6 +1,5 @@
 //! From due timers to alerts: thresholds, cool-downs and mutes.
 
-use prometheus::IntCounterVec;
 use sha2::{Digest, Sha256};
 
 use super::context::Context;
@@ -9,13 +8,17 @@ use super::rule::{Effect, GRACE_US, Grouping};
 use super::triage::{List, Mutes};
 use super::triggers::{Hit, Occurrence, Standing, confirm};
 use super::{On, Rule, outbox};
-use crate::app::App;
 use crate::findings::{Severity, Sign};
-use crate::store::{Db, Sql};
+use crate::store::{Db, Sql, Store};
+use crate::worker::{Attempt, Follower, LogRange};
 use crate::{clock, random, row, sql};
 
 /// So many are judged in one transaction.
 const AT_ONCE: usize = 100;
+/// When the timers of a record that is set aside are due.
+const NEVER_US: i64 = i64::MAX;
+/// A timer about a device has no record, and counts as one before the first.
+const RECORD: &str = "COALESCE(record_id, 0)";
 
 #[derive(sqlx::FromRow)]
 struct Due {
@@ -25,18 +28,88 @@ struct Due {
     hit: Hit,
 }
 
-/// Tells whether more may be due.
-pub(super) async fn due_hits(
-    app: &App,
+/// Judges the due timers. Its ranges are those of the records that the timers are about.
+pub struct Judge {
+    store: Store,
+    rules: Vec<Rule>,
+}
+
+#[derive(Default)]
+pub struct Judged {
+    /// More timers may be due.
+    pub more: bool,
+    /// How many alerts were raised, by the name of their rule.
+    pub raised: Vec<(String, u64)>,
+}
+
+impl Judge {
+    pub fn new(store: &Store, rules: &[Rule]) -> Self {
+        let rules = rules.iter().filter(|rule| rule.enabled).cloned().collect();
+        Self { store: store.clone(), rules }
+    }
+
+    pub(super) async fn due(&self) -> sqlx::Result<Option<LogRange>> {
+        let query = sql!(
+            "SELECT MIN(?), MAX(?) FROM alert_hits WHERE rule ? AND due_us <= ?",
+            sql!(RECORD),
+            sql!(RECORD),
+            Sql::in_texts(self.rules.iter().map(|rule| &rule.name.0)),
+            clock::now_us(),
+        );
+        let (first, last): (Option<i64>, Option<i64>) = self.store.read().await?.one(query).await?;
+        Ok(first.zip(last).map(|(first, end)| LogRange { start: first - 1, end }))
+    }
+}
+
+impl Follower for Judge {
+    type Output = Judged;
+
+    fn name(&self) -> String {
+        "alert timers".to_owned()
+    }
+
+    async fn take_in(&self, attempt: &Attempt) -> anyhow::Result<Judged> {
+        let mut judged = Judged::default();
+        for rule in &self.rules {
+            due_hits(&self.store, rule, attempt, &mut judged).await?;
+        }
+
+        if attempt.retry
+            && let Some(db) = attempt.claim(&self.store, &CURSOR).await?
+        {
+            attempt.commit(db).await?;
+        }
+        Ok(judged)
+    }
+
+    async fn pass_over(&self, db: &mut Db, record_id: i64) -> sqlx::Result<bool> {
+        CURSOR.lock(db).await?;
+        let postpone = sql!(
+            "UPDATE alert_hits SET due_us = ? WHERE ? = ? AND due_us <= ?",
+            NEVER_US,
+            sql!(RECORD),
+            record_id,
+            clock::now_us(),
+        );
+        Ok(db.run(postpone).await? > 0)
+    }
+}
+
+async fn due_hits(
+    store: &Store,
     rule: &Rule,
-    raised: &IntCounterVec,
-) -> anyhow::Result<bool> {
+    attempt: &Attempt,
+    outcome: &mut Judged,
+) -> anyhow::Result<()> {
     let now_us = clock::now_us();
-    let mut db = app.store.read().await?;
+    let mut db = store.read().await?;
+    let is_due =
+        if attempt.retry { sql!("due_us = ?", NEVER_US) } else { sql!("due_us <= ?", now_us) };
     let query = sql!(
-        "SELECT * FROM alert_hits WHERE rule = ? AND due_us <= ? ORDER BY due_us, id LIMIT ?",
+        "SELECT * FROM alert_hits WHERE rule = ? AND ? AND ? ORDER BY due_us, id LIMIT ?",
         &rule.name.0,
-        now_us,
+        is_due,
+        attempt.range.holds(RECORD),
         AT_ONCE as i64,
     );
     let mut judged = Vec::new();
@@ -44,13 +117,14 @@ pub(super) async fn due_hits(
         judged.push((confirm(&mut db, rule, &due.hit, now_us).await?, due));
     }
     if judged.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
     let mutes = Mutes::load(&mut db, List::Alerts).await?;
     drop(db);
 
-    let (more, mut count) = (judged.len() == AT_ONCE, 0);
-    let mut db = app.store.write().await?;
+    outcome.more |= judged.len() == AT_ONCE;
+    let mut count = 0;
+    let mut db = store.write().await?;
     CURSOR.lock(&mut db).await?;
     for (standing, due) in judged {
         let unchanged = sql!("id = ? AND due_us = ?", due.id, due.due_us);
@@ -75,9 +149,9 @@ pub(super) async fn due_hits(
             }
         }
     }
-    db.commit().await?;
-    raised.with_label_values(&[&rule.name.0]).inc_by(count);
-    Ok(more)
+    attempt.commit(db).await?;
+    outcome.raised.push((rule.name.0.clone(), count));
+    Ok(())
 }
 
 /// Tells whether it raised an alert.

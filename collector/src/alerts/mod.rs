@@ -16,7 +16,6 @@ mod message;
 mod outbox;
 mod pages;
 mod rule;
-pub(crate) mod stretch;
 pub(crate) mod triage;
 mod trial;
 mod triggers;
@@ -25,12 +24,13 @@ use std::collections::HashSet;
 
 use anyhow::{Context, ensure};
 use prometheus::{IntCounterVec, Opts};
-use tokio::task::JoinSet;
 
 pub use addresses::merge_people;
 pub use channel_state::ChannelState;
 pub use channels::{Channel, Sender};
+pub use follow::Notice;
 pub use history::{forget, prune};
+pub use judge::Judge;
 pub use message::Message;
 pub(crate) use rule::one_or_more;
 pub use rule::{On, Rule};
@@ -51,7 +51,7 @@ pub fn routes() -> Routes {
         .merge(triage::routes(triage::List::Alerts))
 }
 
-pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
+pub async fn start(app: &App) -> anyhow::Result<()> {
     let counter = |name: &str, help: &str, labels: &[&str]| {
         register(&app.metrics.registry, IntCounterVec::new(Opts::new(name, help), labels)?)
     };
@@ -62,12 +62,12 @@ pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
         &["channel", "state"],
     )?;
     follow::prepare(app).await?;
-    work.spawn(history::keep_bounded(app.clone()));
+    history::keep_bounded(app);
     if app.config.alert.iter().any(|rule| rule.enabled) {
-        work.spawn(follow::run(app.clone(), raised));
+        follow::start(app, raised);
     }
     for channel in &app.config.channel {
-        work.spawn(outbox::run(app.clone(), Sender::new(channel.clone()), attempts.clone()));
+        outbox::start(app, Sender::new(channel.clone()), attempts.clone());
     }
     Ok(())
 }

@@ -6,11 +6,11 @@ use prometheus::IntCounterVec;
 
 use super::channels::{ChannelKind, Failure, Retry, Sender, TIMEOUT};
 use super::history::Alert;
-use super::stretch::pace;
 use super::{Message, On, addresses};
 use crate::app::App;
 use crate::clock::{self, DAY_US, HOUR_US, MINUTE_US, SECOND_US};
 use crate::store::Db;
+use crate::worker::{Job, Schedule, Step};
 use crate::{random, sql};
 
 /// A message that a collector has taken is left to it for this long.
@@ -18,6 +18,7 @@ const LEASE_US: i64 = TIMEOUT.as_micros() as i64 + 5 * SECOND_US;
 const LONGEST_BACKOFF_US: i64 = 15 * MINUTE_US;
 pub(super) const GIVE_UP_US: i64 = 3 * DAY_US;
 const GIVE_UP_PERISHABLE_US: i64 = HOUR_US;
+const POLL: Duration = Duration::from_millis(250);
 /// Slack takes one message a second.
 const SLACK_PACE: Duration = Duration::from_secs(1);
 
@@ -35,11 +36,25 @@ pub(super) async fn enqueue(db: &mut Db, alert_id: i64, channels: &[String]) -> 
     Ok(())
 }
 
-pub(super) async fn run(app: App, sender: Sender, attempts: IntCounterVec) {
+pub(super) fn start(app: &App, sender: Sender, attempts: IntCounterVec) {
     for state in ["delivered", "retrying", "failed", "skipped"] {
         attempts.with_label_values(&[&sender.channel.name, state]);
     }
-    while pace(&app, "deliver alerts", deliver_next(&app, &sender, &attempts).await).await {}
+    let name = format!("channel {}", sender.channel.name);
+    app.workers.spawn(name, Schedule::every(POLL), Outbox { app: app.clone(), sender, attempts });
+}
+
+struct Outbox {
+    app: App,
+    sender: Sender,
+    attempts: IntCounterVec,
+}
+
+impl Job for Outbox {
+    async fn step(&mut self) -> anyhow::Result<Step> {
+        let more = deliver_next(&self.app, &self.sender, &self.attempts).await?;
+        Ok(if more { Step::More } else { Step::Idle })
+    }
 }
 
 async fn deliver_next(

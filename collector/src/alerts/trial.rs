@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::history::Alert;
 use super::rule::{Effect, GRACE_US};
-use super::stretch::Stretch;
 use super::triage::State;
 use super::triggers::{self, Hit, Standing, confirm, silent};
 use super::{Message, On, Rule, judge};
 use crate::clock::MINUTE_US;
-use crate::log::{cursor, first_received_since};
+use crate::log::first_received_since;
 use crate::sql;
 use crate::store::{Db, Store};
+use crate::worker::{LogRange, Viewed};
 
 #[derive(Default)]
 struct Group {
@@ -43,14 +43,14 @@ pub async fn try_rule(
         }
     }
     let mut position = db.value::<i64>(sql!("SELECT ?", first_received_since(since_us))).await? - 1;
-    let limit = cursor::VIEWS.read(db).await?.unwrap_or(0);
-    while let Some(stretch) = Stretch::new(position, limit) {
-        for (hit, _) in triggers::notice(db, rule, stretch).await? {
+    let Viewed(limit) = Viewed::read(db).await?;
+    while let Some(range) = LogRange::new(position, limit) {
+        for (hit, _) in triggers::notice(db, rule, range).await? {
             if trial.seen.insert(hit.hit_key.clone()) {
                 trial.judge(db, &hit).await?;
             }
         }
-        position = stretch.end;
+        position = range.end;
     }
     Ok(trial.hits)
 }

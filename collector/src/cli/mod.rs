@@ -4,6 +4,7 @@ mod access;
 mod alert;
 mod config;
 mod demo;
+mod not_analysed;
 mod rebuild;
 mod record;
 mod search;
@@ -46,6 +47,9 @@ enum Command {
     Record(record::Command),
     /// Make the views again from the log
     Rebuild,
+    /// Work with the records that were set aside because their analysis failed
+    #[command(subcommand)]
+    NotAnalysed(not_analysed::Command),
     /// Work with the settings
     #[command(subcommand)]
     Config(config::Command),
@@ -74,6 +78,7 @@ pub async fn main() -> ExitCode {
             );
             Ok(ExitCode::SUCCESS)
         }
+        Command::NotAnalysed(command) => not_analysed::run(command, &flags).await,
         Command::Rebuild => rebuild::run(&flags).await,
     };
     outcome.unwrap_or_else(|error| {

@@ -13,7 +13,8 @@ pub(super) async fn run(flags: &Flags) -> anyhow::Result<ExitCode> {
     eprintln!("Making the views again, up to record {end}.");
     views::clear(&store).await?;
     views::catch_up(&store).await?;
-    store.close().await;
     println!("The views are up to date.");
+    super::not_analysed::retry(&store).await?;
+    store.close().await;
     Ok(ExitCode::SUCCESS)
 }

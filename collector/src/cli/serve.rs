@@ -1,16 +1,21 @@
 //! `hooktrail serve`.
 
 use std::io::Write;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
+use anyhow::Context;
+use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
 use crate::app::App;
 use crate::auth::Role;
 use crate::auth::tokens::NewToken;
 use crate::config::{Config, Flags, Listen, PublicUrl};
+use crate::log::Head;
 use crate::server::Server;
-use crate::store::settings;
+use crate::store::{Store, settings};
+use crate::worker::{Attempt, Follower, rehearsal};
+use crate::{alerts, export, findings, views};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -24,11 +29,23 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args, flags: &Flags) -> anyhow::Result<ExitCode> {
     let mut config = Config::load(flags)?;
+    if let Some(attempt) = rehearsal::requested() {
+        return rehearse(&config, attempt).await;
+    }
+
     config.listen = args.listen.or(config.listen);
     config.public_url = args.public_url.or(config.public_url);
+    #[cfg(unix)]
+    outlive_hangups()?;
     let server = Server::bind(config).await?;
-    let app = &server.app;
-    stop_on_signal(app.shutdown.clone())?;
+    let app = &server.app.clone();
+    let inherited_end = Head::read(&mut app.store.read().await?).await?.last_record;
+    app.workers.rehearse_with(rehearsal::Setup { command: own_command, inherited_end });
+
+    let (signalled, shutdown) = (CancellationToken::new(), app.shutdown.clone());
+    stop_on_signal(signalled.clone())?;
+    tokio::spawn(signalled.clone().cancelled_owned().map(move |()| shutdown.cancel()));
+
     let welcome = welcome(app).await?.unwrap_or_default();
     let (address, database) = (server.address, app.config.database()?);
     let greeting = format!(
@@ -38,7 +55,49 @@ pub(super) async fn run(args: Args, flags: &Flags) -> anyhow::Result<ExitCode> {
     // In one write, so that whoever waits for the first line finds the tokens too.
     std::io::stdout().write_all(greeting.as_bytes())?;
     server.run().await?;
+
+    if app.workers.must_restart() && !signalled.is_cancelled() {
+        #[cfg(unix)]
+        let error = std::os::unix::process::CommandExt::exec(&mut own_command());
+        #[cfg(not(unix))]
+        let error = std::io::Error::from(std::io::ErrorKind::Unsupported);
+        return Err(error).context("an analysis could not be stopped; start the collector again");
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The command line that started this process.
+fn own_command() -> Command {
+    // Once an upgrade has replaced the file, only this link still leads to the running program.
+    let program = std::env::current_exe().ok().filter(|program| program.exists());
+    let mut command = Command::new(program.unwrap_or_else(|| "/proc/self/exe".into()));
+    command.args(std::env::args_os().skip(1));
+    command
+}
+
+/// This process is a child of the collector's, and exits with the verdict.
+async fn rehearse(config: &Config, attempt: Attempt) -> anyhow::Result<ExitCode> {
+    async fn offer(
+        follower: impl Follower,
+        attempt: &Attempt,
+        store: &Store,
+    ) -> anyhow::Result<()> {
+        if follower.name() == attempt.follower {
+            return Err(rehearsal::perform(follower, attempt.clone(), store.clone()).await);
+        }
+        Ok(())
+    }
+
+    let (attempt, store) = (&attempt, &super::open_existing(config).await?);
+    let findings = findings::Findings { store: store.clone(), settings: config.findings.clone() };
+    offer(views::Views(store.clone()), attempt, store).await?;
+    offer(findings, attempt, store).await?;
+    offer(alerts::Notice::new(store, &config.alert), attempt, store).await?;
+    offer(alerts::Judge::new(store, &config.alert), attempt, store).await?;
+    for export in &config.export {
+        offer(export::follower(store, export)?, attempt, store).await?;
+    }
+    anyhow::bail!("the settings no longer have {:?}", attempt.follower)
 }
 
 /// On a database's first start, makes the tokens that a newcomer needs and says how to use them.
@@ -61,6 +120,18 @@ async fn welcome(app: &App) -> sqlx::Result<Option<String>> {
          hooktrail-shim install --url {url} --token {enroll}{allow_http}\n\n\
          These tokens are shown only now. `hooktrail token create --role admin` makes another.\n"
     )))
+}
+
+/// A closed terminal or a log rotation sends SIGHUP, which would end the process.
+#[cfg(unix)]
+fn outlive_hangups() -> std::io::Result<()> {
+    let mut hangups = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
+    tokio::spawn(async move {
+        while hangups.recv().await.is_some() {
+            tracing::info!("SIGHUP changes nothing; settings are read at start");
+        }
+    });
+    Ok(())
 }
 
 /// Cancels `shutdown` on Ctrl-C or SIGTERM.

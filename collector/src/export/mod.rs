@@ -5,6 +5,7 @@
 
 mod config;
 mod entry;
+mod follow;
 mod gaps;
 mod metrics;
 mod progress;
@@ -15,9 +16,9 @@ mod window;
 mod worker;
 
 use anyhow::Context;
-use tokio::task::JoinSet;
 
 pub use config::Export;
+pub use follow::follower;
 pub use status::{State, Status, count_lost};
 
 use crate::app::App;
@@ -33,11 +34,11 @@ pub fn routes() -> Routes {
     )
 }
 
-pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
+pub async fn start(app: &App) -> anyhow::Result<()> {
     let metrics = metrics::Metrics::new(&app.metrics.registry)?;
     for export in &app.config.export {
         let worker = worker::Worker::new(app.clone(), export.clone(), metrics.clone()).await;
-        work.spawn(worker.with_context(|| format!("export {:?}", export.name))?.run());
+        worker.with_context(|| format!("export {:?}", export.name))?.start();
     }
     Ok(())
 }

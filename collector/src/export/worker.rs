@@ -5,100 +5,106 @@ use std::time::Duration;
 use tracing::Instrument;
 
 use super::config::Export;
+use super::follow::Windows;
 use super::gaps::{Cause, Gap};
 use super::metrics::Metrics;
 use super::progress::{Lease, Progress, RENEW_EVERY};
-use super::sinks::{Delivery, Failure, Sink};
-use super::window::{self, Next, Window};
+use super::sinks::{Delivery, Failure};
+use super::window::Window;
 use crate::app::App;
-use crate::search::SearchError;
+use crate::worker::{
+    Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed, survive,
+};
 use crate::{clock, random};
 
-const POLL: Duration = Duration::from_millis(500);
+const REST: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(15 * 60);
 
 pub(super) struct Worker {
     app: App,
-    export: Export,
-    sink: Sink,
+    name: String,
+    guard: Guard<Windows>,
     metrics: Metrics,
-    /// Records in the next window. It shrinks while they are large.
-    size: i64,
     /// What the receiver has taken beyond this position.
     delivery: (i64, Delivery),
 }
 
+impl Job for Worker {
+    async fn step(&mut self) -> anyhow::Result<Step> {
+        let mut db = self.app.store.read().await?;
+        let progress = Progress::read(&mut db, &self.name).await?;
+        self.metrics.observe(&self.name, &progress);
+        if progress.busy_until_us > clock::now_us() {
+            return Ok(Step::Idle);
+        }
+        let Some(viewed) = Viewed::read(&mut db).await?.beyond(progress.position) else {
+            return Ok(Step::Idle);
+        };
+        let end = Window::due(&mut db, &self.guard.follower.export, viewed).await?;
+        drop(db);
+
+        // Even with no record due, a call that was pending may have ended.
+        let due = LogRange { end, ..viewed };
+        let (attempt, mut window) = match self.guard.take_in(Some(due)).await? {
+            Taken::Done(attempt, Some(window)) => (attempt, window),
+            Taken::Done(_, None) | Taken::Nothing => return Ok(Step::Idle),
+            Taken::Searching => return Ok(Step::More),
+        };
+        if self.delivery.1.in_doubt {
+            window.lead_with_checkpoint(&mut self.app.store.read().await?).await?;
+        }
+
+        let span = tracing::info_span!("export", export = self.name, items = window.entries.len());
+        let delivery = async { Ok(self.deliver(&progress, &attempt, &window).await?) };
+        let delivered = survive(delivery.instrument(span)).await;
+        delivered.inspect_err(|error| self.guard.note_failure(&attempt, error))?;
+
+        // A trickle is left to gather, so that each request carries more than a record.
+        Ok(if window.end < due.end { Step::More } else { Step::Idle })
+    }
+}
+
 impl Worker {
     pub async fn new(app: App, export: Export, metrics: Metrics) -> anyhow::Result<Self> {
-        let sink = Sink::new(&export)?;
+        let guard = Guard::new(Windows::new(&app.store, &export)?, &app.store, &app.workers);
         Progress::open(&mut app.store.write_each().await?, &export).await?;
-        Ok(Self {
-            app,
-            export,
-            sink,
-            metrics,
-            size: window::MAX_RECORDS,
-            delivery: Default::default(),
-        })
+        Ok(Self { app, name: export.name, guard, metrics, delivery: Default::default() })
     }
 
-    pub async fn run(mut self) {
-        while !self.app.shutdown.is_cancelled() {
-            let more = self.step().await.unwrap_or_else(|error| {
-                tracing::error!(%error, export = self.export.name, "cannot read or save an export");
-                false
-            });
-            if !more {
-                self.app.shutdown.run_until_cancelled(tokio::time::sleep(POLL)).await;
-            }
-        }
+    pub fn start(self) {
+        let (workers, name) = (self.app.workers.clone(), self.guard.follower.name());
+        workers.spawn(name, Schedule::after_progress(REST), self);
     }
 
-    /// Tells whether to go on at once.
-    async fn step(&mut self) -> Result<bool, SearchError> {
-        let mut db = self.app.store.snapshot(None).await?;
-        let progress = Progress::read(&mut db, &self.export.name).await?;
-        self.metrics.observe(&self.export.name, &progress);
-        if progress.busy_until_us > clock::now_us() {
-            return Ok(false);
-        }
-        let mut next = Window::next(&mut db, &self.export, &progress, self.size).await?;
-        if let (Next::Window(window), true) = (&mut next, self.delivery.1.in_doubt) {
-            window.lead_with_checkpoint(&mut db).await?;
-        }
-        drop(db);
-        match next {
-            Next::Nothing => Ok(false),
-            Next::TooLarge => {
-                self.size = (self.size / 4).max(1);
-                Ok(true)
-            }
-            Next::Window(window) => {
-                let (export, items) = (&self.export.name, window.entries.len());
-                let span = tracing::info_span!("export", export, items);
-                self.deliver(&progress, &window).instrument(span).await?;
-                // A trickle is left to gather, so that each request carries more than a record.
-                let full = window.end - window.start >= self.size;
-                self.size = (self.size + self.size / 4 + 1).min(window::MAX_RECORDS);
-                Ok(full)
-            }
-        }
-    }
-
-    async fn deliver(&mut self, progress: &Progress, window: &Window) -> sqlx::Result<()> {
-        let Some(lease) = Lease::take(&self.app.store, &self.export.name, progress).await? else {
+    async fn deliver(
+        &mut self,
+        progress: &Progress,
+        attempt: &Attempt,
+        window: &Window,
+    ) -> sqlx::Result<()> {
+        let Some(lease) = Lease::take(&self.app.store, &self.name, progress).await? else {
             return Ok(());
         };
         if self.delivery.0 != window.start {
             self.delivery = (window.start, Delivery::default());
         }
         let outcome = tokio::select! {
-            outcome = self.delivery.1.run(&self.sink, window) => outcome,
+            outcome = self.delivery.1.run(&self.guard.follower.sink, window) => outcome,
             lost = keep(&lease) => return lost,
             () = self.app.shutdown.cancelled() => return lease.release().await,
         };
         match outcome {
+            Ok(refused) if attempt.retry => {
+                self.delivery = Default::default();
+                let mut db = self.app.store.write().await?;
+                attempt.take_back(&mut db).await?;
+                if let Some(gap) = Gap::new(Cause::Refused, window.end, window.end, refused) {
+                    gap.save(&mut db, &self.name).await?;
+                }
+                db.commit().await?;
+                lease.release().await
+            }
             Ok(refused) => {
                 let first = window.end.min(window.start + 1);
                 let refused = Gap::new(Cause::Refused, first, window.end, refused);

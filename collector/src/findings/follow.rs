@@ -1,19 +1,22 @@
 //! The findings' follower. It keeps behind the views, which say whose input is the one that ran.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
 use super::{FindingKind, Settings, Sign, signs};
-use crate::alerts::stretch::Stretch;
 use crate::alerts::triage::{List, Mutes};
+use crate::app::App;
 use crate::filter::Target;
-use crate::log::cursor::{self, Cursor};
+use crate::log::cursor::Cursor;
 use crate::log::{self, Entry};
 use crate::store::{Db, Insert, Sql, Store};
+use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Viewed};
 use crate::{clock, row, sql};
 
 pub const CURSOR: Cursor = Cursor("findings");
+const REST: Duration = Duration::from_millis(250);
 /// So many calls' inputs are in memory at once.
 const INPUTS_AT_ONCE: i64 = 500;
 
@@ -39,16 +42,53 @@ struct Input {
     body: Option<Vec<u8>>,
 }
 
-/// Takes in the next stretch of the log, and tells whether more is waiting.
-pub async fn take_in(store: &Store, settings: &Settings) -> anyhow::Result<bool> {
-    let mut db = store.read().await?;
-    let position = CURSOR.read(&mut db).await?.unwrap_or(0);
-    let limit = cursor::VIEWS.read(&mut db).await?.unwrap_or(0);
-    let Some(stretch) = Stretch::new(position, limit) else { return Ok(false) };
+pub fn start(app: &App) {
+    let follower = Findings { store: app.store.clone(), settings: app.config.findings.clone() };
+    let guard = Guard::new(follower, &app.store, &app.workers);
+    app.workers.spawn(CURSOR.0, Schedule::after_progress(REST), guard);
+}
+
+pub struct Findings {
+    pub store: Store,
+    pub settings: Settings,
+}
+
+impl Job for Guard<Findings> {
+    async fn step(&mut self) -> anyhow::Result<Step> {
+        let mut db = self.follower.store.read().await?;
+        let position = CURSOR.read(&mut db).await?.unwrap_or(0);
+        let Some(viewed) = Viewed::read(&mut db).await?.beyond(position) else {
+            return Ok(Step::Idle);
+        };
+        drop(db);
+
+        let waiting = LogRange::new(position, viewed.end);
+        Ok(self.take_in(waiting).await?.step(waiting))
+    }
+}
+
+impl Follower for Findings {
+    type Output = ();
+
+    fn name(&self) -> String {
+        CURSOR.0.to_owned()
+    }
+
+    async fn take_in(&self, attempt: &Attempt) -> anyhow::Result<()> {
+        take_in(&self.store, &self.settings, attempt).await
+    }
+
+    async fn pass_over(&self, db: &mut Db, record_id: i64) -> sqlx::Result<bool> {
+        LogRange::only(record_id).claim(db, &CURSOR).await
+    }
+}
+
+async fn take_in(store: &Store, settings: &Settings, attempt: &Attempt) -> anyhow::Result<()> {
+    let (mut db, range) = (store.read().await?, attempt.range);
     let mut found = Vec::new();
     if settings.off.iter().collect::<HashSet<_>>().len() < FindingKind::ALL.len() {
-        found = in_calls(&mut db, stretch).await?;
-        found.extend(in_facts(&mut db, stretch).await?);
+        found = in_calls(&mut db, range).await?;
+        found.extend(in_facts(&mut db, range).await?);
     }
     found.sort_by_key(|finding| finding.place.record_id);
     drop_exceptions(&mut db, settings, &mut found).await?;
@@ -59,16 +99,16 @@ pub async fn take_in(store: &Store, settings: &Settings) -> anyhow::Result<bool>
     found.retain(|finding| !is_off(finding) || finding.sign == Sign::CredentialFile);
     let rows = rows(&mut db, &found, is_off).await?;
     drop(db);
-    if let Some(mut db) = stretch.claim(store, &CURSOR).await? {
+    if let Some(mut db) = attempt.claim(store, &CURSOR).await? {
         rows.run(&mut db).await?;
         servers.run(&mut db).await?;
-        db.commit().await?;
+        attempt.commit(db).await?;
     }
-    Ok(stretch.is_full())
+    Ok(())
 }
 
 /// Looks at each call as it was tried, and as it ran if a hook rewrote it.
-async fn in_calls(db: &mut Db, mut stretch: Stretch) -> anyhow::Result<Vec<Finding>> {
+async fn in_calls(db: &mut Db, mut range: LogRange) -> anyhow::Result<Vec<Finding>> {
     let mut found = Vec::new();
     loop {
         let query = sql!(
@@ -78,14 +118,17 @@ async fn in_calls(db: &mut Db, mut stretch: Stretch) -> anyhow::Result<Vec<Findi
                AND (r.event = 'PreToolUse' AND r.kind = 'event' OR r.id = (SELECT summary_record
                       FROM tool_calls c WHERE c.session_id = r.session_id AND c.subject = r.subject))
              ORDER BY r.id LIMIT ?",
-            stretch.holds("r.id"),
+            range.holds("r.id"),
             INPUTS_AT_ONCE,
         );
         let inputs: Vec<Input> = db.all(query).await?;
         let Some(last) = inputs.last() else { return Ok(found) };
-        stretch.start = last.place.record_id;
-        let examine = move || inputs.iter().flat_map(Input::findings).collect::<Vec<_>>();
-        found.extend(tokio::task::spawn_blocking(examine).await?);
+        range.start = last.place.record_id;
+        for input in &inputs {
+            found.extend(input.findings());
+            // Only here can a step that takes too long be stopped.
+            tokio::task::coop::consume_budget().await;
+        }
     }
 }
 
@@ -99,13 +142,13 @@ impl Input {
     }
 }
 
-async fn in_facts(db: &mut Db, stretch: Stretch) -> sqlx::Result<Vec<Finding>> {
+async fn in_facts(db: &mut Db, range: LogRange) -> sqlx::Result<Vec<Finding>> {
     let from = sql!(
         "records r WHERE ? AND r.session_id IS NOT NULL AND (r.event = 'ConfigChange'
            OR r.facts LIKE '%\"redactions\"%' OR r.id IN (SELECT MIN(id) FROM records
                 WHERE ? AND mode = 'bypassPermissions' GROUP BY session_id))",
-        stretch.holds("r.id"),
-        stretch.holds("id"),
+        range.holds("r.id"),
+        range.holds("id"),
     );
     let mut found = Vec::new();
     for entry in Entry::select(db, from).await? {

@@ -10,15 +10,13 @@ mod list;
 mod signs;
 
 use serde::Deserialize;
-use tokio::task::JoinSet;
 
 pub use catalogue::{FindingKind, Severity, Sign};
 pub(crate) use follow::CURSOR;
+pub use follow::{Findings, start};
 pub use list::count_open;
 
-use crate::alerts::stretch::pace;
 use crate::alerts::{one_or_more, triage};
-use crate::app::App;
 use crate::auth::Access;
 use crate::filter::Filter;
 use crate::server::Routes;
@@ -47,15 +45,6 @@ pub fn routes() -> Routes {
         .get("/api/v1/findings", Access::READ, list::api)
         .get("/findings", Access::READ, list::page)
         .merge(triage::routes(triage::List::Findings))
-}
-
-pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
-    let app = app.clone();
-    work.spawn(async move {
-        let settings = &app.config.findings;
-        while pace(&app, "look for findings", follow::take_in(&app.store, settings).await).await {}
-    });
-    Ok(())
 }
 
 /// A finding goes with its record. Where only content goes, there is no copy here to remove.

@@ -8,12 +8,14 @@ use crate::clock::{self, DAY_US, MINUTE_US};
 use crate::log::Lag;
 use crate::sql;
 use crate::store::Db;
+use crate::worker::set_aside;
 
 pub(super) struct Fleet {
     devices: IntGaugeVec,
     backlog: IntGauge,
     lag_records: IntGaugeVec,
     lag_seconds: GaugeVec,
+    not_analysed: IntGaugeVec,
     last_batch: Gauge,
 }
 
@@ -35,6 +37,10 @@ impl Fleet {
             "hooktrail_follower_lag_seconds",
             "The age of the oldest record that a follower has yet to deal with.",
         );
+        let not_analysed = Opts::new(
+            "hooktrail_records_not_analysed",
+            "Records in the log that a follower has set aside, because they made it fail.",
+        );
         let last_batch = Opts::new(
             "hooktrail_last_batch_timestamp_seconds",
             "When a device last delivered records, or 0.",
@@ -44,6 +50,7 @@ impl Fleet {
             backlog: register(registry, IntGauge::with_opts(backlog)?)?,
             lag_records: register(registry, IntGaugeVec::new(lag_records, &["follower"])?)?,
             lag_seconds: register(registry, GaugeVec::new(lag_seconds, &["follower"])?)?,
+            not_analysed: register(registry, IntGaugeVec::new(not_analysed, &["follower"])?)?,
             last_batch: register(registry, Gauge::with_opts(last_batch)?)?,
         })
     }
@@ -53,9 +60,15 @@ impl Fleet {
         self.refresh_devices(db, now_us).await?;
 
         let lags = Lag::of_all(db).await?;
+        let set_aside = set_aside::count_by_follower(db).await?;
         self.lag_records.reset();
         self.lag_seconds.reset();
+        self.not_analysed.reset();
+        for count in set_aside {
+            self.not_analysed.with_label_values(&[&count.follower]).set(count.records);
+        }
         for lag in lags {
+            self.not_analysed.with_label_values(&[&lag.follower]);
             self.lag_records.with_label_values(&[&lag.follower]).set(lag.records.max(0));
             self.lag_seconds.with_label_values(&[&lag.follower]).set(seconds(lag.age_us()));
         }

@@ -43,6 +43,7 @@ mod findings;
 mod hooks;
 mod link;
 mod listing;
+mod not_analysed;
 mod overview;
 mod period;
 mod sessions;

@@ -21,7 +21,6 @@ mod witness;
 use axum::http::StatusCode;
 use prometheus::IntGauge;
 use serde::{Deserialize, Deserializer};
-use tokio::task::JoinSet;
 
 pub use keys::{PrivateKey, PublicKey, Trusted};
 pub use removals::{Ranges, Removal, Removed};
@@ -108,11 +107,10 @@ impl From<Error> for WebError {
     }
 }
 
-pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
+pub fn start(app: &App) -> anyhow::Result<()> {
     let gauge = |name, help| metrics::register(&app.metrics.registry, IntGauge::new(name, help)?);
     let signing = gauge("hooktrail_log_signing", "1 while this collector can sign the log.")?;
     let problems = gauge("hooktrail_log_problems", "Problems that the last verification found.")?;
-    work.spawn(upkeep::checkpoints(app.clone(), signing));
-    work.spawn(upkeep::verifications(app.clone(), problems));
+    upkeep::start(app, signing, problems);
     Ok(())
 }

@@ -19,7 +19,6 @@ mod sweeps;
 use std::time::{Duration, Instant};
 
 use prometheus::{IntCounterVec, IntGauge, Opts};
-use tokio::task::JoinSet;
 
 pub use erase::{ERASED_ACCOUNT, Erasure, erase};
 pub use page::routes;
@@ -31,9 +30,9 @@ use crate::app::App;
 use crate::clock::{self, SECOND_US};
 use crate::log::{Head, cursor};
 use crate::metrics::register;
-use crate::proof::Error;
 use crate::store::Store;
 use crate::views;
+use crate::worker::{AtShutdown, Job, Schedule, Step};
 
 /// How long a collector waits for readers to let go of SQLite's WAL before it tries next time.
 const SCRUB_PATIENCE: Duration = Duration::from_secs(15);
@@ -41,8 +40,8 @@ const SCRUB_PATIENCE: Duration = Duration::from_secs(15);
 const FULL_SCRUB_EVERY: Duration = Duration::from_secs(6 * 3_600);
 
 /// Runs the rules at start and then at intervals, until shutdown.
-pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
-    let (app, registry) = (app.clone(), &app.metrics.registry);
+pub fn start(app: &App) -> anyhow::Result<()> {
+    let registry = &app.metrics.registry;
     let removed = Opts::new(
         "hooktrail_retention_removed_total",
         "Records that this collector's retention removed, in whole or only their content.",
@@ -53,43 +52,57 @@ pub async fn start(app: &App, work: &mut JoinSet<()>) -> anyhow::Result<()> {
         "When a run last removed all that was due.",
     );
     let succeeded = register(registry, succeeded?)?;
-    let shutdown = app.shutdown.clone();
-    let runs = async move {
-        let (mut in_wal, mut in_pages, mut scrubbed) = (false, false, None::<Instant>);
-        loop {
-            let outcome = async {
-                let report = run(&app.config, &app.store).await?;
-                removed.with_label_values(&["content"]).inc_by(report.contents);
-                removed.with_label_values(&["record"]).inc_by(report.records);
-                in_wal |= report.contents + report.records > 0;
-                in_pages |= in_wal;
-                if in_pages && scrubbed.is_none_or(|last| last.elapsed() > FULL_SCRUB_EVERY) {
-                    in_pages = !scrub(&app.config, Depth::Pages, SCRUB_PATIENCE).await?;
-                    (in_wal, scrubbed) = (in_pages, Some(Instant::now()));
-                } else if in_wal {
-                    in_wal = !scrub(&app.config, Depth::Wal, SCRUB_PATIENCE).await?;
-                }
-                Ok::<_, Error>(report)
-            };
-            match outcome.await {
-                Ok(Report { suspect: 0, excess: 0, .. }) => {
-                    succeeded.set(clock::now_us() / SECOND_US)
-                }
-                Ok(Report { suspect: 0, excess, .. }) => {
-                    tracing::warn!(excess, "what must be kept is larger than storage.max_size");
-                }
-                Ok(Report { suspect, .. }) => {
-                    tracing::error!(suspect, "kept records that were tampered with; run `verify`");
-                }
-                Err(error) => tracing::error!(%error, "cannot apply the retention rules"),
-            }
-            tokio::time::sleep(Policy::of(&app.config).run_every.0).await;
-        }
+
+    let schedule = Schedule::every(Policy::of(&app.config).run_every.0);
+    let job = Runs {
+        app: app.clone(),
+        removed,
+        succeeded,
+        in_wal: false,
+        in_pages: false,
+        scrubbed: None,
     };
-    work.spawn(async move {
-        shutdown.run_until_cancelled_owned(runs).await;
-    });
+    app.workers.spawn("retention", schedule.at_shutdown(AtShutdown::DropStep), job);
     Ok(())
+}
+
+struct Runs {
+    app: App,
+    removed: IntCounterVec,
+    succeeded: IntGauge,
+    /// Where SQLite may still hold traces of what was removed.
+    in_wal: bool,
+    in_pages: bool,
+    scrubbed: Option<Instant>,
+}
+
+impl Job for Runs {
+    async fn step(&mut self) -> anyhow::Result<Step> {
+        let config = &self.app.config;
+        let report = run(config, &self.app.store).await?;
+        self.removed.with_label_values(&["content"]).inc_by(report.contents);
+        self.removed.with_label_values(&["record"]).inc_by(report.records);
+
+        self.in_wal |= report.contents + report.records > 0;
+        self.in_pages |= self.in_wal;
+        if self.in_pages && self.scrubbed.is_none_or(|last| last.elapsed() > FULL_SCRUB_EVERY) {
+            self.in_pages = !scrub(config, Depth::Pages, SCRUB_PATIENCE).await?;
+            (self.in_wal, self.scrubbed) = (self.in_pages, Some(Instant::now()));
+        } else if self.in_wal {
+            self.in_wal = !scrub(config, Depth::Wal, SCRUB_PATIENCE).await?;
+        }
+
+        match report {
+            Report { suspect: 0, excess: 0, .. } => self.succeeded.set(clock::now_us() / SECOND_US),
+            Report { suspect: 0, excess, .. } => {
+                tracing::warn!(excess, "what must be kept is larger than storage.max_size");
+            }
+            Report { suspect, .. } => {
+                tracing::error!(suspect, "kept records that were tampered with; run `verify`");
+            }
+        }
+        Ok(Step::Idle)
+    }
 }
 
 /// Returns once the views have taken in the whole log. A running collector is left to do that,

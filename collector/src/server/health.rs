@@ -26,8 +26,10 @@ async fn ready(State(app): State<App>) -> Result<&'static str, WebError> {
         return Err(unready("shutting down"));
     }
     let look = async { Head::read(&mut app.store.read().await?).await };
-    match tokio::time::timeout(READY_WITHIN, look).await {
-        Ok(Ok(_)) => Ok("ready\n"),
+    match tokio::join!(tokio::time::timeout(READY_WITHIN, look), app.log.check()) {
+        (Ok(Ok(_)), Ok(())) => Ok("ready\n"),
+        // The cause is in the log, since anybody may ask here.
+        (Ok(Ok(_)), Err(_)) => Err(unready("the database takes no writes")),
         _ => Err(unready("the database does not answer")),
     }
 }

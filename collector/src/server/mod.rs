@@ -15,7 +15,6 @@ use std::time::Duration;
 
 use anyhow::Context;
 use tokio::net::TcpListener;
-use tokio::task::JoinSet;
 
 pub use error::WebError;
 pub use form::Form;
@@ -77,27 +76,20 @@ impl Server {
     /// Serves until `app.shutdown` is cancelled, then finishes the requests under way.
     pub async fn run(self) -> anyhow::Result<()> {
         let app = self.app;
-        let mut work = JoinSet::new();
-        work.spawn(views::follow(app.clone()));
-        findings::start(&app, &mut work).await?;
-        alerts::start(&app, &mut work).await?;
-        proof::start(&app, &mut work).await?;
-        retention::start(&app, &mut work).await?;
-        export::start(&app, &mut work).await?;
-        let serving = connections::serve(self.listener, routes().into_router(app.clone()), &app);
-        // A collector whose views or alerts have stopped must not go on looking healthy.
-        let watching = async {
-            while let Some(Some(ended)) = app.shutdown.run_until_cancelled(work.join_next()).await {
-                ended.inspect_err(|_| app.shutdown.cancel())?;
-            }
-            anyhow::Ok(())
-        };
-        let ((), watched) = tokio::join!(serving, watching);
+        views::start(&app);
+        findings::start(&app);
+        alerts::start(&app).await?;
+        proof::start(&app)?;
+        retention::start(&app)?;
+        export::start(&app).await?;
+
+        connections::serve(self.listener, routes().into_router(app.clone()), &app).await;
+
         let stopping = async {
-            while work.join_next().await.is_some() {}
+            app.workers.join().await;
             app.store.close().await;
         };
         let _ = tokio::time::timeout(STOP_TIMEOUT, stopping).await;
-        watched.context("background work failed")
+        Ok(())
     }
 }

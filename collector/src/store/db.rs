@@ -7,6 +7,7 @@ use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, FromRow, PgConnection, Postgres, Sqlite, SqliteConnection, Transaction};
 
+use super::watch::Watch;
 use super::{Engine, Param, Sql, param};
 
 /// Anything that decodes from both engines: a tuple, or a struct that derives `sqlx::FromRow`.
@@ -19,13 +20,13 @@ pub struct Db(pub(super) Handle);
 pub(super) enum Handle {
     Sqlite(PoolConnection<Sqlite>),
     SqliteTransaction(Transaction<'static, Sqlite>),
-    Postgres(PoolConnection<Postgres>),
-    PostgresTransaction(Transaction<'static, Postgres>),
+    Postgres(PoolConnection<Postgres>, Watch),
+    PostgresTransaction(Transaction<'static, Postgres>, Watch),
 }
 
 pub(super) enum Connection<'a> {
     Sqlite(&'a mut SqliteConnection),
-    Postgres(&'a mut PgConnection),
+    Postgres(&'a mut PgConnection, &'a Watch),
 }
 
 enum Rows {
@@ -37,7 +38,7 @@ impl Db {
     pub fn engine(&self) -> Engine {
         match self.0 {
             Handle::Sqlite(_) | Handle::SqliteTransaction(_) => Engine::Sqlite,
-            Handle::Postgres(_) | Handle::PostgresTransaction(_) => Engine::Postgres,
+            Handle::Postgres(..) | Handle::PostgresTransaction(..) => Engine::Postgres,
         }
     }
 
@@ -73,8 +74,10 @@ impl Db {
     pub async fn commit(self) -> sqlx::Result<()> {
         match self.0 {
             Handle::SqliteTransaction(transaction) => transaction.commit().await,
-            Handle::PostgresTransaction(transaction) => transaction.commit().await,
-            Handle::Sqlite(_) | Handle::Postgres(_) => Ok(()),
+            Handle::PostgresTransaction(transaction, watch) => {
+                watch.answer(transaction.commit().boxed()).await
+            }
+            Handle::Sqlite(_) | Handle::Postgres(..) => Ok(()),
         }
     }
 
@@ -82,8 +85,10 @@ impl Db {
         match &mut self.0 {
             Handle::Sqlite(connection) => Connection::Sqlite(connection),
             Handle::SqliteTransaction(transaction) => Connection::Sqlite(transaction),
-            Handle::Postgres(connection) => Connection::Postgres(connection),
-            Handle::PostgresTransaction(transaction) => Connection::Postgres(transaction),
+            Handle::Postgres(connection, watch) => Connection::Postgres(connection, watch),
+            Handle::PostgresTransaction(transaction, watch) => {
+                Connection::Postgres(transaction, watch)
+            }
         }
     }
 
@@ -101,9 +106,9 @@ impl Db {
                     let query = sqlx::query_with(text, param::for_sqlite(values)?);
                     query.execute(connection).await?.rows_affected()
                 }
-                Connection::Postgres(connection) => {
+                Connection::Postgres(connection, watch) => {
                     let query = sqlx::query_with(text, param::for_postgres(values)?);
-                    query.execute(connection).await?.rows_affected()
+                    watch.answer(query.execute(connection)).await?.rows_affected()
                 }
             })
         }
@@ -119,9 +124,9 @@ impl Db {
                     let query = sqlx::query_with(text, param::for_sqlite(values)?);
                     Rows::Sqlite(query.fetch_all(connection).await?)
                 }
-                Connection::Postgres(connection) => {
+                Connection::Postgres(connection, watch) => {
                     let query = sqlx::query_with(text, param::for_postgres(values)?);
-                    Rows::Postgres(query.fetch_all(connection).await?)
+                    Rows::Postgres(watch.answer(query.fetch_all(connection)).await?)
                 }
             })
         }

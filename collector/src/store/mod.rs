@@ -9,9 +9,13 @@ mod open;
 mod param;
 pub mod settings;
 mod sql;
+mod watch;
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
+use sqlx::sqlite::SqliteError;
 use sqlx::{PgPool, SqlitePool};
 
 use db::{Connection, Handle};
@@ -20,6 +24,7 @@ pub use insert::Insert;
 pub use open::Location;
 pub use param::Param;
 pub use sql::Sql;
+use watch::Watch;
 
 use crate::sql;
 
@@ -43,6 +48,7 @@ enum Pools {
     Postgres {
         readers: PgPool,
         writers: PgPool,
+        watch: Watch,
     },
 }
 
@@ -58,7 +64,9 @@ impl Store {
     pub async fn read(&self) -> sqlx::Result<Db> {
         let mut db = Db(match &self.0 {
             Pools::Sqlite { readers, .. } => Handle::Sqlite(readers.acquire().await?),
-            Pools::Postgres { readers, .. } => Handle::Postgres(readers.acquire().await?),
+            Pools::Postgres { readers, watch, .. } => {
+                Handle::Postgres(readers.acquire().await?, watch.clone())
+            }
         });
         limit_time(&mut db, None).await?;
         Ok(db)
@@ -69,9 +77,10 @@ impl Store {
     pub async fn snapshot(&self, limit: Option<Duration>) -> sqlx::Result<Db> {
         let mut db = Db(match &self.0 {
             Pools::Sqlite { readers, .. } => Handle::SqliteTransaction(readers.begin().await?),
-            Pools::Postgres { readers, .. } => Handle::PostgresTransaction(
-                readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?,
-            ),
+            Pools::Postgres { readers, watch, .. } => {
+                let begin = readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+                Handle::PostgresTransaction(watch.answer(begin.boxed()).await?, watch.clone())
+            }
         });
         limit_time(&mut db, limit).await?;
         Ok(db)
@@ -84,7 +93,10 @@ impl Store {
             Pools::Sqlite { writers, .. } => {
                 Handle::SqliteTransaction(writers.begin_with("BEGIN IMMEDIATE").await?)
             }
-            Pools::Postgres { writers, .. } => Handle::PostgresTransaction(writers.begin().await?),
+            Pools::Postgres { writers, watch, .. } => Handle::PostgresTransaction(
+                watch.answer(writers.begin().boxed()).await?,
+                watch.clone(),
+            ),
         }))
     }
 
@@ -92,8 +104,32 @@ impl Store {
     pub async fn write_each(&self) -> sqlx::Result<Db> {
         Ok(Db(match &self.0 {
             Pools::Sqlite { writers, .. } => Handle::Sqlite(writers.acquire().await?),
-            Pools::Postgres { writers, .. } => Handle::Postgres(writers.acquire().await?),
+            Pools::Postgres { writers, watch, .. } => {
+                Handle::Postgres(writers.acquire().await?, watch.clone())
+            }
         }))
+    }
+
+    /// For work that a healthy database does well within `limit`. Past it, the work is dropped and
+    /// the connections to Postgres are made anew. SQLite has no connection that could be lost.
+    pub async fn within<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = sqlx::Result<T>>,
+    ) -> sqlx::Result<T> {
+        let Pools::Postgres { watch, .. } = &self.0 else { return work.await };
+        let mut work = std::pin::pin!(work);
+        tokio::time::timeout(limit, &mut work).await.unwrap_or_else(|_| {
+            watch.doubt_all();
+            Err(watch::no_answer())
+        })
+    }
+
+    /// After an outage, some idle connections may still lead to the wrong node.
+    pub fn renew_connections(&self) {
+        if let Pools::Postgres { watch, .. } = &self.0 {
+            watch.doubt_all();
+        }
     }
 
     pub async fn close(&self) {
@@ -102,7 +138,7 @@ impl Store {
                 readers.close().await;
                 writers.close().await;
             }
-            Pools::Postgres { readers, writers } => {
+            Pools::Postgres { readers, writers, .. } => {
                 readers.close().await;
                 writers.close().await;
             }
@@ -121,11 +157,11 @@ async fn limit_time(db: &mut Db, limit: Option<Duration>) -> sqlx::Result<()> {
         (Connection::Sqlite(connection), None) => {
             connection.lock_handle().await?.remove_progress_handler();
         }
-        (Connection::Postgres(_), Some(limit)) => {
+        (Connection::Postgres(..), Some(limit)) => {
             let milliseconds = limit.as_millis().max(1).to_string();
             db.run(sql!("SELECT set_config('statement_timeout', ?, true)", milliseconds)).await?;
         }
-        (Connection::Postgres(_), None) => {}
+        (Connection::Postgres(..), None) => {}
     }
     Ok(())
 }
@@ -134,6 +170,30 @@ async fn limit_time(db: &mut Db, limit: Option<Duration>) -> sqlx::Result<()> {
 pub fn ran_too_long(error: &sqlx::Error) -> bool {
     const SQLITE_INTERRUPT: &str = "9";
     const POSTGRES_QUERY_CANCELED: &str = "57014";
-    let code = error.as_database_error().and_then(|error| error.code());
-    matches!(code.as_deref(), Some(SQLITE_INTERRUPT | POSTGRES_QUERY_CANCELED))
+    matches!(code(error).as_deref(), Some(SQLITE_INTERRUPT | POSTGRES_QUERY_CANCELED))
+}
+
+/// Whether the values in a statement or its answer are at fault, and not the state of the database.
+pub fn is_about_data(error: &sqlx::Error) -> bool {
+    /// Too big, a constraint, and a mismatch of types.
+    const SQLITE_CODES: [u32; 3] = [18, 19, 20];
+    /// Bad data, a constraint, a limit exceeded, and a trigger's refusal.
+    const POSTGRES_CLASSES: [&str; 4] = ["22", "23", "54", "P0"];
+
+    let code = code(error).unwrap_or_default();
+    match error {
+        sqlx::Error::Database(error) if error.try_downcast_ref::<SqliteError>().is_some() => {
+            code.parse::<u32>().is_ok_and(|extended| SQLITE_CODES.contains(&(extended & 0xff)))
+        }
+        sqlx::Error::Database(_) => POSTGRES_CLASSES.iter().any(|class| code.starts_with(class)),
+        sqlx::Error::ColumnDecode { .. }
+        | sqlx::Error::Decode(_)
+        | sqlx::Error::Encode(_)
+        | sqlx::Error::RowNotFound => true,
+        _ => false,
+    }
+}
+
+fn code(error: &sqlx::Error) -> Option<Cow<'_, str>> {
+    error.as_database_error()?.code()
 }

@@ -11,7 +11,8 @@ use sqlx::postgres::{PgConnectOptions, PgConnection, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Executor};
 
-use super::{Pools, Store};
+use super::watch::Watch;
+use super::{Pools, Store, code};
 
 /// The longest wait for a connection or, on SQLite, for another process's write.
 const WAIT_LIMIT: Duration = Duration::from_secs(10);
@@ -20,10 +21,14 @@ const POSTGRES_WRITERS: u32 = 8;
 
 /// A plan made while the tables were empty must not be kept, and compiling costs these short
 /// queries more than it saves. The timeouts free the chain from a collector that hangs with it.
-const POSTGRES_READER: &str =
-    "SET plan_cache_mode = force_custom_plan; SET jit = off; SET random_page_cost = 1.1";
-const POSTGRES_WRITER: &str =
-    "SET lock_timeout = '20s'; SET idle_in_transaction_session_timeout = '60s'";
+const POSTGRES_READER: &str = "SET plan_cache_mode = force_custom_plan; SET jit = off;
+    SET random_page_cost = 1.1; SET lock_timeout = '20s'";
+/// Whatever the database's defaults are, a writer that has waited for a lock must see what was
+/// committed meanwhile, and a commit must be on disk before it is acknowledged.
+const POSTGRES_WRITER: &str = "SET idle_in_transaction_session_timeout = '60s';
+    SET default_transaction_isolation = 'read committed';
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off'";
 
 static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/sqlite");
 static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/postgres");
@@ -41,7 +46,11 @@ impl std::str::FromStr for Location {
     fn from_str(url: &str) -> anyhow::Result<Self> {
         let scheme = url.split(':').next().unwrap_or_default().to_ascii_lowercase();
         Ok(match scheme.as_str() {
-            "postgres" | "postgresql" => Self::Postgres(Box::new(url.parse()?)),
+            "postgres" | "postgresql" => {
+                // PgBouncer refuses a connection that names this setting.
+                let options = url.parse::<PgConnectOptions>()?.extra_float_digits(None);
+                Self::Postgres(Box::new(options))
+            }
             "sqlite" => Self::Sqlite(url.parse::<SqliteConnectOptions>()?.get_filename().into()),
             _ => bail!("a database URL starts with postgres:// or sqlite:"),
         })
@@ -124,24 +133,29 @@ async fn open_postgres(options: &PgConnectOptions) -> anyhow::Result<Pools> {
     let mut first = connect(&options).await?;
     // Looking first lets an auditor whose account can only read run `verify`.
     if version(&mut first).await? != POSTGRES_MIGRATIONS.iter().map(|it| it.version).max() {
-        POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await.map_err(explain)?;
+        let migrated = POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await;
+        migrated.map_err(|error| explain_postgres(error, &options))?;
     }
     first.close().await?;
+    let watch = Watch::default();
     let pool = |size, setup: &'static [&'static str]| {
         let pool = PgPoolOptions::new().max_connections(size).acquire_timeout(WAIT_LIMIT);
-        pool.after_connect(move |connection, _| {
-            Box::pin(async move {
-                for statements in setup {
-                    connection.execute(*statements).await?;
-                }
-                Ok(())
+        watch
+            .guard(pool)
+            .after_connect(move |connection, _| {
+                Box::pin(async move {
+                    for statements in setup {
+                        connection.execute(*statements).await?;
+                    }
+                    Ok(())
+                })
             })
-        })
-        .connect_lazy_with(options.clone())
+            .connect_lazy_with(options.clone())
     };
     Ok(Pools::Postgres {
         readers: pool(READERS, &[POSTGRES_READER]),
         writers: pool(POSTGRES_WRITERS, &[POSTGRES_READER, POSTGRES_WRITER]),
+        watch,
     })
 }
 
@@ -167,6 +181,32 @@ fn explain(error: MigrateError) -> anyhow::Error {
     match error {
         MigrateError::VersionMissing(_) => anyhow::anyhow!("a newer Hooktrail has upgraded it"),
         error => error.into(),
+    }
+}
+
+fn explain_postgres(error: MigrateError, options: &PgConnectOptions) -> anyhow::Error {
+    const NO_PRIVILEGE: &str = "42501";
+    const NO_SCHEMA: &str = "3F000";
+    const READ_ONLY: &str = "25006";
+
+    let (MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _)) = &error else {
+        return explain(error);
+    };
+    let role = options.get_username();
+    let database = options.get_database().unwrap_or(role);
+    let said = cause.as_database_error().map(|cause| cause.message()).unwrap_or_default();
+    match code(cause).as_deref() {
+        Some(NO_PRIVILEGE | NO_SCHEMA) => anyhow::anyhow!(
+            "the role {role:?} may not create or change its tables ({said}). Since Postgres 15, \
+             GRANT ALL ON DATABASE is not enough. As an administrator, run `ALTER DATABASE \
+             {database:?} OWNER TO {role:?}`, or in that database `GRANT USAGE, CREATE ON SCHEMA \
+             public TO {role:?}`. To be upgraded, existing tables must belong to the role"
+        ),
+        Some(READ_ONLY) => anyhow::anyhow!(
+            "it is read-only, so its tables cannot be created or upgraded. Give the address of the \
+             primary, and check default_transaction_read_only"
+        ),
+        _ => explain(error),
     }
 }
 

@@ -13,6 +13,10 @@ pub async fn set_once(db: &mut Db, name: &str, value: &str) -> sqlx::Result<bool
     Ok(db.run(insert).await? == 1)
 }
 
+pub async fn remove(db: &mut Db, name: &str) -> sqlx::Result<()> {
+    db.run(sql!("DELETE FROM settings WHERE name = ?", name)).await.map(drop)
+}
+
 pub async fn get(db: &mut Db, name: &str) -> sqlx::Result<Option<String>> {
     let row = db.optional(sql!("SELECT value FROM settings WHERE name = ?", name)).await?;
     Ok(row.map(|(value,)| value))

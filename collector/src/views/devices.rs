@@ -7,9 +7,13 @@ use crate::log::{Entry, Kind};
 use crate::sql;
 use crate::store::Db;
 
-/// `fresh` is the records after `position`.
-pub(super) async fn take_in(db: &mut Db, position: i64, fresh: &[Entry]) -> sqlx::Result<()> {
-    let Some(last) = fresh.last() else { return Ok(()) };
+/// `fresh` is the records after `position`, up to and with `end`.
+pub(super) async fn take_in(
+    db: &mut Db,
+    position: i64,
+    end: i64,
+    fresh: &[Entry],
+) -> sqlx::Result<()> {
     db.run(sql!(
         "INSERT INTO device_totals (device_id, last_batch_us, received, next_seq)
          SELECT device_id, MAX(received_us), SUM(seq_count), MAX(first_seq + seq_count)
@@ -21,7 +25,7 @@ pub(super) async fn take_in(db: &mut Db, position: i64, fresh: &[Entry]) -> sqlx
            next_seq = CASE WHEN excluded.next_seq > device_totals.next_seq
                            THEN excluded.next_seq ELSE device_totals.next_seq END",
         position,
-        last.id,
+        end,
     ))
     .await?;
     let mut losses: BTreeMap<Option<i64>, (i64, i64)> = BTreeMap::new();

@@ -30,6 +30,8 @@ pub(super) struct Regroup<'a> {
     pub position: i64,
     /// The records after the cursor that are being taken in.
     pub fresh: &'a [Entry],
+    /// The records that must not be looked at.
+    pub set_aside: &'a HashSet<i64>,
     /// The time before which a session's calls are no longer pending.
     pub settled_us: &'a (dyn Fn(i64) -> i64 + Sync),
     /// Content may have gone, so copies of it must be read again.
@@ -103,6 +105,7 @@ impl Regroup<'_> {
                 Entry::select(db, sql!("records r WHERE r.id ? ORDER BY r.id", ids)).await?,
             );
         }
+        entries.retain(|entry| !self.set_aside.contains(&entry.id));
         let mut groups: BTreeMap<GroupKey, Vec<Entry>> = BTreeMap::new();
         for entry in entries {
             let subject = entry.subject.or_else(|| linked.get(&entry.id).copied());

@@ -4,7 +4,7 @@
 //! Codex wrote under a script's id. Each belongs with the nearest "anchor" that fits it. The
 //! nearest of a set does not depend on the order in which its members came.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use hooktrail_core::words::Verdict;
 
@@ -97,8 +97,13 @@ impl Link {
 }
 
 /// Links the loose records among `fresh`, and moves older ones to nearer anchors among `fresh`.
-/// Returns the groups that gained or lost a record.
-pub(super) async fn update(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<BTreeSet<GroupKey>> {
+/// Returns the groups that gained or lost a record. No record after `last_id` is an anchor yet.
+pub(super) async fn update(
+    db: &mut Db,
+    fresh: &[Entry],
+    last_id: i64,
+    set_aside: &HashSet<i64>,
+) -> sqlx::Result<BTreeSet<GroupKey>> {
     let mut touched = BTreeSet::new();
     let mut changed = Vec::new();
     let fresh_anchors = by_session(fresh.iter().filter(|entry| can_anchor(entry)));
@@ -110,7 +115,8 @@ pub(super) async fn update(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<BTreeSe
         }
     }
     let fresh_loose = by_session(fresh.iter().filter(|entry| is_loose(entry)));
-    let anchors = anchors_near(db, &fresh_loose, fresh.last().map_or(0, |it| it.id)).await?;
+    let mut anchors = anchors_near(db, &fresh_loose, last_id).await?;
+    anchors.retain(|entry| !set_aside.contains(&entry.id));
     let anchors = by_session(anchors.iter().filter(|entry| can_anchor(entry)));
     for (session_id, records) in fresh_loose {
         for loose in records {

@@ -24,7 +24,8 @@ pub use totals::{DAY_S, HOUR_S};
 use crate::app::App;
 use crate::log::{Head, cursor};
 use crate::sql;
-use crate::store::Store;
+use crate::store::{Db, Store};
+use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Wake};
 
 /// What retention or an erasure is removing, for whoever keeps something derived from it.
 #[derive(Debug, Default)]
@@ -41,46 +42,96 @@ pub struct Gone {
 
 /// How soon another collector's commits are noticed.
 const POLL: Duration = Duration::from_millis(500);
-/// Lets small commits gather into one round.
-const GATHER: Duration = Duration::from_millis(25);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 /// Keeps the views up to date until shutdown.
-pub async fn follow(app: App) {
-    let mut commits = app.log.commits();
-    let mut swept = Instant::now();
-    loop {
-        commits.mark_unchanged();
-        let sweep = swept.elapsed() > SWEEP_EVERY;
-        match step(&app.store, sweep).await {
-            Ok(Some(round)) => {
-                app.metrics.observe_round(&round);
-                swept = if sweep { Instant::now() } else { swept };
-                if round.fresh.len() as i64 == round::ROUND_RECORDS && !app.shutdown.is_cancelled()
-                {
-                    continue;
-                }
-            }
-            Ok(None) => {}
-            Err(error) => tracing::error!(%error, "cannot update the views"),
+pub fn start(app: &App) {
+    let schedule = Schedule { wake: Wake::OnCommit, ..Schedule::every(POLL) };
+    let guard = Guard::new(Views(app.store.clone()), &app.store, &app.workers);
+    let job = Following { app: app.clone(), guard, swept: Instant::now() };
+    app.workers.spawn(cursor::VIEWS.0, schedule, job);
+}
+
+struct Following {
+    app: App,
+    guard: Guard<Views>,
+    swept: Instant,
+}
+
+impl Job for Following {
+    async fn step(&mut self) -> anyhow::Result<Step> {
+        let (store, metrics) = (&self.app.store, &self.app.metrics);
+        if self.swept.elapsed() > SWEEP_EVERY {
+            self.swept = Instant::now();
+            let mut db = store.write().await?;
+            let round = round::sweep(&mut db).await?;
+            db.commit().await?;
+            metrics.observe_round(&round);
         }
-        tokio::select! {
-            () = app.shutdown.cancelled() => return,
-            () = tokio::time::sleep(POLL) => {}
-            _ = commits.changed() => tokio::time::sleep(GATHER).await,
+
+        let waiting = waiting(store).await?;
+        let taken = self.guard.take_in(waiting).await?;
+        if let Taken::Done(_, Some(round)) = &taken {
+            metrics.observe_round(round);
         }
+        let full = waiting.is_some_and(|range| range.len() == round::ROUND_RECORDS);
+        Ok(if full { Step::More } else { taken.step(waiting) })
     }
+}
+
+/// The views' follower. It works inside the lock on its cursor.
+pub struct Views(pub Store);
+
+impl Follower for Views {
+    type Output = Option<Round>;
+
+    fn name(&self) -> String {
+        cursor::VIEWS.0.to_owned()
+    }
+
+    async fn take_in(&self, attempt: &Attempt) -> anyhow::Result<Option<Round>> {
+        let mut db = self.0.write().await?;
+        let round = if attempt.retry {
+            // During a rebuild, the record must wait until the views have come to it.
+            let reached = cursor::VIEWS.lock(&mut db).await? >= attempt.range.end;
+            if !reached || !attempt.take_back(&mut db).await? {
+                return Ok(None);
+            }
+            round::make_up(&mut db, attempt.range.end).await?
+        } else {
+            round::advance(&mut db, attempt.range).await?
+        };
+        attempt.commit(db).await?;
+        Ok(Some(round))
+    }
+
+    /// The cursor stays, since a round leaves out what is set aside but still counts it as received.
+    async fn pass_over(&self, db: &mut Db, record_id: i64) -> sqlx::Result<bool> {
+        Ok(cursor::VIEWS.lock(db).await? < record_id)
+    }
+}
+
+/// Looking first keeps an idle collector from taking the write lock.
+async fn waiting(store: &Store) -> sqlx::Result<Option<LogRange>> {
+    // Positions that retention has emptied are not part of the range.
+    let ends = sql!(
+        "SELECT COALESCE((SELECT MIN(id) FROM records WHERE id > position), last_record) - 1,
+                last_record
+         FROM cursors CROSS JOIN chain_head WHERE follower = ? AND position < last_record",
+        cursor::VIEWS.0,
+    );
+    let ends = store.read().await?.optional(ends).await?;
+    Ok(ends.map(|(start, end)| LogRange { start, end }.first(round::ROUND_RECORDS)))
 }
 
 /// Takes in everything that the log holds now, and tells how many records that was.
 pub async fn catch_up(store: &Store) -> sqlx::Result<usize> {
     let end = Head::read(&mut store.read().await?).await?.last_record;
     let mut taken = 0;
-    while let Some(round) = step(store, false).await? {
-        taken += round.fresh.len();
-        if round.fresh.last().is_none_or(|last| last.id >= end) {
-            break;
-        }
+    while let Some(range) = waiting(store).await?.filter(|range| range.start < end) {
+        let mut db = store.write().await?;
+        taken += round::advance(&mut db, range).await?.fresh.len();
+        db.commit().await?;
     }
     Ok(taken)
 }
@@ -106,19 +157,4 @@ pub async fn clear(store: &Store) -> sqlx::Result<()> {
     }
     cursor::VIEWS.set(&mut db, 0).await?;
     db.commit().await
-}
-
-async fn step(store: &Store, sweep: bool) -> sqlx::Result<Option<Round>> {
-    // Looking first keeps an idle collector from taking the write lock.
-    let behind = sql!(
-        "SELECT position < (SELECT last_record FROM chain_head) FROM cursors WHERE follower = ?",
-        cursor::VIEWS.0
-    );
-    if !sweep && !store.read().await?.value::<bool>(behind).await? {
-        return Ok(None);
-    }
-    let mut db = store.write().await?;
-    let round = round::advance(&mut db, sweep).await?;
-    db.commit().await?;
-    Ok(Some(round))
 }

@@ -1,14 +1,15 @@
 //! One step of the views' follower: some records, taken in within one transaction.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::groups::{Regroup, read_again};
 use super::sessions::Summaries;
 use super::totals::{Count, Totals};
 use super::{Changes, GroupKey, devices, links};
 use crate::clock::{self, DAY_US};
-use crate::log::{Entry, cursor};
+use crate::log::{Entry, Facts, Kind, cursor};
 use crate::store::{Db, Insert, Sql};
+use crate::worker::{LogRange, set_aside};
 use crate::{row, sql, text};
 
 /// Large rounds are cheaper for each record; on SQLite, ingest waits while one runs.
@@ -23,35 +24,85 @@ pub struct Round {
     pub agents: HashMap<i64, String>,
 }
 
-/// The caller commits. With `sweep`, it also looks for calls that have been pending too long.
-pub async fn advance(db: &mut Db, sweep: bool) -> sqlx::Result<Round> {
+/// Takes in those records of the range that are next, apart from any that are set aside. The
+/// caller commits, as for the two functions below.
+pub async fn advance(db: &mut Db, range: LogRange) -> sqlx::Result<Round> {
     let position = cursor::VIEWS.lock(db).await?;
-    let fresh = Entry::after(db, position, ROUND_RECORDS).await?;
+    let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
+    // Another collector or a rebuild may have moved the cursor since the range was chosen.
+    let next = sql!(
+        "records r WHERE r.id > ? AND r.id <= ? ORDER BY r.id LIMIT ?",
+        position,
+        range.end,
+        ROUND_RECORDS,
+    );
+    let fresh = Entry::select(db, next).await?;
+    let end = fresh.get(ROUND_RECORDS as usize - 1).map_or(range.end, |last| last.id);
+
+    devices::take_in(db, position, end, &fresh).await?;
+    let round = take_in(db, Input { position, fresh, set_aside, overdue: Vec::new() }).await?;
+
+    cursor::VIEWS.set(db, end.max(position)).await?;
+    Ok(round)
+}
+
+/// Takes in a record behind the cursor that is no longer set aside.
+pub async fn make_up(db: &mut Db, record_id: i64) -> sqlx::Result<Round> {
+    let position = cursor::VIEWS.lock(db).await?;
+    let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
+    let fresh = Entry::select(db, sql!("records r WHERE r.id = ?", record_id)).await?;
+    take_in(db, Input { position, fresh, set_aside, overdue: Vec::new() }).await
+}
+
+/// Settles the calls that have been pending too long.
+pub async fn sweep(db: &mut Db) -> sqlx::Result<Round> {
+    let position = cursor::VIEWS.lock(db).await?;
+    let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
     let stale_us = clock::now_us() - PENDING_LIMIT_US;
-    let mut keys = links::update(db, &fresh).await?;
+    // The plus keeps SQLite off the index by time, which holds every call.
+    let overdue = pending(db, sql!("time_us + 0 < ? LIMIT ?", stale_us, ROUND_RECORDS)).await?;
+    take_in(db, Input { position, fresh: Vec::new(), set_aside, overdue }).await
+}
+
+struct Input {
+    position: i64,
+    fresh: Vec<Entry>,
+    set_aside: HashSet<i64>,
+    overdue: Vec<GroupKey>,
+}
+
+async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
+    let Input { position, fresh, set_aside, overdue } = input;
+    let stale_us = clock::now_us() - PENDING_LIMIT_US;
+    let (left_out, fresh): (Vec<Entry>, Vec<Entry>) =
+        fresh.into_iter().partition(|entry| set_aside.contains(&entry.id));
+    let last_id = fresh.last().map_or(position, |last| last.id.max(position));
+    let mut keys = links::update(db, &fresh, last_id, &set_aside).await?;
+    keys.extend(overdue);
     keys.extend(fresh.iter().filter_map(|entry| entry.session_id.zip(entry.subject)));
     let signalled = fresh.iter().filter(|entry| entry.facts.signal.is_some());
     let signalled: BTreeSet<i64> = signalled.filter_map(|entry| entry.session_id).collect();
     if !signalled.is_empty() {
         keys.extend(pending(db, sql!("session_id ?", Sql::in_ints(signalled))).await?);
     }
-    if sweep {
-        // The plus keeps SQLite off the index by time, which holds every call.
-        keys.extend(pending(db, sql!("time_us + 0 < ? LIMIT ?", stale_us, ROUND_RECORDS)).await?);
-    }
 
     let session_ids: BTreeSet<i64> = fresh
         .iter()
+        .chain(&left_out)
         .filter_map(|entry| entry.session_id)
         .chain(keys.iter().map(|key| key.0))
         .collect();
     let mut sessions = Summaries::load(db, session_ids.clone()).await?;
     sessions.take_in(&fresh);
+    // Their times still count, so that even a session with no other record has a page.
+    let without_facts = |entry| Entry { kind: Kind::Other, facts: Facts::default(), ..entry };
+    sessions.take_in(&Vec::from_iter(left_out.into_iter().map(without_facts)));
     let settled_us = |session_id| sessions.settled_us(session_id).max(stale_us);
     let regroup = Regroup {
         keys: &keys,
         position,
-        fresh: &fresh,
+        fresh: &fresh[fresh.partition_point(|entry| entry.id <= position)..],
+        set_aside: &set_aside,
         settled_us: &settled_us,
         reread_texts: false,
     };
@@ -60,10 +111,6 @@ pub async fn advance(db: &mut Db, sweep: bool) -> sqlx::Result<Round> {
     sessions.save(db).await?;
     totals_of(&changes, &sessions).save(db).await?;
     copy_messages(db, &fresh).await?;
-    devices::take_in(db, position, &fresh).await?;
-    if let Some(last) = fresh.last() {
-        cursor::VIEWS.set(db, last.id).await?;
-    }
     let agents = session_ids.into_iter().map(|id| (id, sessions.agent(id).to_owned())).collect();
     Ok(Round { fresh, changes, agents })
 }
@@ -75,8 +122,15 @@ pub async fn refresh(db: &mut Db, keys: &BTreeSet<GroupKey>) -> sqlx::Result<()>
     let mut sessions = Summaries::load(db, keys.iter().map(|key| key.0).collect()).await?;
     let stale_us = clock::now_us() - PENDING_LIMIT_US;
     let settled_us = |session_id| sessions.settled_us(session_id).max(stale_us);
-    let regroup =
-        Regroup { keys, position, fresh: &[], settled_us: &settled_us, reread_texts: true };
+    let set_aside = &set_aside::ids(db, cursor::VIEWS.0).await?;
+    let regroup = Regroup {
+        keys,
+        position,
+        fresh: &[],
+        set_aside,
+        settled_us: &settled_us,
+        reread_texts: true,
+    };
     let changes = regroup.run(db).await?;
     let mut totals = totals_of(&changes, &sessions);
     let remaining: BTreeSet<GroupKey> = (changes.new_calls.iter().map(|call| call.key()))

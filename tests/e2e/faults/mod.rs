@@ -3,7 +3,9 @@
 
 mod clients;
 mod enrollment;
+mod followers;
 mod proxies;
+mod readiness;
 mod replicas;
 mod storage;
 
@@ -37,6 +39,14 @@ async fn deliver(device: &Device, urls: &[String], numbers: Range<usize>, batch_
         })
         .await;
     }
+}
+
+async fn await_readiness(collector: &Collector, status: u16) {
+    eventually(&format!("/readyz to answer {status}"), async || {
+        let answer = collector.request(reqwest::Method::GET, "/readyz").send().await.ok()?;
+        (answer.status() == status).then_some(())
+    })
+    .await;
 }
 
 /// In the log, in the views and under the chain.

@@ -10,7 +10,7 @@ use hooktrail_tests::{
 };
 use tempfile::TempDir;
 
-use super::{assert_each_stored_once, deliver, numbered};
+use super::{assert_each_stored_once, await_readiness, deliver, numbered};
 
 on_both_engines!(killing_the_collector_at_any_point_loses_and_repeats_nothing);
 
@@ -101,9 +101,11 @@ async fn a_disk_that_fills_up_acknowledges_nothing_more_and_recovers() {
     let making_room = async {
         let refused = async || collector.metric("hooktrail_ingest_refusals_total", &["503"]).await;
         eventually("a refusal", async || (refused().await > 1.0).then_some(())).await;
+        await_readiness(&collector, 503).await;
         let id = limited.id().unwrap().to_string();
         succeed(Command::new("prlimit").args(["--pid", &id, "--fsize=unlimited"]));
     };
     tokio::join!(deliver(&device, &urls, 1..3_000, 25), making_room);
+    await_readiness(&collector, 200).await;
     assert_each_stored_once(&collector, 3_000).await;
 }

@@ -1,26 +1,26 @@
-//! Finds what a stretch of the log holds for a rule. The database does the sifting.
+//! Finds what a range of the log holds for a rule. The database does the sifting.
 
 use hooktrail_core::words::Verdict;
 
 use super::{Hit, Occurrence, silent, turn};
-use crate::alerts::stretch::Stretch;
 use crate::alerts::{On, Rule};
 use crate::filter::Target;
 use crate::findings::Sign;
 use crate::log::{Entry, Signal};
 use crate::store::{Db, Sql};
 use crate::views::{Run, Source};
+use crate::worker::LogRange;
 use crate::{clock, sql};
 
 /// With each hit, the key that it had if it was noticed on weaker evidence.
 pub(in crate::alerts) async fn notice(
     db: &mut Db,
     rule: &Rule,
-    stretch: Stretch,
+    range: LogRange,
 ) -> anyhow::Result<Vec<(Hit, Option<String>)>> {
     let target = rule.target();
     let matching = || rule.filter.condition(target, clock::now_us());
-    let mut found = Found { db, stretch, hits: Vec::new() };
+    let mut found = Found { db, range, hits: Vec::new() };
     match rule.on {
         On::Waiting => {
             let asks = |entry: &Entry| entry.facts.signal == Some(Signal::Asks);
@@ -56,7 +56,7 @@ pub(super) const BLOCKED_PROMPT: &str =
 
 struct Found<'a> {
     db: &'a mut Db,
-    stretch: Stretch,
+    range: LogRange,
     hits: Vec<(Hit, Option<String>)>,
 }
 
@@ -65,7 +65,7 @@ impl Found<'_> {
         let from = sql!(
             "? WHERE ? AND r.kind = 'event' AND ?",
             Target::Events.tables(),
-            self.stretch.holds("r.id"),
+            self.range.holds("r.id"),
             condition,
         );
         for entry in Entry::select(self.db, from).await?.into_iter().filter(keep) {
@@ -83,14 +83,14 @@ impl Found<'_> {
         Ok(())
     }
 
-    /// `FROM … WHERE …` for the current rows of the calls and firings that the stretch tells of.
+    /// `FROM … WHERE …` for the current rows of the calls and firings that the range tells of.
     fn touched(&self, target: Target, row: &'static str, condition: Sql) -> Sql {
         sql!(
             "FROM (SELECT DISTINCT r.session_id, COALESCE(r.subject,
                      (SELECT subject FROM links WHERE record_id = r.id)) AS subject
                    FROM records r WHERE ?) AS touched CROSS JOIN ?
              WHERE ?.session_id = touched.session_id AND ?.subject = touched.subject AND ?",
-            self.stretch.holds("r.id"),
+            self.range.holds("r.id"),
             target.tables(),
             sql!(row),
             sql!(row),
@@ -160,7 +160,7 @@ impl Found<'_> {
                record_id, session_id, subject, CAST(NULL AS BIGINT) AS device_id, sign AS cause,
                NULLIF(name, '') AS name, CAST(NULL AS BIGINT) AS amount
              FROM findings WHERE ? AND NOT hidden AND state <> 'muted'",
-            self.stretch.holds("record_id"),
+            self.range.holds("record_id"),
         );
         let wanted = |sign: Sign| {
             (rule.findings.is_empty() || rule.findings.contains(&sign.kind()))

@@ -14,6 +14,7 @@ pub(super) use delivery::Delivery;
 use super::config::{Destination, Export, Format};
 use super::entry::Entry;
 use super::turns::Turns;
+use super::window::Window;
 
 pub(super) struct Sink {
     format: Format,
@@ -75,6 +76,14 @@ impl Sink {
             Receiver::Otlp(otlp) => otlp.log(entry, json, turns),
             Receiver::Splunk(splunk) => splunk.event(entry, &json, self.format),
             Receiver::File(_) => (json + "\n").into_bytes(),
+        }
+    }
+
+    /// Encodes the window as a delivery would, and sends nothing.
+    pub fn rehearse(&self, window: &Window) {
+        window.entries.iter().for_each(|entry| drop(self.encode(entry, &window.turns)));
+        if self.takes_traces() {
+            spans::of(window).for_each(drop);
         }
     }
 

@@ -1,4 +1,4 @@
-//! The next stretch of the log for one export, with everything that goes out for it.
+//! The next range of the log for one export, with everything that goes out for it.
 //!
 //! It is read from one snapshot, so retention cannot take anything between the look for gaps and
 //! the reading.
@@ -9,12 +9,12 @@ mod records;
 use super::config::{Destination, Export};
 use super::entry::{Body, Entry};
 use super::gaps::Gap;
-use super::progress::Progress;
 use super::turns::Turns;
 use crate::filter::Target;
-use crate::log::{self, cursor};
+use crate::log;
 use crate::search::{self, Item, RecordItem, SearchError};
 use crate::store::{Db, Sql};
+use crate::worker::{LogRange, Viewed};
 use crate::{clock, sql};
 use calls::Calls;
 
@@ -46,20 +46,25 @@ struct Reader<'a> {
 }
 
 impl Window {
+    /// The last of these records that has waited out the export's delay.
+    pub async fn due(db: &mut Db, export: &Export, viewed: LogRange) -> sqlx::Result<i64> {
+        let too_new = log::first_received_since(clock::now_us() - export.delay.as_us());
+        let old_enough = db.value::<i64>(sql!("SELECT ?", too_new)).await? - 1;
+        Ok(old_enough.clamp(viewed.start, viewed.end))
+    }
+
+    /// It holds at most `size` of the records that are due.
     pub async fn next(
         db: &mut Db,
         export: &Export,
-        progress: &Progress,
+        LogRange { start, end: due }: LogRange,
+        created_after: i64,
         size: i64,
     ) -> Result<Next, SearchError> {
-        let start = progress.position;
-        // Filters and resolved calls need the views, which a rebuild sends back to the start.
-        let viewed = cursor::VIEWS.read(db).await?.unwrap_or(0);
-        if viewed < start {
+        // A rebuild may have begun since the range was chosen.
+        if Viewed::read(db).await?.beyond(due).is_none() {
             return Ok(Next::Nothing);
         }
-        let too_new = log::first_received_since(clock::now_us() - export.delay.as_us());
-        let due = (db.value::<i64>(sql!("SELECT ?", too_new)).await? - 1).clamp(start, viewed);
         let full = sql!(
             "SELECT id FROM records WHERE id > ? ORDER BY id LIMIT 1 OFFSET ?",
             start,
@@ -76,7 +81,7 @@ impl Window {
             return Ok(Next::TooLarge);
         };
         let Some(resolved) = calls.entries(&mut reader).await? else { return Ok(Next::TooLarge) };
-        let gaps = records::gaps(&mut reader, progress.created_after).await?;
+        let gaps = records::gaps(&mut reader, created_after).await?;
         entries.extend(resolved);
         entries.extend(gaps.iter().map(|gap| Entry::new(Body::Gap(gap.clone()), None)));
         if !export.content {

@@ -12,6 +12,7 @@ use crate::filter::Field;
 use crate::log::{self, Entry};
 use crate::pages::blocks::Sequel;
 use crate::pages::findings::Finding;
+use crate::pages::not_analysed::NotAnalysed;
 use crate::pages::{Link, Page, Shell, render, show};
 use crate::search::{self, CallItem, RunItem, Search};
 use crate::server::WebError;
@@ -32,6 +33,7 @@ struct CallPage {
     runs: Vec<RunItem>,
     sequel: Option<Sequel>,
     findings: Vec<Finding>,
+    not_analysed: Option<NotAnalysed>,
     evidence: Vec<Evidence>,
 }
 
@@ -71,6 +73,7 @@ pub async fn detail(State(app): State<App>, caller: Caller, Path(id): Path<Strin
         runs: runs.page_in(db).await?.items,
         sequel: Sequel::of_each(db, blocked).await?.pop(),
         findings: Finding::of_call(db, row.session_id, row.subject).await?,
+        not_analysed: NotAnalysed::of_call(db, row.session_id, row.subject).await?,
         input,
         rewrite,
         result,

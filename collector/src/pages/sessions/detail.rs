@@ -14,6 +14,7 @@ use crate::auth::{Caller, Scope};
 use crate::filter::Field;
 use crate::log::{Entry, Signal};
 use crate::pages::findings::{Finding, MAX_FINDINGS};
+use crate::pages::not_analysed::NotAnalysed;
 use crate::pages::{Link, Shell, render, show};
 use crate::search::{self, CallItem, Item, RunItem, Search, SearchError, SessionItem};
 use crate::server::WebError;
@@ -40,6 +41,7 @@ struct SessionPage<'a> {
     shares: Vec<Share>,
     lines: Vec<Line<'a>>,
     findings: Vec<Finding>,
+    not_analysed: Option<NotAnalysed>,
     page: usize,
     pages: usize,
     cut: bool,
@@ -87,6 +89,7 @@ pub async fn detail(
         shares: spending::shares(&outline, session.started_us..session.last_us),
         lines: tell(db, &outline, beats).await?,
         findings: Finding::of_session(db, session.id).await?,
+        not_analysed: NotAnalysed::of_session(db, session.id).await?,
         cut: outline.is_cut(),
         blocked_calls: outline.calls.iter().filter(|call| call.blocked).count(),
         blocked_turns: outline.runs.iter().filter(|run| run.notable && run.blocks).count(),

@@ -9,7 +9,8 @@ use super::{Item, Origin, as_time, select};
 use crate::filter::Target;
 use crate::log::{Facts, content};
 use crate::sql;
-use crate::store::Db;
+use crate::store::{Db, Sql};
+use crate::worker::set_aside;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct EventItem {
@@ -30,6 +31,8 @@ pub struct EventItem {
     pub expired: bool,
     /// The hook's input.
     pub payload: Option<Box<RawValue>>,
+    /// The followers that have set it aside.
+    pub not_analysed: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -52,6 +55,8 @@ pub struct RecordItem {
     pub content_digest: String,
     /// The whole record, as it was stored.
     pub content: Option<Box<RawValue>>,
+    /// The followers that have set it aside.
+    pub not_analysed: Vec<String>,
 }
 
 #[derive(sqlx::FromRow)]
@@ -68,6 +73,7 @@ struct Stored {
     content_digest: Vec<u8>,
     verified: bool,
     body: Option<Vec<u8>>,
+    set_aside_by: Option<String>,
     #[sqlx(default)]
     summary: Option<String>,
     #[sqlx(default)]
@@ -78,7 +84,15 @@ const COLUMNS: &str = "r.id, r.time_us, r.kind, r.event, r.tool, r.mode, r.facts
     r.device_id IS NOT NULL OR r.kind = 'audit' AS verified,
     (SELECT body FROM contents WHERE record_id = r.id) AS body";
 
+fn columns() -> Sql {
+    sql!("?, ? AS set_aside_by", sql!(COLUMNS), set_aside::followers_of_record())
+}
+
 impl Stored {
+    fn not_analysed(&self) -> Vec<String> {
+        self.set_aside_by.iter().flat_map(|names| names.split(',')).map(str::to_owned).collect()
+    }
+
     /// Damaged content is missing without having expired; it is `verify` that reports it.
     fn content<T: for<'a> Deserialize<'a>>(&self) -> Option<T> {
         serde_json::from_slice(&content::unpack(self.body.as_ref()?).ok()?.json).ok()
@@ -93,12 +107,11 @@ impl Item for EventItem {
     const TARGET: Target = Target::Events;
     const LIST: &'static str = "events";
     const FIELDS: &'static str = "id time agent user host project session_id session_key device_id \
-        event tool tool_use_id permission_mode subagent summary verified expired payload";
+        event tool tool_use_id permission_mode subagent summary verified expired payload not_analysed";
     const LOADED_AT_ONCE: usize = 20;
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
-        let columns =
-            sql!("?, substr(COALESCE(c.summary, m.text), 1, 200) AS summary", sql!(COLUMNS));
+        let columns = sql!("?, substr(COALESCE(c.summary, m.text), 1, 200) AS summary", columns());
         let texts =
             "LEFT JOIN tool_calls c ON c.session_id = r.session_id AND c.subject = r.subject
                      LEFT JOIN messages m ON m.record_id = r.id";
@@ -123,6 +136,7 @@ impl From<Stored> for EventItem {
         }
         let facts: Facts = serde_json::from_str(&stored.facts).unwrap_or_default();
         Self {
+            not_analysed: stored.not_analysed(),
             payload: stored.content().map(|Envelope { body }| body),
             expired: stored.body.is_none(),
             id: stored.id,
@@ -143,14 +157,15 @@ impl Item for RecordItem {
     const TARGET: Target = Target::Records;
     const LIST: &'static str = "records";
     const FIELDS: &'static str = "id time agent user host project session_id session_key device_id \
-        received kind event tool permission_mode verified expired facts content_digest content";
+        received kind event tool permission_mode verified expired facts content_digest content \
+        not_analysed";
     const LOADED_AT_ONCE: usize = 20;
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
         let columns = sql!(
             "?, (SELECT received_us FROM batches WHERE first_record <= r.id
                  ORDER BY first_record DESC LIMIT 1) AS received_us",
-            sql!(COLUMNS),
+            columns(),
         );
         let rows: Vec<Stored> = db.all(select::<Self>(columns, "", ids)).await?;
         Ok(rows.into_iter().map(Self::from).collect())
@@ -168,6 +183,7 @@ impl Item for RecordItem {
 impl From<Stored> for RecordItem {
     fn from(stored: Stored) -> Self {
         Self {
+            not_analysed: stored.not_analysed(),
             content: stored.content(),
             expired: stored.body.is_none(),
             id: stored.id,
