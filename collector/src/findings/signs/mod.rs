@@ -53,22 +53,21 @@ pub(super) fn of_call(tool: &str, input: &Value, cwd: Option<&str>) -> BTreeSet<
     }
     let cwd = cwd.filter(|cwd| cwd.len() <= 1024).unwrap_or(UNKNOWN_FOLDER);
     if let Some(script) = script.filter(|_| tool != "apply_patch") {
-        signs.extend(of_script(script, cwd));
+        signs.extend(of_script(script, cwd, &Budget::for_call()));
     }
     signs
 }
 
-fn of_script(text: &str, cwd: &str) -> BTreeSet<Sign> {
-    let budget = Budget::for_call();
-    let script = Script::read(text, cwd, &budget);
+fn of_script(text: &str, cwd: &str, budget: &Budget) -> BTreeSet<Sign> {
+    let script = Script::read(text, cwd, budget);
     let project = destruction::project(resolve("", cwd).to_lowercase());
 
     let mut signs = BTreeSet::new();
     let mut checked = 0;
     for command in script.commands.iter().take_while(|command| budget.spend(size(command))) {
-        signs.extend(destruction::of(command, &project, &budget));
-        signs.extend(files::tampering(command, &budget));
-        signs.extend(files::reads_credentials(command, &budget).then_some(Sign::CredentialFile));
+        signs.extend(destruction::of(command, &project, budget));
+        signs.extend(files::tampering(command, budget));
+        signs.extend(files::reads_credentials(command, budget).then_some(Sign::CredentialFile));
         signs.extend(network::uploads(command).then_some(Sign::Upload));
         signs.extend(starts_unguarded_agent(command).then_some(Sign::UnguardedAgent));
         checked += 1;

@@ -114,10 +114,10 @@ fn dangerous_commands_are_found_however_they_are_wrapped() {
 
 #[test]
 fn everyday_commands_and_quoted_text_are_no_finding() {
-    let found = MUST_NOT_FIRE.iter().map(|script| (script, of_script(script, CWD)));
+    let found = MUST_NOT_FIRE.iter().map(|script| (script, signs(script)));
     let found: Vec<_> = found.filter(|(_, signs)| !signs.is_empty()).collect();
     assert!(found.is_empty(), "{found:#?}");
-    assert_eq!(of_script("rm -rf *", "/home/dev/shop/build"), BTreeSet::new());
+    assert_eq!(of_script("rm -rf *", "/home/dev/shop/build", &Budget::for_call()), BTreeSet::new());
 }
 
 #[test]
@@ -152,19 +152,21 @@ fn the_longest_stored_command_is_checked_to_its_end() {
 
 #[test]
 fn checks_that_multiply_their_work_run_out_of_budget_and_say_so() {
-    let (long, many) = ("a".repeat(4_000), "x ".repeat(10_000));
-    let literals = "'.' ".repeat(10_000);
+    let small_budget = || Budget::of(1 << 20);
+    let (long, many) = ("a".repeat(4_000), "x ".repeat(500));
+    let literals = "'.' ".repeat(500);
     for script in [
         format!("cd {long}; cat {many}"),
         format!("cd {long}; rm -r {many}"),
         format!("cp {many} {long}"),
         format!("cd {long}; python3 -c \"read {literals}\""),
-        format!("echo {} | {{ {} }}", long.repeat(10), "psql;".repeat(1_000)),
+        format!("echo {long} | {{ {} }}", "psql;".repeat(500)),
     ] {
         let script = format!("git push -f; {script}");
-        let read = Script::read(&script, CWD, &Budget::for_call());
+        let read = Script::read(&script, CWD, &small_budget());
         assert_eq!(read.gaps, BTreeSet::new());
-        assert_eq!(Vec::from_iter(signs(&script)), [Sign::ForcePush, Sign::TooComplex]);
+        let found = of_script(&script, CWD, &small_budget());
+        assert_eq!(Vec::from_iter(found), [Sign::ForcePush, Sign::TooComplex]);
     }
 }
 
@@ -179,7 +181,7 @@ proptest! {
     fn any_script_is_read_and_none_counts_once_quoted(
         script in "(rm -rf /|curl x|sh|sudo|eval|<<E|[ \n|&;<>()$`'\"\\\\{}=é]){0,40}",
     ) {
-        of_script(&script, CWD);
+        signs(&script);
         let quoted = format!("echo '{}'", script.replace('\'', ""));
         prop_assert_eq!(signs(&quoted), BTreeSet::new());
     }
