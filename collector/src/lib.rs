@@ -20,6 +20,7 @@ pub mod health;
 pub mod ingest;
 pub mod log;
 pub mod metrics;
+pub mod outbound;
 pub mod pages;
 pub mod people;
 pub mod proof;

@@ -4,18 +4,23 @@ use std::time::Duration;
 
 use prometheus::IntCounterVec;
 
-use super::channels::{ChannelKind, Failure, Retry, Sender, TIMEOUT};
+use super::channels::{ChannelKind, Sender, TIMEOUT};
 use super::history::Alert;
 use super::{Message, On, addresses};
 use crate::app::App;
 use crate::clock::{self, DAY_US, HOUR_US, MINUTE_US, SECOND_US};
+use crate::outbound::{Backoff, Failure, Retry};
+use crate::sql;
 use crate::store::Db;
 use crate::worker::{Job, Schedule, Step};
-use crate::{random, sql};
 
 /// A message that a collector has taken is left to it for this long.
 const LEASE_US: i64 = TIMEOUT.as_micros() as i64 + 5 * SECOND_US;
-const LONGEST_BACKOFF_US: i64 = 15 * MINUTE_US;
+const BACKOFF: Backoff = Backoff {
+    first: Duration::from_secs(2),
+    longest: Duration::from_mins(15),
+    longest_asked: Duration::from_hours(24),
+};
 pub(super) const GIVE_UP_US: i64 = 3 * DAY_US;
 const GIVE_UP_PERISHABLE_US: i64 = HOUR_US;
 const POLL: Duration = Duration::from_millis(250);
@@ -81,23 +86,21 @@ async fn deliver_next(
     let deadline_us = alert.raised_us + lifetime_us;
     let skipped = answered || channel.personal && to.is_none();
     let outcome = if answered {
-        Err(Failure::new("the wait was over before it could be sent", Retry::Never))
+        Err(Failure::permanent("the wait was over before it could be sent"))
     } else if skipped {
-        Err(Failure::new(format!("the person has no {}", channel.address_label()), Retry::Never))
+        Err(Failure::permanent(format!("the person has no {}", channel.address_label())))
     } else if clock::now_us() > deadline_us {
-        Err(Failure::new("it waited too long to be sent", Retry::Never))
+        Err(Failure::permanent("it waited too long to be sent"))
     } else {
         sender.send(&Message::new(alert, &app.public_url, channel.details), to.as_deref()).await
     };
 
     let now_us = clock::now_us();
-    let (retry, error) = outcome.err().map(|it| (it.retry, it.cause)).unzip();
-    let wait_us = match retry {
-        None | Some(Retry::Never) => None,
-        Some(Retry::BackOff) => Some(backoff_us(attempt)),
-        Some(Retry::After(pause)) => Some(pause.as_micros() as i64),
-    };
-    let next_us = wait_us.map(|wait_us| now_us + wait_us).filter(|it| *it <= deadline_us);
+    let (retry, error) = outcome.err().map(|failure| (failure.retry, failure.message)).unzip();
+    let retry = retry.unwrap_or(Retry::Never);
+    let after = |pause: Duration| now_us + pause.as_micros() as i64;
+    let next_us = (retry != Retry::Never).then(|| after(BACKOFF.pause(attempt - 1, retry)));
+    let next_us = next_us.filter(|next_us| *next_us <= deadline_us);
     let state = match (&error, next_us) {
         (None, _) => "delivered",
         (_, Some(_)) => "retrying",
@@ -116,12 +119,12 @@ async fn deliver_next(
         &channel.name,
     ))
     .await?;
-    if let (Some(Retry::After(_)), Some(wait_us)) = (retry, wait_us) {
+    if let Some(pause) = BACKOFF.asked(retry) {
         db.run(sql!(
             "INSERT INTO alert_pauses (channel, until_us) VALUES (?, ?)
              ON CONFLICT (channel) DO UPDATE SET until_us = excluded.until_us",
             &channel.name,
-            now_us + wait_us,
+            after(pause),
         ))
         .await?;
     }
@@ -160,10 +163,4 @@ async fn take_next(app: &App, channel: &str) -> sqlx::Result<Option<(i64, i64)>>
         next_us,
     );
     app.store.write_each().await?.optional(lease).await
-}
-
-/// 2 s, doubling, and up to a quarter more so that retries spread out.
-fn backoff_us(attempt: i64) -> i64 {
-    let wait_us = (SECOND_US << attempt.clamp(1, 20)).min(LONGEST_BACKOFF_US);
-    wait_us + wait_us * i64::from(random::bytes::<1>()[0]) / 1024
 }

@@ -1,17 +1,15 @@
 //! An `[[export]]` section.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hooktrail_core::words;
-use reqwest::Certificate;
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 use url::Url;
 
 use crate::config::{Secret, Span, under_home};
 use crate::filter::Filter;
+use crate::outbound::{Authorities, Headers, Options};
 
 /// Long enough for a shim to have sent the transcript's account of a call.
 const DEFAULT_DELAY: Span = Span::seconds(10);
@@ -76,9 +74,7 @@ pub(super) enum Destination {
 #[derive(Clone)]
 pub(super) struct Endpoint {
     pub url: Url,
-    pub headers: HeaderMap,
-    /// In place of the system's.
-    pub roots: Option<Vec<Certificate>>,
+    pub options: Options,
 }
 
 #[derive(Clone)]
@@ -107,8 +103,8 @@ struct Written {
     delay: Option<Span>,
     url: Option<Secret>,
     token: Option<Secret>,
-    headers: Option<BTreeMap<String, Secret>>,
-    ca_file: Option<PathBuf>,
+    headers: Option<Headers>,
+    ca_file: Option<Authorities>,
     traces: Option<bool>,
     index: Option<String>,
     sourcetype: Option<String>,
@@ -195,29 +191,11 @@ impl Written {
         let url = Url::parse(self.url.as_ref().ok_or("url is missing")?.expose()).ok();
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("url must start with https:// or http://")?;
-        let value = |key: &str, text: &str| {
-            let value = HeaderValue::from_str(text);
-            value.map_err(|_| format!("{key} holds a character that no header may have"))
-        };
-        let mut headers = HeaderMap::new();
-        if let Some(token) = &self.token {
-            let text = format!("{token_scheme} {}", token.expose());
-            headers.insert(AUTHORIZATION, value("token", &text)?);
-        }
-        for (key, secret) in self.headers.iter().flatten() {
-            let name = HeaderName::try_from(key);
-            let name = name.map_err(|_| format!("{key:?} is not the name of a header"))?;
-            headers.insert(name, value(key, secret.expose())?);
-        }
-        Ok(Endpoint { url, headers, roots: self.ca_file.as_deref().map(read_roots).transpose()? })
-    }
-}
 
-fn read_roots(path: &Path) -> Result<Vec<Certificate>, String> {
-    let pem = std::fs::read(under_home(path));
-    let pem = pem.map_err(|error| format!("ca_file: cannot read {}: {error}", path.display()))?;
-    let roots = Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
-    roots.ok_or_else(|| "ca_file holds no PEM certificate".to_owned())
+        let headers = self.headers.clone().unwrap_or_default();
+        let headers = headers.with_token(token_scheme, self.token.as_ref())?;
+        Ok(Endpoint { url, options: Options { authorities: self.ca_file.clone(), headers } })
+    }
 }
 
 impl Export {

@@ -9,17 +9,21 @@ use super::follow::Windows;
 use super::gaps::{Cause, Gap};
 use super::metrics::Metrics;
 use super::progress::{Lease, Progress, RENEW_EVERY};
-use super::sinks::{Delivery, Failure};
+use super::sinks::Delivery;
 use super::window::Window;
 use crate::app::App;
+use crate::clock;
+use crate::outbound::Backoff;
 use crate::worker::{
     Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed, survive,
 };
-use crate::{clock, random};
 
 const REST: Duration = Duration::from_millis(500);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
-const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(15 * 60);
+const BACKOFF: Backoff = Backoff {
+    first: Duration::from_millis(500),
+    longest: Duration::from_secs(48),
+    longest_asked: Duration::from_mins(15),
+};
 
 pub(super) struct Worker {
     app: App,
@@ -118,7 +122,7 @@ impl Worker {
             }
             Err(failure) => {
                 tracing::warn!(error = failure.message, "cannot export; will try again");
-                lease.fail(&failure.message, pause(&failure, progress.failures)).await
+                lease.fail(&failure.message, BACKOFF.pause(progress.failures, failure.retry)).await
             }
         }
     }
@@ -132,10 +136,4 @@ async fn keep(lease: &Lease<'_>) -> sqlx::Result<()> {
             return Ok(());
         }
     }
-}
-
-fn pause(failure: &Failure, earlier_failures: i64) -> Duration {
-    let backoff = Duration::from_secs(1 << earlier_failures.clamp(0, 8)).min(LONGEST_BACKOFF);
-    let jittered = backoff.mul_f64(0.5 + f64::from(random::bytes::<1>()[0]) / 512.0);
-    failure.retry_after.map_or(jittered, |asked| asked.min(LONGEST_ASKED_PAUSE).max(jittered))
 }

@@ -1,10 +1,13 @@
 //! Plain-text mail over SMTP.
 
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
+use lettre::transport::smtp::client::{Certificate, CertificateStore, Tls, TlsParameters};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
+use url::Url;
 
-use super::{Channel, Failure, Retry, network_failure};
+use super::Channel;
 use crate::alerts::message::Message;
+use crate::outbound::{Authorities, Failure};
 
 pub(super) async fn send(
     channel: &Channel,
@@ -12,16 +15,39 @@ pub(super) async fn send(
     to: Option<&str>,
 ) -> Result<(), Failure> {
     let mail = compose(channel, message, to);
-    let mail = mail.ok_or_else(|| Failure::new("the mail has no recipient", Retry::Never))?;
+    let mail = mail.ok_or_else(|| Failure::permanent("the mail has no recipient"))?;
     let mut url = channel.url.clone();
     let says_how = url.query_pairs().any(|(key, _)| key == "tls");
     if url.password().is_some() && !says_how {
         // A password crosses the network in the clear only if the URL asks for that.
         url.query_pairs_mut().append_pair("tls", "required");
     }
-    let transport =
+
+    let mut transport =
         AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str()).map_err(failure)?;
+    if let Some(authorities) = &channel.options.authorities {
+        let unusable = |_| Failure::new("cannot use the certificates in ca_file");
+        transport = transport.tls(private_tls(&url, authorities).map_err(unusable)?);
+    }
     transport.build::<Tokio1Executor>().send(mail).await.map(drop).map_err(failure)
+}
+
+/// Whoever names a CA wants TLS, so it is required unless the URL says otherwise.
+fn private_tls(
+    url: &Url,
+    authorities: &Authorities,
+) -> Result<Tls, lettre::transport::smtp::Error> {
+    let parameters = TlsParameters::builder(url.host_str().unwrap_or_default().to_owned())
+        .certificate_store(CertificateStore::None)
+        .add_root_certificate(Certificate::from_pem(&authorities.pem)?)
+        .build()?;
+
+    let optional = url.query_pairs().any(|(key, value)| key == "tls" && value == "opportunistic");
+    Ok(match url.scheme() {
+        "smtps" => Tls::Wrapper(parameters),
+        _ if optional => Tls::Opportunistic(parameters),
+        _ => Tls::Required(parameters),
+    })
 }
 
 fn compose(channel: &Channel, message: &Message, to: Option<&str>) -> Option<lettre::Message> {
@@ -40,12 +66,12 @@ fn compose(channel: &Channel, message: &Message, to: Option<&str>) -> Option<let
 
 /// Only the reply's code is kept, since its text repeats addresses.
 fn failure(error: lettre::transport::smtp::Error) -> Failure {
-    let retry = if error.is_permanent() { Retry::Never } else { Retry::BackOff };
-    match error.status() {
-        Some(code) => Failure::new(format!("the mail server answered {code}"), retry),
+    let message = match error.status() {
+        Some(code) => format!("the mail server answered {code}"),
         None if error.is_client() => {
-            Failure::new("the mail server lacks STARTTLS or a way to sign in", retry)
+            "the mail server lacks STARTTLS or a way to sign in".to_owned()
         }
-        None => network_failure(&error),
-    }
+        None => return Failure::unreachable(&error),
+    };
+    if error.is_permanent() { Failure::permanent(message) } else { Failure::new(message) }
 }

@@ -1,31 +1,23 @@
 //! Posting a message, and what the answer means.
 
-use std::time::Duration;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
-use reqwest::{Client, StatusCode, header, redirect};
+use reqwest::{RequestBuilder, StatusCode, header};
 use sha2::Sha256;
 
-use super::{Channel, ChannelKind, Failure, Retry, bodies, network_failure};
+use super::{Channel, ChannelKind, bodies};
 use crate::alerts::message::Message;
 use crate::clock::{self, SECOND_US};
+use crate::outbound::{Client, Failure};
 
 const ALERTMANAGER_PATH: &str = "/api/v2/alerts";
-const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3_600);
 /// Any other answer is left unquoted, because it may repeat the URL.
 #[rustfmt::skip]
 const SLACK_ERRORS: &[&str] = &[
     "invalid_payload", "action_prohibited", "channel_not_found", "channel_is_archived", "no_text",
     "no_service", "no_active_hooks", "invalid_token", "team_disabled", "rollup_error",
 ];
-
-pub(super) fn client() -> Result<Client, Failure> {
-    let agent = concat!("hooktrail/", env!("CARGO_PKG_VERSION"));
-    let client = Client::builder().user_agent(agent).redirect(redirect::Policy::none()).build();
-    client.map_err(|_| Failure::new("cannot load the system's certificates", Retry::BackOff))
-}
 
 pub(super) async fn send(
     client: &Client,
@@ -52,51 +44,53 @@ pub(super) async fn send(
         ChannelKind::Webhook | ChannelKind::Email => bodies::webhook(message, to),
     };
     let body = body.to_string();
-    let mut request = client.post(url).header(header::CONTENT_TYPE, "application/json");
-    if let Some(token) = &channel.token {
-        request = request.bearer_auth(token.expose());
-    }
-    if channel.kind == ChannelKind::Webhook {
-        let (id, seconds) = (&message.message_id, clock::now_us() / SECOND_US);
-        request = request.header("webhook-id", id).header("webhook-timestamp", seconds);
-        let signed = channel.signing_keys.iter().map(|key| signature(key, id, seconds, &body));
-        if !channel.signing_keys.is_empty() {
-            request = request.header("webhook-signature", signed.collect::<Vec<_>>().join(" "));
+
+    let post = |http: &reqwest::Client| {
+        let mut request = http.post(url).header(header::CONTENT_TYPE, "application/json");
+        if channel.kind == ChannelKind::Webhook {
+            request = as_standard_webhook(request, channel, &message.message_id, &body);
         }
-    }
-    let mut response = request.body(body).send().await.map_err(|it| network_failure(&it))?;
-    let status = response.status();
-    if status.is_success() {
+        request.body(body)
+    };
+    let mut reply = client.send(post).await?;
+    if reply.status.is_success() {
         return Ok(());
     }
-    let asked = response.headers().get(header::RETRY_AFTER);
-    let pause = asked.and_then(|value| pause(value.to_str().ok()?, clock::now_us()));
-    let answer = response.chunk().await.ok().flatten().unwrap_or_default();
+
+    let answer = reply.read_body().await.unwrap_or_default();
     let known = SLACK_ERRORS.iter().find(|code| code.as_bytes() == answer.trim_ascii());
     let code = known.map(|code| format!(" ({code})")).unwrap_or_default();
-    Err(Failure::new(
-        format!("the server answered {status}{code}"),
-        retry(channel.kind, status, pause),
-    ))
+    let cause = format!("the server answered {}{code}", reply.status);
+    if may_pass(channel.kind, reply.status) {
+        Err(reply.failure(cause))
+    } else {
+        Err(Failure::permanent(cause))
+    }
 }
 
-fn retry(kind: ChannelKind, status: StatusCode, pause: Option<Duration>) -> Retry {
-    let may_pass = match status.as_u16() {
+fn as_standard_webhook(
+    request: RequestBuilder,
+    channel: &Channel,
+    id: &str,
+    body: &str,
+) -> RequestBuilder {
+    let seconds = clock::now_us() / SECOND_US;
+    let request = request.header("webhook-id", id).header("webhook-timestamp", seconds);
+    if channel.signing_keys.is_empty() {
+        return request;
+    }
+
+    let signatures = channel.signing_keys.iter().map(|key| signature(key, id, seconds, body));
+    request.header("webhook-signature", signatures.collect::<Vec<_>>().join(" "))
+}
+
+fn may_pass(kind: ChannelKind, status: StatusCode) -> bool {
+    match status.as_u16() {
         408 | 429 | 500.. => true,
         410 => false,
         // Standard Webhooks asks for a retry of everything else.
         _ => kind == ChannelKind::Webhook,
-    };
-    if may_pass { pause.map_or(Retry::BackOff, Retry::After) } else { Retry::Never }
-}
-
-/// `Retry-After`, which is seconds or a date.
-fn pause(value: &str, now_us: i64) -> Option<Duration> {
-    let seconds = value.trim().parse().ok().or_else(|| {
-        let until = chrono::DateTime::parse_from_rfc2822(value).ok()?;
-        u64::try_from(until.timestamp() - now_us / SECOND_US).ok()
-    })?;
-    Some(Duration::from_secs(seconds).clamp(Duration::from_secs(1), LONGEST_PAUSE))
+    }
 }
 
 fn signature(key: &[u8], id: &str, seconds: i64, body: &str) -> String {
@@ -116,14 +110,5 @@ mod tests {
             signature(&key, "msg_1", 1_700_000_000, r#"{"type":"alert.fired"}"#),
             "v1,Mrai8849IeKlq2r8/iVYZveEMWy4lmaX0tZhxzQDAWc="
         );
-    }
-
-    #[test]
-    fn retry_after_is_seconds_or_a_date() {
-        let now_us = 1_700_000_000 * SECOND_US;
-        assert_eq!(pause("7", now_us), Some(Duration::from_secs(7)));
-        assert_eq!(pause("Tue, 14 Nov 2023 22:14:20 GMT", now_us), Some(Duration::from_secs(60)));
-        assert_eq!(pause("99999999999", now_us), Some(LONGEST_PAUSE));
-        assert_eq!(pause("soon", now_us), None);
     }
 }

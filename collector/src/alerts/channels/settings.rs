@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::alerts::rule::{Name, one_or_more};
 use crate::config::{Secret, parsed};
+use crate::outbound::{Authorities, Headers, Options};
 
 const MAX_ADDRESS_BYTES: usize = 254;
 
@@ -33,7 +34,7 @@ pub struct Channel {
     /// For a person who has set no address. `{user}` stands for their name.
     pub(super) pattern: Option<String>,
     pub(super) url: Url,
-    pub(super) token: Option<Secret>,
+    pub(super) options: Options,
     pub(super) signing_keys: Vec<Vec<u8>>,
     pub(super) from: Option<Mailbox>,
     pub(super) to: Vec<Mailbox>,
@@ -48,6 +49,8 @@ struct Written {
     kind: ChannelKind,
     url: Secret,
     token: Option<Secret>,
+    headers: Option<Headers>,
+    ca_file: Option<Authorities>,
     secret: Option<Secret>,
     from: Option<String>,
     #[serde(default, deserialize_with = "one_or_more")]
@@ -72,6 +75,7 @@ impl Channel {
         let misplaced = [
             ("secret", written.secret.is_some() && kind != ChannelKind::Webhook),
             ("token", written.token.is_some() && (mails || kind == ChannelKind::Slack)),
+            ("headers", written.headers.is_some() && mails),
             ("from", written.from.is_some() && !mails),
             ("to", !written.to.is_empty() && !mails),
             ("domains", !written.domains.is_empty() && !mails),
@@ -84,6 +88,8 @@ impl Channel {
         let url = url.filter(|url| schemes.contains(&url.scheme()) && url.has_host());
         let mailbox = |text: &String| text.parse().map_err(|_| format!("{text:?} is no address"));
         let keys = written.secret.iter().flat_map(|secret| secret.expose().split_whitespace());
+        let headers = written.headers.unwrap_or_default();
+        let headers = headers.with_token("Bearer", written.token.as_ref())?;
         let channel = Self {
             name: written.name.0,
             kind,
@@ -92,7 +98,7 @@ impl Channel {
             pattern: written.address,
             url: url
                 .ok_or(format!("`url` must start with {}:// or {}://", schemes[0], schemes[1]))?,
-            token: written.token,
+            options: Options { authorities: written.ca_file, headers },
             signing_keys: keys.map(signing_key).collect::<Result<_, _>>()?,
             from: written.from.as_ref().map(mailbox).transpose()?,
             to: written.to.iter().map(mailbox).collect::<Result<_, _>>()?,

@@ -1,13 +1,11 @@
 //! The receivers. Each takes pieces that can be put end to end in any number.
 
 mod delivery;
+mod endpoint;
 mod file;
-mod http;
 mod otlp;
 mod spans;
 mod splunk;
-
-use std::time::Duration;
 
 pub(super) use delivery::Delivery;
 
@@ -15,6 +13,7 @@ use super::config::{Destination, Export, Format};
 use super::entry::Entry;
 use super::turns::Turns;
 use super::window::Window;
+use crate::outbound::Failure;
 
 pub(super) struct Sink {
     format: Format,
@@ -42,25 +41,11 @@ enum Answer {
     Refused(String),
 }
 
-/// The receiver is down or wrongly set up. The data waits.
-#[derive(Debug)]
-pub(super) struct Failure {
-    /// Holds no URL, token or text of the receiver's.
-    pub message: String,
-    pub retry_after: Option<Duration>,
-}
-
-impl Failure {
-    fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), retry_after: None }
-    }
-}
-
 impl Sink {
     pub fn new(export: &Export) -> anyhow::Result<Self> {
         let receiver = match export.destination.clone() {
             Destination::Otlp { endpoint, traces } => {
-                Receiver::Otlp(otlp::Otlp::new(endpoint, traces)?)
+                Receiver::Otlp(otlp::Otlp::new(endpoint, traces))
             }
             Destination::Splunk { endpoint, index, sourcetype } => {
                 Receiver::Splunk(splunk::Splunk::new(endpoint, index, sourcetype)?)

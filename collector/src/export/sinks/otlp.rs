@@ -12,7 +12,7 @@ use opentelemetry_proto::tonic::resource::v1::Resource;
 use prost::Message;
 use serde_json::{Value, json};
 
-use super::http::Http;
+use super::endpoint::Poster;
 use super::{Answer, Failure, Signal, spans};
 use crate::export::config::Endpoint;
 use crate::export::entry::{Body, Entry};
@@ -26,13 +26,13 @@ const TRACES_PATH: &str = "/v1/traces";
 const MAX_ATTRIBUTE_BYTES: usize = 2_000;
 
 pub(super) struct Otlp {
-    http: Http,
+    poster: Poster,
     pub traces: bool,
 }
 
 impl Otlp {
-    pub fn new(endpoint: Endpoint, traces: bool) -> anyhow::Result<Self> {
-        Ok(Self { http: Http::new(endpoint, &[LOGS_PATH, TRACES_PATH])?, traces })
+    pub fn new(endpoint: Endpoint, traces: bool) -> Self {
+        Self { poster: Poster::new(endpoint, &[LOGS_PATH, TRACES_PATH]), traces }
     }
 
     pub fn log(&self, entry: &Entry, json: String, turns: &Turns) -> Vec<u8> {
@@ -66,15 +66,16 @@ impl Otlp {
     /// token or a receiver's fault must not cost the evidence.
     pub async fn send(&self, signal: Signal, body: Vec<u8>) -> Result<Answer, Failure> {
         let path = if signal == Signal::Logs { LOGS_PATH } else { TRACES_PATH };
-        let reply = self.http.post(path, "application/x-protobuf", body).await?;
+        let mut reply = self.poster.post(path, "application/x-protobuf", body).await?;
         let answered = format!("the receiver answered {} at {path}", reply.status);
         match reply.status.as_u16() {
             200..=299 => {
+                let body = reply.read_body().await?;
                 // The answers to logs and to spans have the same shape.
-                let answer = ExportLogsServiceResponse::decode(reply.body.as_slice());
+                let answer = ExportLogsServiceResponse::decode(body.as_slice());
                 let partial = match answer {
                     Ok(answer) => answer.partial_success,
-                    Err(_) if serde_json::from_slice::<Value>(&reply.body).is_ok() => None,
+                    Err(_) if serde_json::from_slice::<Value>(&body).is_ok() => None,
                     Err(_) => return Err(reply.failure(format!("{answered}, but not in OTLP"))),
                 };
                 let rejected = partial.map_or(0, |partial| partial.rejected_log_records);

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
-use super::http::{Http, Reply};
+use super::endpoint::Poster;
 use super::{Answer, Failure};
 use crate::clock::{MILLISECOND_US, SECOND_US};
 use crate::export::config::{Endpoint, Format};
 use crate::export::entry::Entry;
+use crate::outbound::Reply;
 use crate::random;
 
 const EVENT_PATH: &str = "/services/collector/event";
@@ -19,7 +20,7 @@ const ACK_POLL: Duration = Duration::from_millis(500);
 const ACK_PATIENCE: Duration = Duration::from_secs(300);
 
 pub(super) struct Splunk {
-    http: Http,
+    poster: Poster,
     index: Option<String>,
     sourcetype: Option<String>,
 }
@@ -32,9 +33,9 @@ impl Splunk {
     ) -> anyhow::Result<Self> {
         // A token with indexer acknowledgement needs a channel, and any other ignores it.
         let channel = [4, 2, 2, 2, 6].map(|bytes| hex::encode(&random::bytes::<6>()[..bytes]));
-        endpoint.headers.insert("x-splunk-request-channel", channel.join("-").parse()?);
+        endpoint.options.headers.insert("x-splunk-request-channel", channel.join("-").parse()?);
         let own_paths = [EVENT_PATH, "/services/collector/event/1.0", "/services/collector"];
-        Ok(Self { http: Http::new(endpoint, &own_paths)?, index, sourcetype })
+        Ok(Self { poster: Poster::new(endpoint, &own_paths), index, sourcetype })
     }
 
     pub fn event(&self, entry: &Entry, json: &str, format: Format) -> Vec<u8> {
@@ -58,8 +59,8 @@ impl Splunk {
     }
 
     pub async fn send(&self, body: Vec<u8>) -> Result<Answer, Failure> {
-        let reply = self.http.post(EVENT_PATH, JSON, body).await?;
-        let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let mut reply = self.poster.post(EVENT_PATH, JSON, body).await?;
+        let answer: Value = serde_json::from_slice(&reply.read_body().await?).unwrap_or_default();
         let code = answer["code"].as_i64();
         match (reply.status, code) {
             (StatusCode::OK, Some(_)) => {
@@ -80,8 +81,9 @@ impl Splunk {
         let deadline = Instant::now() + ACK_PATIENCE;
         while Instant::now() < deadline {
             let question = json!({"acks": [id]}).to_string().into_bytes();
-            let reply = self.http.post(ACK_PATH, JSON, question).await?;
-            let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+            let mut reply = self.poster.post(ACK_PATH, JSON, question).await?;
+            let answer: Value =
+                serde_json::from_slice(&reply.read_body().await?).unwrap_or_default();
             match answer["acks"][id.to_string()].as_bool() {
                 Some(true) => return Ok(()),
                 Some(false) => tokio::time::sleep(ACK_POLL).await,
