@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hooktrail_core::capture::{Capture, Policy};
 use tokio_util::sync::CancellationToken;
 
-use crate::auth::{Trail, oidc};
+use crate::auth::{AccessKey, Trail, oidc};
 use crate::config::Config;
 use crate::ingest::Admission;
 use crate::log::Writer;
@@ -30,6 +30,7 @@ pub struct Shared {
     pub admission: Admission,
     pub oidc: oidc::Provider,
     pub trail: Trail,
+    pub access_key: AccessKey,
     pub metrics: Metrics,
     pub workers: Workers,
     pub shutdown: CancellationToken,
@@ -45,6 +46,7 @@ impl App {
             public_url,
             workers: Workers::new(shutdown.clone(), log.commits()),
             log,
+            access_key: AccessKey::load_or_create(&store).await?,
             store,
             capture: Capture::new(&policy),
             policy,

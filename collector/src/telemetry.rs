@@ -10,7 +10,7 @@ use opentelemetry::{Key, KeyValue};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::trace::SdkTracerProvider;
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{FilterExt, LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
@@ -24,8 +24,13 @@ impl Telemetry {
     pub fn start() -> Self {
         let level =
             EnvFilter::try_from_env("HOOKTRAIL_LOG").unwrap_or_else(|_| "info,sqlx=warn".into());
+        // Axum quotes the query that it rejects, which may hold what somebody searched for.
+        let no_queries = Targets::new()
+            .with_default(LevelFilter::TRACE)
+            .with_target("axum::rejection", LevelFilter::OFF);
         let logs = fmt::layer().with_writer(std::io::stderr);
-        let logs = logs.with_ansi(std::io::stderr().is_terminal()).with_filter(level);
+        let logs =
+            logs.with_ansi(std::io::stderr().is_terminal()).with_filter(level.and(no_queries));
         let provider = wants_traces().then(provider).transpose();
         let traces = provider.as_ref().ok().and_then(Option::as_ref).map(|provider| {
             let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer(NAME));

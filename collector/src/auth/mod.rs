@@ -1,5 +1,6 @@
 //! Who is calling, and what they may do.
 
+mod access_key;
 pub mod accounts;
 mod address;
 mod cookies;
@@ -13,6 +14,7 @@ mod throttle;
 pub mod tokens;
 mod trail;
 mod trail_entries;
+mod trail_query;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
@@ -20,11 +22,13 @@ use axum::http::{HeaderMap, header};
 use hooktrail_core::wire::TokenFault;
 use hooktrail_core::words;
 
+pub use access_key::AccessKey;
 pub use address::Address;
 pub use cross_site::refuse_cross_site;
 pub use pages::routes;
 pub use settings::Settings;
 pub use trail::{Trail, View};
+pub use trail_query::mask_filter;
 
 use crate::app::App;
 use crate::log::{Head, Sender};
@@ -172,6 +176,7 @@ fn filled(field: Option<&str>) -> Option<&str> {
 pub async fn forget_person(db: &mut Db, person_id: i64) -> sqlx::Result<()> {
     let theirs = sql!("token_id IN (SELECT id FROM tokens WHERE person_id = ?)", person_id);
     db.run(sql!("DELETE FROM sign_ins WHERE ?", theirs.clone())).await?;
+    db.run(sql!("DELETE FROM sign_on_subjects WHERE ?", theirs.clone())).await?;
     db.run(sql!("DELETE FROM accounts WHERE ?", theirs)).await?;
     let blank = sql!(
         "UPDATE tokens SET name = 'erased', person_id = NULL, revoked_us = COALESCE(revoked_us, ?)

@@ -11,7 +11,7 @@ use axum::http::response::Parts;
 use axum::http::{Uri, header};
 use serde_json::json;
 
-use super::{Address, Caller};
+use super::{Address, Caller, trail_query};
 use crate::app::App;
 use crate::clock::{self, MINUTE_US};
 use crate::log::Audit;
@@ -60,8 +60,9 @@ impl View {
         if !response.status.is_success() || (!download && is_without_content(self.route)) {
             return;
         }
-        let (path, query) = (text::shorten(self.uri.path(), MAX_QUERY_BYTES), self.query());
-        let (key, view) = ((caller.token_id, self.route), format!("{path}?{query}"));
+        let (path, parameters) =
+            (text::shorten(self.uri.path(), MAX_QUERY_BYTES), self.parameters());
+        let (key, view) = ((caller.token_id, self.route), format!("{path}?{parameters:?}"));
         let action = match download {
             true => "content.downloaded",
             false => match app.trail.note(clock::now_us(), key, &view) {
@@ -70,8 +71,9 @@ impl View {
                 Novelty::Known => return,
             },
         };
-        // People search for the secret that they fear has leaked.
-        let query = text::shorten(&app.capture.text(&query), MAX_QUERY_BYTES);
+
+        let query = trail_query::describe(&app.store, &app.access_key, &parameters).await;
+        let query = text::shorten(&query, MAX_QUERY_BYTES);
         let details = json!({
             "path": path, "query": query, "address": self.from.0, "token_id": caller.token_id,
         });
@@ -82,10 +84,10 @@ impl View {
         }
     }
 
-    fn query(&self) -> String {
+    fn parameters(&self) -> Vec<(String, String)> {
         let pairs = form_urlencoded::parse(self.uri.query().unwrap_or_default().as_bytes());
         let pairs = pairs.filter(|(name, value)| !value.is_empty() && !PAGING.contains(&&**name));
-        pairs.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" & ")
+        pairs.map(|(name, value)| (name.into_owned(), value.into_owned())).collect()
     }
 }
 

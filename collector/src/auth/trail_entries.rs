@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use hooktrail_core::words;
 use serde_json::Value;
 
+use super::access_key::AccessKey;
+use super::trail_query::mark;
 use crate::store::{Db, Sql};
 use crate::{log, sql, text};
 
@@ -67,6 +69,25 @@ impl Entry {
     }
 }
 
+/// What somebody looks for. A value that the log hides is found by its mark.
+struct Words {
+    /// Each is folded, and has its mark beside it.
+    each: Vec<(String, String)>,
+    mark_of_phrase: String,
+}
+
+impl Words {
+    fn new(typed: &str, key: &AccessKey) -> Self {
+        let each = typed.split_whitespace().map(|word| (text::fold(word), mark(key, word)));
+        Self { each: each.collect(), mark_of_phrase: mark(key, typed.trim().trim_matches('"')) }
+    }
+
+    fn are_in(&self, entry: &Entry) -> bool {
+        self.each.iter().all(|(word, mark)| entry.holds(word) || entry.holds(mark))
+            || entry.holds(&self.mark_of_phrase)
+    }
+}
+
 /// Puts a name in place of each `person_id`, unless that person has been merged into another.
 async fn name_people(db: &mut Db, entries: &mut [Entry]) -> sqlx::Result<()> {
     let details = entries.iter_mut().flat_map(|entry| &mut entry.details);
@@ -95,7 +116,8 @@ pub async fn find(
     mut before: i64,
 ) -> sqlx::Result<(Vec<Entry>, Option<i64>)> {
     const STEP: i64 = 2 * PAGE as i64;
-    let (words, mut found) = (text::fold(words), Vec::new());
+    let search = Words::new(words, &AccessKey::load(db).await?);
+    let mut found = Vec::new();
     for _ in 0..MAX_SEARCHED / STEP {
         let query = sql!(
             "SELECT id, time_us, COALESCE(event, ''), (SELECT body FROM contents WHERE record_id = id)
@@ -113,7 +135,7 @@ pub async fn find(
                 return Ok((found, Some(before)));
             }
             before = entry.id;
-            if words.split_whitespace().all(|word| entry.holds(word)) {
+            if search.are_in(&entry) {
                 found.push(entry);
             }
         }

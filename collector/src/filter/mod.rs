@@ -7,6 +7,7 @@ mod compile;
 mod edit;
 mod error;
 mod field;
+mod mask;
 mod parse;
 mod pattern;
 mod syntax;
@@ -19,6 +20,7 @@ use std::fmt;
 
 pub use error::FilterError;
 pub use field::Field;
+pub use mask::Sought;
 pub use pattern::quote;
 pub use target::Target;
 

@@ -31,6 +31,10 @@ impl Pattern {
         (self.0.len() == 1).then(|| self.start())
     }
 
+    pub fn unquoted(&self) -> String {
+        self.0.join("*")
+    }
+
     /// What comes before the first wildcard.
     pub fn start(&self) -> &str {
         &self.0[0]

@@ -1,62 +1,32 @@
 //! Signing in through an OpenID Connect provider.
 
+mod account;
+mod claims;
+mod flow;
 mod identity;
 mod provider;
 mod settings;
+mod transport;
 
 use axum::http::StatusCode;
 use serde::Deserialize;
 
-use identity::{Claims, Identity};
+use account::Arrival;
+use claims::Claims;
+pub(super) use flow::Flow;
+use identity::Identity;
 pub use provider::Provider;
 pub(super) use settings::Settings;
 
+use super::Address;
 use super::sign_ins::{self, Secret};
 use super::throttle::Attempt;
-use super::{Address, tokens};
 use crate::app::App;
+use crate::outbound::{Failure, Retry};
 use crate::server::WebError;
-use crate::{random, text};
+use crate::text;
 
 pub(super) const CALLBACK_PATH: &str = "/sign-in/oidc/callback";
-
-/// One sign-in under way. Its state, nonce and PKCE verifier all follow from a seed in the
-/// browser's cookie, so any collector can finish what another began, and nothing is stored.
-pub(super) struct Flow {
-    seed: String,
-    pub next: String,
-}
-
-impl Flow {
-    pub fn new(next: &str) -> Self {
-        Self { seed: hex::encode(random::bytes::<32>()), next: next.to_owned() }
-    }
-
-    pub fn to_cookie(&self) -> String {
-        format!("{}.{}", self.seed, hex::encode(&self.next))
-    }
-
-    pub fn from_cookie(value: &str) -> Option<Self> {
-        let (seed, next) = value.split_once('.')?;
-        Some(Self { seed: seed.to_owned(), next: String::from_utf8(hex::decode(next).ok()?).ok()? })
-    }
-
-    fn state(&self) -> String {
-        self.derive("state")
-    }
-
-    fn nonce(&self) -> String {
-        self.derive("nonce")
-    }
-
-    fn verifier(&self) -> String {
-        self.derive("verifier")
-    }
-
-    fn derive(&self, purpose: &str) -> String {
-        hex::encode(tokens::digest(&format!("{purpose} {}", self.seed)))
-    }
-}
 
 /// What the provider sends the browser back with.
 #[derive(Default, Deserialize)]
@@ -89,10 +59,15 @@ pub(super) async fn finish(
         None => (app.oidc.redeem(settings, &app.public_url, flow, reply.code).await)
             .map_err(|error| provider_failed(&error)),
     };
-    let (name, why) = match claims.and_then(|claims| Identity::read(settings, &claims)) {
+    let identity = claims.and_then(|claims| {
+        Identity::read(settings, &claims).map_err(|refusal| refusal.to_string())
+    });
+
+    let (name, why) = match identity {
         Ok(identity) => {
             let mut db = super::change(&app.store).await?;
-            if let Some(id) = identity.account(&mut db, settings).await? {
+            let arrival = Arrival { identity: &identity, settings };
+            if let Some(id) = arrival.account(&mut db).await? {
                 return sign_ins::open(app, db, id, from, "oidc").await;
             }
             db.commit().await?;
@@ -110,5 +85,11 @@ fn settings(app: &App) -> Result<&Settings, WebError> {
 
 fn provider_failed(error: &anyhow::Error) -> String {
     tracing::warn!(error = format!("{error:#}"), "cannot sign in through the identity provider");
+
+    let failure = error.chain().find_map(|cause| cause.downcast_ref::<Failure>());
+    if let Some(Failure { retry: Retry::After(pause), .. }) = failure {
+        let seconds = pause.as_secs_f64().ceil();
+        return format!("the identity provider is busy; try again in {seconds} s");
+    }
     "the identity provider's answer was missing or wrong; the collector's log has the cause".into()
 }

@@ -72,7 +72,7 @@ pub(super) async fn submit(
 
 pub(super) async fn to_provider(State(app): State<App>, Query(fields): Query<Fields>) -> Response {
     let flow = Flow::new(own_path(&fields.next));
-    let cookie = cookies::OIDC_FLOW.set(&app, &flow.to_cookie(), FLOW_SECONDS);
+    let cookie = cookies::OIDC_FLOW.set(&app, &flow.to_cookie(&app.access_key), FLOW_SECONDS);
     match oidc::begin(&app, &flow).await {
         Ok(url) => ([cookie], Redirect::to(&url)).into_response(),
         Err(error) => conclude(&app, &fields, Err(error)).await,
@@ -85,7 +85,8 @@ pub(super) async fn from_provider(
     headers: HeaderMap,
     Query(reply): Query<Reply>,
 ) -> Response {
-    let flow = cookies::OIDC_FLOW.read(&app, &headers).and_then(Flow::from_cookie);
+    let cookie = cookies::OIDC_FLOW.read(&app, &headers);
+    let flow = cookie.and_then(|cookie| Flow::from_cookie(cookie, &app.access_key));
     let outcome = oidc::finish(&app, from, flow.as_ref(), reply).await;
     let fields =
         Fields { next: flow.map(|flow| flow.next).unwrap_or_default(), ..Fields::default() };

@@ -1,11 +1,9 @@
 //! Which records a bundle is of.
 
-use std::fmt;
-
 use crate::filter::{Filter, Target};
 use crate::proof::Error;
 use crate::store::Store;
-use crate::{clock, search, sql};
+use crate::{auth, clock, search, sql};
 
 /// The most records in one bundle.
 const MAX_RECORDS: i64 = 200_000;
@@ -43,13 +41,12 @@ impl Selection {
         }
         Ok(ids.into_iter().map(|(id,)| id).collect())
     }
-}
 
-impl fmt::Display for Selection {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Session(id) => write!(formatter, "session {id}"),
-            Self::Search(filter) => write!(formatter, "search {filter}"),
-        }
+    /// A bundle is handed to others, and its filter may be a secret that somebody hunted for.
+    pub async fn describe(&self, store: &Store) -> sqlx::Result<String> {
+        Ok(match self {
+            Self::Session(id) => format!("session {id}"),
+            Self::Search(filter) => format!("search {}", auth::mask_filter(store, filter).await?),
+        })
     }
 }

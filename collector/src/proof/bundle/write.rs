@@ -29,6 +29,7 @@ pub struct Bundle {
 
 impl Bundle {
     pub async fn begin(signer: Signer, of: &Selection, mut ids: Vec<i64>) -> Result<Self, Error> {
+        let of = of.describe(&signer.store).await?;
         let checkpoint = signer.checkpoint().await?;
         ids.sort_unstable_by(|a, b| b.cmp(a));
         ids.dedup();
@@ -43,7 +44,7 @@ impl Bundle {
             unproven: Vec::new(),
             ended: false,
         };
-        let (of, made) = (of.to_string(), clock::rfc3339(clock::now_us()));
+        let made = clock::rfc3339(clock::now_us());
         bundle.push(&Line::Bundle(Header { v: VERSION, of, made, checkpoint }));
         Ok(bundle)
     }
