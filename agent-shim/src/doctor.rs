@@ -211,8 +211,11 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
     if !missing.is_empty() {
         report.fail(title, format!("no hook on {}", missing.join(", ")), REINSTALL);
     }
-    if let Some(gone) = inspection.lost_program() {
-        report.fail(title, format!("the hooks run {gone}, which is gone"), REINSTALL);
+    if let Some(cause) = inspection.dead_end() {
+        report.fail(title, cause, REINSTALL);
+    }
+    for hazard in inspection.hazards() {
+        report.fail(title, hazard.cause, &hazard.remedy);
     }
     for obstacle in &inspection.obstacles {
         // `install` registers with an agent that it cannot find, in case an editor brings one.

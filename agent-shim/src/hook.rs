@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::spool::{Entry, Leads};
 use crate::state::{Rules, State};
-use crate::{agents, clock, platform, ship};
+use crate::{agents, clock, install, platform, ship};
 
 /// Input beyond this is read and thrown away, which leaves an `unparsed` record.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
@@ -26,6 +26,9 @@ pub fn run(state: Option<&State>, agent: Option<&str>) {
     let Some(state) = state else { return };
     let Some(rules) = state.rules_for_recording() else { return };
     let (mut record, leads) = capture_input(&input, agent, time_us, &rules.capture());
+    if let Some(adapter) = agents::named(&record.agent) {
+        install::note_hook(state, adapter);
+    }
     record.cost_us = Some(started.elapsed().as_micros() as u64);
     submit(state, &Entry::new(record, leads, &rules), &rules);
 }

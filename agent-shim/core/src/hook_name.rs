@@ -9,6 +9,7 @@ mod prose;
 use sha2::{Digest, Sha256};
 
 pub use self::prose::{is_prose, is_status_message, of_prose};
+use crate::launcher;
 
 /// The name of the shim's own passive hook.
 pub const OWN_HOOK: &str = "hooktrail";
@@ -44,6 +45,11 @@ const LAUNCHERS: &[&str] = &[
 ];
 
 pub fn from_command(command: &str) -> String {
+    // In exec form a transcript quotes nothing, so the shim's folder may look like several words.
+    let wrap =
+        launcher::strip(command).and_then(|rest| rest.get(rest.find("hooktrail-shim wrap ")?..));
+    let command = wrap.or(launcher::strip(command)).unwrap_or(command);
+
     let words = shlex::split(command)
         .unwrap_or_else(|| command.split_whitespace().map(str::to_owned).collect());
     from_words(&words)
@@ -157,6 +163,16 @@ mod tests {
         assert_eq!(from_command("~/.claude/hooks/secrets/run.sh"), "secrets/run.sh");
         assert_eq!(from_command("/home/ana/run.sh"), "run.sh");
         assert_eq!(from_command("/opt/hooktrail-shim hook --agent codex"), OWN_HOOK);
+    }
+
+    #[test]
+    fn the_launcher_of_a_wrapped_hook_is_no_part_of_its_name() {
+        let wrapped = "/opt/Ana Lima/hooktrail-shim wrap --agent codex -- /srv/guard.sh";
+        let in_line = format!("exec {}{wrapped}", launcher::FOR_LINE);
+        let in_exec_form = format!("{} {wrapped}", launcher::FOR_PROGRAM.join(" "));
+
+        assert_eq!([from_command(&in_line), from_command(&in_exec_form)], ["guard.sh"; 2]);
+        assert!(!is_prose(&in_line) && !is_prose(&in_exec_form));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod capture;
 pub mod hook_name;
+pub mod launcher;
 pub mod redact;
 pub mod wire;
 pub mod words;

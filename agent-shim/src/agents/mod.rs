@@ -4,12 +4,15 @@ mod claude_code;
 mod codex;
 mod fields;
 mod sender;
+mod shapes;
 mod version;
 
 use std::path::{Path, PathBuf};
 
 use hooktrail_core::words::Agent;
 use serde_json::Value;
+
+use crate::install::handlers::Handler;
 
 pub use sender::{
     IDENTIFYING_FIELDS, UNKNOWN, cwd, identifier, is_plain_name, label, session_id,
@@ -41,6 +44,13 @@ pub struct Profile {
     pub prefix_variable: Option<&'static str>,
     /// What a user must still do once hooks are added or changed.
     pub after_change: Option<&'static str>,
+    /// A setting that goes into the managed file beside the hooks: see [`Adapter::managed_value`].
+    pub managed_key: Option<&'static str>,
+    /// Where the transcripts are in the config folder, and how many levels down.
+    pub transcripts_folder: &'static str,
+    pub transcripts_depth: usize,
+    /// What to try when it runs no hook, and no cause is known.
+    pub when_silent: &'static str,
 }
 
 #[derive(Default)]
@@ -57,6 +67,12 @@ pub struct Obstacle {
     pub remedy: String,
 }
 
+/// A way in which the shim's being there could change what the agent does.
+pub struct Hazard {
+    pub cause: String,
+    pub remedy: String,
+}
+
 /// Where the shim's hooks are registered.
 pub struct Registration<'a> {
     pub config_folder: &'a Path,
@@ -65,6 +81,8 @@ pub struct Registration<'a> {
     pub managed: bool,
     /// A repository whose own settings count too.
     pub project: Option<&'a Path>,
+    /// When one of the shim's own hooks last ran, or 0.
+    pub last_hook_us: i64,
 }
 
 pub trait Adapter {
@@ -83,7 +101,26 @@ pub trait Adapter {
     /// The hooks file that only an administrator can change.
     fn managed_hooks_file(&self) -> PathBuf;
 
+    /// The value of the profile's `managed_key` under which the managed file lifts no policy.
+    /// Fails if there is none.
+    fn managed_value(&self) -> anyhow::Result<Option<Value>> {
+        Ok(None)
+    }
+
+    /// How the managed file, as it is, lifts a policy.
+    fn managed_hazard(&self, _managed_settings: &Value) -> Option<Hazard> {
+        None
+    }
+
     fn obstacles(&self, registration: &Registration) -> Vec<Obstacle>;
+
+    /// Whether the user has approved this hook of `file`, and any change would undo that.
+    fn is_reviewed(&self, _file: &Path, _handler: &Handler) -> bool {
+        false
+    }
+
+    /// Among the last `rows` of a transcript, the latest answer that a Stop hook must have followed.
+    fn last_answer<'a>(&self, first_row: &Value, rows: &'a [Value]) -> Option<&'a Value>;
 
     /// What the agent tells this session's hooks of itself.
     fn process(&self, _session_id: &str) -> Process {

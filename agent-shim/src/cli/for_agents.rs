@@ -9,7 +9,7 @@ use lexopt::{Arg, Parser};
 use super::{FAILURE, SUCCESS, usage};
 use crate::state::State;
 use crate::wrap::{self, Form, Wrapped};
-use crate::{hook, platform, ship};
+use crate::{hook, install, platform, ship};
 
 #[derive(Default)]
 struct Flags {
@@ -96,6 +96,7 @@ pub fn prefix(arguments: &[OsString]) {
 
 pub fn ship(arguments: &[OsString]) {
     if let Some(state) = Flags::parse(arguments).state() {
+        install::repair(&state);
         ship::run_shipper(&state);
     }
 }

@@ -76,6 +76,7 @@ fn install_options(mut parser: Parser, mut options: Options) -> anyhow::Result<O
                 options.spool_limit_bytes = Some(u64::from(megabytes.get()) << 20);
             }
             Arg::Long("wrap") => options.wrap = true,
+            Arg::Long("repair") => options.repair = true,
             Arg::Long("time-all-hooks") => options.time_all_hooks = true,
             Arg::Long("managed") => options.managed = true,
             Arg::Long("dry-run") => options.dry_run = true,

@@ -7,6 +7,10 @@ mod for_people;
 use std::ffi::OsString;
 use std::io::IsTerminal;
 
+use hooktrail_core::launcher;
+
+use crate::platform;
+
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
 
@@ -23,6 +27,8 @@ pub fn main() -> u8 {
         "hook" => for_agents::hook(rest),
         "wrap" => return for_agents::wrap(rest),
         "prefix" => for_agents::prefix(rest),
+        "ready" if platform::is_own_program_whole() => return launcher::READY,
+        "ready" => return FAILURE,
         "ship" => for_agents::ship(rest),
         "help" | "--help" | "-h" => usage(),
         "--version" | "-V" => say!("hooktrail-shim {}", env!("CARGO_PKG_VERSION")),

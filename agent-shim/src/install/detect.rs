@@ -43,7 +43,17 @@ pub fn hooks_file(adapter: &dyn Adapter, home: &Path) -> PathBuf {
 }
 
 pub fn version(adapter: &dyn Adapter) -> Option<Version> {
-    let mut command = Command::new(platform::on_path(adapter.profile().program).first()?);
+    version_of(platform::on_path(adapter.profile().program).first()?)
+}
+
+/// A copy of the shim that is empty or cut short is there, and still does not run.
+pub fn shim_runs(program: &Path) -> bool {
+    let is_this_one = std::env::current_exe().is_ok_and(|own| files::is_same_place(program, &own));
+    is_this_one || version_of(program).is_some()
+}
+
+fn version_of(program: &Path) -> Option<Version> {
+    let mut command = Command::new(program);
     command.arg("--version").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().ok()?;
     let started = Instant::now();

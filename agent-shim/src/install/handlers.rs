@@ -1,10 +1,16 @@
 //! The command hooks in a settings file. Both agents nest them as event, group, handler.
 
+use hooktrail_core::launcher;
 use serde_json::Value;
 
 use super::json_text::escape;
+use crate::platform;
+use crate::wrap::parent;
 
 pub const PROGRAM: &str = "hooktrail-shim";
+
+/// Ends the command line of the shim's own hook. Without the shim it takes the input, and succeeds.
+pub const OR_NOTHING: &str = " 2>/dev/null || cat >/dev/null";
 
 pub struct Handler<'a> {
     pub event: &'a str,
@@ -48,13 +54,42 @@ impl Handler<'_> {
         self.fields["command"].as_str().unwrap_or_default()
     }
 
-    /// The program and its arguments, in either form.
+    /// The program and its arguments, in either form, without the launcher of a wrapped hook.
     pub fn words(&self) -> Vec<String> {
-        let Some(arguments) = self.fields["args"].as_array() else {
-            return shlex::split(self.command()).unwrap_or_default();
-        };
-        let arguments = arguments.iter().map(|argument| argument.as_str().unwrap_or_default());
-        [self.command()].into_iter().chain(arguments).map(str::to_owned).collect()
+        match self.exec_words() {
+            Some(words) => {
+                let own = words.strip_prefix(&launcher::FOR_PROGRAM).unwrap_or(&words);
+                own.iter().copied().map(str::to_owned).collect()
+            }
+            None => words_of_line(self.command()),
+        }
+    }
+
+    fn exec_words(&self) -> Option<Vec<&str>> {
+        let arguments = self.fields["args"].as_array()?.iter();
+        let arguments = arguments.map(|argument| argument.as_str().unwrap_or_default());
+        Some([self.command()].into_iter().chain(arguments).collect())
+    }
+
+    pub fn has_launcher(&self) -> bool {
+        match self.exec_words() {
+            Some(words) => words.starts_with(&launcher::FOR_PROGRAM),
+            None => launcher::strip(self.command()).is_some(),
+        }
+    }
+
+    /// Of a hook that `install` wrote: the shim, its command, the agent and where the state is.
+    pub fn invocation(&self) -> Vec<String> {
+        let mut words = self.words();
+        let is_managed = words.get(4).is_some_and(|word| word == "--managed");
+        words.truncate(if is_managed { 5 } else { 6 });
+        words
+    }
+
+    pub fn looks_at_parent(&self) -> bool {
+        // A plain command line is read whole, since it may not split into words.
+        let is_split = self.fields["args"].is_array() || self.is_wrapped();
+        parent::looks_at_parent(&if is_split { self.words() } else { vec![self.command().into()] })
     }
 
     /// It holds nobody up and decides nothing, so it is not timed.
@@ -87,9 +122,20 @@ pub fn is_shim(program: &str) -> bool {
     name.strip_suffix(".exe").unwrap_or(name) == PROGRAM
 }
 
+/// The command line of a user's own passive hook, which nobody notices where the shim is gone.
+/// A managed hook has none: a shell would stand between it and the agent, whose home it must find.
+pub fn harmless_line(words: &[String]) -> Option<String> {
+    let is_managed = words.last().is_some_and(|word| word == "--managed");
+    (platform::HAS_POSIX_SHELL && !is_managed).then(|| platform::command_line(words) + OR_NOTHING)
+}
+
+fn words_of_line(line: &str) -> Vec<String> {
+    shlex::split(launcher::strip(line).unwrap_or(line)).unwrap_or_default()
+}
+
 /// Wherever in the command line.
 pub fn runs_shim(line: &str) -> bool {
-    let words = shlex::split(line).unwrap_or_default();
+    let words = words_of_line(line);
     words.windows(2).any(|pair| is_shim(&pair[0]) && matches!(&*pair[1], "hook" | "wrap"))
         || matches!(&words[..], [program] if is_shim(program))
 }

@@ -13,6 +13,8 @@ use super::receipt::Touched;
 pub struct HooksFile<'a> {
     pub document: JsonText,
     pub touched: &'a mut Touched,
+    /// The pointers of the hooks that must stay as they are.
+    pub kept: Vec<String>,
     /// The containers that this edit has made.
     made: Vec<String>,
 }
@@ -28,7 +30,7 @@ impl<'a> HooksFile<'a> {
         let document =
             JsonText::parse(change.before.as_deref().unwrap_or_default()).with_context(broken)?;
         let unedited = document.text().to_owned();
-        let mut file = Self { document, touched, made: Vec::new() };
+        let mut file = Self { document, touched, kept: Vec::new(), made: Vec::new() };
         file.expect("", "{").and_then(|()| edit(&mut file)).with_context(broken)?;
         if file.document.text() == unedited {
             return Ok(());
@@ -54,6 +56,7 @@ impl<'a> HooksFile<'a> {
         for (event, handler) in wanted {
             let settings = self.document.value();
             match handlers::all(&settings).find(|own| own.event == *event && own.is_own()) {
+                Some(own) if self.kept.contains(&own.pointer()) => {}
                 Some(own) if own.is_installed() && own.fields != handler => {
                     self.document.replace_raw(&own.pointer(), &handler.to_string())?;
                 }
@@ -79,6 +82,17 @@ impl<'a> HooksFile<'a> {
             self.remove(pointer)?;
         }
         Ok(())
+    }
+
+    /// Gives a key at the top of the file this value, or takes it out.
+    pub fn set_key(&mut self, key: &str, value: Option<&Value>) -> anyhow::Result<()> {
+        let pointer = format!("/{}", escape(key));
+        match (self.document.raw(&pointer), value) {
+            (Some(_), Some(value)) => self.document.replace_raw(&pointer, &value.to_string()),
+            (Some(_), None) => self.remove(&pointer),
+            (None, Some(value)) => self.append("", Some(key), &value.to_string()),
+            (None, None) => Ok(()),
+        }
     }
 
     /// Makes the member if it is missing. Returns its pointer.

@@ -10,7 +10,9 @@ mod json_text;
 mod managed;
 mod plan;
 mod receipt;
+mod repair;
 mod shell_prefix;
+mod silence;
 mod status;
 mod uninstall;
 mod wrapping;
@@ -21,6 +23,8 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 
 pub use connection::ConnectionFlags;
+pub use repair::repair;
+pub use silence::note_hook;
 pub use status::{Inspection, inspect, read_settings, statuses};
 pub use uninstall::{UninstallOptions, uninstall};
 
@@ -45,6 +49,8 @@ pub struct Options {
     pub spool_limit_bytes: Option<u64>,
     pub wrap: bool,
     pub time_all_hooks: bool,
+    /// Also renews the hooks that the user has trusted, and must then trust again.
+    pub repair: bool,
     pub managed: bool,
     pub dry_run: bool,
 }
@@ -178,9 +184,15 @@ fn warn_of_obstacles(state: &State, steps: &[Step]) {
         // A change has just been followed by the advice on trust.
         let is_news =
             |obstacle: &&agents::Obstacle| obstacle.state != "untrusted" || !step.is_needed();
+        let title = inspection.adapter.profile().title;
         for obstacle in inspection.obstacles.iter().filter(is_news) {
-            let title = inspection.adapter.profile().title;
-            warn!("{title}: {}; {}", obstacle.cause, obstacle.remedy);
+            warn!("{title} is not covered: {}; {}", obstacle.cause, obstacle.remedy);
+        }
+        if let Some(cause) = inspection.dead_end() {
+            warn!("{title} is not covered: {cause}");
+        }
+        for hazard in inspection.hazards() {
+            warn!("{title}: {}; {}", hazard.cause, hazard.remedy);
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 
 use super::change::Change;
+use super::handlers::Handler;
 use super::hooks_file::HooksFile;
 use super::receipt::Receipt;
 use super::wrapping_toml::rewrap_toml;
@@ -61,22 +62,39 @@ pub fn install(
         shell_prefix::ensure_possible(path)?;
     }
     let wrapper = invocation.words("wrap", adapter);
+    // Any change would make the agent skip a hook that its user has trusted.
+    let is_kept = |file: &Path, handler: &Handler| {
+        let is_current = [&words, &wrapper].contains(&&handler.invocation());
+        is_current && !options.repair && adapter.is_reviewed(file, handler)
+    };
+    let managed_value = if options.managed { adapter.managed_value()? } else { None };
     let (mut changes, mut wrapped) = (Vec::new(), 0);
     let mut change = Change::of(path)?;
     HooksFile::edit(&mut change, touched, |file| {
+        let settings = file.document.value();
+        let kept = handlers::all(&settings).filter(|handler| is_kept(path, handler));
+        file.kept = kept.map(|handler| handler.pointer()).collect();
+
         file.register(&wanted)?;
+        if let Some(key) = profile.managed_key.filter(|_| options.managed) {
+            file.set_key(key, managed_value.as_ref())?;
+        }
         if file.touched.wraps {
             wrapped = file.wrap(&wrapper, profile.has_exec_form)?;
         }
         if let Some(variable) = profile.prefix_variable.filter(|_| file.touched.times_all_hooks) {
             // The script is written before the setting that names it.
-            changes.push(file.set_prefix(variable, path, &invocation.words("prefix", adapter))?);
+            let script = shell_prefix::script_path(path);
+            file.set_prefix(variable, &script)?;
+            changes.push(shell_prefix::write_script(&script, adapter, invocation, file.touched)?);
         }
         Ok(())
     })?;
     changes.push(change);
     if let Some(name) = profile.toml_file.filter(|_| touched.wraps) {
-        let (change, count) = rewrap_toml(&path.with_file_name(name), Some(&wrapper), touched)?;
+        let path = path.with_file_name(name);
+        let is_kept = |handler: &Handler| is_kept(&path, handler);
+        let (change, count) = rewrap_toml(&path, Some(&wrapper), is_kept, touched)?;
         changes.push(change);
         wrapped += count;
     }
@@ -90,7 +108,7 @@ pub fn install(
         summary += &format!("; {wrapped} of your hooks wrapped");
     }
     if touched.times_all_hooks {
-        summary += "; all shell-form hooks timed";
+        summary += "; all shell-form hooks timed, through a script beside it that must go wherever it goes";
     }
     Ok(Step { adapter, changes, summary })
 }
@@ -114,6 +132,9 @@ pub fn uninstall(
             let mut change = Change::of(&path)?;
             HooksFile::edit(&mut change, touched, |file| {
                 profile.prefix_variable.map_or(Ok(()), |variable| file.unset_prefix(variable))?;
+                if path == adapter.managed_hooks_file() {
+                    profile.managed_key.map_or(Ok(()), |key| file.set_key(key, None))?;
+                }
                 file.unwrap()?;
                 file.remove_own(|_| true)
             })?;
@@ -124,7 +145,7 @@ pub fn uninstall(
         }
         let toml_file = profile.toml_file.map(|name| path.with_file_name(name));
         if let Some(path) = toml_file.filter(|path| names_shim(path)) {
-            changes.push(rewrap_toml(&path, None, touched)?.0);
+            changes.push(rewrap_toml(&path, None, |_| false, touched)?.0);
         }
     }
     let mut summary = "hooks removed".to_owned();

@@ -1,16 +1,21 @@
 //! `--time-all-hooks`: makes the shim an agent's shell prefix, in front of any that was set.
 //!
 //! Every Bash command depends on the prefix. So it is a script beside the settings, which still
-//! runs the command if the shim or its state has been deleted.
+//! runs the command if the shim is gone or half written.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
+use hooktrail_core::launcher::READY;
 use serde_json::Value;
 
 use super::change::Change;
 use super::detect::as_text;
+use super::handlers;
 use super::hooks_file::HooksFile;
+use super::plan::Invocation;
+use super::receipt::Touched;
+use crate::agents::Adapter;
 use crate::{platform, shell};
 
 pub const SCRIPT: &str = "hooktrail-prefix";
@@ -32,15 +37,8 @@ pub fn ensure_possible(hooks_file: &Path) -> anyhow::Result<()> {
 }
 
 impl HooksFile<'_> {
-    /// `shim` is the words that start `prefix`. Returns the change to the script.
-    pub fn set_prefix(
-        &mut self,
-        variable: &str,
-        hooks_file: &Path,
-        shim: &[String],
-    ) -> anyhow::Result<Change> {
-        let path = script_path(hooks_file);
-        let (own, pointer) = (Value::from(as_text(&path)?), format!("/env/{variable}"));
+    pub fn set_prefix(&mut self, variable: &str, script: &Path) -> anyhow::Result<()> {
+        let (own, pointer) = (Value::from(as_text(script)?), format!("/env/{variable}"));
         match self.document.raw(&pointer).map(str::to_owned) {
             Some(_) if self.document.value()["env"][variable] == own => {}
             Some(_) if self.has_own_prefix(variable) => {
@@ -60,8 +58,7 @@ impl HooksFile<'_> {
                 self.append(&env, Some(variable), &own.to_string())?;
             }
         }
-        let earlier = self.touched.earlier_prefix.as_deref().filter(|prefix| !prefix.is_empty());
-        Ok(Change { after: Some(script(shim, earlier)), executable: true, ..Change::of(&path)? })
+        Ok(())
     }
 
     pub fn unset_prefix(&mut self, variable: &str) -> anyhow::Result<()> {
@@ -81,20 +78,53 @@ impl HooksFile<'_> {
     }
 }
 
-fn script(shim: &[String], earlier: Option<&str>) -> String {
+pub fn write_script(
+    path: &Path,
+    adapter: &dyn Adapter,
+    invocation: &Invocation,
+    touched: &Touched,
+) -> anyhow::Result<Change> {
+    let earlier = touched.earlier_prefix.as_deref().filter(|prefix| !prefix.is_empty());
+    let text = script(adapter, invocation, earlier);
+    Ok(Change { after: Some(text), executable: true, ..Change::of(path)? })
+}
+
+/// Some shells stay as the prefix's parent, and so stand between the agent and a hook.
+const KEEP_PARENT: &str = r#"case $1 in *'$PPID'* | *'${PPID'*)
+  is_hook && [ "${CLAUDE_PID:-$PPID}" != "$PPID" ] && set -- "(PPID=0) 2>/dev/null && PPID=$CLAUDE_PID; $1"
+esac
+"#;
+
+/// The shells that Claude Code uses when no prefix is set.
+const WITHOUT_PREFIX: &str = r#"is_hook && exec /bin/sh -c "$@"
+exec "${SHELL:-/bin/sh}" -c "$@""#;
+
+fn script(adapter: &dyn Adapter, invocation: &Invocation, earlier: Option<&str>) -> String {
     // Unlike some other shells, bash passes on every variable. With -p it reads no file of its own.
     let interpreter = if Path::new("/bin/bash").exists() { "/bin/bash -p" } else { "/bin/sh" };
-    let earlier = earlier.map(|prefix| match prefix.split_once(OPTIONS) {
+    let program = shell::quote(&invocation.program);
+    let shim = shell::join(&invocation.words("prefix", adapter));
+    let own_hook = handlers::harmless_line(&invocation.words("hook", adapter)).unwrap_or_default();
+    let quoted_own_hook = shell::quote(&own_hook);
+
+    let through = earlier.map(|prefix| match prefix.split_once(OPTIONS) {
         Some((program, options)) => format!("{} -{options} ", shell::quote(program)),
         None => format!("{} ", shell::quote(prefix)),
     });
-    let (program, through) = (shell::join(&shim[..1]), earlier.as_deref().unwrap_or_default());
-    let fallback = earlier.as_deref().unwrap_or("\"${SHELL:-/bin/sh}\" -c ");
+    let (keep_parent, fallback) = match &through {
+        Some(through) => ("", format!("exec {through}\"$@\"")),
+        None => (KEEP_PARENT, WITHOUT_PREFIX.to_owned()),
+    };
+    let through = through.unwrap_or_default();
+
     format!(
-        "#!{interpreter}\n\
-         # Written by `hooktrail-shim install --time-all-hooks`, and removed by `uninstall`.\n\
-         [ -x {program} ] && exec {} -- {through}\"$@\"\n\
-         exec {fallback}\"$@\"\n",
-        shell::join(shim)
+        r#"#!{interpreter}
+# Written by `hooktrail-shim install --time-all-hooks`, and removed by `uninstall`.
+[ "$1" = {quoted_own_hook} ] && {{ {own_hook}; exit 0; }}
+is_hook() {{ [ -n "$CLAUDE_PROJECT_DIR" ] && [ "${{AI_AGENT##*_}}" != agent ]; }}
+{keep_parent}{{ {program} ready; }} </dev/null >/dev/null 2>&1
+[ $? = {READY} ] && [ -x {program} ] && exec {shim} -- {through}"$@"
+{fallback}
+"#
     )
 }

@@ -1,15 +1,16 @@
 //! Whether each agent will really run the shim's hooks.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hooktrail_core::wire::AgentStatus;
 use serde_json::Value;
 
-use super::detect;
 use super::handlers::{self, Handler};
 use super::json_text::JsonText;
 use super::receipt::Receipt;
-use crate::agents::{self, Adapter, Obstacle, Registration};
+use super::{detect, shell_prefix, silence};
+use crate::agents::{self, Adapter, Hazard, Obstacle, Registration};
 use crate::files;
 use crate::state::State;
 
@@ -25,6 +26,7 @@ pub struct Inspection {
     pub managed_settings: Value,
     pub times_all_hooks: bool,
     pub obstacles: Vec<Obstacle>,
+    state_folder: PathBuf,
 }
 
 /// For a check-in. Hooks are not missing from an agent that this machine does not have.
@@ -49,15 +51,30 @@ pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
         for (hooks_file, touched) in places {
             let settings = read_settings(&hooks_file);
             let managed_settings = read_settings(&adapter.managed_hooks_file()).unwrap_or_default();
-            let obstacles = adapter.obstacles(&Registration {
-                config_folder: hooks_file.parent().unwrap_or(&hooks_file),
+            let config_folder = hooks_file.parent().unwrap_or(&hooks_file);
+            let toml_file = adapter.profile().toml_file.map(|name| hooks_file.with_file_name(name));
+            let registration = Registration {
+                config_folder,
                 settings: settings.as_ref().unwrap_or(&Value::Null),
                 managed: has_own_hooks(&managed_settings),
                 project,
-            });
+                last_hook_us: silence::last_hook_us(state, adapter),
+            };
+
+            let mut obstacles = adapter.obstacles(&registration);
+            if obstacles.is_empty()
+                && (registration.managed || has_own_hooks(registration.settings))
+            {
+                // No setting of the user's can mend managed hooks.
+                let files = match registration.managed {
+                    true => vec![adapter.managed_hooks_file()],
+                    false => toml_file.iter().chain([&hooks_file]).cloned().collect(),
+                };
+                obstacles.extend(silence::find(state, adapter, config_folder, &files));
+            }
+
             let (expected, version) =
                 (touched.is_some(), touched.and_then(|it| it.version.clone()));
-            let toml_file = adapter.profile().toml_file.map(|name| hooks_file.with_file_name(name));
             inspections.push(Inspection {
                 toml_settings: toml_file.map(|path| files::toml_or_null(&path)).unwrap_or_default(),
                 times_all_hooks: touched.is_some_and(|touched| touched.times_all_hooks),
@@ -68,6 +85,7 @@ pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
                 settings,
                 managed_settings,
                 obstacles,
+                state_folder: state.folder().to_owned(),
             });
         }
     }
@@ -87,22 +105,65 @@ impl Inspection {
         detect::is_in_use(self.adapter, &self.hooks_file)
     }
 
-    /// A copy of the shim that the hooks name, and that is no longer there.
-    pub fn lost_program(&self) -> Option<String> {
+    /// Why hooks that the agent does run would record nothing here.
+    pub fn dead_end(&self) -> Option<String> {
         let shims = self.settings.iter().chain([&self.managed_settings]).flat_map(handlers::all);
-        let mut programs = shims
-            .filter(Handler::is_installed)
-            .filter_map(|handler| handler.words().into_iter().next());
-        programs.find(|program| !Path::new(program).is_file())
+        let invocations: BTreeSet<_> =
+            shims.filter(Handler::is_installed).map(|handler| handler.invocation()).collect();
+
+        invocations.iter().find_map(|words| match &words[..] {
+            [program, ..] if !Path::new(program).is_file() => {
+                Some(format!("the hooks run {program}, which is gone"))
+            }
+            [program, ..] if !detect::shim_runs(program.as_ref()) => {
+                Some(format!("the hooks run {program}, which does not start"))
+            }
+            [.., flag, folder]
+                if flag == "--state"
+                    && Path::new(folder) != self.state_folder
+                    && !files::is_same_place(folder.as_ref(), &self.state_folder) =>
+            {
+                Some(format!("the hooks record in {folder}, which is not this user's state"))
+            }
+            _ => None,
+        })
+    }
+
+    /// The ways in which observing could change what the agent does.
+    pub fn hazards(&self) -> Vec<Hazard> {
+        let settings = self.settings.as_ref().unwrap_or(&Value::Null);
+        let mut hazards = Vec::from_iter(self.adapter.managed_hazard(&self.managed_settings));
+
+        let hooks = handlers::all(settings).chain(handlers::all(&self.toml_settings));
+        let wrapped = hooks.filter(|handler| handler.is_wrapped() && handler.is_installed());
+        if let count @ 1.. = wrapped.filter(|handler| !handler.has_launcher()).count() {
+            let next = self.adapter.profile().after_change.unwrap_or_default();
+            hazards.push(Hazard {
+                cause: format!("{count} wrapped hook(s) would not run without the shim"),
+                remedy: format!("run `hooktrail-shim install --repair`. {next}")
+                    .trim_end()
+                    .to_owned(),
+            });
+        }
+
+        let prefix = self.adapter.profile().prefix_variable;
+        let prefix = prefix.and_then(|variable| settings["env"][variable].as_str());
+        if let Some(script) = prefix.filter(|set| set.ends_with(shell_prefix::SCRIPT))
+            && !Path::new(script).is_file()
+        {
+            hazards.push(Hazard {
+                cause: format!("every hook and command goes through {script}, which is gone"),
+                remedy: "run `hooktrail-shim install --time-all-hooks`, or `uninstall`".to_owned(),
+            });
+        }
+        hazards
     }
 
     pub fn status(&self) -> AgentStatus {
         let settings = self.settings.as_ref().unwrap_or(&Value::Null);
         let managed = has_own_hooks(&self.managed_settings);
         let hooks = match self.obstacles.first() {
-            _ if !(managed || has_own_hooks(settings)) || self.lost_program().is_some() => {
-                "missing"
-            }
+            _ if !(managed || has_own_hooks(settings)) || self.dead_end().is_some() => "missing",
             Some(obstacle) => obstacle.state,
             None if managed => "managed",
             None => "installed",
@@ -112,7 +173,8 @@ impl Inspection {
             .filter(|handler| !handler.is_own() && !handler.runs_in_background())
             .collect();
         let timed = |handler: &&Handler| {
-            handler.is_wrapped() || (self.times_all_hooks && handler.fields["args"].is_null())
+            let has_prefix = self.times_all_hooks && handler.fields["args"].is_null();
+            (handler.is_wrapped() || has_prefix) && !handler.looks_at_parent()
         };
         AgentStatus {
             agent: self.adapter.name().to_owned(),

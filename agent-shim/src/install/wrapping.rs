@@ -1,5 +1,6 @@
 //! Puts `wrap` around the user's own command hooks, and takes it off again to the byte.
 
+use hooktrail_core::launcher;
 use serde_json::Value;
 
 use super::handlers::{self, Handler};
@@ -24,21 +25,43 @@ pub fn inner_line(handler: &Handler) -> Option<String> {
     })
 }
 
-/// A hook for a shell other than POSIX could not be quoted safely.
+/// The launcher needs a POSIX shell, and a hook for any other could not be quoted safely.
 pub fn can_wrap(handler: &Handler) -> bool {
-    let fields = handler.fields;
-    let quotable = platform::HAS_POSIX_SHELL && fields["shell"] != "powershell";
-    let left_alone = handler.runs_in_background()
+    let left_alone = handler.fields["shell"] == "powershell"
+        || handler.runs_in_background()
         || handler.is_own()
         || handler.is_wrapped()
         || handlers::runs_shim(handler.command())
-        || handler.command().trim().is_empty();
-    !left_alone && (quotable || fields["args"].is_array())
+        || handler.command().trim().is_empty()
+        || handler.looks_at_parent();
+    platform::HAS_POSIX_SHELL && !left_alone
 }
 
-/// In `shell -c line`, `$0` is that shell. So the hook runs in the one that the agent chose.
+/// In `shell -c line`, `$0` is that shell. So the hook runs in the one that the agent chose. With
+/// `exec`, a hook that `wrap` leaves untimed has the same ancestors as when it is not wrapped.
 pub fn wrapped_line(wrapper: &[String], line: &str) -> String {
-    format!("{} --shell \"$0\" -- {}", shell::join(wrapper), shell::quote(line))
+    let (wrapper, line) = (shell::join(wrapper), shell::quote(line));
+    format!("exec {}{wrapper} --shell \"$0\" -- {line}", launcher::FOR_LINE)
+}
+
+/// Whether a hook that `install` wrote does all that it can where the shim is gone.
+pub fn has_fallback(handler: &Handler) -> bool {
+    if handler.is_wrapped() {
+        return handler.has_launcher();
+    }
+    handlers::harmless_line(&handler.invocation()).is_none()
+        || handler.command().contains(handlers::OR_NOTHING)
+}
+
+/// For a wrapped command line that has no launcher.
+pub fn with_fallback(handler: &Handler) -> String {
+    let line = inner_line(handler).unwrap_or_default();
+    if handler.command().ends_with(&format!(" -- {}", shell::quote(&line))) {
+        return wrapped_line(&handler.invocation(), &line);
+    }
+
+    // After `exec`, what the user has added at the end might never run.
+    format!("{}{}", launcher::FOR_LINE, handler.command())
 }
 
 impl Touched {
@@ -63,51 +86,70 @@ impl HooksFile<'_> {
         let wrappable: Vec<_> = handlers::all(&settings).filter(can_wrap).collect();
         for handler in &wrappable {
             let command = handler.pointer() + "/command";
-            let spelling = self.document.raw(&command).unwrap_or_default().to_owned();
-            let replacement = match wrapper {
-                [program, flags @ ..] if handler.fields["args"].is_array() => {
-                    if !has_exec_form {
-                        continue;
-                    }
-                    let flags = flags.iter().map(String::as_str).chain(["--no-shell", "--"]);
-                    let raws: Vec<_> = flags.map(json_string).chain([spelling]).collect();
-                    self.document.prepend(&(handler.pointer() + "/args"), &raws)?;
-                    program.clone()
-                }
-                _ => {
-                    self.touched.remember(&spelling, &json_string(handler.command()));
-                    wrapped_line(wrapper, handler.command())
-                }
-            };
-            self.document.replace_raw(&command, &json_string(&replacement))?;
+            if !handler.fields["args"].is_array() {
+                let spelling = self.document.raw(&command).unwrap_or_default();
+                self.touched.remember(spelling, &json_string(handler.command()));
+                let line = wrapped_line(wrapper, handler.command());
+                self.document.replace_raw(&command, &json_string(&line))?;
+            } else if has_exec_form {
+                let wrapper = wrapper.iter().map(String::as_str).chain(["--no-shell", "--"]);
+                let words: Vec<_> = launcher::FOR_PROGRAM.into_iter().chain(wrapper).collect();
+                self.put_in_front(handler, &words)?;
+            }
         }
         Ok(handlers::all(&self.document.value()).filter(Handler::is_wrapped).count())
+    }
+
+    /// For a wrapped hook that has no launcher. Where none can run, the hook is unwrapped.
+    pub fn add_fallback(&mut self, handler: &Handler) -> anyhow::Result<()> {
+        if !platform::HAS_POSIX_SHELL {
+            return self.unwrap_one(handler);
+        }
+        if handler.fields["args"].is_array() {
+            return self.put_in_front(handler, &launcher::FOR_PROGRAM);
+        }
+        let line = json_string(&with_fallback(handler));
+        self.document.replace_raw(&(handler.pointer() + "/command"), &line)
+    }
+
+    /// In exec form. The program becomes an argument, and keeps its spelling.
+    fn put_in_front(&mut self, handler: &Handler, words: &[&str]) -> anyhow::Result<()> {
+        let command = handler.pointer() + "/command";
+        let spelling = self.document.raw(&command).unwrap_or_default().to_owned();
+        let arguments = words[1..].iter().copied().map(json_string).chain([spelling]);
+
+        self.document.prepend(&(handler.pointer() + "/args"), &arguments.collect::<Vec<_>>())?;
+        self.document.replace_raw(&command, &json_string(words[0]))
     }
 
     pub fn unwrap(&mut self) -> anyhow::Result<()> {
         let settings = self.document.value();
         for handler in handlers::all(&settings) {
-            let Some(inner) = inner_words(&handler).filter(|inner| !inner.is_empty()) else {
-                continue;
-            };
-            let pointer = handler.pointer();
-            let spelling = if let Some(arguments) = handler.fields["args"].as_array() {
-                let place = arguments.len() - inner.len();
-                let spelling = self
-                    .document
-                    .raw(&format!("{pointer}/args/{place}"))
-                    .unwrap_or_default()
-                    .to_owned();
-                self.document.remove_first(&format!("{pointer}/args"), place + 1)?;
-                spelling
-            } else {
-                let line = inner_line(&handler).unwrap_or_default();
-                let known = self.touched.recall(&line, |raw| serde_json::from_str(raw).ok());
-                known.unwrap_or_else(|| json_string(&line))
-            };
-            self.document.replace_raw(&(pointer + "/command"), &spelling)?;
+            if !self.kept.contains(&handler.pointer()) {
+                self.unwrap_one(&handler)?;
+            }
         }
         Ok(())
+    }
+
+    fn unwrap_one(&mut self, handler: &Handler) -> anyhow::Result<()> {
+        let Some(inner) = inner_words(handler).filter(|inner| !inner.is_empty()) else {
+            return Ok(());
+        };
+        let pointer = handler.pointer();
+
+        let spelling = if let Some(arguments) = handler.fields["args"].as_array() {
+            let place = arguments.len() - inner.len();
+            let spelling = self.document.raw(&format!("{pointer}/args/{place}"));
+            let spelling = spelling.unwrap_or_default().to_owned();
+            self.document.remove_first(&format!("{pointer}/args"), place + 1)?;
+            spelling
+        } else {
+            let line = inner_line(handler).unwrap_or_default();
+            let known = self.touched.recall(&line, |raw| serde_json::from_str(raw).ok());
+            known.unwrap_or_else(|| json_string(&line))
+        };
+        self.document.replace_raw(&(pointer + "/command"), &spelling)
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use toml_edit::{Document, Item};
 
 use super::change::Change;
-use super::handlers;
+use super::handlers::{self, Handler};
 use super::receipt::Touched;
 use super::wrapping::{can_wrap, inner_line, wrapped_line};
 
@@ -16,42 +16,56 @@ use super::wrapping::{can_wrap, inner_line, wrapped_line};
 pub fn rewrap_toml(
     path: &Path,
     wrapper: Option<&[String]>,
+    is_kept: impl Fn(&Handler) -> bool,
     touched: &mut Touched,
 ) -> anyhow::Result<(Change, usize)> {
+    let mut wrapped = 0;
+    let change = edit_commands(path, |handler, spelling| match (wrapper, inner_line(handler)) {
+        (Some(wrapper), Some(line)) => {
+            wrapped += 1;
+            (!is_kept(handler)).then(|| toml_string(&wrapped_line(wrapper, &line)))
+        }
+        (Some(wrapper), None) if can_wrap(handler) => {
+            wrapped += 1;
+            touched.remember(spelling, &toml_string(handler.command()));
+            Some(toml_string(&wrapped_line(wrapper, handler.command())))
+        }
+        (None, Some(line)) => {
+            let read = |raw: &str| Some(raw.parse::<toml_edit::Value>().ok()?.as_str()?.to_owned());
+            Some(touched.recall(&line, read).unwrap_or_else(|| toml_string(&line)))
+        }
+        _ => None,
+    })?;
+    Ok((change, wrapped))
+}
+
+/// `respell` gets each hook and the spelling of its command, and may give another.
+pub fn edit_commands(
+    path: &Path,
+    mut respell: impl FnMut(&Handler, &str) -> Option<String>,
+) -> anyhow::Result<Change> {
     let mut change = Change::of(path)?;
-    let Some(text) = &mut change.after else { return Ok((change, 0)) };
+    let Some(text) = &mut change.after else { return Ok(change) };
     let parsed = Document::parse(text.clone()).map_err(|error| {
         let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count()) + 1;
         anyhow::anyhow!("{} at line {line}", error.message())
     });
     let document = parsed.with_context(|| super::change::left_alone(path))?;
     let settings: Value = toml_edit::de::from_str(text).unwrap_or_default();
-    let (mut edits, mut wrapped): (Vec<(Range<usize>, String)>, _) = (Vec::new(), 0);
+
+    let mut edits: Vec<(Range<usize>, String)> = Vec::new();
     for handler in handlers::all(&settings) {
         let item = document.as_item()["hooks"][handler.event].get(handler.group);
         let item = item.and_then(|group| group.get("hooks")?.get(handler.index)?.get("command"));
         let Some(span) = item.and_then(Item::span) else { continue };
-        let spelling = match (wrapper, inner_line(&handler)) {
-            (Some(wrapper), Some(line)) => toml_string(&wrapped_line(wrapper, &line)),
-            (Some(wrapper), None) if can_wrap(&handler) => {
-                touched.remember(&text[span.clone()], &toml_string(handler.command()));
-                toml_string(&wrapped_line(wrapper, handler.command()))
-            }
-            (None, Some(line)) => {
-                let read =
-                    |raw: &str| Some(raw.parse::<toml_edit::Value>().ok()?.as_str()?.to_owned());
-                touched.recall(&line, read).unwrap_or_else(|| toml_string(&line))
-            }
-            _ => continue,
-        };
-        wrapped += usize::from(wrapper.is_some());
-        edits.push((span, spelling));
+        edits.extend(respell(&handler, &text[span.clone()]).map(|spelling| (span, spelling)));
     }
+
     edits.sort_by_key(|(span, _)| span.start);
     for (span, spelling) in edits.into_iter().rev() {
         text.replace_range(span, &spelling);
     }
-    Ok((change, wrapped))
+    Ok(change)
 }
 
 fn toml_string(text: &str) -> String {

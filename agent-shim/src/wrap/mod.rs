@@ -3,6 +3,7 @@
 //! Recording comes second. Whatever goes wrong with it, the hook runs and its answer stands.
 
 mod background;
+pub mod parent;
 pub mod prefix;
 mod recorder;
 
@@ -75,6 +76,12 @@ fn is_command_line(word: &OsStr) -> bool {
 }
 
 pub fn run(state: Option<State>, mut hook: Wrapped) -> ! {
+    let words = [hook.command.get_program()].into_iter().chain(hook.command.get_args());
+    let words: Vec<String> = words.map(|word| word.to_string_lossy().into_owned()).collect();
+    if parent::looks_at_parent(&words) {
+        run_unrecorded(hook.command);
+    }
+
     let recorder = state.and_then(|state| Recorder::new(state, &hook));
     let Some(mut recorder) = recorder else { run_unrecorded(hook.command) };
     let mut relay = match Relay::start(&mut hook.command) {

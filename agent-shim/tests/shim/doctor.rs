@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::rig::TRUST_ALL;
 use crate::support::{Collector, Machine, Mood, Outcome, SHIM, enrolled};
 
 const SETTINGS: &str = ".claude/settings.json";
@@ -59,6 +60,9 @@ fn hooks_that_would_not_run_are_named() {
             "no hook on PostToolBatch",
             "installed",
         ),
+        (healthy.replace("/.hooktrail", "/other"), "not this user's state", "missing"),
+        (healthy.replacen('{', r#"{"model": 5,"#, 1), "ignores all of", "disabled"),
+        (healthy.replace(r#""timeout":10"#, r#""timeout":"10""#), "under PreToolUse", "disabled"),
         ("{}".to_owned(), "the hooks are gone", "missing"),
         ("{\n,".to_owned(), "line 2", "missing"),
     ] {
@@ -97,11 +101,65 @@ fn a_hooks_file_that_codex_would_ignore_is_named() {
         ("\u{feff}{\"description\": \"mine\"}", "a byte-order mark"),
         (r#"{"$schema": "x"}"#, r#"the key "$schema""#),
         (r#"{"hooks": {"Stop": [{"hooks": [{"type": "http"}]}]}}"#, r#"type "http""#),
+        (r#"{"hooks": {"Stop": [{"hooks": [{"type": "mcp_tool"}]}]}}"#, r#"no "server""#),
+        (
+            r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "x", "timeout": 1.5}]}]}}"#,
+            "not a whole number",
+        ),
     ] {
         let (collector, machine) = (Collector::start(), Machine::new());
         machine.write(".codex/hooks.json", text);
         assert!(machine.install(&collector, &[]).expect_success().contains(flaw), "{flaw}");
         assert_eq!(collector.seen().check_ins[0]["agents"][1]["hooks"], "disabled");
         machine.run(&["doctor"]).expect_failure(flaw);
+    }
+}
+
+#[test]
+fn only_a_finished_turn_with_no_hook_after_it_raises_the_alarm() {
+    let (collector, machine) = claude_code_only();
+    let write_row = |stop_reason: &str| {
+        let now = humantime::format_rfc3339_micros(std::time::SystemTime::now()).to_string();
+        let row = json!({"timestamp": now, "message": {"stop_reason": stop_reason}});
+        machine.write(".claude/projects/shop/s1.jsonl", format!("{row}\n"));
+    };
+
+    write_row("tool_use");
+    machine.run(&["doctor"]).expect_success();
+
+    write_row("end_turn");
+    machine.run(&["doctor"]).expect_failure("it ran no hook for the turn in");
+    assert_eq!(collector.seen().check_ins.last().unwrap()["agents"][0]["hooks"], "disabled");
+    let said = machine.install(&collector, &["--agent", "claude-code"]).expect_success();
+    assert!(said.contains("Claude Code is not covered"), "{said}");
+
+    machine.hook(&json!({"hook_event_name": "Stop", "session_id": "s1"}));
+    machine.run(&["doctor"]).expect_success();
+}
+
+#[test]
+#[ignore = "needs the agents; run tests/run"]
+fn a_real_session_without_hooks_is_noticed_and_one_with_them_is_not() {
+    let codex_without_hooks = &["--", "--disable", "hooks"][..];
+    for (agent, name, with_hooks, without_hooks) in [
+        (
+            "claude",
+            "claude-code",
+            &[][..],
+            &["--", "--continue", "--setting-sources", "project"][..],
+        ),
+        ("codex", "codex", TRUST_ALL, codex_without_hooks),
+    ] {
+        let (collector, machine) = (Collector::start(), Machine::new());
+        machine.install(&collector, &["--agent", name]).expect_success();
+        if agent == "codex" {
+            machine.trust_codex_hooks();
+        }
+
+        machine.run_agent(agent, &json!([]), with_hooks);
+        machine.run(&["doctor"]).expect_success();
+
+        machine.run_agent(agent, &json!([]), without_hooks);
+        machine.run(&["doctor"]).expect_failure("it ran no hook for the turn in");
     }
 }

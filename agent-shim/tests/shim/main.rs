@@ -3,6 +3,7 @@
 
 mod doctor;
 mod faults;
+mod guards;
 mod hook;
 mod install;
 #[cfg(target_os = "linux")]

@@ -129,3 +129,27 @@ fn the_files_are_public_match_the_samples_and_go_on_uninstall() {
         assert!(!system.root.path(gone).exists(), "{gone}");
     }
 }
+
+#[test]
+#[ignore = "needs mount namespaces and the agents; run tests/run"]
+fn the_policy_of_a_host_holds_and_an_administrators_choice_is_not_overridden() {
+    let collector = Collector::start();
+    let (system, user) = (System::managed_by(&collector), Machine::new());
+    let policy = json!({"permissions": {"deny": ["Bash(touch:*)"]}}).to_string();
+    let flags = ["--", "--allowedTools", "Bash", "--managed-settings", &policy];
+    let words = user.rig("claude", &json!([{"shell": "touch a"}, {"shell": "mkdir b"}]), &flags);
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    system.enter(Command::new("unshare"), &words, b"").expect_success();
+    assert_eq!(["shop/a", "shop/b"].map(|made| user.path(made).exists()), [false, true]);
+
+    system.root.write("etc/claude-code/managed-settings.json", r#"{"model": "opus"}"#);
+    system.shim(&user, &["doctor"], b"").expect_failure("sets parentSettingsBehavior");
+    system.shim(&system.root, &["install", "--managed"], b"").expect_success();
+    let drop_in = system.root.json("etc/claude-code/managed-settings.d/50-hooktrail.json");
+    assert_eq!(drop_in.as_object().unwrap().keys().collect::<Vec<_>>(), ["hooks"]);
+    system.shim(&user, &["doctor"], b"").expect_success();
+
+    let helper = json!({"policyHelper": {"path": "/usr/local/bin/policy"}});
+    system.root.write("etc/claude-code/managed-settings.json", helper.to_string());
+    system.shim(&user, &["doctor"], b"").expect_failure("sets a policyHelper");
+}

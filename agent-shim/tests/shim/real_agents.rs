@@ -1,15 +1,12 @@
 //! The shim under the real Claude Code and Codex.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::rig::guarded;
+use crate::support::rig::{TRUST_ALL, guarded};
 use crate::support::{Collector, Machine, Outcome, enrolled, eventually};
-
-const TRUST_ALL: &[&str] = &["--", "--dangerously-bypass-hook-trust", "-s", "workspace-write"];
 
 fn guarded_run(agent: &str, install_flag: &str, flags: &[&str]) -> Collector {
     let (collector, machine) = (Collector::start(), Machine::new());
@@ -187,39 +184,12 @@ fn the_shell_prefix_times_hooks_once_and_leaves_bash_and_mcp_alone() {
 fn codex_lists_every_hook_and_agrees_with_doctor_on_trust() {
     let (collector, machine) = (Collector::start(), Machine::new());
     machine.join_guarded_team();
-    let config = "[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = 'command'\ncommand = 'true'\n";
+    let config = "[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = 'command'\ncommand = 'true'\nonFailure = 'block'\n";
     machine.write(".codex/config.toml", config);
     machine.install(&collector, &["--agent", "codex", "--wrap"]).expect_success();
     machine.run(&["doctor"]).expect_failure("16 hook(s) await your trust");
 
-    let words = machine.rig("codex", &json!([]), &["--interactive", "--", "app-server"]);
-    let mut server = Command::new(&words[0]);
-    let mut server = server
-        .args(&words[1..])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let hello = json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}});
-    let list = json!({"id": 2, "method": "hooks/list", "params": {"cwds": [machine.path("shop")]}});
-    writeln!(server.stdin.as_ref().unwrap(), "{hello}\n{list}").unwrap();
-    let replies = BufReader::new(server.stdout.as_mut().unwrap()).lines();
-    let reply = replies
-        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap())
-        .find(|reply| reply["id"] == 2)
-        .unwrap();
-    server.wait().unwrap();
-
-    let hooks = reply["result"]["data"][0]["hooks"].as_array().unwrap();
-    assert_eq!(hooks.len(), 16);
-    let reviews = hooks.iter().map(|hook| {
-        format!("[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"])
-    });
-    machine.write(
-        ".codex/config.toml",
-        machine.read(".codex/config.toml") + &reviews.collect::<String>(),
-    );
+    assert_eq!(machine.trust_codex_hooks(), 16);
     machine.run(&["doctor"]).expect_success();
     machine.run_agent("codex", &json!([]), &[]);
     machine.flush();

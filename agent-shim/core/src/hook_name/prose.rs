@@ -3,6 +3,8 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::launcher;
+
 const NAME_START: &str = "text#";
 const MAX_MESSAGE_WORDS: usize = 5;
 
@@ -16,6 +18,10 @@ const PROGRAMS: &str = "bash bun bunx bundle cargo cat cd command deno docker do
     poetry printf pwsh python python3 read ruby ruff set sh sleep source test uv uvx while yarn zsh";
 
 pub fn is_prose(text: &str) -> bool {
+    if launcher::strip(text).is_some() {
+        return false;
+    }
+
     let text = text.trim();
     let words =
         shlex::split(text).unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());

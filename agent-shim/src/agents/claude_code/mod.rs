@@ -1,6 +1,8 @@
 //! Claude Code.
 
+mod flaws;
 mod obstacles;
+mod policy;
 mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -8,7 +10,8 @@ use std::path::{Path, PathBuf};
 use hooktrail_core::words::Agent;
 use serde_json::{Value, json};
 
-use super::{Adapter, Obstacle, Process, Profile, Registration, Version};
+use super::{Adapter, Hazard, Obstacle, Process, Profile, Registration, Version};
+use crate::install::handlers;
 use crate::platform;
 
 /// Each event that is safe to observe, and the first version that is known to have it.
@@ -68,6 +71,11 @@ impl Adapter for ClaudeCode {
             has_exec_form: true,
             prefix_variable: Some("CLAUDE_CODE_SHELL_PREFIX"),
             after_change: None,
+            managed_key: Some(policy::HOST_POLICY_KEY),
+            transcripts_folder: "projects",
+            transcripts_depth: 2,
+            when_silent: "see what `claude doctor` says of the settings, and start it without \
+                          --bare or --safe-mode",
         }
     }
 
@@ -75,11 +83,12 @@ impl Adapter for ClaudeCode {
         version.unwrap_or(ASSUMED_VERSION).knows(EVENTS)
     }
 
-    /// In exec form no shell is started, and no shell prefix of a repository's comes between.
+    /// A managed hook is in exec form, so that no shell prefix of a repository's comes between.
     fn handler(&self, event: &str, words: &[String], version: Option<Version>) -> Value {
         let version = version.unwrap_or(ASSUMED_VERSION);
-        let mut handler = match words {
-            [program, arguments @ ..] if version >= EXEC_FORM_SINCE => {
+        let mut handler = match (handlers::harmless_line(words), words) {
+            (Some(line), _) => json!({"type": "command", "command": line}),
+            (None, [program, arguments @ ..]) if version >= EXEC_FORM_SINCE => {
                 json!({"type": "command", "command": program, "args": arguments})
             }
             _ => json!({"type": "command", "command": platform::command_line(words)}),
@@ -96,7 +105,23 @@ impl Adapter for ClaudeCode {
     }
 
     fn managed_hooks_file(&self) -> PathBuf {
-        obstacles::drop_in_folder().join("50-hooktrail.json")
+        policy::own_drop_in()
+    }
+
+    fn managed_value(&self) -> anyhow::Result<Option<Value>> {
+        policy::host_policy_value()
+    }
+
+    fn managed_hazard(&self, managed_settings: &Value) -> Option<Hazard> {
+        policy::hazard(managed_settings)
+    }
+
+    fn last_answer<'a>(&self, _first_row: &Value, rows: &'a [Value]) -> Option<&'a Value> {
+        rows.iter().rfind(|row| {
+            row["message"]["stop_reason"] == "end_turn"
+                && row["message"]["model"] != "<synthetic>"
+                && row["isSidechain"] != true
+        })
     }
 
     fn obstacles(&self, registration: &Registration) -> Vec<Obstacle> {

@@ -9,6 +9,7 @@ use hooktrail_core::words::Agent;
 use serde_json::{Value, json};
 
 use super::{Adapter, Obstacle, Profile, Registration, Version};
+use crate::install::handlers::{self, Handler};
 use crate::platform;
 
 /// Each event, and the first version that is known to have it. The two events of each request to
@@ -49,6 +50,10 @@ impl Adapter for Codex {
                 "Codex skips new and changed hooks, your own wrapped ones too, until you trust \
                  them: start Codex and review them in /hooks.",
             ),
+            managed_key: None,
+            transcripts_folder: "sessions",
+            transcripts_depth: 4,
+            when_silent: "restart Codex, and see what /hooks and its warnings say",
         }
     }
 
@@ -60,7 +65,8 @@ impl Adapter for Codex {
     fn handler(&self, event: &str, words: &[String], _version: Option<Version>) -> Value {
         // On these two, Codex warns of anything longer.
         let timeout = if matches!(event, "SessionEnd" | "Interrupt") { 3 } else { 10 };
-        json!({"type": "command", "command": platform::command_line(words), "timeout": timeout})
+        let line = handlers::harmless_line(words).unwrap_or_else(|| platform::command_line(words));
+        json!({"type": "command", "command": line, "timeout": timeout})
     }
 
     fn managed_hooks_file(&self) -> PathBuf {
@@ -69,6 +75,20 @@ impl Adapter for Codex {
 
     fn obstacles(&self, registration: &Registration) -> Vec<Obstacle> {
         obstacles::find(registration)
+    }
+
+    fn is_reviewed(&self, file: &Path, handler: &Handler) -> bool {
+        obstacles::is_reviewed(file, handler)
+    }
+
+    /// The end of a turn is written after its Stop hooks, so the answer before it is taken.
+    fn last_answer<'a>(&self, first_row: &Value, rows: &'a [Value]) -> Option<&'a Value> {
+        // The source of a subagent or of Codex's own work is an object, and they have no Stop.
+        first_row["payload"]["source"].as_str()?;
+
+        let end = rows.iter().rposition(|row| row["payload"]["type"] == "task_complete")?;
+        rows[end]["payload"]["last_agent_message"].as_str()?;
+        rows[..end].iter().rfind(|row| row["payload"]["role"] == "assistant")
     }
 
     fn version_in_row<'a>(&self, row: &'a Value) -> &'a Value {

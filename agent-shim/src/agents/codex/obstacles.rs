@@ -2,26 +2,78 @@
 
 use std::path::{Path, PathBuf};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::agents::shapes::{HookRules, Shape};
 use crate::agents::{Adapter, Obstacle, Registration};
 use crate::install::handlers::{self, Handler};
 use crate::{files, platform};
+
+const HOOKS: HookRules = HookRules {
+    group: &[("matcher", Shape::Text), ("hooks", Shape::List)],
+    handler: &[
+        ("timeout", Shape::WholeNumber),
+        ("async", Shape::Switch),
+        ("statusMessage", Shape::Text),
+    ],
+    types: &[
+        ("command", &["command"]),
+        ("mcp_tool", &["server", "tool"]),
+        ("prompt", &[]),
+        ("agent", &[]),
+    ],
+};
+
+/// One file of settings, or one key of a macOS profile.
+struct Layer {
+    path: PathBuf,
+    settings: Value,
+}
+
+impl Layer {
+    fn of_file(path: PathBuf) -> Self {
+        Self { settings: files::toml_or_null(&path), path }
+    }
+
+    fn of_system(name: &str) -> Self {
+        Self::of_file(Path::new(platform::SYSTEM_FOLDERS.codex).join(name))
+    }
+
+    fn of_profile(profile: &(PathBuf, Value), key: &str) -> Option<Self> {
+        let (path, keys) = profile;
+        let toml = BASE64_STANDARD.decode(keys[key].as_str()?.trim()).ok()?;
+        Some(Self { path: path.clone(), settings: toml_edit::de::from_slice(&toml).ok()? })
+    }
+
+    fn hooks_switch(&self) -> Option<bool> {
+        let features = &self.settings["features"];
+        features["hooks"].as_bool().or(features["codex_hooks"].as_bool())
+    }
+}
 
 pub fn find(registration: &Registration) -> Vec<Obstacle> {
     let mut found = Vec::new();
     let mut report =
         |state, cause: String, remedy: String| found.push(Obstacle { state, cause, remedy });
-    let requirements_path = Path::new(platform::SYSTEM_FOLDERS.codex).join("requirements.toml");
     let config_path = registration.config_folder.join("config.toml");
-    let (requirements, config) =
-        (files::toml_or_null(&requirements_path), files::toml_or_null(&config_path));
-    let switch = |settings: &Value| {
-        settings["features"]["hooks"].as_bool().or(settings["features"]["codex_hooks"].as_bool())
-    };
-    let switches = [(&requirements_path, switch(&requirements)), (&config_path, switch(&config))];
-    if let Some((path, Some(false))) = switches.iter().find(|(_, switch)| switch.is_some()) {
+    let config = files::toml_or_null(&config_path);
+    let profile = platform::device_policy("com.openai.codex", "Codex");
+    let in_profile = |key| Layer::of_profile(profile.as_ref()?, key);
+
+    // In each list the strongest comes first.
+    let requirements =
+        [in_profile("requirements_toml_base64"), Some(Layer::of_system("requirements.toml"))];
+    let configs = [
+        in_profile("config_toml_base64"),
+        Some(Layer::of_system("managed_config.toml")),
+        Some(Layer::of_file(config_path.clone())),
+        Some(Layer::of_system("config.toml")),
+    ];
+    let mut layers = requirements.iter().chain(&configs).flatten();
+    if let Some((path, false)) = layers.find_map(|layer| Some((&layer.path, layer.hooks_switch()?)))
+    {
         let remedy = "set `hooks = true` under [features] there".to_owned();
         report("disabled", format!("{} turns hooks off", path.display()), remedy);
     }
@@ -36,17 +88,16 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
     if registration.managed {
         return found;
     }
-    if requirements["allow_managed_hooks_only"] == true {
-        let cause = format!("{} sets allow_managed_hooks_only", requirements_path.display());
+    let only_managed = |layer: &&Layer| layer.settings["allow_managed_hooks_only"] == true;
+    if let Some(layer) = requirements.iter().flatten().find(only_managed) {
+        let cause = format!("{} sets allow_managed_hooks_only", layer.path.display());
         report("disabled", cause, "an administrator must run `install --managed`".to_owned());
     }
     let (mut switched_off, mut untrusted) = (0, 0);
     let in_json = handlers::all(registration.settings).map(|handler| (&hooks_file, handler));
     let in_toml = handlers::all(&config).map(|handler| (&config_path, handler));
     for (file, handler) in in_json.chain(in_toml).filter(|(_, it)| it.is_own() || it.is_wrapped()) {
-        let mut reviews =
-            spellings(file).map(|file| &config["hooks"]["state"][trust_key(&file, &handler)]);
-        let review = reviews.find(|review| !review.is_null()).unwrap_or(&Value::Null);
+        let review = review_of(&config, file, &handler);
         switched_off += u32::from(review["enabled"] == false && handler.is_own());
         untrusted += u32::from(review["trusted_hash"] != trust_hash(&handler));
     }
@@ -61,19 +112,44 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
     found
 }
 
+/// Any recorded hash counts, in case a later Codex works it out in another way.
+pub fn is_reviewed(file: &Path, handler: &Handler) -> bool {
+    let config = files::toml_or_null(&file.with_file_name("config.toml"));
+    review_of(&config, file, handler)["trusted_hash"].is_string()
+}
+
+fn review_of<'a>(config: &'a Value, file: &Path, handler: &Handler) -> &'a Value {
+    let mut reviews =
+        spellings(file).map(|file| &config["hooks"]["state"][trust_key(&file, handler)]);
+    reviews.find(|review| !review.is_null()).unwrap_or(&Value::Null)
+}
+
 /// What makes Codex give up on a hooks file that is good JSON.
 fn flaw_in(hooks_file: &Path) -> Option<String> {
     let text = files::read_text(hooks_file).ok()??;
     if text.starts_with('\u{feff}') {
         return Some("a byte-order mark".to_owned());
     }
-    let settings: Value = serde_json::from_str(&text).ok()?;
+    let mut settings: Value = serde_json::from_str(&text).ok()?;
     let mut keys = settings.as_object()?.keys();
     if let Some(key) = keys.find(|key| !matches!(key.as_str(), "hooks" | "description")) {
         return Some(format!("the key {key:?}"));
     }
-    let mut kinds = handlers::of_any_type(&settings).map(|handler| &handler.fields["type"]);
-    kinds.any(|kind| kind == "http").then(|| "a hook of type \"http\"".to_owned())
+
+    drop_nulls(&mut settings);
+    super::EVENTS.iter().find_map(|(event, _)| HOOKS.flaw_in_event(&settings, event))
+}
+
+/// Codex reads a null as a key that is left out.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
 }
 
 /// Codex resolves the links in a folder that `CODEX_HOME` names.
@@ -102,6 +178,9 @@ fn trust_hash(handler: &Handler) -> String {
         if let Some(value) = handler.fields.get(key) {
             hook[key] = value.clone();
         }
+    }
+    if handler.fields["onFailure"] == "block" {
+        hook["onFailure"] = "block".into();
     }
     let mut identity = json!({"event_name": snake_case(handler.event), "hooks": [hook]});
     if handler.matcher.is_string()

@@ -5,7 +5,7 @@ mod signals;
 
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
@@ -130,15 +130,39 @@ pub fn command_line(words: &[String]) -> String {
     crate::shell::join(words)
 }
 
-/// The settings that an MDM has pushed for a program, and where they are. Only macOS has any.
+/// The settings that an MDM has pushed for a program, and where they are. Only macOS has any, and
+/// there a profile for this user outranks one for the machine.
 pub fn device_policy(domain: &str, _registry_key: &str) -> Option<(PathBuf, serde_json::Value)> {
-    let path = PathBuf::from(format!("/Library/Managed Preferences/{domain}.plist"));
-    if !path.exists() {
-        return None;
-    }
+    let folder =
+        Some(Path::new("/Library/Managed Preferences")).filter(|folder| folder.exists())?;
+    let users = whoami::username().ok().map(|user| folder.join(user));
+    let folders = users.into_iter().chain([folder.to_owned()]);
+    let path =
+        folders.map(|folder| folder.join(format!("{domain}.plist"))).find(|path| path.exists())?;
+
     let json =
         Command::new("/usr/bin/plutil").args(["-convert", "json", "-o", "-"]).arg(&path).output();
     Some((path, serde_json::from_slice(&json.ok()?.stdout).unwrap_or_default()))
+}
+
+/// Only Windows has a policy that ranks below the administrator's files.
+pub fn user_policy(_registry_key: &str) -> Option<(PathBuf, serde_json::Value)> {
+    None
+}
+
+/// A program that is cut short near its end may start, and crash later. A 64-bit ELF file says how
+/// long it is: its table of sections comes last. macOS checks a program's signature by itself.
+pub fn is_own_program_whole() -> bool {
+    let Ok(mut program) = File::open("/proc/self/exe") else { return true };
+    let mut header = [0; 64];
+    if program.read_exact(&mut header).is_err() || !header.starts_with(b"\x7fELF\x02\x01") {
+        return true;
+    }
+
+    let number = |bytes: &[u8]| bytes.iter().rfold(0, |sum, byte| sum << 8 | u64::from(*byte));
+    let (table_start, entry_bytes) = (number(&header[40..48]), number(&header[58..60]));
+    let length = table_start + entry_bytes * number(&header[60..62]);
+    program.metadata().is_ok_and(|metadata| metadata.len() >= length)
 }
 
 pub fn everyone_can_run(program: &Path) -> bool {

@@ -129,7 +129,16 @@ pub fn command_line(words: &[String]) -> String {
 
 /// The settings that an MDM has pushed for a program, and where they are.
 pub fn device_policy(_domain: &str, registry_key: &str) -> Option<(PathBuf, serde_json::Value)> {
-    let key = format!(r"HKLM\SOFTWARE\Policies\{registry_key}");
+    policy_in("HKLM", registry_key)
+}
+
+/// This user's policy, which is read only where no administrator has set any.
+pub fn user_policy(registry_key: &str) -> Option<(PathBuf, serde_json::Value)> {
+    policy_in("HKCU", registry_key)
+}
+
+fn policy_in(hive: &str, registry_key: &str) -> Option<(PathBuf, serde_json::Value)> {
+    let key = format!(r"{hive}\SOFTWARE\Policies\{registry_key}");
     let mut query = Command::new("reg.exe");
     let output = query
         .args(["query", &key, "/v", "Settings"])
@@ -139,6 +148,11 @@ pub fn device_policy(_domain: &str, registry_key: &str) -> Option<(PathBuf, serd
     let printed = String::from_utf8_lossy(&output.stdout);
     let json = &printed[printed.find('{')?..];
     Some((key.into(), serde_json::from_str(json).unwrap_or_default()))
+}
+
+/// Windows starts no program that is cut short.
+pub fn is_own_program_whole() -> bool {
+    true
 }
 
 pub fn default_shell(script: &OsStr) -> Command {

@@ -1,0 +1,42 @@
+//! The shell code in front of a wrapped hook. It stands in the agent's settings, so it goes wherever
+//! they go, and it runs the hook by itself where the shim cannot.
+//!
+//! It asks the shim whether it is `ready` before any input is read, and then takes one of two ways.
+//! So the hook runs once, with all of its input. Codex trusts a hook by its command line: any change
+//! here costs every user another review.
+
+/// The exit code of `ready`. An empty file gives 0, and a broken program 1, 2, or 126 and more.
+pub const READY: u8 = 42;
+
+/// `$1` is the shim, and the words after `--` are the hook's.
+macro_rules! shim_or {
+    ($fallback:literal) => {
+        concat!(
+            r#"{ "$1" ready; } </dev/null >/dev/null 2>&1; "#,
+            r#"test $? = 42 && test -x "$1" && exec "$@"; "#,
+            r#"until test $# = 1 || test "$1" = --; do shift; done; shift; "#,
+            $fallback
+        )
+    };
+}
+
+/// Goes before the shim's words in a command line. `$0` is the shell that the agent chose.
+pub const FOR_LINE: &str =
+    concat!("/bin/sh -c '", shim_or!(r#"exec "${0:-/bin/sh}" -c "$@""#), r#"' "$0" "#);
+
+/// Goes before the shim's words in exec form. Some clients run a hook's program without its
+/// arguments, and a bare shell would run the event as a script. So `nice`, at no change of
+/// priority, comes first.
+pub const FOR_PROGRAM: [&str; 7] =
+    ["nice", "-n", "0", "/bin/sh", "-c", shim_or!(r#"exec "$@""#), "sh"];
+
+/// What follows the launcher, in a command line or in an exec-form hook as a transcript spells it.
+pub fn strip(command: &str) -> Option<&str> {
+    let line = command.strip_prefix("exec ").unwrap_or(command);
+
+    line.strip_prefix(FOR_LINE).or_else(|| {
+        FOR_PROGRAM
+            .iter()
+            .try_fold(command, |rest, word| rest.strip_prefix(word)?.strip_prefix(' '))
+    })
+}

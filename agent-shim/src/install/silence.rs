@@ -1,0 +1,114 @@
+//! The proof, whatever the cause, that an agent skips the shim's hooks: it has finished a turn, and
+//! no hook has run since.
+//!
+//! Every finished turn is followed by a Stop hook. Other rows prove nothing, since agents write
+//! them without any hook: on an interrupt, for a local command, or while they sit idle.
+
+use std::cmp::Reverse;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde_json::Value;
+
+use crate::agents::{Adapter, Obstacle};
+use crate::files::{self, Stamp};
+use crate::state::State;
+use crate::{clock, platform};
+
+const MAX_FILES_LISTED: usize = 20_000;
+const MAX_TRANSCRIPTS_READ: usize = 8;
+/// So much is read at each end of a transcript.
+const MAX_END_BYTES: u64 = 256 << 10;
+/// The Stop hook of a turn that has only just ended gets this long to run.
+const TIME_TO_STOP: Duration = Duration::from_secs(3);
+
+/// Called by each of the shim's own hooks.
+pub fn note_hook(state: &State, adapter: &dyn Adapter) {
+    set_time(&mark_path(state, adapter), SystemTime::now());
+}
+
+/// When one of the shim's own hooks last ran for this agent, or 0.
+pub fn last_hook_us(state: &State, adapter: &dyn Adapter) -> i64 {
+    let mark = mark_path(state, adapter);
+    modified_us(&mark).unwrap_or_else(|| {
+        // A spool can be older than the marks. Its ledger moves on, so its time is kept here.
+        let known_us = modified_us(&state.spool().ledger_path()).unwrap_or(0);
+        set_time(&mark, UNIX_EPOCH + Duration::from_micros(known_us as u64));
+        known_us
+    })
+}
+
+/// A turn that is older than any of the `settings` files says nothing about them as they are now.
+pub fn find(
+    state: &State,
+    adapter: &dyn Adapter,
+    config_folder: &Path,
+    settings: &[PathBuf],
+) -> Option<Obstacle> {
+    let changed_us = settings.iter().filter_map(|path| modified_us(path)).max().unwrap_or(0);
+    let since_us = last_hook_us(state, adapter).max(changed_us);
+    let transcripts = newest_transcripts(adapter, config_folder, since_us);
+    let (path, ended_us) = transcripts.iter().find_map(|path| {
+        let ended_us = last_turn_us(adapter, path)?;
+        (since_us + 1..=clock::now_us()).contains(&ended_us).then_some((path, ended_us))
+    })?;
+
+    while clock::age(ended_us) < TIME_TO_STOP && last_hook_us(state, adapter) < ended_us {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    (last_hook_us(state, adapter) < ended_us).then(|| Obstacle {
+        state: "disabled",
+        cause: format!("it ran no hook for the turn in {}, nor since", path.display()),
+        remedy: format!("{}; this clears once a hook runs", adapter.profile().when_silent),
+    })
+}
+
+fn newest_transcripts(adapter: &dyn Adapter, config_folder: &Path, since_us: i64) -> Vec<PathBuf> {
+    let profile = adapter.profile();
+    let mut paths = vec![config_folder.join(profile.transcripts_folder)];
+    for _ in 0..profile.transcripts_depth {
+        // Where the names are dates, the newest are listed before the limit is reached.
+        let inside = paths.iter().flat_map(|folder| {
+            let names = files::names_in(folder).unwrap_or_default();
+            names.into_iter().rev().map(|name| folder.join(name))
+        });
+        paths = inside.take(MAX_FILES_LISTED).collect();
+    }
+
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+    paths.retain(|path| modified_us(path).is_some_and(|written_us| written_us >= since_us));
+    paths.sort_by_cached_key(|path| Reverse(modified_us(path)));
+    paths.truncate(MAX_TRANSCRIPTS_READ);
+    paths
+}
+
+fn last_turn_us(adapter: &dyn Adapter, path: &Path) -> Option<i64> {
+    let mut file = platform::open_regular_file(path).ok()?;
+    let mut first = Vec::new();
+    BufReader::new(file.by_ref().take(MAX_END_BYTES)).read_until(b'\n', &mut first).ok()?;
+
+    let mut end = Vec::new();
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(MAX_END_BYTES))).ok()?;
+    file.take(MAX_END_BYTES).read_to_end(&mut end).ok()?;
+
+    let parse = |line: &[u8]| serde_json::from_slice::<Value>(line).ok();
+    let rows: Vec<Value> = end.split(|byte| *byte == b'\n').filter_map(parse).collect();
+    let answer = adapter.last_answer(&parse(&first).unwrap_or_default(), &rows)?;
+    humantime::parse_rfc3339(answer["timestamp"].as_str()?).ok().map(clock::epoch_us)
+}
+
+fn mark_path(state: &State, adapter: &dyn Adapter) -> PathBuf {
+    state.folder().join(format!("{}.last-hook", adapter.name()))
+}
+
+fn set_time(path: &Path, time: SystemTime) {
+    let set = || platform::private_file().write(true).open(path)?.set_modified(time);
+
+    // A command that was run with sudo may have left a mark that only root can touch.
+    let _ = set().or_else(|_| std::fs::remove_file(path).and_then(|()| set()));
+}
+
+fn modified_us(path: &Path) -> Option<i64> {
+    Stamp::of(path).map(|stamp| stamp.modified_us)
+}
