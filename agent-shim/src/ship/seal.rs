@@ -154,7 +154,11 @@ impl Sealer<'_> {
                 record.project.clone_from(project);
             }
             if let Some(id) = record.session_id.clone() {
-                self.ledger.sessions.entry(id).or_default().observe(&mut record, &leads);
+                let session = self.ledger.sessions.entry(id).or_default();
+                session.observe(&mut record, &leads);
+                if self.rules.has_exceptions() {
+                    session.remember_if_withheld(&record.body);
+                }
             }
             self.draft.add(&record);
         }
@@ -183,7 +187,8 @@ impl Sealer<'_> {
             let redacted = if record.kind == RecordKind::Event.as_str() {
                 self.capture.event(body)
             } else {
-                self.capture.evidence(body, Origin { event: event.as_str(), tool: tool.as_str() })
+                let origin = Origin { event: event.as_str(), tool: tool.as_str(), level: None };
+                self.capture.evidence(body, origin)
             };
             let (body, redactions) = redacted.into_parts();
             record.body = body;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hooktrail_core::capture::{Capture, Origin};
+use hooktrail_core::capture::{Capture, Level, Origin};
+use hooktrail_core::redact::marker::{Marker, Why};
 use hooktrail_core::wire::{Record, RecordKind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,6 +25,8 @@ const SILENCE: Duration = Duration::from_secs(30 * 60);
 const SILENCE_OF_RUNNING_AGENT: Duration = Duration::from_secs(24 * 60 * 60);
 
 const CALLS_REMEMBERED: usize = 256;
+/// Rows are read only after a backlog of events, so this is more than a batch of them.
+const WITHHELD_CALLS_REMEMBERED: usize = 2_048;
 /// The transcripts of further subagents are not read.
 const MAX_TRANSCRIPTS: usize = 2_000;
 
@@ -45,6 +48,9 @@ pub struct Session {
     /// Calls whose result has been sent and whose PostToolBatch has not.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     reported_calls: VecDeque<String>,
+    /// Calls whose input the policy withheld. A row about one may quote it, as a refusal does.
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    withheld_calls: VecDeque<String>,
     #[serde(skip_serializing_if = "Goals::is_empty")]
     goals: Goals,
     transcripts: BTreeMap<String, Transcript>,
@@ -67,6 +73,7 @@ impl Session {
 
     pub fn shrink(&mut self) {
         self.reported_calls.clear();
+        self.withheld_calls.clear();
         self.transcripts.values_mut().for_each(Transcript::forget_rows);
     }
 
@@ -108,6 +115,25 @@ impl Session {
     fn remember_call(&mut self, event: &Value) {
         self.reported_calls.extend(agents::identifier(&event["tool_use_id"]).map(str::to_owned));
         self.reported_calls.drain(..self.reported_calls.len().saturating_sub(CALLS_REMEMBERED));
+    }
+
+    pub fn remember_if_withheld(&mut self, event: &Value) {
+        let Some(id) = agents::identifier(&event["tool_use_id"]) else { return };
+        let marker = Marker::Withheld(Why::Policy).to_string();
+        let mut arguments = event["tool_input"].as_object().into_iter().flatten();
+        let is_withheld = arguments.any(|(key, value)| *key == marker || *value == marker);
+        if is_withheld && !self.withheld_calls.iter().any(|known| known == id) {
+            self.withheld_calls.push_back(id.to_owned());
+            let excess = self.withheld_calls.len().saturating_sub(WITHHELD_CALLS_REMEMBERED);
+            self.withheld_calls.drain(..excess);
+        }
+    }
+
+    fn tells_of_withheld_call(&self, row: &Value) -> bool {
+        let results = row["message"]["content"].as_array().into_iter().flatten();
+        let ids = results.map(|result| &result["tool_use_id"]);
+        let mut ids = ids.chain([&row["attachment"]["toolUseID"], &row["payload"]["call_id"]]);
+        ids.any(|id| self.withheld_calls.iter().any(|withheld| id == withheld))
     }
 
     /// PostToolBatch repeats every input and response. Only calls that had no other event need it.
@@ -199,7 +225,8 @@ impl Sink for Rows<'_> {
             return false;
         }
         let Some(allowed) = self.adapter.allowed_fields(row) else { return false };
-        let body = self.capture.evidence(allowed, Origin::default());
+        let level = session.tells_of_withheld_call(&allowed).then_some(Level::Facts);
+        let body = self.capture.evidence(allowed, Origin { level, ..Origin::default() });
         self.draft.add(&Record {
             agent_version: session.agent_version.clone(),
             session_id: Some(self.id.to_owned()),

@@ -48,6 +48,11 @@ impl Rules {
         Ok(Self { v: FORMAT, spool_limit_bytes: spool::DEFAULT_LIMIT, policy, revision: None })
     }
 
+    /// Whether one call may have another level than the next.
+    pub fn has_exceptions(&self) -> bool {
+        !self.policy.rules.is_empty()
+    }
+
     pub fn collector(&self) -> String {
         collector_of(&self.policy)
     }

@@ -4,7 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
 use hooktrail_core::answer::Finished;
-use hooktrail_core::capture::{self, Capture, Origin};
+use hooktrail_core::capture::{self, Capture, Level, Origin};
 use hooktrail_core::hook_name;
 use hooktrail_core::wire::{HookRun, Record, RecordKind};
 use hooktrail_core::words::{Agent, Verdict};
@@ -31,6 +31,7 @@ pub struct Recorder {
 struct Run {
     input_bytes: usize,
     capture: Capture,
+    level: Level,
     /// The hook's input, without its bulk.
     event: Record,
     leads: Leads,
@@ -102,6 +103,7 @@ impl Recorder {
     fn describe(&self, input: &[u8]) -> Run {
         let capture = self.rules.capture();
         let mut event = capture::parse(input).unwrap_or_else(|_| json!({}));
+        let level = capture.level_of(&event);
         // Only where there is no id does it take the input to tie the run to its call.
         let needs_input = event["tool_use_id"].is_null();
         if let Some(fields) = event.as_object_mut() {
@@ -128,7 +130,7 @@ impl Recorder {
             rewrites: false,
             halts: false,
         };
-        Run { input_bytes: input.len(), capture, event, leads, report }
+        Run { input_bytes: input.len(), capture, level, event, leads, report }
     }
 
     fn name(&self, capture: &Capture) -> String {
@@ -142,6 +144,7 @@ impl Recorder {
         let origin = Origin {
             event: Some(&run.report.hook_event_name),
             tool: run.report.tool_name.as_deref(),
+            level: Some(run.level),
         };
         let body = run.capture.evidence(json!(run.report), origin);
         let record = Record {

@@ -103,3 +103,32 @@ fn the_registered_command_trusts_nothing_in_its_environment() {
     assert!(!collector.bodies("event")[0].to_string().contains("make test"));
     assert_eq!(lax_collector.seen().requests, requests_before);
 }
+
+#[test]
+fn a_rule_for_a_path_reaches_the_reasons_that_quote_its_call() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    collector.seen().policy["rules"] = json!([{"paths": ["payroll/**"], "level": "facts"}]);
+    machine.install(&collector, &[]).expect_success();
+    let _no_shipper = machine.block_shipper();
+
+    let mut rows = String::new();
+    for (id, path) in [("call-1", "payroll/bonus.csv"), ("call-2", "menu/lunch.csv")] {
+        let mut event = tool_event("PreToolUse", id);
+        event["tool_input"]["command"] = format!("cat {path}").into();
+        event["transcript_path"] = json!(machine.path("s1.jsonl"));
+        machine.hook(&event);
+        let mut guard = machine.shim(&["wrap", "--", r#"echo "not $FILE" >&2; exit 2"#]);
+        Outcome::of(guard.env("FILE", path), event.to_string().as_bytes());
+        let result = json!({"type": "tool_result", "tool_use_id": id, "content": path});
+        let row =
+            json!({"type": "user", "toolDenialKind": "rule", "message": {"content": [result]}});
+        rows += &format!("{row}\n");
+    }
+    machine.write("s1.jsonl", rows);
+    machine.flush();
+
+    for kind in ["event", "hook-run", "transcript"] {
+        let sent = json!(collector.bodies(kind)).to_string();
+        assert!(!sent.contains("bonus") && sent.contains("lunch"), "{sent}");
+    }
+}

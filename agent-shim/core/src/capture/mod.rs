@@ -63,6 +63,8 @@ impl Redacted {
 pub struct Origin<'a> {
     pub event: Option<&'a str>,
     pub tool: Option<&'a str>,
+    /// That of the call which it tells of, since it does not name the call's paths itself.
+    pub level: Option<Level>,
 }
 
 /// Cheap to make: an administrator's pattern is compiled when it is first needed.
@@ -85,6 +87,11 @@ impl Capture {
     /// A transcript row, a hook run or another report about a decision.
     pub fn evidence(&self, value: Value, origin: Origin) -> Redacted {
         self.walk(value, Part::Evidence, origin)
+    }
+
+    /// The level that the policy's rules give an event.
+    pub fn level_of(&self, event: &Value) -> Level {
+        Scope::of_record(event, Part::Event, Origin::default(), &self.policy).level
     }
 
     /// The body of an `unparsed` record.

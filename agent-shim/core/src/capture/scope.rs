@@ -68,6 +68,7 @@ impl Scope {
         let paths = |map| touched_by(map, input_of(map).as_deref(), part).paths(cwd);
         let paths = value.as_object().filter(|_| policy.has_path_rules()).map(paths);
         let level = policy.level(event, tool, &paths.unwrap_or_default());
+        let level = origin.level.map_or(level, |of_call| of_call.min(level));
         let in_batch = value["tool_calls"].is_array();
         let (exposure, takes_patch) = (Exposure::None, tool == Some(PATCH_TOOL));
         Self { part, level, exposure, depth: 0, limit: BODY_BYTES, in_batch, takes_patch }

@@ -117,3 +117,31 @@ async fn nobody_else_can_change_what_a_device_reported() {
         &[("ls", "succeeded", "unknown", None)],
     );
 }
+
+#[tokio::test]
+async fn at_facts_no_text_is_stored_from_telemetry_http_hooks_or_broken_lines() {
+    let collector = Collector::with_config(Engine::Sqlite, "[capture]\nlevel = 'facts'").await;
+    let token = collector.token("ingest");
+    let words = "the plumtree memo";
+    let text = |key: &str, text: &str| json!({"key": key, "value": {"stringValue": text}});
+    let attributes = [
+        text("event.name", "tool_result"),
+        text("tool_input", r#"{"plumtree": 1}"#),
+        text("error_type", words),
+        json!({"key": "source", "value": {"arrayValue": {"values": [{"stringValue": words}]}}}),
+    ];
+    let logs =
+        json!({"resourceLogs": [{"scopeLogs": [{"logRecords": [{"attributes": attributes}]}]}]});
+    export(&collector, &token, "application/json", logs.to_string().as_bytes()).await;
+    let hook = collector.request(Method::POST, "/api/v1/hooks/codex").bearer_auth(&token);
+    let body = json!({"hook_event_name": "Stop", "plumtree": 1, "novel": {"name": words}});
+    hook.json(&body).send().await.unwrap();
+    collector.device("ana", "laptop").await.send(&[words]).await;
+    collector.settle().await;
+
+    let records = collector.items("records", "").await;
+    for kind in ["otlp", "event", "malformed"] {
+        let record = records.iter().find(|record| record["kind"] == kind).expect(kind).to_string();
+        assert!(record.contains("[withheld") && !record.contains("plumtree"), "{record}");
+    }
+}
