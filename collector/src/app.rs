@@ -7,11 +7,12 @@ use hooktrail_core::capture::{Capture, Policy};
 use tokio_util::sync::CancellationToken;
 
 use crate::auth::{AccessKey, Trail, oidc};
-use crate::config::Config;
+use crate::config::{Config, memory};
 use crate::ingest::Admission;
 use crate::log::Writer;
 use crate::metrics::Metrics;
 use crate::random;
+use crate::retention::Timekeeper;
 use crate::store::{Store, settings};
 use crate::worker::Workers;
 
@@ -24,6 +25,8 @@ pub struct Shared {
     pub public_url: String,
     pub store: Store,
     pub log: Writer,
+    /// The time to go by for whatever is removed or given up because of its age.
+    pub timekeeper: Timekeeper,
     pub policy: Policy,
     /// Redacts what arrives without a shim.
     pub capture: Capture,
@@ -38,6 +41,10 @@ pub struct Shared {
 
 impl App {
     pub async fn new(config: Config, store: Store, public_url: String) -> anyhow::Result<Self> {
+        memory::admit(&config, &store).await?;
+        let timekeeper = Timekeeper::default();
+        timekeeper.tick(&store).await?;
+
         let policy = config.capture.clone().into_policy(fingerprint_key(&store).await?);
         let (log, shutdown) = (Writer::start(store.clone()), CancellationToken::new());
         Ok(Self(Arc::new(Shared {
@@ -48,6 +55,7 @@ impl App {
             log,
             access_key: AccessKey::load_or_create(&store).await?,
             store,
+            timekeeper,
             capture: Capture::new(&policy),
             policy,
             oidc: oidc::Provider::default(),

@@ -15,7 +15,7 @@ use super::triggers::Occurrence;
 use super::{Message, On};
 use crate::app::App;
 use crate::auth::Caller;
-use crate::clock::{self, DAY_US};
+use crate::clock::DAY_US;
 use crate::findings::Severity;
 use crate::server::WebError;
 use crate::sql;
@@ -124,10 +124,10 @@ pub async fn forget(db: &mut Db, gone: &Gone) -> sqlx::Result<()> {
 }
 
 pub(super) fn keep_bounded(app: &App) {
-    let store = app.store.clone();
+    let (store, timekeeper) = (app.store.clone(), app.timekeeper.clone());
     let job = move || {
-        let store = store.clone();
-        async move { Ok(prune(&store, clock::now_us()).await.map(|()| Step::Idle)?) }
+        let (store, now_us) = (store.clone(), timekeeper.glance().now_us());
+        async move { Ok(prune(&store, now_us).await.map(|()| Step::Idle)?) }
     };
     let schedule = Schedule::every(PRUNE_EVERY).at_shutdown(AtShutdown::DropStep);
     app.workers.spawn("alert history", schedule, job);

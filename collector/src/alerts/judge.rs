@@ -175,9 +175,12 @@ async fn count_hit(
         _ => db.all(sql!("SELECT time_us FROM alert_hits WHERE ?", counting.clone())).await?,
     };
     let hits = rule.densest(times.into_iter().map(|(time_us,)| time_us), occurrence.time_us);
+    // An alert that a wrong clock dated in the future would keep its cool-down going until then.
     let latest = sql!(
-        "SELECT id, raised_us FROM alerts WHERE tally = ? ORDER BY raised_us DESC LIMIT 1",
-        &tally
+        "SELECT id, raised_us FROM alerts WHERE tally = ? AND raised_us <= ?
+         ORDER BY raised_us DESC LIMIT 1",
+        &tally,
+        now_us + clock::MINUTE_US,
     );
     let latest: Option<(i64, i64)> = db.optional(latest).await?;
     let effect = rule.effect(hits, latest.map(|(_, raised_us)| now_us - raised_us));

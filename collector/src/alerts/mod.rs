@@ -15,6 +15,7 @@ pub(crate) mod listing;
 mod message;
 mod outbox;
 mod pages;
+mod rewind;
 mod rule;
 pub(crate) mod triage;
 mod trial;
@@ -63,6 +64,7 @@ pub async fn start(app: &App) -> anyhow::Result<()> {
     )?;
     follow::prepare(app).await?;
     history::keep_bounded(app);
+    rewind::start(app);
     if app.config.alert.iter().any(|rule| rule.enabled) {
         follow::start(app, raised);
     }

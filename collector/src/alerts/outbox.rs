@@ -16,7 +16,7 @@ use crate::worker::{Job, Schedule, Step};
 
 /// A message that a collector has taken is left to it for this long.
 const LEASE_US: i64 = TIMEOUT.as_micros() as i64 + 5 * SECOND_US;
-const BACKOFF: Backoff = Backoff {
+pub(super) const BACKOFF: Backoff = Backoff {
     first: Duration::from_secs(2),
     longest: Duration::from_mins(15),
     longest_asked: Duration::from_hours(24),
@@ -83,7 +83,8 @@ async fn deliver_next(
     let answered = alert.kind == On::Waiting && held_up && !db.value::<bool>(waits).await?;
     drop(db);
     let lifetime_us = if alert.kind.is_perishable() { GIVE_UP_PERISHABLE_US } else { GIVE_UP_US };
-    let deadline_us = alert.raised_us + lifetime_us;
+    // A clock that jumps ahead does not make an alert too old to send.
+    let deadline_us = alert.raised_us + lifetime_us + app.timekeeper.glance().jump_us().max(0);
     let skipped = answered || channel.personal && to.is_none();
     let outcome = if answered {
         Err(Failure::permanent("the wait was over before it could be sent"))

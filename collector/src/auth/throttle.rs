@@ -38,8 +38,11 @@ impl Attempt {
     /// Counts a failure in advance, so that attempts made at once cannot pass the limit together.
     pub async fn begin(&self, store: &Store) -> Result<(), WebError> {
         let now_us = clock::now_us();
+        // A counter that ends later than this was begun under a clock that was ahead.
+        let latest_us = now_us + 2 * WINDOW_MINUTES * MINUTE_US;
         let spent = self.0.iter().map(|(digest, limit)| {
-            sql!("(digest = ? AND failures >= ? AND expires_us > ?)", &digest[..], *limit, now_us)
+            let running = sql!("expires_us > ? AND expires_us <= ?", now_us, latest_us);
+            sql!("(digest = ? AND failures >= ? AND ?)", &digest[..], *limit, running)
         });
         let spent = sql!("SELECT COUNT(*) FROM sign_in_failures WHERE ?", Sql::join(spent, " OR "));
         // Reading first keeps a flood of refusals away from the writer.
@@ -47,7 +50,8 @@ impl Attempt {
             return Err(too_many());
         }
         let mut db = store.write_each().await?;
-        db.run(sql!("DELETE FROM sign_in_failures WHERE expires_us <= ?", now_us)).await?;
+        let ended = "DELETE FROM sign_in_failures WHERE expires_us <= ? OR expires_us > ?";
+        db.run(sql!(ended, now_us, latest_us)).await?;
         for (digest, limit) in &self.0 {
             let count = sql!(
                 "INSERT INTO sign_in_failures (digest, failures, expires_us) VALUES (?, 1, ?)

@@ -2,16 +2,39 @@
 
 use std::process::ExitCode;
 
+use super::ACTOR;
+use crate::config::memory::{self, Section};
 use crate::config::{Config, Flags};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Check the settings as `serve` would, without touching the database
     Check,
+    /// Let the database go on with these settings, though they lack sections that it remembers
+    Accept,
 }
 
-pub(super) fn run(Command::Check: Command, flags: &Flags) -> anyhow::Result<ExitCode> {
+pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitCode> {
     let config = Config::load(flags)?;
-    println!("The settings are valid. The database is {}.", config.database()?);
+    match command {
+        Command::Check => {
+            println!("The settings are valid. The database is {}.", config.database()?);
+        }
+        Command::Accept => accept(&config).await?,
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+async fn accept(config: &Config) -> anyhow::Result<()> {
+    let store = super::open_existing(config).await?;
+    let dropped = memory::accept(config, &store, ACTOR).await?;
+    store.close().await;
+
+    if dropped.is_empty() {
+        println!("These settings lack nothing that the database remembers.");
+    } else {
+        println!("A collector may now start without {}.", Section::list(&dropped));
+        println!("`hooktrail retention run --dry-run` shows what it would remove.");
+    }
+    Ok(())
 }

@@ -68,7 +68,7 @@ pub async fn main() -> ExitCode {
         Command::Search(command) => search::run(command, &flags).await,
         Command::Alert(command) => alert::run(command, &flags).await,
         Command::Record(command) => record::run(command, &flags).await,
-        Command::Config(command) => config::run(command, &flags),
+        Command::Config(command) => config::run(command, &flags).await,
         Command::Completions { shell } => {
             clap_complete::generate(
                 shell,

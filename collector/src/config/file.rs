@@ -1,9 +1,11 @@
 //! Reads the TOML file. An error names the key and the line, and never shows the line itself,
 //! which may hold a secret.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
+use serde::de::IgnoredAny;
 
 use super::Config;
 
@@ -13,7 +15,7 @@ pub(super) fn read(path: &Path) -> anyhow::Result<Config> {
     parse(&text).map_err(|error| anyhow!("{}, {error}", path.display()))
 }
 
-fn parse(text: &str) -> Result<Config, String> {
+pub(super) fn parse(text: &str) -> Result<Config, String> {
     let describe = |key: String, error: toml_edit::de::Error| {
         let start = error.span().map_or(0, |span| span.start);
         let line = 1 + text.bytes().take(start).filter(|byte| *byte == b'\n').count();
@@ -22,8 +24,13 @@ fn parse(text: &str) -> Result<Config, String> {
     };
     let document = toml_edit::de::Deserializer::parse(text);
     let document = document.map_err(|error| describe(String::new(), error))?;
-    serde_path_to_error::deserialize(document)
-        .map_err(|error| describe(error.path().to_string(), error.into_inner()))
+    let mut config: Config = serde_path_to_error::deserialize(document)
+        .map_err(|error| describe(error.path().to_string(), error.into_inner()))?;
+
+    let keys: BTreeMap<String, IgnoredAny> =
+        toml_edit::de::from_str(text).map_err(|error| describe(String::new(), error))?;
+    config.sections = keys.keys().filter_map(|key| key.parse().ok()).collect();
+    Ok(config)
 }
 
 #[cfg(test)]

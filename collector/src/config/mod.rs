@@ -4,8 +4,11 @@
 //! error can name the key and the line.
 
 mod file;
+pub mod memory;
+mod traces;
 mod values;
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
@@ -38,6 +41,9 @@ pub struct Config {
     pub storage: retention::Storage,
     pub proof: proof::Settings,
     pub export: Vec<export::Export>,
+    /// Those that the file names, even if it leaves them empty.
+    #[serde(skip)]
+    sections: BTreeSet<memory::Section>,
 }
 
 /// The flags of every command that opens the database.

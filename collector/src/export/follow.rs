@@ -6,6 +6,7 @@ use super::config::Export;
 use super::progress::Progress;
 use super::sinks::Sink;
 use super::window::{self, Next, Window};
+use crate::retention::Timekeeper;
 use crate::search::SearchError;
 use crate::sql;
 use crate::store::{Db, Store};
@@ -13,7 +14,7 @@ use crate::worker::{Attempt, Follower};
 
 /// For a process that rehearses the export's work.
 pub fn follower(store: &Store, export: &Export) -> anyhow::Result<impl Follower> {
-    Windows::new(store, export)
+    Windows::new(store, export, &Timekeeper::default())
 }
 
 pub(super) struct Windows {
@@ -25,11 +26,11 @@ pub(super) struct Windows {
 }
 
 impl Windows {
-    pub fn new(store: &Store, export: &Export) -> anyhow::Result<Self> {
+    pub fn new(store: &Store, export: &Export, timekeeper: &Timekeeper) -> anyhow::Result<Self> {
         Ok(Self {
             store: store.clone(),
             export: export.clone(),
-            sink: Sink::new(export)?,
+            sink: Sink::new(export, timekeeper)?,
             size: AtomicI64::new(window::MAX_RECORDS),
         })
     }

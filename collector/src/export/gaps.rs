@@ -41,12 +41,13 @@ impl Gap {
     pub async fn save(&self, db: &mut Db, export: &str) -> sqlx::Result<()> {
         let extend = sql!(
             "UPDATE export_gaps SET last_record = ?, lost = lost + ?
-             WHERE export = ? AND cause = ? AND noticed_us > ?",
+             WHERE export = ? AND cause = ? AND noticed_us > ? AND noticed_us < ?",
             self.last_record,
             self.lost,
             export,
             self.cause.as_str(),
             self.noticed_us - HOUR_US,
+            self.noticed_us + HOUR_US,
         );
         if db.run(extend).await? == 0 {
             db.run(sql!(

@@ -13,12 +13,15 @@ use crate::store::{Db, Insert, Sql, Store};
 use crate::{random, row, sql};
 
 const LEASE_US: i64 = 15 * SECOND_US;
+/// How far the clocks of collectors on one database may differ.
+const SKEW_US: i64 = 30 * SECOND_US;
 pub(super) const RENEW_EVERY: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub(super) struct Progress {
     pub position: i64,
     pub created_after: i64,
+    holder: Option<String>,
     pub busy_until_us: i64,
     pub sent: i64,
     pub sent_us: Option<i64>,
@@ -46,16 +49,37 @@ impl Progress {
     }
 
     pub async fn read(db: &mut Db, name: &str) -> sqlx::Result<Self> {
+        // A wrong clock may have left times of receipt in the future. The records' own then serve.
+        let now_us = clock::now_us();
+        let received_us = sql!(
+            "CASE WHEN received_us <= ? THEN received_us ELSE
+               (SELECT time_us FROM records WHERE id > position AND time_us <= ? ORDER BY id LIMIT 1)
+             END",
+            now_us + SKEW_US,
+            now_us,
+        );
         db.one(sql!(
             "SELECT e.*, (SELECT last_record FROM chain_head) - position AS behind,
-                    (SELECT received_us FROM batches WHERE first_record > position
+                    (SELECT ? FROM batches WHERE first_record > position
                      ORDER BY first_record LIMIT 1) AS oldest_us,
                     (SELECT CAST(COALESCE(SUM(lost), 0) AS BIGINT) FROM export_gaps
                      WHERE export = name) AS lost
              FROM exports e WHERE name = ?",
+            received_us,
             name,
         ))
         .await
+    }
+
+    /// Whether another collector is sending, or the next attempt is not due. A lease or a pause
+    /// that was set by a clock ahead of ours does not count.
+    pub fn is_busy(&self) -> bool {
+        let now_us = clock::now_us();
+        let set_us = match self.holder {
+            Some(_) => Some(self.busy_until_us - LEASE_US),
+            None => self.error_us.filter(|_| self.failures > 0),
+        };
+        self.busy_until_us > now_us && set_us.is_some_and(|set_us| set_us <= now_us + SKEW_US)
     }
 
     pub fn lag_us(&self) -> i64 {

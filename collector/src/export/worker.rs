@@ -10,9 +10,8 @@ use super::gaps::{Cause, Gap};
 use super::metrics::Metrics;
 use super::progress::{Lease, Progress, RENEW_EVERY};
 use super::sinks::Delivery;
-use super::window::Window;
+use super::window::{Sightings, Window};
 use crate::app::App;
-use crate::clock;
 use crate::outbound::Backoff;
 use crate::worker::{
     Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed, survive,
@@ -30,6 +29,7 @@ pub(super) struct Worker {
     name: String,
     guard: Guard<Windows>,
     metrics: Metrics,
+    sightings: Sightings,
     /// What the receiver has taken beyond this position.
     delivery: (i64, Delivery),
 }
@@ -39,13 +39,14 @@ impl Job for Worker {
         let mut db = self.app.store.read().await?;
         let progress = Progress::read(&mut db, &self.name).await?;
         self.metrics.observe(&self.name, &progress);
-        if progress.busy_until_us > clock::now_us() {
+        if progress.is_busy() {
             return Ok(Step::Idle);
         }
         let Some(viewed) = Viewed::read(&mut db).await?.beyond(progress.position) else {
             return Ok(Step::Idle);
         };
-        let end = Window::due(&mut db, &self.guard.follower.export, viewed).await?;
+        let end =
+            Window::due(&mut db, &self.guard.follower.export, viewed, &mut self.sightings).await?;
         drop(db);
 
         // Even with no record due, a call that was pending may have ended.
@@ -71,9 +72,20 @@ impl Job for Worker {
 
 impl Worker {
     pub async fn new(app: App, export: Export, metrics: Metrics) -> anyhow::Result<Self> {
-        let guard = Guard::new(Windows::new(&app.store, &export)?, &app.store, &app.workers);
+        let guard = Guard::new(
+            Windows::new(&app.store, &export, &app.timekeeper)?,
+            &app.store,
+            &app.workers,
+        );
         Progress::open(&mut app.store.write_each().await?, &export).await?;
-        Ok(Self { app, name: export.name, guard, metrics, delivery: Default::default() })
+        Ok(Self {
+            app,
+            name: export.name,
+            guard,
+            metrics,
+            sightings: Sightings::default(),
+            delivery: Default::default(),
+        })
     }
 
     pub fn start(self) {

@@ -5,21 +5,32 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
-use crate::clock::{self, DAY_US};
+use crate::clock::DAY_US;
 
 /// Devices that owe nothing are forgotten when there are this many.
 const TIDY_AT: usize = 10_000;
 
 pub struct Allowances {
     bytes_a_day: i128,
+    /// Times count from here, so that a clock that is set back takes nobody's allowance.
+    started: Instant,
     /// When each device will have its whole allowance again.
     whole_at_us: Mutex<HashMap<i64, i64>>,
 }
 
 impl Allowances {
     pub fn new(bytes_a_day: u64) -> Self {
-        Self { bytes_a_day: bytes_a_day.into(), whole_at_us: Mutex::default() }
+        Self {
+            bytes_a_day: bytes_a_day.into(),
+            started: Instant::now(),
+            whole_at_us: Mutex::default(),
+        }
+    }
+
+    fn now_us(&self) -> i64 {
+        self.started.elapsed().as_micros() as i64
     }
 
     fn covers(&self, device_id: i64, bytes: usize, now_us: i64) -> bool {
@@ -61,7 +72,10 @@ impl Meter {
     }
 
     pub fn covers(&self, bytes: usize) -> bool {
-        self.0.as_ref().is_none_or(|it| it.allowances.covers(it.device_id, bytes, clock::now_us()))
+        self.0.as_ref().is_none_or(|reading| {
+            let Reading { allowances, device_id, .. } = &**reading;
+            allowances.covers(*device_id, bytes, allowances.now_us())
+        })
     }
 
     pub fn measure(&self, bytes: usize) {
@@ -73,7 +87,7 @@ impl Meter {
 
 impl Drop for Reading {
     fn drop(&mut self) {
-        self.allowances.charge(self.device_id, *self.bytes.get_mut(), clock::now_us());
+        self.allowances.charge(self.device_id, *self.bytes.get_mut(), self.allowances.now_us());
     }
 }
 

@@ -16,7 +16,7 @@ pub enum Appended {
     Stored {
         first_record: i64,
     },
-    /// The log had this batch already, or it was empty.
+    /// The log has or once had this batch, or it was empty.
     Nothing,
 }
 
@@ -39,6 +39,13 @@ impl Head {
     pub async fn lock(db: &mut Db) -> sqlx::Result<Self> {
         db.one(sql!("SELECT last_record, received_us, hash FROM chain_head ?", Sql::for_update()))
             .await
+    }
+
+    /// No later batch gets an earlier time of receipt than this.
+    pub async fn advance_time(db: &mut Db, time_us: i64) -> sqlx::Result<()> {
+        let update =
+            sql!("UPDATE chain_head SET received_us = ? WHERE received_us < ?", time_us, time_us);
+        db.run(update).await.map(drop)
     }
 }
 
@@ -66,7 +73,10 @@ async fn known_keys(db: &mut Db, batches: &[NewBatch]) -> sqlx::Result<HashSet<(
     let wanted = batches.iter().map(|batch| (batch.sender.token_id, batch.key.as_slice()));
     let query = sql!(
         "SELECT token_id, batch_key FROM ? CROSS JOIN batches
+         WHERE token_id = wanted.a AND batch_key = wanted.b
+         UNION ALL SELECT token_id, batch_key FROM ? CROSS JOIN retired_batches
          WHERE token_id = wanted.a AND batch_key = wanted.b",
+        Sql::keyed_bytes(wanted.clone()),
         Sql::keyed_bytes(wanted),
     );
     Ok(db.all(query).await?.into_iter().collect())

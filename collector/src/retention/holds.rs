@@ -9,7 +9,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::clock::{self, DAY_US};
-use crate::log::{Audit, Head, cursor};
+use crate::log::{self, Audit, Head, cursor};
 use crate::proof::{Action, Error, InForce, Signer, Signing};
 use crate::store::{Db, Sql};
 use crate::{people, random, sql, text};
@@ -53,6 +53,14 @@ pub struct Hold {
     pub placed_us: i64,
     /// Keeps the digest from confirming a guess at a name once the hold is released.
     salt: String,
+}
+
+/// A new hold.
+#[derive(Serialize)]
+pub struct Placed {
+    pub id: i64,
+    /// How many it covers so far.
+    pub sessions: i64,
 }
 
 pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Hold>> {
@@ -110,18 +118,25 @@ impl Hold {
         }
     }
 
+    /// How many sessions it covers now. A newer version's kind of hold cannot be counted.
+    pub(super) async fn count_sessions(&self, db: &mut Db) -> sqlx::Result<Option<i64>> {
+        match self.target() {
+            Some(target) => target.count_sessions(db).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     pub(super) fn is_on_one_of(&self, aliases: &[String]) -> bool {
         matches!(self.target(), Some(Target::Person { alias, .. }) if aliases.contains(&alias))
     }
 }
 
-/// Returns the new hold's id.
 pub async fn place(
     signer: &Signer,
     (kind, name): (HoldKind, &str),
     reason: &str,
     actor: &str,
-) -> Result<i64, Error> {
+) -> Result<Placed, Error> {
     let reason = reason.trim();
     if reason.is_empty() || reason.len() > MAX_REASON_BYTES {
         return Err(Error::Refused(format!(
@@ -129,6 +144,8 @@ pub async fn place(
         )));
     }
     let target = Target::find(&mut signer.store.read().await?, kind, name.trim()).await?;
+    let sessions = target.count_sessions(&mut signer.store.read().await?).await?;
+
     let (mut signing, holds) = begin(signer).await?;
     if holds.len() >= MAX_HOLDS {
         return Err(Error::Refused(format!("there can be at most {MAX_HOLDS} holds at a time")));
@@ -145,7 +162,8 @@ pub async fn place(
         hex::encode(random::bytes::<16>()),
     );
     let hold = signing.db.one(insert).await?;
-    finish(signing, Action::HoldPlaced, &hold, actor).await.map(|()| id)
+    finish(signing, Action::HoldPlaced, &hold, actor).await?;
+    Ok(Placed { id, sessions })
 }
 
 pub async fn release(signer: &Signer, id: i64, actor: &str) -> Result<(), Error> {
@@ -211,6 +229,30 @@ impl Target {
                 Error::Refused(format!("a period is two dates or times in order, as in {example}"))
             })?,
         })
+    }
+
+    /// Those of which it holds at least one record.
+    async fn count_sessions(&self, db: &mut Db) -> sqlx::Result<i64> {
+        let covered = match self {
+            Self::Person { alias, devices } => sql!(
+                "(s.person_id = (SELECT person_id FROM aliases WHERE alias = ?) OR s.device_id ?)",
+                alias,
+                Sql::in_ints(devices.iter().copied()),
+            ),
+            Self::Session(id) => sql!("s.external_id = ?", id),
+            Self::Project(name) => sql!("s.project_folded = ?", text::fold(name)),
+            // Nothing is received before it happens, so no earlier record needs a look.
+            Self::Period { from_us, until_us } => sql!(
+                "s.id IN (SELECT session_id FROM records
+                          WHERE id >= ? AND (id < ? OR time_us BETWEEN ? AND ?))",
+                log::first_received_since(*from_us),
+                log::first_received_since(*until_us),
+                *from_us,
+                *until_us - 1,
+            ),
+        };
+        db.value(sql!("SELECT COUNT(*) FROM sessions s WHERE s.external_id <> '' AND ?", covered))
+            .await
     }
 
     /// Dates are UTC, and both are held in full.

@@ -4,7 +4,9 @@
 //! with a signed entry, and takes along whatever was derived from what it removes.
 
 mod erase;
+mod hindrance;
 pub mod holds;
+mod horizon;
 mod mentions;
 mod page;
 mod plan;
@@ -15,29 +17,32 @@ mod run;
 mod scrub;
 mod space;
 mod sweeps;
+mod timekeeper;
 
 use std::time::{Duration, Instant};
 
 use prometheus::{IntCounterVec, IntGauge, Opts};
 
 pub use erase::{ERASED_ACCOUNT, Erasure, erase};
+pub use hindrance::{Hindrance, Obstacle, held_back, hindrances};
+pub use horizon::{await_followers, await_views};
 pub use page::routes;
 pub use policy::{Policy, Rule, Storage, check};
 pub use run::{Report, forecast, run};
 pub use scrub::{Depth, scrub};
+pub use timekeeper::{Reading, Timekeeper};
 
 use crate::app::App;
 use crate::clock::{self, SECOND_US};
-use crate::log::{Head, cursor};
 use crate::metrics::register;
-use crate::store::Store;
-use crate::views;
 use crate::worker::{AtShutdown, Job, Schedule, Step};
 
 /// How long a collector waits for readers to let go of SQLite's WAL before it tries next time.
 const SCRUB_PATIENCE: Duration = Duration::from_secs(15);
 /// A collector reads the whole of a SQLite database at most this often.
 const FULL_SCRUB_EVERY: Duration = Duration::from_secs(6 * 3_600);
+/// A collector that is killed loses no more than this of the time that it has counted.
+const TICK_EVERY: Duration = Duration::from_secs(60);
 
 /// Runs the rules at start and then at intervals, until shutdown.
 pub fn start(app: &App) -> anyhow::Result<()> {
@@ -63,6 +68,13 @@ pub fn start(app: &App) -> anyhow::Result<()> {
         scrubbed: None,
     };
     app.workers.spawn("retention", schedule.at_shutdown(AtShutdown::DropStep), job);
+
+    let (store, timekeeper) = (app.store.clone(), app.timekeeper.clone());
+    let tick = move || {
+        let (store, timekeeper) = (store.clone(), timekeeper.clone());
+        async move { Ok(timekeeper.tick(&store).await.map(|_| Step::Idle)?) }
+    };
+    app.workers.spawn("timekeeper", Schedule::every(TICK_EVERY), tick);
     Ok(())
 }
 
@@ -79,7 +91,7 @@ struct Runs {
 impl Job for Runs {
     async fn step(&mut self) -> anyhow::Result<Step> {
         let config = &self.app.config;
-        let report = run(config, &self.app.store).await?;
+        let report = run(config, &self.app.store, &self.app.timekeeper).await?;
         self.removed.with_label_values(&["content"]).inc_by(report.contents);
         self.removed.with_label_values(&["record"]).inc_by(report.records);
 
@@ -92,7 +104,14 @@ impl Job for Runs {
             self.in_wal = !scrub(config, Depth::Wal, SCRUB_PATIENCE).await?;
         }
 
+        let hindrances =
+            held_back(&mut self.app.store.read().await?, config, &self.app.timekeeper).await?;
+        for hindrance in &hindrances {
+            tracing::warn!(%hindrance, "retention is held back");
+        }
+
         match report {
+            Report { suspect: 0, excess: 0, .. } if !hindrances.is_empty() => {}
             Report { suspect: 0, excess: 0, .. } => self.succeeded.set(clock::now_us() / SECOND_US),
             Report { suspect: 0, excess, .. } => {
                 tracing::warn!(excess, "what must be kept is larger than storage.max_size");
@@ -102,24 +121,5 @@ impl Job for Runs {
             }
         }
         Ok(Step::Idle)
-    }
-}
-
-/// Returns once the views have taken in the whole log. A running collector is left to do that,
-/// because its metrics count what it takes in.
-pub async fn await_views(store: &Store) -> sqlx::Result<()> {
-    const STALLED: Duration = Duration::from_millis(1_500);
-    let end = Head::read(&mut store.read().await?).await?.last_record;
-    let (mut last, mut moved) = (None, Instant::now());
-    loop {
-        let position = cursor::VIEWS.read(&mut store.read().await?).await?;
-        if position >= Some(end) {
-            return Ok(());
-        } else if position != last {
-            (last, moved) = (position, Instant::now());
-        } else if moved.elapsed() > STALLED {
-            return views::catch_up(store).await.map(drop);
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }

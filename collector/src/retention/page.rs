@@ -1,13 +1,15 @@
 //! The page `/retention`, and its forms for holds.
 
 use askama::Template;
-use axum::extract::{Path, State};
-use axum::response::Redirect;
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
-use super::Policy;
-use super::holds::{self, Hold, HoldKind};
+use super::holds::{self, Hold, HoldKind, Placed};
 use super::space::{self, Space};
+use super::{Hindrance, Policy};
 use crate::app::App;
 use crate::auth::{Access, Caller, Role};
 use crate::pages::{self, Page, Shell, show};
@@ -35,7 +37,10 @@ struct RetentionPage {
     policy: Policy,
     /// How many of the policy's rules are from the config. One more may be the default.
     configured: usize,
+    hindrances: Vec<Hindrance>,
     holds: Vec<Hold>,
+    /// The hold that the viewer has just placed.
+    placed: Option<Placed>,
     space: Space,
     oldest_us: Option<i64>,
     last_removal_us: Option<i64>,
@@ -56,7 +61,12 @@ struct Gap {
     last_batch_us: Option<i64>,
 }
 
-async fn page(State(app): State<App>, caller: Caller) -> Page {
+#[derive(Deserialize)]
+struct Arrival {
+    placed: Option<i64>,
+}
+
+async fn page(State(app): State<App>, caller: Caller, Query(arrival): Query<Arrival>) -> Page {
     let tip = async {
         let (mut db, tip) = Signer::open(&app.config, &app.store).await?.snapshot().await?;
         holds::signed(&mut db, &tip.in_force()).await?;
@@ -64,6 +74,15 @@ async fn page(State(app): State<App>, caller: Caller) -> Page {
     };
     let tip = tip.await.map_err(|error| error.to_string());
     let (space, mut db) = (space::measure(&app.config).await?, app.store.read().await?);
+    let hindrances = super::hindrances(&mut db, &app.config, &app.timekeeper).await?;
+
+    let holds = holds::all(&mut db).await?;
+    let mut placed = None;
+    if let Some(hold) = holds.iter().find(|hold| Some(hold.id) == arrival.placed) {
+        placed =
+            hold.count_sessions(&mut db).await?.map(|sessions| Placed { id: hold.id, sessions });
+    }
+
     let oldest = "SELECT time_us FROM records WHERE session_id + 0 IS NOT NULL ORDER BY id LIMIT 1";
     let last_removal =
         "SELECT time_us FROM records WHERE id = (SELECT MAX(entry_id) FROM removals)";
@@ -72,7 +91,9 @@ async fn page(State(app): State<App>, caller: Caller) -> Page {
         admin: caller.role == Role::Admin,
         policy: Policy::of(&app.config),
         configured: app.config.retention.len(),
-        holds: holds::all(&mut db).await?,
+        hindrances,
+        holds,
+        placed,
         space,
         oldest_us: db.optional(sql!(oldest)).await?.map(|(time_us,)| time_us),
         last_removal_us: db.optional(sql!(last_removal)).await?.map(|(time_us,)| time_us),
@@ -107,11 +128,17 @@ struct NewHold {
 async fn place(
     State(app): State<App>,
     caller: Caller,
+    headers: HeaderMap,
     Form(hold): Form<NewHold>,
-) -> Result<Redirect, WebError> {
+) -> Result<Response, WebError> {
     let signer = Signer::open(&app.config, &app.store).await?;
-    holds::place(&signer, (hold.kind, &hold.name), &hold.reason, &caller.name).await?;
-    Ok(Redirect::to(PATH))
+    let placed = holds::place(&signer, (hold.kind, &hold.name), &hold.reason, &caller.name).await?;
+
+    let accept = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    if accept.is_some_and(|accept| accept.contains("application/json")) {
+        return Ok((StatusCode::CREATED, Json(placed)).into_response());
+    }
+    Ok(Redirect::to(&format!("{PATH}?placed={}", placed.id)).into_response())
 }
 
 async fn release(

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use hooktrail_core::words;
 
-use super::Policy;
 use super::holds::{self, Hold};
+use super::{Policy, Reading};
 use crate::filter::Target;
 use crate::log::Kind;
 use crate::proof::links::Batch;
@@ -37,8 +37,8 @@ pub(super) struct Planner<'a> {
     pub cause: Cause,
     pub policy: &'a Policy,
     pub holds: &'a [Hold],
-    pub now_us: i64,
-    /// How far the views have come. Nothing after it may go, or totals would miss it.
+    pub time: Reading,
+    /// Nothing after it may go, or totals, findings or alerts would miss it.
     pub horizon: i64,
 }
 
@@ -154,7 +154,7 @@ impl Planner<'_> {
         if record.id > self.horizon || event.parse::<Action>().is_ok() {
             return Due::Nothing;
         }
-        let age_us = self.now_us.saturating_sub(record.received_us);
+        let age_us = self.time.now_us().saturating_sub(record.received_us);
         let rule = &self.policy.rules[record.rule as usize];
         match (self.cause, record.is_audit()) {
             (Cause::Erasure, _) => Due::Content,
@@ -202,13 +202,20 @@ impl Planner<'_> {
     async fn look(&self, db: &mut Db, condition: Sql, limit: usize) -> Result<Vec<Seen>, Error> {
         let mut cases = Vec::new();
         for (rule, index) in self.policy.rules.iter().zip(0_i64..) {
-            let matches = rule.filter.condition(Target::Records, self.now_us);
+            let matches = rule.filter.condition(Target::Records, self.time.now_us());
             let matches = matches.map_err(|error| Error::Refused(error.to_string()))?;
             cases.push(sql!("WHEN ? THEN ?", matches, index));
         }
+
+        // A time of receipt in the future is a wrong clock's. The next mark tells the real age.
+        let marked_us = sql!(
+            "CASE WHEN b.received_us > ? THEN (SELECT time_us FROM receipt_marks
+                                               WHERE position >= r.id ORDER BY position LIMIT 1) END",
+            self.time.clock_us,
+        );
         let query = sql!(
             "SELECT r.id, r.session_id, r.kind, r.event, CASE ? END AS rule,
-                    ? AS held, COALESCE(b.received_us, 0) AS received_us,
+                    ? AS held, COALESCE(?, b.received_us, 0) AS received_us,
                     COALESCE(r.subject, (SELECT subject FROM links WHERE record_id = r.id))
                       AS subject,
                     (SELECT CAST(LENGTH(body) AS BIGINT) FROM contents WHERE record_id = r.id)
@@ -219,6 +226,7 @@ impl Planner<'_> {
              ORDER BY r.id",
             Sql::join(cases, " "),
             holds::condition(self.holds),
+            marked_us,
             condition,
             limit as i64,
             Batch::of_record(),

@@ -85,7 +85,7 @@ impl Policy {
         }
     }
 
-    /// Each once.
+    /// Each once, shortest first.
     pub(super) fn lifetimes_us(&self) -> Vec<i64> {
         let all = self.rules.iter().flat_map(|rule| [rule.content, rule.facts]).chain([self.audit]);
         let mut all: Vec<i64> = all.filter_map(Lifetime::span).map(Span::as_us).collect();
@@ -94,8 +94,35 @@ impl Policy {
         all
     }
 
+    pub fn rules_outlast_defaults(&self) -> bool {
+        self.rules.iter().any(|rule| rule.content > DEFAULT_CONTENT || rule.facts > DEFAULT_FACTS)
+    }
+
+    pub fn audit_outlasts_default(&self) -> bool {
+        self.audit > DEFAULT_AUDIT
+    }
+
+    /// Of the rule with this index. Without one, it is the lifetime of audit records.
+    pub fn name_of(&self, rule: Option<usize>) -> String {
+        match rule.map(|index| (index + 1, &self.rules[index].filter)) {
+            None => "audit records".to_owned(),
+            Some((_, filter)) if filter.is_empty() => "the rule for everything else".to_owned(),
+            Some((number, filter)) => format!("rule {number} ({filter})"),
+        }
+    }
+
+    /// Reads what [`describe`](Self::describe) wrote.
+    pub fn described(description: &Value) -> Option<Self> {
+        Some(Self {
+            rules: Vec::deserialize(&description["rules"]).ok()?,
+            audit: Lifetime::deserialize(&description["audit"]).ok()?,
+            max_bytes: description["max_bytes"].as_i64(),
+            ..Self::of(&Config::default())
+        })
+    }
+
     /// For the log.
-    pub(super) fn describe(&self) -> Value {
+    pub fn describe(&self) -> Value {
         let rule = |Rule { filter, content, facts }: &Rule| json!({"filter": filter, "content": content.to_string(), "facts": facts.to_string()});
         let rules: Vec<Value> = self.rules.iter().map(rule).collect();
         json!({"rules": rules, "audit": self.audit.to_string(), "max_bytes": self.max_bytes})

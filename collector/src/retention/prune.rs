@@ -1,7 +1,7 @@
 //! Replaces runs of batches of which nothing is left by one signed bridge each, so that the chain
 //! does not grow for ever. Checkpoints and removal entries in a run go too, once nothing needs them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use super::holds;
@@ -13,8 +13,10 @@ use crate::proof::{Action, Error, Removal, Removed, Seal, Tip};
 use crate::sql;
 use crate::store::{Db, Sql};
 
-/// A batch's row is what makes sending it again harmless, so it stays at least this long.
+/// A batch's row makes sending it again harmless, so it stays this long unless room is needed.
 pub(super) const RESEND_WINDOW_US: i64 = 7 * DAY_US;
+/// After that, its key does. A sender repeats only its latest batches, however long it was away.
+const RETIRED_KEYS_PER_SENDER: i64 = 2_000;
 
 /// Pieces of the chain that can become one bridge.
 struct Run {
@@ -24,9 +26,9 @@ struct Run {
     bridges: u64,
 }
 
-/// Prunes batches that were received at least `age_us` ago.
-pub(super) async fn prune(remover: &mut Remover<'_>, age_us: i64) -> Result<(), Error> {
-    let (signer, before_us) = (remover.signer, remover.now_us - age_us);
+/// Prunes batches that were received before `before_us`.
+pub(super) async fn prune(remover: &mut Remover<'_>, before_us: i64) -> Result<(), Error> {
+    let signer = remover.signer;
     let (mut position, mut in_run) = (0, false);
     loop {
         let (mut db, tip) = signer.snapshot().await?;
@@ -162,6 +164,7 @@ async fn replace(remover: &Remover<'_>, runs: &[Run], holds: &str) -> Result<(),
         let within = sql!("BETWEEN ? AND ?", bridge.first_record, bridge.last_record);
         let (db, on) = (&mut signing.db, |statement| sql!(statement, within.clone()));
         db.run(on(RETIRE_DEVICE_TOTALS)).await?;
+        retire_keys(db, within.clone()).await?;
         if db.run(on("DELETE FROM batches WHERE first_record ?")).await? != run.batches
             || db.run(on("DELETE FROM bridges WHERE last_record ?")).await? != run.bridges
         {
@@ -189,6 +192,30 @@ async fn replace(remover: &Remover<'_>, runs: &[Run], holds: &str) -> Result<(),
         .await?;
     }
     signing.commit().await
+}
+
+/// Of the batches whose first records are `within` a run. The collector never repeats its own.
+async fn retire_keys(db: &mut Db, within: Sql) -> sqlx::Result<()> {
+    let retire = sql!(
+        "INSERT INTO retired_batches (token_id, batch_key, first_record)
+         SELECT token_id, batch_key, first_record FROM batches
+         WHERE first_record ? AND token_id + 0 <> 0 ON CONFLICT DO NOTHING RETURNING token_id",
+        within,
+    );
+    let senders: BTreeSet<(i64,)> = db.all(retire).await?.into_iter().collect();
+
+    for (token_id,) in senders {
+        db.run(sql!(
+            "DELETE FROM retired_batches WHERE token_id = ? AND first_record <=
+               (SELECT first_record FROM retired_batches WHERE token_id = ?
+                ORDER BY first_record DESC LIMIT 1 OFFSET ?)",
+            token_id,
+            token_id,
+            RETIRED_KEYS_PER_SENDER,
+        ))
+        .await?;
+    }
+    Ok(())
 }
 
 const RETIRE_DEVICE_TOTALS: &str = "

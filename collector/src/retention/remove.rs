@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
+use super::horizon::Horizon;
 use super::plan::{Cause, Plan, Planner, Unit};
-use super::{Policy, Report, holds};
+use super::{Policy, Reading, Report, holds};
 use crate::log::cursor;
 use crate::proof::links::Batch;
 use crate::proof::{Error, Ranges, Removal, Signer, Signing, Voucher};
@@ -21,7 +22,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
 pub(super) struct Remover<'a> {
     pub signer: &'a Signer,
     pub policy: &'a Policy,
-    pub now_us: i64,
+    pub time: Reading,
     pub voucher: Voucher,
     pub report: Report,
 }
@@ -37,18 +38,26 @@ pub(super) struct Checked {
 }
 
 impl<'a> Remover<'a> {
+    /// For removals that do not go by age.
     pub fn new(signer: &'a Signer, policy: &'a Policy) -> Self {
-        let (now_us, voucher, report) = (clock::now_us(), Voucher::default(), Report::default());
-        Self { signer, policy, now_us, voucher, report }
+        Self::at(Reading::believing(clock::now_us()), signer, policy)
+    }
+
+    pub fn at(time: Reading, signer: &'a Signer, policy: &'a Policy) -> Self {
+        Self { signer, policy, time, voucher: Voucher::default(), report: Report::default() }
     }
 
     pub async fn plan(&mut self, cause: Cause, which: Sql, budget: i64) -> Result<Checked, Error> {
         let (mut db, tip) = self.signer.snapshot().await?;
         let in_force = tip.in_force();
         let holds = holds::signed(&mut db, &in_force).await?;
-        let horizon = cursor::VIEWS.read(&mut db).await?.unwrap_or(0);
+        let horizon = match cause {
+            // A person's erasure does not wait for findings and alerts.
+            Cause::Erasure => cursor::VIEWS.read(&mut db).await?.unwrap_or(0),
+            Cause::Rules | Cause::Size => Horizon::read(&mut db).await?.position,
+        };
         let planner =
-            Planner { cause, policy: self.policy, holds: &holds, now_us: self.now_us, horizon };
+            Planner { cause, policy: self.policy, holds: &holds, time: self.time, horizon };
         let mut plan = planner.plan(&mut db, which, budget).await?;
         let ids: Vec<i64> = plan.units.iter().flat_map(|unit| unit.members.clone()).collect();
         let sound = self.voucher.records(&mut db, &self.signer.trusted, &tip, &ids).await?;
@@ -115,6 +124,18 @@ impl<'a> Remover<'a> {
             gone.contents.into_iter().filter(|id| !whole.contains(id)).collect();
         self.report.contents += contents.len() as u64;
         self.report.records += whole.len() as u64;
+        if checked.cause == Cause::Rules {
+            let emptied: HashSet<i64> = contents.iter().copied().collect();
+            for unit in units {
+                let contents = unit.contents.iter().filter(|id| emptied.contains(id)).count();
+                let records = unit.records.iter().filter(|id| whole.contains(id)).count();
+                self.report.count_for(unit.rule, contents, records);
+            }
+        }
+        if checked.cause == Cause::Size {
+            self.report.for_size += whole.len() as u64;
+        }
+
         if !(contents.is_empty() && whole.is_empty()) {
             let (contents, records) = (Ranges::of(contents), Ranges::of(whole));
             Removal { cause: checked.cause.to_string(), contents, records }

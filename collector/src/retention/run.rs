@@ -4,20 +4,22 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::json;
 
+use super::horizon::Horizon;
 use super::plan::{Cause, Planner};
 use super::remove::Remover;
 use super::sweeps::Sweeps;
-use super::{Policy, holds, prune, space};
+use super::{Policy, Timekeeper, holds, prune, space};
 use crate::config::Config;
-use crate::log::{Audit, Head, cursor};
+use crate::config::memory::Memory;
+use crate::log::{Audit, Head};
 use crate::proof::{Action, Error, Signer};
+use crate::sql;
 use crate::store::{Sql, Store};
-use crate::{clock, sql};
 
 /// How many windows may have to be looked at again after a run that was cut short.
 const WINDOWS_BETWEEN_SAVES: usize = 100;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     /// Records that lost only their content.
     pub contents: u64,
@@ -29,8 +31,49 @@ pub struct Report {
     pub suspect: u64,
     /// By how many bytes the database is over its cap.
     pub excess: i64,
-    /// In a forecast, the first two for each rule by its index, and for audit records.
-    pub by_rule: BTreeMap<Option<usize>, (u64, u64)>,
+    /// For each rule by its index, and for audit records.
+    pub by_rule: BTreeMap<Option<usize>, Tally>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub contents: u64,
+    pub records: u64,
+}
+
+impl Report {
+    pub(super) fn count_for(&mut self, rule: Option<usize>, contents: usize, records: usize) {
+        if contents + records > 0 {
+            let tally = self.by_rule.entry(rule).or_default();
+            tally.contents += contents as u64;
+            tally.records += records as u64;
+        }
+    }
+}
+
+/// Logs what was removed when it is dropped, so that a run that fails or is cut short says so too.
+struct Pass<'a>(Remover<'a>);
+
+impl Drop for Pass<'_> {
+    fn drop(&mut self) {
+        let Remover { policy, report, .. } = &self.0;
+        for (index, Tally { contents, records }) in &report.by_rule {
+            let (content_lifetime, facts_lifetime) = match index.map(|index| &policy.rules[index]) {
+                Some(rule) => (rule.content, rule.facts),
+                None => (policy.audit, policy.audit),
+            };
+            let rule = policy.name_of(*index);
+            tracing::info!(rule, records, contents, %content_lifetime, %facts_lifetime, "retention removed");
+        }
+
+        if report.for_size > 0 {
+            tracing::info!(
+                rule = "storage.max_size",
+                records = report.for_size,
+                "retention removed"
+            );
+        }
+    }
 }
 
 fn between(first: i64, last: i64) -> Sql {
@@ -38,19 +81,25 @@ fn between(first: i64, last: i64) -> Sql {
 }
 
 /// It may be dropped at any point: what it has not committed, the next run does.
-pub async fn run(config: &Config, store: &Store) -> Result<Report, Error> {
+pub async fn run(config: &Config, store: &Store, timekeeper: &Timekeeper) -> Result<Report, Error> {
+    // Another collector may have brought a config since this one started.
+    let memory = Memory::load(&mut store.read().await?).await?;
+    memory.check_lifetimes(config).map_err(|missing| Error::Refused(missing.to_string()))?;
+
+    let time = timekeeper.tick(store).await?;
     let (signer, policy) = (Signer::open(config, store).await?, Policy::of(config));
     record_policy(&signer, &policy).await?;
-    let mut remover = Remover::new(&signer, &policy);
-    let horizon = cursor::VIEWS.read(&mut store.read().await?).await?.unwrap_or(0);
-    let mut sweeps =
-        Sweeps::load(&mut store.read().await?, &policy, remover.now_us, horizon).await?;
+
+    let mut pass = Pass(Remover::at(time, &signer, &policy));
+    let remover = &mut pass.0;
+    let horizon = Horizon::read(&mut store.read().await?).await?.position;
+    let mut sweeps = Sweeps::load(&mut store.read().await?, &policy, time, horizon).await?;
     let mut windows = 0;
     for (mut first, last) in sweeps.pending().0 {
         while first <= last {
             let done = remover.window(Cause::Rules, between(first, last), i64::MAX).await?;
             let reached = done.plan.stopped_at.unwrap_or(last);
-            if may_advance(&remover, horizon).await? {
+            if may_advance(remover, horizon).await? {
                 sweeps.reach(reached);
             }
             (first, windows) = (reached + 1, windows + 1);
@@ -59,18 +108,18 @@ pub async fn run(config: &Config, store: &Store) -> Result<Report, Error> {
             }
         }
     }
-    prune::prune(&mut remover, prune::RESEND_WINDOW_US).await?;
+    prune::prune(remover, time.now_us() - prune::RESEND_WINDOW_US).await?;
     if let Some(max_bytes) = policy.max_bytes {
-        meet_cap(config, &mut remover, &mut sweeps, max_bytes).await?;
+        meet_cap(config, remover, &mut sweeps, max_bytes).await?;
     }
     sweeps.save(store).await?;
-    Ok(remover.report)
+    Ok(remover.report.clone())
 }
 
-/// Not past a record that must be looked at again: a suspect, or one that a rebuild has yet to see.
+/// Not past a record that must be looked at again: a suspect, or one that is unread after all.
 async fn may_advance(remover: &Remover<'_>, horizon: i64) -> sqlx::Result<bool> {
-    let now = cursor::VIEWS.read(&mut remover.signer.store.read().await?).await?;
-    Ok(remover.report.suspect == 0 && now >= Some(horizon))
+    let now = Horizon::read(&mut remover.signer.store.read().await?).await?;
+    Ok(remover.report.suspect == 0 && now.position >= horizon)
 }
 
 /// Removes the oldest records, about half of what seems needed at a time, and measures again.
@@ -83,11 +132,11 @@ async fn meet_cap(
     // The views' copies of a record can be many times its compressed size.
     const FIRST_GUESS: f64 = 16.;
     const SMALLEST_STEP: i64 = 32 << 10;
-    let ((mut first, last), before) = (sweeps.pending_for_cap(), remover.report.records);
+    let (mut first, last) = sweeps.pending_for_cap();
     let excess = async || Ok::<_, Error>((space::measure(config).await?.used - max_bytes).max(0));
     let (mut over, mut freed_per_byte) = (excess().await?, FIRST_GUESS);
     if over > 0 {
-        prune::prune(remover, 0).await?;
+        prune::prune(remover, i64::MAX).await?;
         over = excess().await?;
     }
     while over > 0 && first <= last {
@@ -100,12 +149,11 @@ async fn meet_cap(
                 sweeps.reach_for_cap(first - 1);
             }
         }
-        prune::prune(remover, 0).await?;
+        prune::prune(remover, i64::MAX).await?;
         let was_over = std::mem::replace(&mut over, excess().await?);
         freed_per_byte = (2. * (was_over - over) as f64 / spent as f64).max(2.);
     }
     remover.report.excess = over;
-    remover.report.for_size = remover.report.records - before;
     Ok(())
 }
 
@@ -128,14 +176,19 @@ async fn record_policy(signer: &Signer, policy: &Policy) -> Result<(), Error> {
 }
 
 /// What [`run`] would do by the rules, and how far over its cap the database is now. It only reads.
-pub async fn forecast(config: &Config, store: &Store) -> Result<Report, Error> {
-    let (policy, now_us, mut report) = (Policy::of(config), clock::now_us(), Report::default());
+pub async fn forecast(
+    config: &Config,
+    store: &Store,
+    timekeeper: &Timekeeper,
+) -> Result<Report, Error> {
+    let (policy, mut report) = (Policy::of(config), Report::default());
     let mut db = store.read().await?;
+    let time = timekeeper.read(&mut db).await?;
     let (horizon, holds) = (Head::read(&mut db).await?.last_record, holds::all(&mut db).await?);
-    let planner = Planner { cause: Cause::Rules, policy: &policy, holds: &holds, now_us, horizon };
+    let planner = Planner { cause: Cause::Rules, policy: &policy, holds: &holds, time, horizon };
     // A call that reaches into a later window will be found there again.
     let mut counted_ahead = HashSet::new();
-    for (mut first, last) in Sweeps::load(&mut db, &policy, now_us, horizon).await?.pending().0 {
+    for (mut first, last) in Sweeps::load(&mut db, &policy, time, horizon).await?.pending().0 {
         while first <= last {
             let plan = planner.plan(&mut db, between(first, last), i64::MAX).await?;
             first = plan.stopped_at.unwrap_or(last) + 1;
@@ -144,11 +197,9 @@ pub async fn forecast(config: &Config, store: &Store) -> Result<Report, Error> {
                 if counted_ahead.contains(&unit.first) {
                     continue;
                 }
-                let (contents, records) = (unit.contents.len() as u64, unit.records.len() as u64);
-                let of_rule = report.by_rule.entry(unit.rule).or_default();
-                *of_rule = (of_rule.0 + contents, of_rule.1 + records);
-                report.contents += contents;
-                report.records += records;
+                report.count_for(unit.rule, unit.contents.len(), unit.records.len());
+                report.contents += unit.contents.len() as u64;
+                report.records += unit.records.len() as u64;
                 counted_ahead.extend(unit.records);
             }
             counted_ahead.retain(|id| *id >= first);

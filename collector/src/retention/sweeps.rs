@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::Policy;
+use super::{Policy, Reading};
 use crate::filter::Field;
 use crate::proof::verify::MERGED;
 use crate::proof::{Action, Ranges};
@@ -26,7 +26,7 @@ impl Sweeps {
     pub async fn load(
         db: &mut Db,
         policy: &Policy,
-        now_us: i64,
+        time: Reading,
         horizon: i64,
     ) -> sqlx::Result<Self> {
         let basis = basis(db, policy).await?;
@@ -36,8 +36,7 @@ impl Sweeps {
         let position = |lifetime_us| saved.get(&lifetime_us).copied().unwrap_or(0);
         let mut places = HashMap::from([(CAP, (position(CAP), horizon))]);
         for lifetime_us in policy.lifetimes_us() {
-            let young = sql!("SELECT ?", log::first_received_since(now_us - lifetime_us));
-            let last = horizon.min(db.value::<i64>(young).await? - 1);
+            let last = horizon.min(last_older_than(db, lifetime_us, time).await?);
             places.insert(lifetime_us, (position(lifetime_us), last));
         }
         Ok(Self { basis, places, changed: false })
@@ -82,6 +81,24 @@ impl Sweeps {
         insert.run(&mut db).await?;
         db.commit().await
     }
+}
+
+async fn last_older_than(db: &mut Db, age_us: i64, time: Reading) -> sqlx::Result<i64> {
+    let before_us = time.now_us() - age_us;
+    let query = sql!(
+        "SELECT ?, ?",
+        log::first_received_since(before_us),
+        log::first_received_since(time.clock_us + 1),
+    );
+    let (first_young, first_in_future): (i64, i64) = db.one(query).await?;
+    if first_young < first_in_future {
+        return Ok(first_young - 1);
+    }
+
+    // The rest of the log has a wrong clock's times of receipt, so the marks tell its age.
+    let marked =
+        sql!("SELECT COALESCE(MAX(position), 0) FROM receipt_marks WHERE time_us < ?", before_us);
+    Ok(db.value::<i64>(marked).await?.max(first_young - 1))
 }
 
 async fn basis(db: &mut Db, policy: &Policy) -> sqlx::Result<String> {

@@ -17,6 +17,16 @@ pub async fn remove(db: &mut Db, name: &str) -> sqlx::Result<()> {
     db.run(sql!("DELETE FROM settings WHERE name = ?", name)).await.map(drop)
 }
 
+pub async fn set(db: &mut Db, name: &str, value: &str) -> sqlx::Result<()> {
+    let upsert = sql!(
+        "INSERT INTO settings (name, value) VALUES (?, ?)
+         ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        name,
+        value
+    );
+    db.run(upsert).await.map(drop)
+}
+
 pub async fn get(db: &mut Db, name: &str) -> sqlx::Result<Option<String>> {
     let row = db.optional(sql!("SELECT value FROM settings WHERE name = ?", name)).await?;
     Ok(row.map(|(value,)| value))

@@ -36,7 +36,11 @@ pub(super) async fn run(
     match command {
         Command::Add { kind, name, reason } => {
             let signer = Signer::open(config, store).await?;
-            println!("{}", holds::place(&signer, (kind, &name), &reason, ACTOR).await?);
+            let placed = holds::place(&signer, (kind, &name), &reason, ACTOR).await?;
+
+            // Scripts read the number alone from stdout.
+            println!("{}", placed.id);
+            eprintln!("The hold covers {} so far.", show::counted(placed.sessions, "session"));
         }
         Command::List => {
             for hold in holds::all(&mut store.read().await?).await? {

@@ -54,7 +54,7 @@ pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitC
     }
     let store = &super::open_existing(config).await?;
     let outcome = match command {
-        Command::Retention(command) => retention::run(command, flags, config, store).await,
+        Command::Retention(command) => retention::run(command, config, store).await,
         Command::Hold(command) => hold::run(command, config, store).await,
         Command::Erase(args) => erase::run(args, config, store).await,
         Command::Verify(args) => verify::log(&args, config, store).await,

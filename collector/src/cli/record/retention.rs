@@ -1,4 +1,4 @@
-//! `hooktrail retention run`.
+//! `hooktrail retention`.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -6,10 +6,11 @@ use std::time::Duration;
 use anyhow::ensure;
 
 use super::records;
-use crate::config::{Config, Flags};
+use crate::cli::ACTOR;
+use crate::clock;
+use crate::config::{Config, memory};
 use crate::pages::show;
-use crate::proof::Signer;
-use crate::retention::{self, Depth, Policy, Report};
+use crate::retention::{self, Depth, Policy, Report, Timekeeper};
 use crate::store::Store;
 
 /// How long readers may keep SQLite's WAL from being emptied.
@@ -23,30 +24,45 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Say that this machine's clock is right, after it jumped or the collector was off
+    ConfirmClock,
 }
 
 pub(super) async fn run(
-    Command::Run { dry_run }: Command,
-    flags: &Flags,
+    command: Command,
     config: &Config,
     store: &Store,
 ) -> anyhow::Result<ExitCode> {
-    let policy = Policy::of(config);
-    if dry_run {
-        forecast(&retention::forecast(config, store).await?, &policy);
-        return Ok(ExitCode::SUCCESS);
+    let timekeeper = &Timekeeper::default();
+    match command {
+        Command::Run { dry_run: false } => apply(config, store, timekeeper).await?,
+        Command::Run { dry_run: true } => {
+            forecast(&retention::forecast(config, store, timekeeper).await?, &Policy::of(config));
+            for hindrance in
+                retention::hindrances(&mut store.read().await?, config, timekeeper).await?
+            {
+                println!("{hindrance}");
+            }
+        }
+        Command::ConfirmClock => {
+            let before = timekeeper.confirm(store, ACTOR).await?;
+            let time = clock::rfc3339(before.clock_us);
+            match before.jump_us() {
+                0 => println!("The clock says {time}, and was not in doubt."),
+                _ => println!("Retention now takes it to be {time}, from its next run on."),
+            }
+        }
     }
-    if flags.config.is_none() {
-        let last = Signer::open(config, store).await?.snapshot().await?.1.in_force().policy;
-        ensure!(
-            last.is_empty() || last == policy.digest(),
-            "this database has rules of its own, and the defaults may remove what they keep; \
-             give the collector's --config"
-        );
-    }
-    retention::await_views(store).await?;
-    let report = retention::run(config, store).await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn apply(config: &Config, store: &Store, timekeeper: &Timekeeper) -> anyhow::Result<()> {
+    memory::admit_lifetimes(config, store).await?;
+    retention::await_followers(store).await?;
+    let report = retention::run(config, store, timekeeper).await?;
+
     println!("Removed {}.", amounts(report.contents, report.records));
+    list_by_rule(&report, &Policy::of(config));
     if report.for_size > 0 {
         println!("Of those, {} went for storage.max_size.", records(report.for_size));
     }
@@ -55,7 +71,13 @@ pub(super) async fn run(
         println!("The database is still {excess} over storage.max_size: the rest must be kept.");
     }
     finish(&report, config).await?;
-    Ok(ExitCode::SUCCESS)
+
+    let hindrances = retention::hindrances(&mut store.read().await?, config, timekeeper).await?;
+    for hindrance in &hindrances {
+        println!("{hindrance}");
+    }
+    ensure!(hindrances.iter().all(|hindrance| hindrance.minor), "retention is held back");
+    Ok(())
 }
 
 /// Says what was kept, and sees to it that what was removed has left the files.
@@ -78,14 +100,7 @@ pub(super) async fn finish(report: &Report, config: &Config) -> anyhow::Result<(
 
 fn forecast(report: &Report, policy: &Policy) {
     println!("Would remove {}.", amounts(report.contents, report.records));
-    for (index, (contents, whole)) in &report.by_rule {
-        let name = match index.map(|index| (index + 1, &policy.rules[index].filter)) {
-            None => "audit records".to_owned(),
-            Some((_, filter)) if filter.is_empty() => "the rule for everything else".to_owned(),
-            Some((number, filter)) => format!("rule {number} ({filter})"),
-        };
-        println!("  {name}: {}", amounts(*contents, *whole));
-    }
+    list_by_rule(report, policy);
     if report.held > 0 {
         println!("Holds would keep {}.", records(report.held));
     }
@@ -94,6 +109,12 @@ fn forecast(report: &Report, policy: &Policy) {
         println!(
             "The database is {excess} over storage.max_size; the oldest would go until it fits."
         );
+    }
+}
+
+fn list_by_rule(report: &Report, policy: &Policy) {
+    for (rule, tally) in &report.by_rule {
+        println!("  {}: {}", policy.name_of(*rule), amounts(tally.contents, tally.records));
     }
 }
 

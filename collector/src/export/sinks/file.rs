@@ -6,25 +6,30 @@
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
-use chrono::{NaiveDateTime, TimeDelta, Utc};
+use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 
 use super::{Answer, Failure};
 use crate::export::config::Folder;
+use crate::retention::Timekeeper;
 
 const STAMP: &str = "%Y%m%dT%H%M%S%.6fZ";
 /// More than any line.
 const TAIL_BYTES: u64 = 16 << 20;
+/// How far the clock of a file server may be ahead of ours.
+const SKEW: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
 pub(super) struct Files {
     folder: Folder,
     name: String,
+    timekeeper: Timekeeper,
 }
 
 impl Files {
-    pub fn new(folder: Folder, name: &str) -> Self {
-        Self { folder, name: name.to_owned() }
+    pub fn new(folder: Folder, name: &str, timekeeper: Timekeeper) -> Self {
+        Self { folder, name: name.to_owned(), timekeeper }
     }
 
     pub async fn append(&self, lines: Vec<u8>) -> Result<Answer, Failure> {
@@ -42,9 +47,13 @@ impl Files {
         let mut current = None;
         if let Some(latest) = begun.last() {
             let mut file = open(&self.path(*latest))?;
+
+            // A name that a wrong clock put in the future must not keep the file open for years.
+            let written = DateTime::<Utc>::from(file.metadata()?.modified()?).date_naive();
+            let day = latest.date().min(written);
             let length = drop_torn_line(&mut file)?;
             let fits = length == 0 || length + lines.len() as u64 <= self.folder.max_file_bytes;
-            current = (fits && latest.date() >= now.date()).then_some(file);
+            current = (fits && day >= now.date()).then_some(file);
         }
         let mut file = match current {
             Some(file) => {
@@ -64,6 +73,12 @@ impl Files {
         self.remove_old(&begun)?;
         file.seek(SeekFrom::End(0))?;
         file.write_all(lines)?;
+
+        // Under a clock that is behind, the file would look old once that is put right.
+        let time = self.timekeeper.glance();
+        if time.jump_us() < 0 {
+            redate(&file, system_time(time.trusted_us));
+        }
         file.sync_data()
     }
 
@@ -84,11 +99,26 @@ impl Files {
     }
 
     fn remove_old(&self, finished: &[NaiveDateTime]) -> io::Result<()> {
+        let time = self.timekeeper.glance();
+        let (now, latest) = (system_time(time.now_us()), time.clock_us.max(time.trusted_us));
+
         for path in finished.iter().map(|begun| self.path(*begun)) {
-            let age = fs::metadata(&path).and_then(|file| file.modified()).map(|it| it.elapsed());
-            match age {
-                Ok(Ok(age)) if age > self.folder.keep.0 => fs::remove_file(path)?,
-                _ => break,
+            // A forwarder may have taken it away.
+            let Ok(written) = fs::metadata(&path).and_then(|file| file.modified()) else {
+                continue;
+            };
+
+            if written > system_time(latest) + SKEW {
+                // A clock that was ahead wrote it. Its age counts from now.
+                if let Ok(file) = OpenOptions::new().write(true).open(&path) {
+                    redate(&file, system_time(latest));
+                }
+            } else if now.duration_since(written).is_ok_and(|age| age > self.folder.keep.0) {
+                fs::remove_file(&path)?;
+                let (file, keep) = (path.display(), self.folder.keep);
+                tracing::info!(%file, %keep, "removed an export's old file");
+            } else {
+                break;
             }
         }
         Ok(())
@@ -100,6 +130,17 @@ impl Files {
 
     fn path(&self, begun: NaiveDateTime) -> std::path::PathBuf {
         self.folder.path.join(begun.format(&self.pattern()).to_string())
+    }
+}
+
+fn system_time(time_us: i64) -> SystemTime {
+    DateTime::from_timestamp_micros(time_us).unwrap_or_default().into()
+}
+
+/// Only a file's owner may do this, and the export goes on without it.
+fn redate(file: &File, time: SystemTime) {
+    if let Err(error) = file.set_modified(time) {
+        tracing::warn!(%error, "cannot correct the time of an export's file");
     }
 }
 

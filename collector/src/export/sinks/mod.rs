@@ -14,6 +14,7 @@ use super::entry::Entry;
 use super::turns::Turns;
 use super::window::Window;
 use crate::outbound::Failure;
+use crate::retention::Timekeeper;
 
 pub(super) struct Sink {
     format: Format,
@@ -42,7 +43,7 @@ enum Answer {
 }
 
 impl Sink {
-    pub fn new(export: &Export) -> anyhow::Result<Self> {
+    pub fn new(export: &Export, timekeeper: &Timekeeper) -> anyhow::Result<Self> {
         let receiver = match export.destination.clone() {
             Destination::Otlp { endpoint, traces } => {
                 Receiver::Otlp(otlp::Otlp::new(endpoint, traces))
@@ -50,7 +51,9 @@ impl Sink {
             Destination::Splunk { endpoint, index, sourcetype } => {
                 Receiver::Splunk(splunk::Splunk::new(endpoint, index, sourcetype)?)
             }
-            Destination::File(folder) => Receiver::File(file::Files::new(folder, &export.name)),
+            Destination::File(folder) => {
+                Receiver::File(file::Files::new(folder, &export.name, timekeeper.clone()))
+            }
         };
         Ok(Self { format: export.format, receiver })
     }

@@ -5,6 +5,9 @@
 
 mod calls;
 mod records;
+mod sightings;
+
+use std::time::Instant;
 
 use super::config::{Destination, Export};
 use super::entry::{Body, Entry};
@@ -17,6 +20,7 @@ use crate::store::{Db, Sql};
 use crate::worker::{LogRange, Viewed};
 use crate::{clock, sql};
 use calls::Calls;
+pub(super) use sightings::Sightings;
 
 pub(super) const MAX_RECORDS: i64 = 1_000;
 
@@ -47,10 +51,16 @@ struct Reader<'a> {
 
 impl Window {
     /// The last of these records that has waited out the export's delay.
-    pub async fn due(db: &mut Db, export: &Export, viewed: LogRange) -> sqlx::Result<i64> {
+    pub async fn due(
+        db: &mut Db,
+        export: &Export,
+        viewed: LogRange,
+        sightings: &mut Sightings,
+    ) -> sqlx::Result<i64> {
         let too_new = log::first_received_since(clock::now_us() - export.delay.as_us());
         let old_enough = db.value::<i64>(sql!("SELECT ?", too_new)).await? - 1;
-        Ok(old_enough.clamp(viewed.start, viewed.end))
+        let seen_long_enough = sightings.note(viewed.end, export.delay.0, Instant::now());
+        Ok(old_enough.max(seen_long_enough).clamp(viewed.start, viewed.end))
     }
 
     /// It holds at most `size` of the records that are due.

@@ -16,8 +16,10 @@ async fn erasure_takes_content_and_identity_once_nothing_is_held(engine: Engine)
     other.send(&call("s3", "Bash", "make")).await;
     collector.settle().await;
     assert_eq!(summaries(&collector, "user:zelda").await.len(), 2);
-    let hold =
-        |kind, name| succeeds(&collector, &["hold", "add", kind, name, "--reason", "case 7"]);
+    let hold = |kind, name| {
+        let output = collector.run(&["hold", "add", kind, name, "--reason", "case 7"]);
+        String::from_utf8(output.stdout).unwrap()
+    };
     let erase = ["erase", "Zelda", "--yes"];
     fails(&collector, &erase[..2], "add --yes");
 

@@ -26,8 +26,12 @@ async fn each_kind_of_hold_beats_the_rules_until_it_is_released(engine: Engine) 
     .await;
     let period = "2021-01-01..2021-03-31";
     let holds = [("person", "ANA"), ("session", "s2"), ("project", "vault"), ("period", period)];
-    let hold =
-        |(kind, name)| succeeds(&collector, &["hold", "add", kind, name, "--reason", "case 7"]);
+    let hold = |(kind, name)| {
+        let output = collector.run(&["hold", "add", kind, name, "--reason", "case 7"]);
+        let number = String::from_utf8(output.stdout.clone()).unwrap();
+        assert!(ended(0, output).contains("covers 1 session so far"), "{kind}");
+        number
+    };
     let numbers = holds.map(hold);
     fails(&collector, &["hold", "add", "person", "anna", "--reason", "x"], "no person is known");
     assert_eq!(succeeds(&collector, &["hold", "list"]).matches("case 7").count(), 4);
@@ -88,4 +92,16 @@ async fn the_page_shows_the_state_and_lets_only_admins_hold(engine: Engine) {
         format!("/retention/holds/{}/release", number(&collector, "SELECT id FROM holds").await);
     assert_eq!(post(&collector.admin_token, &release).await, 303);
     assert!(collector.text("/retention").await.contains("Nothing is on hold"));
+
+    for (kind, name, sessions) in [("person", "ana", 1), ("period", "2001-01-01", 0)] {
+        let request = collector.request(Method::POST, "/retention/holds");
+        let request =
+            request.bearer_auth(&collector.admin_token).header("accept", "application/json");
+        let answer = request.form(&[("kind", kind), ("name", name), ("reason", "case 8")]).send();
+        let placed: serde_json::Value = answer.await.unwrap().json().await.unwrap();
+        assert_eq!(placed["sessions"], sessions);
+
+        let page = collector.text(&format!("/retention?placed={}", placed["id"])).await;
+        assert!(page.contains(&format!("covers {sessions} session")), "{page}");
+    }
 }

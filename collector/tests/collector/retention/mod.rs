@@ -1,7 +1,9 @@
 //! Rules, holds, the cap on size and erasure, through the commands and the page.
 
+mod clock;
 mod erasure;
 mod holds;
+mod lost_config;
 mod rules;
 mod space;
 pub mod support;

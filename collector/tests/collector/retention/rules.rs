@@ -1,4 +1,4 @@
-use hooktrail::sql;
+use hooktrail::{retention, sql};
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Database, Engine, eventually, on_both_engines};
 
@@ -11,6 +11,7 @@ on_both_engines!(
     a_call_keeps_its_facts_until_all_of_them_are_due,
     findings_and_alerts_lose_their_text_and_then_go,
     rules_run_by_themselves_and_an_idle_log_stops_growing,
+    nothing_goes_before_findings_and_alerts_have_read_it,
 );
 
 async fn the_first_matching_rule_decides_and_a_dry_run_only_tells(engine: Engine) {
@@ -136,6 +137,37 @@ async fn rules_run_by_themselves_and_an_idle_log_stops_growing(engine: Engine) {
     assert_eq!(collector.metric("hooktrail_retention_removed_total", &[]).await, 2.);
     assert!(collector.terminate().success());
     assert_eq!(number(&collector, end).await, before);
+}
+
+async fn nothing_goes_before_findings_and_alerts_have_read_it(engine: Engine) {
+    let mut collector = Collector::with_config(engine, &alerts::rule("all", "finding", "")).await;
+    collector.device("ana", "laptop").await.send(&call("s1", "Bash", "make")).await;
+    alerts::come_to_rest(&collector).await;
+    age(&collector).await;
+    collector.terminate();
+
+    let config = hooktrail::config::Config::load(&hooktrail::config::Flags {
+        data_dir: Some(collector.database.data_dir().to_owned()),
+        database_url: collector.database.url(),
+        config: None,
+    });
+    let mut config = config.unwrap();
+    config.retention = vec![toml_edit::de::from_str("facts = '1s'").unwrap()];
+    let (store, timekeeper) = (&collector.store, &retention::Timekeeper::default());
+    let place = |follower: &'static str, position: i64| {
+        sql!("UPDATE cursors SET position = ? WHERE follower = ?", position, follower)
+    };
+
+    let end = number(&collector, "SELECT last_record FROM chain_head").await;
+    for follower in ["findings", "alerts"] {
+        change(&collector, place(follower, 0)).await;
+        assert_eq!(retention::run(&config, store, timekeeper).await.unwrap().records, 0);
+        let mut db = store.read().await.unwrap();
+        let hindrances = retention::hindrances(&mut db, &config, timekeeper).await.unwrap();
+        assert!(hindrances[0].to_string().contains(&format!("until the {follower} have")));
+        change(&collector, place(follower, end)).await;
+    }
+    assert_eq!(retention::run(&config, store, timekeeper).await.unwrap().records, 2);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use hooktrail::sql;
-use hooktrail_tests::{Collector, Engine, on_both_engines};
+use hooktrail_tests::{Collector, Device, Engine, on_both_engines};
 
 use super::support::*;
 
@@ -14,12 +14,18 @@ fn noise(bytes: usize) -> String {
     hex::encode(noise)
 }
 
+async fn upload(device: &Device, batch: &[u8]) {
+    assert!(device.upload(batch.to_vec()).send().await.unwrap().status().is_success());
+}
+
 async fn the_cap_takes_the_oldest_but_not_what_is_held(engine: Engine) {
     let collector = Collector::start(engine).await;
     let device = collector.device("ana", "laptop").await;
+    let mut batches = Vec::new();
     for session in (0..30).map(|number| format!("s{number}")) {
         let calls: Vec<_> = (0..10).flat_map(|_| call(&session, "Bash", &noise(8_000))).collect();
-        device.send(&calls).await;
+        batches.push(device.batch(&calls));
+        upload(&device, batches.last().unwrap()).await;
         succeeds(&collector, &["checkpoint", "create"]);
     }
     succeeds(&collector, &["hold", "add", "session", "s0", "--reason", "case 7"]);
@@ -34,6 +40,12 @@ async fn the_cap_takes_the_oldest_but_not_what_is_held(engine: Engine) {
     }
     assert!(succeeds(&collector, &["retention", "run"]).contains("Removed 0 records"));
     assert_eq!(number(&collector, "SELECT COUNT(*) FROM bridges").await, 1);
+
+    // Its row in the chain has gone too, behind the bridge.
+    upload(&device, &batches[1]).await;
+    collector.settle().await;
+    assert!(summaries(&collector, "session:s1").await.is_empty());
+
     succeeds(&collector, &["verify"]);
     succeeds(&collector, &["rebuild"]);
     assert_eq!(number(&collector, "SELECT received FROM device_totals").await, 600);
