@@ -11,13 +11,13 @@ use super::triggers::{self, Hit, silent};
 use super::{On, Rule};
 use crate::app::App;
 use crate::log::Head;
-use crate::log::cursor::Cursor;
+use crate::log::cursor::{self, Cursor};
 use crate::store::{Db, Insert, Sql, Store, settings};
 use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed};
 use crate::{clock, findings, row, sql};
 
 /// Whoever sets or judges timers locks it, so two collectors raise one alert.
-pub(super) const CURSOR: Cursor = Cursor("alerts");
+pub(super) const CURSOR: Cursor = cursor::ALERTS;
 const REST: Duration = Duration::from_millis(250);
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 const SINCE_SETTING: &str = "alert_since:";

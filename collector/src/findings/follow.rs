@@ -9,13 +9,13 @@ use super::{FindingKind, Settings, Sign, signs};
 use crate::alerts::triage::{List, Mutes};
 use crate::app::App;
 use crate::filter::Target;
-use crate::log::cursor::Cursor;
+use crate::log::cursor::{self, Cursor};
 use crate::log::{self, Entry};
 use crate::store::{Db, Insert, Sql, Store};
-use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Viewed};
+use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Viewed, set_aside};
 use crate::{clock, row, sql};
 
-pub const CURSOR: Cursor = Cursor("findings");
+pub const CURSOR: Cursor = cursor::FINDINGS;
 const REST: Duration = Duration::from_millis(250);
 /// So many calls' inputs are in memory at once.
 const INPUTS_AT_ONCE: i64 = 500;
@@ -102,6 +102,9 @@ async fn take_in(store: &Store, settings: &Settings, attempt: &Attempt) -> anyho
     if let Some(mut db) = attempt.claim(store, &CURSOR).await? {
         rows.run(&mut db).await?;
         servers.run(&mut db).await?;
+        if attempt.retry {
+            set_aside::hand_on(&mut db, cursor::ALERTS.0, range.end).await?;
+        }
         attempt.commit(db).await?;
     }
     Ok(())

@@ -10,6 +10,8 @@ pub struct Cursor<'a>(pub &'a str);
 
 /// The views' own cursor. Whoever changes a view locks it first.
 pub const VIEWS: Cursor = Cursor("views");
+pub const FINDINGS: Cursor = Cursor("findings");
+pub const ALERTS: Cursor = Cursor("alerts");
 
 impl Cursor<'_> {
     /// The last record dealt with, if the follower exists.

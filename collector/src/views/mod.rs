@@ -25,7 +25,9 @@ use crate::app::App;
 use crate::log::{Head, cursor};
 use crate::sql;
 use crate::store::{Db, Store};
-use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Wake};
+use crate::worker::{
+    Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Wake, set_aside,
+};
 
 /// What retention or an erasure is removing, for whoever keeps something derived from it.
 #[derive(Debug, Default)]
@@ -97,6 +99,7 @@ impl Follower for Views {
             if !reached || !attempt.take_back(&mut db).await? {
                 return Ok(None);
             }
+            set_aside::hand_on(&mut db, cursor::FINDINGS.0, attempt.range.end).await?;
             round::make_up(&mut db, attempt.range.end).await?
         } else {
             round::advance(&mut db, attempt.range).await?

@@ -185,7 +185,11 @@ impl<F: Follower> Guard<F> {
 
         match verdict {
             Verdict::Passed => Ok(None),
-            Verdict::Failed(cause) => Ok(Some(cause)),
+            Verdict::Failed(cause) => {
+                let (follower, range) = (&attempt.follower, attempt.range);
+                tracing::warn!(follower, ?range, %cause, "looking for a record that fails its analysis");
+                Ok(Some(cause))
+            }
             Verdict::Interrupted => bail!("a rehearsal was cut short by the database or a signal"),
             Verdict::NotStarted => {
                 match isolation::run(&self.follower, &attempt, &self.store, &self.workers).await {

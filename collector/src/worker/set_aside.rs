@@ -15,6 +15,8 @@ words! {
         Stall = "stall",
         /// The process died, of a fault or for lack of memory.
         Crash = "crash",
+        /// An earlier follower has only now taken it in, so this one is to look at it again.
+        Late = "late",
     }
 }
 
@@ -71,6 +73,21 @@ pub async fn ids(db: &mut Db, follower: &str) -> sqlx::Result<HashSet<i64>> {
 pub async fn retry_all(db: &mut Db) -> sqlx::Result<i64> {
     db.run(sql!("UPDATE set_aside SET retry = TRUE")).await?;
     db.value(sql!("SELECT COUNT(DISTINCT record_id) FROM set_aside")).await
+}
+
+/// Asks the follower with this cursor to look at the record again, if it has gone past it.
+pub async fn hand_on(db: &mut Db, follower: &str, record_id: i64) -> sqlx::Result<()> {
+    let upsert = sql!(
+        "INSERT INTO set_aside (record_id, follower, cause, noticed_us, retry)
+         SELECT ?, follower, ?, ?, TRUE FROM cursors WHERE follower = ? AND position >= ?
+         ON CONFLICT (record_id, follower) DO UPDATE SET retry = TRUE",
+        record_id,
+        Cause::Late.as_str(),
+        clock::now_us(),
+        follower,
+        record_id,
+    );
+    db.run(upsert).await.map(drop)
 }
 
 pub(super) async fn next_retry(

@@ -196,9 +196,10 @@ async fn a_stall_that_cannot_be_stopped_ends_with_a_restart_of_the_collectors_ow
     collector.restart().await;
     let device = collector.device("ana", "laptop").await;
     collector.settle().await;
-    device.send(&[fault("views", "spin"), risky("after")]).await;
+    device.send(&[fault("views", "spin")]).await;
 
     assert_eq!(set_aside(&collector, 1).await, ["views-spin views stall"]);
+    device.send(&[risky("after")]).await;
     await_items(&collector, "findings", 1).await;
     assert!(collector.terminate().success());
 }
