@@ -3,6 +3,7 @@
 mod claude_code;
 mod codex;
 mod faults;
+mod owners;
 mod prometheus;
 mod releases;
 mod secrets;

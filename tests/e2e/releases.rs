@@ -12,7 +12,7 @@ use hooktrail_tests::{
 };
 use serde_json::{Value, json};
 
-on_both_engines!(every_releases_database_opens_whole);
+on_both_engines!(every_releases_database_opens_whole, pooled_namesakes_are_parted_by_the_upgrade);
 
 fn releases() -> Vec<PathBuf> {
     let entries = fs::read_dir(path("releases")).unwrap().map(|entry| entry.unwrap().path());
@@ -60,15 +60,48 @@ async fn assert_lists_as_they_were(collector: &Collector, release: &Path) {
     }
 }
 
+/// A config that removes nothing, and trusts the key of the checkpoint.
+fn keeping_all(checkpoint: &Path) -> String {
+    let seal: Value = serde_json::from_slice(&fs::read(checkpoint).unwrap()).unwrap();
+    format!(
+        "[proof]\ntrusted_keys = [{}]\n[storage]\naudit = 'forever'
+         [[retention]]\ncontent = 'forever'",
+        seal["public_key"]
+    )
+}
+
+/// In this database 0.1.0 gave `alex` the hosts `first` and `second` by their account, `tied` and
+/// `tied-vm` by a tied token, `build` by a merge, and a session with no shim. `alone` is of `bo`,
+/// and one more machine was erased. Each has one session, and a hold is on `alex`.
+async fn pooled_namesakes_are_parted_by_the_upgrade(engine: Engine) {
+    let release = path("releases/0.1.0/pooled");
+    let config = keeping_all(&release.join("checkpoint.json"));
+    let collector = Collector::on(Arc::new(restore(engine, &release)), &config, &[]).await;
+    let run = |line: &str| succeed(&mut collector.command(&Vec::from_iter(line.split(' '))));
+    let member = run("token create --role member --person alex");
+    let read = async || {
+        let request = collector.request(reqwest::Method::GET, "/api/v1/sessions");
+        let response = request.bearer_auth(member.trim()).send().await.unwrap();
+        let page: Value = response.json().await.unwrap();
+        let sessions = page["items"].as_array().unwrap().iter();
+        sessions.map(|session| session["session_id"].clone()).collect::<Value>()
+    };
+
+    assert_eq!(read().await, json!(["build", "tied-vm", "tied"]));
+    assert_eq!(collector.items("sessions", "user:alex").await.len(), 6);
+    assert_eq!(collector.items("sessions", "user:root@build").await.len(), 6);
+    run("verify");
+
+    assert!(run("device accept --all").contains("Names accepted: 1."));
+    run("person unmerge root@build");
+    assert_eq!(read().await, json!(["tied-vm", "tied"]));
+    run("verify");
+}
+
 async fn every_releases_database_opens_whole(engine: Engine) {
     for release in releases() {
         let checkpoint = release.join("checkpoint.json");
-        let seal: Value = serde_json::from_slice(&fs::read(&checkpoint).unwrap()).unwrap();
-        let config = format!(
-            "[proof]\ntrusted_keys = [{}]\n[storage]\naudit = 'forever'
-             [[retention]]\ncontent = 'forever'",
-            seal["public_key"]
-        );
+        let config = keeping_all(&checkpoint);
         let collector = Collector::on(Arc::new(restore(engine, &release)), &config, &[]).await;
         assert_lists_as_they_were(&collector, &release).await;
         assert!(!collector.items("findings", "").await.is_empty());

@@ -11,6 +11,7 @@ use hooktrail::log::{Head, cursor};
 use hooktrail::store::{Engine, Store};
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use crate::{Database, Device, eventually};
@@ -102,7 +103,11 @@ impl Collector {
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
+    /// A machine of a managed fleet, which belongs to `user`. The enroll token stays managed.
     pub async fn device(&self, user: &str, host: &str) -> Device {
+        let digest = Sha256::digest(&self.enroll_token).to_vec();
+        let manage = hooktrail::sql!("UPDATE tokens SET managed = TRUE WHERE digest = ?", digest);
+        self.store.write_each().await.unwrap().run(manage).await.unwrap();
         Device::enroll(&self.http, &self.url, &self.enroll_token, user, host).await
     }
 

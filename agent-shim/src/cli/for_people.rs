@@ -47,6 +47,11 @@ pub fn run(command: &str, arguments: &[OsString]) -> anyhow::Result<()> {
             }
             ship::flush(&state, timeout)
         }
+        "claim" => {
+            let secret = parser.value().ok().context("give the code from your account page")?;
+            no_options(parser)?;
+            ship::claim(&State::of_user()?, &secret.to_string_lossy())
+        }
         "doctor" => no_options(parser).and_then(|()| doctor::run(&State::of_user()?)),
         "redact" => no_options(parser).and_then(|()| preview::run(&State::of_user()?)),
         _ => bail!("no such command; see `hooktrail-shim --help`"),

@@ -105,6 +105,7 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
         }
     }
     let device = device.filter(|device| device.fits(&setup));
+    let earlier_token = device.as_ref().map(|device| device.token.clone());
     if options.dry_run {
         if device.is_none() {
             say!("Would enrol with {}.", setup.connection.url);
@@ -117,7 +118,13 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
     std::fs::create_dir_all(state.home())
         .and_then(|()| files::probe(&state.receipt_path()))
         .with_context(|| format!("cannot write {}", state.folder().display()))?;
-    let device = ensure_enrolled(&state, device, setup, token.as_deref())?;
+    let mut device = ensure_enrolled(&state, device, setup.clone(), token.as_deref())?;
+    if let Some(token) = &options.token
+        && earlier_token.as_ref() == Some(&device.token)
+        && !ship::serves_token(&state, &device, token)?
+    {
+        device = ensure_enrolled(&state, None, setup, Some(token))?;
+    }
     files::save_json(&state.receipt_path(), &receipt)?;
     apply(&steps, false)?;
     warn_of_obstacles(&state, &steps);

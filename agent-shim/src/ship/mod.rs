@@ -1,5 +1,6 @@
 //! Moves records from the spool to the collector: in the background, or for `flush`.
 
+mod claim;
 mod client;
 mod draft;
 mod enrollment;
@@ -12,6 +13,7 @@ mod session;
 mod shipper;
 mod uplink;
 
+pub use claim::{claim, serves_token};
 pub use client::{Failure, certificates};
 pub use enrollment::{enroll, parked_notice};
 pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush, include_parked};

@@ -8,7 +8,7 @@ use super::client::{Client, Denial, Failure};
 use super::enrollment::{SHIM_VERSION, current_device, successor};
 use super::ledger::Ledger;
 use crate::spool::{Batch, DropReason};
-use crate::state::{Device, State};
+use crate::state::{Device, Managed, State};
 use crate::{install, random};
 
 /// How long a command waits for the current policy, when it has a stored one to go on.
@@ -137,6 +137,8 @@ impl Uplink {
         for status in &mut agents {
             status.version = ledger.agent_version(&status.agent).or(status.version.take());
         }
+        let managed = Managed::load().ok().flatten();
+        let managed = managed.filter(|config| config.setup.connection == device.setup.connection);
         Ok(CheckIn {
             v: wire::VERSION,
             shim_version: SHIM_VERSION.to_owned(),
@@ -145,6 +147,7 @@ impl Uplink {
             backlog_records: backlog.records,
             backlog_bytes: backlog.bytes,
             settled_seq: ledger.settled_seq(&spool)?.saturating_sub(device.first_seq),
+            managed_token: managed.map(|config| config.enroll_token),
         })
     }
 }

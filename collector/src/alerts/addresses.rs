@@ -10,6 +10,8 @@ use super::context::Context;
 use super::{Channel, triage};
 use crate::app::App;
 use crate::auth::{Caller, Role};
+use crate::identity::merges::{Addresses, Parted};
+use crate::identity::people;
 use crate::log::Audit;
 use crate::pages::{self, Link, Page, Shell, show};
 use crate::server::{Form, WebError};
@@ -25,7 +27,12 @@ pub(super) async fn of(
     channel: &Channel,
     whose: &Context,
 ) -> sqlx::Result<Option<String>> {
-    let own = stored(db, channel, whose.person_id.unwrap_or(0)).await?;
+    let person_id = whose.person_id.unwrap_or(0);
+    // A name that is only claimed would lead to a namesake's inbox.
+    if people::is_stand_in(db, person_id).await? {
+        return Ok(None);
+    }
+    let own = stored(db, channel, person_id).await?;
     let default = || {
         let address = channel.default_address(whose.user.as_deref()?)?;
         channel.check_address(&address).is_ok().then_some(address)
@@ -42,8 +49,10 @@ async fn stored(db: &mut Db, channel: &Channel, person_id: i64) -> sqlx::Result<
     Ok(db.optional(query).await?.map(|(address,)| address))
 }
 
-/// Where both have an address or a mute, that of `into` stays.
-pub async fn merge_people(db: &mut Db, from: i64, into: i64) -> sqlx::Result<()> {
+/// Where both have an address or a mute, that of `into` stays. Returns the addresses of `from`.
+pub async fn merge_people(db: &mut Db, from: i64, into: i64) -> sqlx::Result<Addresses> {
+    let theirs = sql!("SELECT channel, address FROM alert_addresses WHERE person_id = ?", from);
+    let addresses = db.all(theirs).await?;
     for (table, columns) in
         [("alert_addresses", "channel, address"), ("mutes", "list, name, until_us")]
     {
@@ -58,6 +67,22 @@ pub async fn merge_people(db: &mut Db, from: i64, into: i64) -> sqlx::Result<()>
         ))
         .await?;
         db.run(sql!("DELETE FROM ? WHERE person_id = ?", sql!(table), from)).await?;
+    }
+    Ok(addresses)
+}
+
+/// Hands back the addresses that a merge took along, so that the other's alerts stop going there.
+pub async fn part_people(db: &mut Db, parted: Parted) -> sqlx::Result<()> {
+    for (channel, address) in &parted.addresses {
+        db.run(sql!(
+            "DELETE FROM alert_addresses WHERE person_id = ? AND channel = ? AND address = ?",
+            parted.into_id,
+            channel,
+            address,
+        ))
+        .await?;
+        let insert = "INSERT INTO alert_addresses (person_id, channel, address) VALUES (?, ?, ?)";
+        db.run(sql!(insert, parted.from_id, channel, address)).await?;
     }
     Ok(())
 }

@@ -26,7 +26,7 @@ use std::collections::HashSet;
 use anyhow::{Context, ensure};
 use prometheus::{IntCounterVec, Opts};
 
-pub use addresses::merge_people;
+pub use addresses::{merge_people, part_people};
 pub use channel_state::ChannelState;
 pub use channels::{Channel, Sender};
 pub use follow::Notice;

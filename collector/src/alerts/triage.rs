@@ -14,10 +14,11 @@ use crate::app::App;
 use crate::auth::{Access, Caller};
 use crate::config::Span;
 use crate::findings::FindingKind;
+use crate::identity::people;
 use crate::log::Audit;
 use crate::server::{Form, Routes, WebError};
 use crate::store::Db;
-use crate::{clock, people, sql};
+use crate::{clock, sql};
 
 words! {
     pub enum State {

@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use super::tokens::{self, NewToken};
 use super::{Role, passwords, sign_ins};
+use crate::identity::people;
 use crate::log::Audit;
 use crate::server::WebError;
 use crate::store::{Db, Sql, Store};
-use crate::{people, sql, text};
+use crate::{sql, text};
 
 #[derive(sqlx::FromRow)]
 pub struct Account {

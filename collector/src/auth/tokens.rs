@@ -7,22 +7,25 @@ use sha2::{Digest, Sha256};
 
 use super::{Caller, Role};
 use crate::config::Span;
+use crate::identity::people;
 use crate::log::Audit;
 use crate::server::WebError;
 use crate::store::{Db, Sql, Store};
-use crate::{clock, people, random, sql, text};
+use crate::{clock, random, sql, text};
 
 pub struct NewToken<'a> {
     pub role: Role,
     pub name: &'a str,
     pub device_id: Option<i64>,
     pub person_id: Option<i64>,
+    /// The account names that come with it are people's own.
+    pub managed: bool,
     pub expires_us: Option<i64>,
 }
 
 impl<'a> NewToken<'a> {
     pub fn new(role: Role, name: &'a str) -> Self {
-        Self { role, name, device_id: None, person_id: None, expires_us: None }
+        Self { role, name, device_id: None, person_id: None, managed: false, expires_us: None }
     }
 
     /// Returns the token, which cannot be had again.
@@ -35,6 +38,7 @@ impl<'a> NewToken<'a> {
                 "role": self.role,
                 "token_id": id,
                 "person_id": self.person_id,
+                "managed": self.managed.then_some(true),
                 "expires": self.expires_us.map(clock::rfc3339),
             });
             Audit { action: "token.created", actor, details }.append(db).await?;
@@ -46,13 +50,15 @@ impl<'a> NewToken<'a> {
         let random = hex::encode(random::bytes::<{ TOKEN_HEX_DIGITS / 2 }>());
         let token = format!("{TOKEN_PREFIX}{random}");
         let insert = sql!(
-            "INSERT INTO tokens (digest, role, name, device_id, person_id, created_us, expires_us)
-             VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            "INSERT INTO tokens
+               (digest, role, name, device_id, person_id, managed, created_us, expires_us)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             digest(&token),
             self.role.as_str(),
             self.name,
             self.device_id,
             self.person_id,
+            self.managed,
             clock::now_us(),
             self.expires_us,
         );
@@ -66,6 +72,7 @@ pub struct Order<'a> {
     pub name: Option<&'a str>,
     /// An alias. A person who has enrolled nothing yet is added.
     pub person: Option<&'a str>,
+    pub managed: bool,
     pub expires_in: Option<Span>,
 }
 
@@ -79,7 +86,9 @@ impl Order<'_> {
         let problem = match (self.role, person) {
             (Role::Device, _) => Some("a device gets its token by enrolling"),
             (Role::Member, None) => Some("a member token needs the person whose sessions it reads"),
-            (Role::Ingest | Role::Metrics, Some(_)) => Some("this role is not tied to a person"),
+            (Role::Metrics, Some(_)) => Some("this role is not tied to a person"),
+            (Role::Enroll | Role::Ingest, None) => None,
+            _ if self.managed => Some("only an enroll or ingest token with no person is managed"),
             _ => None,
         };
         if let Some(problem) = problem {
@@ -87,6 +96,7 @@ impl Order<'_> {
         }
         let name = text::name(super::filled(self.name).or(person).unwrap_or(self.role.as_str()));
         let mut token = NewToken::new(self.role, &name);
+        token.managed = self.managed;
         token.expires_us = self.expires_in.map(|span| clock::now_us() + span.as_us());
         let mut db = super::change(store).await?;
         if let Some(alias) = person {
@@ -122,6 +132,7 @@ pub struct Token {
     pub role: String,
     pub name: String,
     pub person: Option<String>,
+    pub managed: bool,
     pub created_us: i64,
     pub expires_us: Option<i64>,
     revoked_us: Option<i64>,
@@ -131,7 +142,7 @@ impl Token {
     /// All but those of devices and accounts, newest first.
     pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Self>> {
         db.all(sql!(
-            "SELECT t.id, t.role, t.name, p.name AS person, created_us, expires_us, revoked_us
+            "SELECT t.id, t.role, t.name, p.name AS person, managed, created_us, expires_us, revoked_us
              FROM tokens t LEFT JOIN people p ON p.id = t.person_id WHERE ? ORDER BY t.id DESC",
             handed_out()
         ))

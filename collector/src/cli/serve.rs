@@ -11,6 +11,7 @@ use crate::app::App;
 use crate::auth::Role;
 use crate::auth::tokens::NewToken;
 use crate::config::{Config, Flags, Listen, PublicUrl};
+use crate::identity::owners::FIRST_ENROLL_TOKEN;
 use crate::log::Head;
 use crate::server::Server;
 use crate::store::{Store, settings};
@@ -108,7 +109,7 @@ async fn welcome(app: &App) -> sqlx::Result<Option<String>> {
         return Ok(None);
     }
     let admin = NewToken::new(Role::Admin, "first admin").create(&mut db, ACTOR).await?;
-    let enroll = NewToken::new(Role::Enroll, "first enroll").create(&mut db, ACTOR).await?;
+    let enroll = NewToken::new(Role::Enroll, FIRST_ENROLL_TOKEN).create(&mut db, ACTOR).await?;
     db.commit().await?;
     let url = &app.public_url;
     let local = ["http://127.", "http://localhost", "http://[::1]"];

@@ -70,7 +70,9 @@ impl Demo {
 
 async fn new_token(app: &App, role: Role) -> sqlx::Result<String> {
     let mut db = app.store.write().await?;
-    let token = NewToken::new(role, &format!("demo {role}")).create(&mut db, "demo").await?;
+    let name = format!("demo {role}");
+    let token = NewToken { managed: role == Role::Enroll, ..NewToken::new(role, &name) };
+    let token = token.create(&mut db, "demo").await?;
     db.commit().await?;
     Ok(token)
 }

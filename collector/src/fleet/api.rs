@@ -19,7 +19,7 @@ use crate::server::WebError;
 
 const FIELDS: &str = "id user aliases account host os shim_version agents state problems enrolled \
     last_seen expires revoked backlog_records backlog_bytes received dropped unparsed missing \
-    repeated clock_offset_ms";
+    repeated clock_offset_ms owner owner_basis";
 
 pub(super) async fn list(
     State(app): State<App>,
@@ -89,5 +89,7 @@ fn item(device: &Device) -> Value {
         "missing": device.gaps.missing,
         "repeated": device.gaps.repeated,
         "clock_offset_ms": device.clock_offset_us / MILLISECOND_US,
+        "owner": device.owner(),
+        "owner_basis": device.basis,
     })
 }

@@ -9,6 +9,7 @@ use super::query::DeviceQuery;
 use crate::auth::tokens::{self, Standing};
 use crate::auth::{self, Scope};
 use crate::clock::{self, DAY_US, MINUTE_US};
+use crate::identity::owners::Basis;
 use crate::log::Audit;
 use crate::server::WebError;
 use crate::sql;
@@ -45,8 +46,12 @@ words! {
 pub struct Device {
     pub id: i64,
     pub user: String,
+    #[sqlx(try_from = "String")]
+    pub basis: Basis,
     /// Between line feeds.
     aliases: String,
+    /// The aliases of the person that it enrolled as, likewise.
+    filed_as: String,
     pub account: String,
     pub host: String,
     pub os: String,
@@ -84,6 +89,9 @@ impl Device {
             r#"SELECT d.id, p.name AS "user", d.account, d.host, d.os, d.shim_version, d.enrolled_us,
                  COALESCE((SELECT string_agg(alias, ?) FROM aliases WHERE person_id = p.id), '')
                    AS aliases,
+                 COALESCE((SELECT string_agg(alias, ?) FROM aliases WHERE person_id =
+                   (SELECT person_id FROM aliases WHERE alias = d.filed_as)), '') AS filed_as,
+                 d.basis,
                  d.checked_in_us, d.backlog_records, d.backlog_bytes, d.clock_offset_us,
                  d.settled_seq, d.agents AS agents_json, k.expires_us, k.revoked_us, t.last_batch_us,
                  COALESCE(t.received, 0) AS received, COALESCE(t.next_seq, 0) AS next_seq,
@@ -92,6 +100,7 @@ impl Device {
                LEFT JOIN tokens k ON k.device_id = d.id
                LEFT JOIN device_totals t ON t.device_id = d.id
                WHERE ? AND ? ORDER BY d.id DESC LIMIT ?"#,
+            "\n",
             "\n",
             within(scope),
             condition,
@@ -150,6 +159,17 @@ impl Device {
         Self::select(db, scope, can_send(), i64::MAX).await
     }
 
+    pub fn owner(&self) -> Option<&str> {
+        self.basis.is_proof().then_some(&self.user)
+    }
+
+    /// Every name that `user:` finds it by, proven or not.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let own = [self.user.as_str(), &self.account];
+        own.into_iter().chain(self.aliases.lines()).chain(self.filed_as.lines())
+    }
+
+    /// Its owner's.
     pub fn aliases(&self) -> Vec<&str> {
         let mut aliases: Vec<_> = self.aliases.lines().collect();
         aliases.sort_unstable();

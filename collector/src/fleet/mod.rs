@@ -5,7 +5,9 @@ mod api;
 mod devices;
 mod gaps;
 mod losses;
+mod owners;
 mod pages;
+mod people;
 mod query;
 
 use std::time::Duration;
@@ -14,6 +16,7 @@ pub use allowance::{Allowances, Meter};
 pub use devices::{Problem, count_with_hooks_off};
 pub use losses::Losses;
 pub use pages::problem_link;
+pub use people::{join, merge, unmerge};
 
 use crate::app::App;
 use crate::auth::Access;
@@ -25,7 +28,12 @@ pub fn routes() -> Routes {
         .get("/devices", Access::READ, pages::list)
         .get("/devices/{id}", Access::READ, pages::one)
         .post("/devices/{id}/revoke", Access::ADMIN, pages::revoke)
-        .post("/people/merge", Access::ADMIN, pages::merge)
+        .post("/devices/{id}/assign", Access::ADMIN, owners::assign)
+        .post("/devices/{id}/disown", Access::ADMIN, owners::disown)
+        .get("/people", Access::ADMIN, owners::show)
+        .post("/people/accept", Access::ADMIN, owners::accept)
+        .post("/people/merge", Access::ADMIN, owners::merge)
+        .post("/people/unmerge", Access::ADMIN, owners::unmerge)
         .get("/api/v1/devices", Access::READ, api::list)
         .get("/api/v1/devices/{id}", Access::READ, api::one)
 }

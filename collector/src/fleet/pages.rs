@@ -2,15 +2,15 @@
 
 use askama::Template;
 use axum::extract::{Path, Query, State as Shared};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::Redirect;
 use serde::Deserialize;
 
 use super::devices::{Device, Problem, State, hooks_run};
 use crate::app::App;
 use crate::auth::Caller;
+use crate::identity::owners::Basis;
 use crate::pages::{self, Link, Page, Shell, show};
-use crate::people;
-use crate::server::{Form, WebError};
+use crate::server::WebError;
 
 const PATH: &str = "/devices";
 const PAGE: usize = 100;
@@ -26,14 +26,15 @@ struct ListPage {
     in_service: Vec<Device>,
     devices: Vec<Device>,
     next: Option<String>,
-    /// What was sent in the form, and why it was refused.
-    merge: Merge,
-    refusal: Option<String>,
 }
 
 impl ListPage {
     fn in_state(&self, state: State) -> i64 {
         self.in_service.iter().filter(|device| device.state() == state).count() as i64
+    }
+
+    fn unowned(&self) -> i64 {
+        self.in_service.iter().filter(|device| device.owner().is_none()).count() as i64
     }
 
     fn with(&self, problem: Problem) -> i64 {
@@ -53,7 +54,21 @@ struct DevicePage {
     device: Device,
 }
 
-#[derive(Default, Deserialize)]
+impl DevicePage {
+    fn why(&self) -> &'static str {
+        match self.device.basis {
+            Basis::Name => "its account’s name is only a suggestion",
+            Basis::Disowned => "an admin disowned it",
+            Basis::Token => "by a token tied to them",
+            Basis::Managed => "by a managed token",
+            Basis::Claim => "by their own claim",
+            Basis::Admin => "by an admin’s word",
+            Basis::FirstStart => "as the collector’s first machine",
+        }
+    }
+}
+
+#[derive(Deserialize)]
 pub(super) struct Parameters {
     q: Option<String>,
     cursor: Option<i64>,
@@ -84,8 +99,6 @@ async fn load(app: &App, caller: &Caller, parameters: Parameters) -> Result<List
         q,
         mistake,
         devices,
-        merge: Merge::default(),
-        refusal: None,
     })
 }
 
@@ -102,24 +115,4 @@ pub(super) async fn revoke(
     let device = Device::with_id(&mut super::snapshot(&app).await?, caller.scope(), id).await?;
     device.revoke(&app.store, &caller.name).await?;
     Ok(Redirect::to(&format!("{PATH}/{id}")))
-}
-
-#[derive(Default, Deserialize)]
-pub(super) struct Merge {
-    from: String,
-    into: String,
-}
-
-pub(super) async fn merge(
-    Shared(app): Shared<App>,
-    caller: Caller,
-    Form(merge): Form<Merge>,
-) -> Result<Response, WebError> {
-    if let Err(error) = people::merge(&app.store, &merge.from, &merge.into, &caller.name).await {
-        let (status, refusal) = pages::refusal(error)?;
-        let page = ListPage { merge, refusal, ..load(&app, &caller, Parameters::default()).await? };
-        return Ok((status, pages::render(&page)?).into_response());
-    }
-    let theirs = Link::to(PATH).with("q", format!("user:\"{}\"", merge.into.trim()));
-    Ok(Redirect::to(&theirs.to_string()).into_response())
 }

@@ -17,6 +17,7 @@ words! {
     enum Field {
         Device = "device",
         User = "user",
+        Owner = "owner",
         Host = "host",
         Os = "os",
         Shim = "shim",
@@ -102,18 +103,15 @@ impl Test {
         let mut agents = device.agents.iter();
         match field {
             Some(Field::Device) => fits(&device.id.to_string()),
-            Some(Field::User) => device.aliases().into_iter().any(fits),
+            Some(Field::User) => device.names().any(fits),
+            Some(Field::Owner) => device.aliases().into_iter().any(fits),
             Some(Field::Host) => fits(&device.host),
             Some(Field::Os) => fits(&device.os),
             Some(Field::Shim) => fits(&device.shim_version),
             Some(Field::Agent) => agents.any(|it| fits(&it.agent)),
             Some(Field::Version) => agents.any(|it| it.version.as_deref().is_some_and(fits)),
             Some(Field::Hooks) => agents.any(|it| fits(&it.hooks)),
-            _ => {
-                fits(&device.host)
-                    || fits(&device.account)
-                    || device.aliases().into_iter().any(fits)
-            }
+            _ => fits(&device.host) || device.names().any(fits),
         }
     }
 }

@@ -12,9 +12,11 @@ use crate::app::App;
 use crate::auth::tokens::NewToken;
 use crate::auth::{Caller, Role};
 use crate::clock::{self, SECOND_US};
+use crate::identity::ENROLLED;
+use crate::identity::owners::Warrant;
 use crate::log::{Audit, Head};
 use crate::server::WebError;
-use crate::{people, sql, text};
+use crate::{sql, text};
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 const MAX_AGENTS: usize = 16;
@@ -38,15 +40,14 @@ pub(super) async fn enroll(
     let now_us = clock::now_us();
     let mut db = app.store.write().await?;
     Head::lock(&mut db).await?;
-    // A token made for one person enrols only that person's machines, whatever they claim.
-    let person_id = match caller.person_id {
-        Some(id) => id,
-        None => people::find_or_add(&mut db, &people::alias_of_account(&account, &host)).await?,
-    };
+    let warrant = Warrant::of_token(&mut db, caller.token_id).await?;
+    let (owner, filed_as) = warrant.admit(&mut db, &account, &host).await?;
     let insert = sql!(
-        "INSERT INTO devices (person_id, account, host, os, shim_version, enrolled_us)
-         VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
-        person_id,
+        "INSERT INTO devices (person_id, basis, filed_as, account, host, os, shim_version, enrolled_us)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        owner.person_id,
+        owner.basis.as_str(),
+        filed_as,
         &account,
         &host,
         text::name(&request.os),
@@ -61,8 +62,14 @@ pub(super) async fn enroll(
         ..NewToken::new(Role::Device, "device")
     };
     let token = token.create(&mut db, &caller.name).await?;
-    let details = json!({"device_id": device_id, "account": account, "host": host});
-    Audit { action: "device.enrolled", actor: &caller.name, details }.append(&mut db).await?;
+    let details = json!({
+        "device_id": device_id,
+        "account": account,
+        "host": host,
+        "person_id": owner.proven_id(),
+        "basis": owner.basis,
+    });
+    Audit { action: ENROLLED, actor: &caller.name, details }.append(&mut db).await?;
     db.commit().await?;
     Ok(Json(Enrollment { v: wire::VERSION, device_id, token, policy: app.policy.clone() }))
 }
@@ -96,6 +103,9 @@ pub(super) async fn check_in(
         caller.device_id,
     );
     app.store.write_each().await?.run(update).await?;
+    if let (Some(device_id), Some(token)) = (caller.device_id, &report.managed_token) {
+        super::claims::follow_config(&app.store, device_id, token).await?;
+    }
     Ok(Json(CheckInReply {
         v: wire::VERSION,
         time_us: clock::now_us(),
@@ -103,7 +113,7 @@ pub(super) async fn check_in(
     }))
 }
 
-async fn read_json<T: DeserializeOwned>(
+pub(super) async fn read_json<T: DeserializeOwned>(
     app: &App,
     caller: &Caller,
     headers: &HeaderMap,

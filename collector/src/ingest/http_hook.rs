@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 use super::intake::Intake;
 use crate::app::App;
 use crate::auth::Caller;
+use crate::identity::people;
 use crate::log::{Kind, NewBatch};
 use crate::server::WebError;
-use crate::{clock, people, text};
+use crate::{clock, text};
 
 /// Raw events carry whole files.
 const MAX_BODY_BYTES: usize = 32 << 20;

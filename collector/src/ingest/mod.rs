@@ -4,6 +4,7 @@
 
 mod admission;
 mod batches;
+mod claims;
 mod devices;
 mod http_hook;
 mod intake;
@@ -27,6 +28,7 @@ pub fn routes() -> Routes {
     Routes::default()
         .post(wire::ENROLL_PATH, Access::Roles(&[Role::Enroll]), devices::enroll)
         .post(wire::CHECK_IN_PATH, DEVICE, devices::check_in)
+        .post(wire::CLAIM_PATH, DEVICE, claims::claim)
         .post(wire::BATCHES_PATH, DEVICE, batches::receive)
         .post("/api/v1/hooks/{agent}", INGEST, http_hook::receive)
         .post(OTLP_LOGS_PATH, INGEST, otlp::receive)

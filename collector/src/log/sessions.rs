@@ -7,8 +7,9 @@
 use std::collections::HashMap;
 
 use super::{NewBatch, Sender, SessionName};
+use crate::identity::owners::Warrant;
 use crate::store::{Db, Sql};
-use crate::{people, sql, text};
+use crate::{sql, text};
 
 /// The sending device, the agent and its id of the session.
 type Key<S> = (Option<i64>, S, S);
@@ -32,10 +33,10 @@ impl Sessions {
         let wanted = distinct(batches);
         let mut known = load(db, &wanted).await?;
         let mut ids = HashMap::new();
-        for (device_id, name) in wanted {
+        for (sender, name) in wanted {
             let same_id = known.entry(name.external_id.clone()).or_default();
-            let id = find_or_open(db, same_id, device_id, name).await?;
-            ids.insert((device_id, name.agent.clone(), name.external_id.clone()), id);
+            let id = find_or_open(db, same_id, sender, name).await?;
+            ids.insert((sender.device_id, name.agent.clone(), name.external_id.clone()), id);
         }
         Ok(Self(ids))
     }
@@ -46,18 +47,16 @@ impl Sessions {
 }
 
 /// Each session once, in the order of arrival, by a record that names its project if any does.
-fn distinct<'a>(
-    batches: impl Iterator<Item = &'a NewBatch>,
-) -> Vec<(Option<i64>, &'a SessionName)> {
+fn distinct<'a>(batches: impl Iterator<Item = &'a NewBatch>) -> Vec<(Sender, &'a SessionName)> {
     let mut places: HashMap<Key<&str>, usize> = HashMap::new();
-    let mut wanted: Vec<(Option<i64>, &SessionName)> = Vec::new();
+    let mut wanted: Vec<(Sender, &SessionName)> = Vec::new();
     for batch in batches {
         let device_id = batch.sender.device_id;
         for name in batch.records.iter().filter_map(|record| record.session.as_ref()) {
             let key = (device_id, name.agent.as_str(), name.external_id.as_str());
             let place = *places.entry(key).or_insert(wanted.len());
             match wanted.get_mut(place) {
-                None => wanted.push((device_id, name)),
+                None => wanted.push((batch.sender, name)),
                 Some((_, first)) if first.project.is_none() => *first = name,
                 Some(_) => {}
             }
@@ -68,7 +67,7 @@ fn distinct<'a>(
 
 async fn load(
     db: &mut Db,
-    wanted: &[(Option<i64>, &SessionName)],
+    wanted: &[(Sender, &SessionName)],
 ) -> sqlx::Result<HashMap<String, Vec<Known>>> {
     let (nameless, named): (Vec<_>, Vec<_>) =
         wanted.iter().copied().partition(|(_, name)| name.external_id.is_empty());
@@ -82,7 +81,7 @@ async fn load(
     let ids = Sql::in_texts(named.iter().map(|(_, name)| &name.external_id));
     let mut selects = vec![select(sql!("external_id ?", ids))];
     if !nameless.is_empty() {
-        let devices = Sql::in_ints(nameless.iter().filter_map(|(device_id, _)| *device_id));
+        let devices = Sql::in_ints(nameless.iter().filter_map(|(sender, _)| sender.device_id));
         selects.push(select(sql!("external_id = '' AND device_id ?", devices)));
         selects.push(select(sql!("external_id = '' AND device_id IS NULL")));
     }
@@ -96,9 +95,10 @@ async fn load(
 async fn find_or_open(
     db: &mut Db,
     same_id: &mut Vec<Known>,
-    device_id: Option<i64>,
+    sender: Sender,
     name: &SessionName,
 ) -> sqlx::Result<i64> {
+    let device_id = sender.device_id;
     let can_share = !name.external_id.is_empty();
     let find = |fits: &dyn Fn(&Known) -> bool| {
         same_id.iter().position(|known| known.agent == name.agent && fits(known))
@@ -106,7 +106,7 @@ async fn find_or_open(
     let place = find(&|known| known.device_id == device_id)
         .or_else(|| find(&|known| can_share && (known.device_id.is_none() || device_id.is_none())));
     let Some(place) = place else {
-        let opened = open(db, device_id, name).await?;
+        let opened = open(db, sender, name).await?;
         let id = opened.id;
         same_id.push(opened);
         return Ok(id);
@@ -138,13 +138,16 @@ async fn find_or_open(
     Ok(known.id)
 }
 
-async fn open(db: &mut Db, device_id: Option<i64>, name: &SessionName) -> sqlx::Result<Known> {
-    let identity = match (device_id, &name.claimed_user) {
-        (Some(id), _) => sql!("id, person_id, host FROM devices WHERE id = ?", id),
-        (None, Some(user)) => {
-            sql!("NULL, ?, ?", people::find_or_add(db, user).await?, name.claimed_host.as_ref())
+async fn open(db: &mut Db, sender: Sender, name: &SessionName) -> sqlx::Result<Known> {
+    let identity = match sender.device_id {
+        Some(id) => sql!("id, person_id, host FROM devices WHERE id = ?", id),
+        // What belongs to no session is pooled from all senders, so it is nobody's.
+        None if name.external_id.is_empty() => sql!("NULL, NULL, NULL"),
+        None => {
+            let warrant = Warrant::of_token(db, sender.token_id).await?;
+            let person_id = warrant.person(db, name.claimed_user.as_deref()).await?;
+            sql!("NULL, ?, ?", person_id, name.claimed_host.as_ref())
         }
-        (None, None) => sql!("NULL, NULL, ?", name.claimed_host.as_ref()),
     };
     db.one(sql!(
         "INSERT INTO sessions (agent, external_id, project, project_folded, device_id, person_id, host)

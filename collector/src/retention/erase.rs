@@ -10,13 +10,16 @@ use super::plan::{Cause, WINDOW_RECORDS};
 use super::remove::Remover;
 use super::{Policy, Report, holds};
 use crate::config::Config;
+use crate::identity::erasure::{self, Reach};
+use crate::identity::owners::{self, Machine};
+use crate::identity::{self, people};
 use crate::log::Audit;
 use crate::proof::{Action, Error, Signer, Signing};
 use crate::store::{Db, Sql, Store};
-use crate::{auth, clock, people, sql};
+use crate::{auth, clock, sql};
 
-/// What stands in place of an erased name.
-pub const ERASED_ACCOUNT: &str = "erased";
+pub use crate::identity::ERASED_ACCOUNT;
+
 /// A batch that was on its way when the tokens were revoked makes a second round needed.
 const ROUNDS: usize = 3;
 const SESSIONS_AT_ONCE: usize = 50;
@@ -27,13 +30,64 @@ pub struct Erasure {
     pub complete: bool,
 }
 
+/// Whom to erase, with what the admin knows to be theirs besides.
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub devices: &'a [i64],
+    /// The sessions that came with no shim under one of their names.
+    pub unverified: bool,
+}
+
+impl Subject<'_> {
+    /// What an erasure would reach and leave. Nothing is changed.
+    pub async fn reach(&self, store: &Store, actor: &str) -> Result<Reach, Error> {
+        let mut db = auth::change(store).await?;
+        let person_id = self.gather(&mut db, actor).await?;
+        Ok(Reach::of(&mut db, person_id).await?)
+    }
+
+    /// Gives the person what was named as theirs, and tells who they are.
+    async fn gather(&self, db: &mut Db, actor: &str) -> Result<i64, Error> {
+        let person_id = find(db, self.name).await?;
+        for &device_id in self.devices {
+            match Machine::with_id(db, device_id).await?.owner_id() {
+                None => owners::assign(db, device_id, self.name, actor).await?,
+                Some(owner_id) if owner_id == person_id => {}
+                Some(_) => {
+                    return Err(Error::Refused(format!("device {device_id} is somebody else's")));
+                }
+            }
+        }
+        if self.unverified {
+            let sessions = erasure::adopt_sessions(db, person_id).await?;
+            let details = json!({"person_id": person_id, "sessions": sessions});
+            Audit { action: "sessions.assigned", actor, details }.append(db).await?;
+        }
+        Ok(person_id)
+    }
+}
+
+impl From<identity::Error> for Error {
+    fn from(error: identity::Error) -> Self {
+        match error {
+            identity::Error::Refused(reason) => Self::Refused(reason),
+            identity::Error::Storage(error) => error.into(),
+        }
+    }
+}
+
+async fn find(db: &mut Db, name: &str) -> Result<i64, Error> {
+    let id = people::find(db, name.trim()).await?;
+    id.ok_or_else(|| Error::Refused(format!("no person is known as {name:?}")))
+}
+
 struct Person {
     id: i64,
     devices: Vec<i64>,
     names: Names,
 }
 
-pub(super) async fn devices_of(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<i64>> {
+async fn devices_of(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<i64>> {
     ids(db, sql!("SELECT id FROM devices WHERE person_id = ? ORDER BY id", person_id)).await
 }
 
@@ -44,13 +98,18 @@ async fn ids(db: &mut Db, query: Sql) -> sqlx::Result<Vec<i64>> {
 pub async fn erase(
     config: &Config,
     store: &Store,
-    name: &str,
+    subject: &Subject<'_>,
     actor: &str,
 ) -> Result<Erasure, Error> {
     let (signer, policy) = (Signer::open(config, store).await?, Policy::of(config));
-    let person = Person::find(&signer, name.trim()).await?;
+    let mut person = Person::find(&signer, subject.name).await?;
     let actor = if person.names.occur_in(actor) { ERASED_ACCOUNT } else { actor };
-    person.revoke_tokens(store, actor).await?;
+    let mut db = auth::change(store).await?;
+    subject.gather(&mut db, actor).await?;
+    person.devices = devices_of(&mut db, person.id).await?;
+    person.revoke_tokens(&mut db, actor).await?;
+    db.commit().await?;
+
     let mut remover = Remover::new(&signer, &policy);
     for _ in 0..ROUNDS {
         super::await_views(store).await?;
@@ -93,10 +152,8 @@ async fn remove_content(remover: &mut Remover<'_>, ids: &[i64]) -> Result<(), Er
 impl Person {
     async fn find(signer: &Signer, name: &str) -> Result<Self, Error> {
         let (mut db, tip) = signer.snapshot().await?;
-        let id = people::find(&mut db, name).await?;
-        let id = id.ok_or_else(|| Error::Refused(format!("no person is known as {name:?}")))?;
-        let aliases = db.all(sql!("SELECT alias FROM aliases WHERE person_id = ?", id)).await?;
-        let aliases: Vec<String> = aliases.into_iter().map(|(alias,)| alias).collect();
+        let id = find(&mut db, name).await?;
+        let aliases = people::aliases(&mut db, id).await?;
         let holds = holds::signed(&mut db, &tip.in_force()).await?;
         if let Some(hold) = holds.iter().find(|hold| hold.is_on_one_of(&aliases)) {
             let message = format!("nothing was erased: hold {} is on this person", hold.id);
@@ -105,8 +162,7 @@ impl Person {
         Ok(Self { id, devices: devices_of(&mut db, id).await?, names: Names(aliases) })
     }
 
-    async fn revoke_tokens(&self, store: &Store, actor: &str) -> sqlx::Result<()> {
-        let mut db = store.write().await?;
+    async fn revoke_tokens(&self, db: &mut Db, actor: &str) -> sqlx::Result<()> {
         db.run(sql!(
             "UPDATE tokens SET revoked_us = ?
              WHERE revoked_us IS NULL AND (person_id = ? OR device_id ?)",
@@ -116,8 +172,7 @@ impl Person {
         ))
         .await?;
         let details = json!({"person": self.id});
-        Audit { action: "erasure.requested", actor, details }.append(&mut db).await?;
-        db.commit().await
+        Audit { action: "erasure.requested", actor, details }.append(db).await
     }
 
     async fn remove_content(&self, remover: &mut Remover<'_>) -> Result<(), Error> {
@@ -144,30 +199,25 @@ impl Person {
     }
 
     async fn forget(&self, signing: &mut Signing<'_>) -> sqlx::Result<()> {
-        let (db, id, nobody) = (&mut signing.db, self.id, format!("{ERASED_ACCOUNT}-{}", self.id));
+        let (db, id) = (&mut signing.db, self.id);
         auth::forget_person(db, id).await?;
         let devices = devices_of(db, id).await?;
+        let held = holds::all(db).await?;
+        erasure::forget(db, id, |alias| {
+            held.iter().any(|hold| hold.is_on_one_of(&[alias.to_owned()]))
+        })
+        .await?;
+
         // Rules and holds go by the project, so it stays unless it names them, as a home does.
         let projects = sql!("SELECT DISTINCT project FROM sessions WHERE person_id = ?", id);
         let projects = db.all::<(Option<String>,)>(projects).await?.into_iter().flat_map(|it| it.0);
-        for statement in [
-            sql!("DELETE FROM aliases WHERE person_id = ?", id),
-            sql!("UPDATE people SET name = ?, folded = ? WHERE id = ?", &nobody, &nobody, id),
-            sql!(
-                "UPDATE devices SET account = ?, host = '' WHERE person_id = ?",
-                ERASED_ACCOUNT,
-                id
-            ),
-            sql!("UPDATE sessions SET host = NULL WHERE person_id = ?", id),
-            sql!(
-                "UPDATE sessions SET project = NULL, project_folded = NULL
-                 WHERE person_id = ? AND project ?",
-                id,
-                Sql::in_texts(projects.filter(|project| self.names.occur_in(project))),
-            ),
-        ] {
-            db.run(statement).await?;
-        }
+        db.run(sql!(
+            "UPDATE sessions SET project = NULL, project_folded = NULL
+             WHERE person_id = ? AND project ?",
+            id,
+            Sql::in_texts(projects.filter(|project| self.names.occur_in(project))),
+        ))
+        .await?;
         for (table, column) in [("tokens", "name"), ("holds", "placed_by")] {
             let (table, column) = (sql!(table), sql!(column));
             let names = sql!("SELECT DISTINCT ? FROM ?", column.clone(), table.clone());

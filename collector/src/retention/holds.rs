@@ -9,10 +9,11 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::clock::{self, DAY_US};
+use crate::identity::{owners, people};
 use crate::log::{self, Audit, Head, cursor};
 use crate::proof::{Action, Error, InForce, Signer, Signing};
 use crate::store::{Db, Sql};
-use crate::{people, random, sql, text};
+use crate::{random, sql, text};
 
 /// All the holds make one expression, which the engines limit.
 const MAX_HOLDS: usize = 500;
@@ -84,8 +85,8 @@ pub(super) async fn signed(db: &mut Db, in_force: &InForce) -> Result<Vec<Hold>,
 pub(super) fn condition(holds: &[Hold]) -> Sql {
     let each = holds.iter().map(|hold| match hold.target() {
         Some(Target::Person { alias, devices }) => sql!(
-            "(s.person_id = (SELECT person_id FROM aliases WHERE alias = ?) OR r.device_id ?)",
-            alias,
+            "(? OR r.device_id ?)",
+            people::goes_by(sql!("alias = ?", alias)),
             Sql::in_ints(devices),
         ),
         Some(Target::Session(id)) => sql!("s.external_id = ?", id),
@@ -214,7 +215,7 @@ impl Target {
         Ok(match kind {
             HoldKind::Person => {
                 let id = people::find(db, name).await?.ok_or_else(unknown)?;
-                Self::Person { alias: folded, devices: super::erase::devices_of(db, id).await? }
+                Self::Person { alias: folded, devices: owners::machines_going_by(db, id).await? }
             }
             HoldKind::Session => {
                 let query = first("external_id", sql!("external_id IN (?, ?)", name, folded));
@@ -235,8 +236,8 @@ impl Target {
     async fn count_sessions(&self, db: &mut Db) -> sqlx::Result<i64> {
         let covered = match self {
             Self::Person { alias, devices } => sql!(
-                "(s.person_id = (SELECT person_id FROM aliases WHERE alias = ?) OR s.device_id ?)",
-                alias,
+                "(? OR s.device_id ?)",
+                people::goes_by(sql!("alias = ?", alias)),
                 Sql::in_ints(devices.iter().copied()),
             ),
             Self::Session(id) => sql!("s.external_id = ?", id),

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::ERASED_ACCOUNT;
+use crate::identity::{ASSIGNED, ENROLLED};
 use crate::log::{self, Audit};
 use crate::proof::Action;
-use crate::proof::verify::{ENROLLED, MERGED};
 use crate::store::{Db, Store};
 use crate::{sql, text};
 
@@ -66,10 +66,14 @@ impl Mentions {
                 let mut body = log::decode(body).map(|record| record.body).unwrap_or_default();
                 let details = body["details"].take();
                 let by_them = names.occur_anywhere_in(&body["actor"]);
-                let theirs = details["device_id"].as_i64().is_some_and(|id| devices.contains(&id))
-                    || details["person_id"] == person
-                    || (event != ENROLLED && names.occur_anywhere_in(&details));
-                match [ENROLLED, MERGED].into_iter().find(|action| action == event) {
+                let vouches = [ENROLLED, ASSIGNED].into_iter().find(|action| action == event);
+                let their_device =
+                    details["device_id"].as_i64().is_some_and(|id| devices.contains(&id));
+                // What vouches for another's device stays, even if that device was once theirs.
+                let names_them =
+                    details["person_id"] == person || names.occur_anywhere_in(&details);
+                let theirs = their_device || (vouches.is_none() && names_them);
+                match vouches {
                     _ if !theirs && !by_them => {}
                     None => mentions.plain.push(*id),
                     Some(action) => {

@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 
 use prometheus::{IntCounterVec, IntGauge, Opts};
 
-pub use erase::{ERASED_ACCOUNT, Erasure, erase};
+pub use erase::{ERASED_ACCOUNT, Erasure, Subject, erase};
 pub use hindrance::{Hindrance, Obstacle, held_back, hindrances};
 pub use horizon::{await_followers, await_views};
 pub use page::routes;

@@ -10,9 +10,9 @@ use hooktrail_core::words;
 use super::holds::{self, Hold};
 use super::{Policy, Reading};
 use crate::filter::Target;
+use crate::identity::{ASSIGNED, ENROLLED, MERGED};
 use crate::log::Kind;
 use crate::proof::links::Batch;
-use crate::proof::verify::{ENROLLED, MERGED};
 use crate::proof::{Action, Error};
 use crate::sql;
 use crate::store::{Db, Sql};
@@ -159,7 +159,7 @@ impl Planner<'_> {
         match (self.cause, record.is_audit()) {
             (Cause::Erasure, _) => Due::Content,
             // `verify` needs these for as long as their devices and people exist.
-            (_, true) if [ENROLLED, MERGED].contains(&event) => Due::Nothing,
+            (_, true) if [ENROLLED, ASSIGNED, MERGED].contains(&event) => Due::Nothing,
             (Cause::Rules, true) if self.policy.audit.is_over(age_us) => Due::Record,
             (_, true) => Due::Nothing,
             (Cause::Size, _) => Due::Record,

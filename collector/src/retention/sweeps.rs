@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::{Policy, Reading};
 use crate::filter::Field;
-use crate::proof::verify::MERGED;
+use crate::identity::{ASSIGNED, MERGED, UNMERGED};
 use crate::proof::{Action, Ranges};
 use crate::store::{Db, Insert, Sql, Store};
 use crate::{log, row, sql};
@@ -107,10 +107,13 @@ async fn basis(db: &mut Db, policy: &Policy) -> sqlx::Result<String> {
     let query =
         sql!("SELECT COALESCE(MAX(record_id), 0) FROM signed_entries WHERE action ?", freeing);
     let mut last_change: i64 = db.value(query).await?;
-    if policy.rules.iter().any(|rule| rule.filter.uses(Field::User)) {
+
+    // A change of person can bring a record under another rule, or out of a hold on a person.
+    let has_holds: bool = db.value(sql!("SELECT EXISTS (SELECT 1 FROM holds)")).await?;
+    if has_holds || policy.rules.iter().any(|rule| rule.filter.uses(Field::User)) {
         let query = sql!(
-            "SELECT COALESCE(MAX(id), 0) FROM records WHERE kind = 'audit' AND event = ?",
-            MERGED
+            "SELECT COALESCE(MAX(id), 0) FROM records WHERE kind = 'audit' AND event ?",
+            Sql::in_texts([ASSIGNED, MERGED, UNMERGED]),
         );
         last_change = last_change.max(db.value(query).await?);
     }

@@ -23,6 +23,7 @@ pub use tls::Tls;
 
 use crate::app::App;
 use crate::config::{Config, DEFAULT_LISTEN};
+use crate::identity;
 use crate::store::Store;
 use crate::{
     alerts, api, auth, export, findings, fleet, ingest, metrics, pages, proof, retention, views,
@@ -70,6 +71,7 @@ impl Server {
             None => format!("{scheme}://{address}"),
         };
         let store = Store::open(&config.database()?).await?;
+        identity::settle_owners(&store).await?;
         Ok(Self { app: App::new(config, store, public_url).await?, address, listener })
     }
 

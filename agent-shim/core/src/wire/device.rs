@@ -32,6 +32,23 @@ pub struct Enrollment {
     pub policy: Policy,
 }
 
+/// A device says whose it is.
+#[derive(Serialize, Deserialize)]
+pub struct ClaimRequest {
+    pub v: u32,
+    /// A code from the person's account page, a token of theirs, or an enrolment token.
+    pub secret: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ClaimReply {
+    pub v: u32,
+    /// The person whom the secret names, if the device is now theirs.
+    pub owner: Option<String>,
+    /// The device is somebody else's, and stays so.
+    pub taken: bool,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CheckIn {
@@ -44,6 +61,9 @@ pub struct CheckIn {
     pub backlog_bytes: u64,
     /// Every record numbered below this was acknowledged or given up.
     pub settled_seq: u64,
+    /// On a managed machine, the enrolment token of its config, which may say whose it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub managed_token: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,9 @@ mod device;
 mod record;
 
 pub use batch::{Acknowledgement, BatchHeader, DeviceRefusal, TokenFault};
-pub use device::{AgentStatus, CheckIn, CheckInReply, EnrollRequest, Enrollment};
+pub use device::{
+    AgentStatus, CheckIn, CheckInReply, ClaimReply, ClaimRequest, EnrollRequest, Enrollment,
+};
 pub use record::{Dropped, HookRun, Record, RecordKind};
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,8 @@ pub const ENROLL_PATH: &str = "/api/v1/enroll";
 pub const BATCHES_PATH: &str = "/api/v1/batches";
 /// Takes a device token and a [`CheckIn`]; answers a [`CheckInReply`].
 pub const CHECK_IN_PATH: &str = "/api/v1/check-in";
+/// Takes a device token and a [`ClaimRequest`]; answers a [`ClaimReply`].
+pub const CLAIM_PATH: &str = "/api/v1/claim";
 
 /// The sender's clock as a request leaves. It is a header because a batch never changes.
 pub const SENT_AT_HEADER: &str = "hooktrail-sent-at";

@@ -139,6 +139,9 @@ impl Seen {
         if path == wire::BATCHES_PATH {
             return self.store(body);
         }
+        if path == wire::CLAIM_PATH {
+            return json!({"v": 1, "owner": null, "taken": false});
+        }
         let messages =
             if path == wire::ENROLL_PATH { &mut self.enrollments } else { &mut self.check_ins };
         messages.push(serde_json::from_slice(body).unwrap());

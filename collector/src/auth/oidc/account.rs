@@ -9,9 +9,10 @@ use super::{Identity, Settings};
 use crate::auth::Role;
 use crate::auth::accounts::{self, Account};
 use crate::auth::tokens::{self, NewToken};
+use crate::identity::people;
 use crate::log::Audit;
 use crate::store::Db;
-use crate::{people, sql, text};
+use crate::{fleet, sql, text};
 
 const ACTOR: &str = "identity provider";
 
@@ -74,7 +75,7 @@ impl Arrival<'_> {
         if account.person.as_ref() == Some(&own_alias)
             && let Owner::Person { id, alias } = self.owner_of_name(db).await?
         {
-            people::join(db, &own_alias, (id, &alias), ACTOR).await?;
+            fleet::join(db, &own_alias, (id, &alias), ACTOR).await?;
         }
         Ok(account.id)
     }
@@ -131,7 +132,7 @@ impl Arrival<'_> {
             });
         }
 
-        people::join(db, name, (id, alias), ACTOR).await?;
+        fleet::join(db, name, (id, alias), ACTOR).await?;
         Ok(Owner::Person { id, alias: alias.to_owned() })
     }
 

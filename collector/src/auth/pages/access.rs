@@ -39,6 +39,7 @@ struct Draft {
     role: &'static str,
     name: String,
     person: String,
+    managed: bool,
     expires_in: String,
 }
 
@@ -84,6 +85,8 @@ pub(super) struct Fields {
     role: Role,
     name: Option<String>,
     person: Option<String>,
+    #[serde(default)]
+    managed: bool,
     expires_in: Option<String>,
 }
 
@@ -91,7 +94,7 @@ impl Fields {
     fn draft(&self) -> Draft {
         let [name, person, expires_in] =
             [&self.name, &self.person, &self.expires_in].map(|it| it.clone().unwrap_or_default());
-        Draft { role: self.role.as_str(), name, person, expires_in }
+        Draft { role: self.role.as_str(), name, person, managed: self.managed, expires_in }
     }
 }
 
@@ -110,6 +113,7 @@ async fn new_token(app: &App, caller: &Caller, fields: Fields) -> Page {
         role: fields.role,
         name: fields.name.as_deref(),
         person: fields.person.as_deref(),
+        managed: fields.managed,
         expires_in: expires_in.map_err(WebError::bad_request)?,
     };
     let secret = order.place(&app.store, &caller.name).await?;

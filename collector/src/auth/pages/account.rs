@@ -9,9 +9,9 @@ use serde::Deserialize;
 use super::sign_in::signed_out;
 use crate::app::App;
 use crate::auth::accounts::Account;
-use crate::auth::{Address, Caller, Role, passwords, sign_ins};
+use crate::auth::{self, Address, Caller, Role, passwords, sign_ins};
+use crate::identity::{claims, people};
 use crate::pages::{self, Page, Shell, show};
-use crate::people;
 use crate::server::{Form, WebError};
 
 #[derive(Template)]
@@ -21,14 +21,21 @@ struct AccountPage {
     /// A browser that signed in with a token has none.
     account: Option<Account>,
     aliases: Vec<String>,
+    /// A new code for `hooktrail-shim claim`, which is shown once.
+    claim_code: Option<String>,
     refusal: Option<String>,
 }
 
 pub(super) async fn show(State(app): State<App>, caller: Caller) -> Page {
-    draw(&app, &caller, None).await
+    draw(&app, &caller, None, None).await
 }
 
-async fn draw(app: &App, caller: &Caller, refusal: Option<String>) -> Page {
+async fn draw(
+    app: &App,
+    caller: &Caller,
+    claim_code: Option<String>,
+    refusal: Option<String>,
+) -> Page {
     let mut db = app.store.read().await?;
     let account = Account::with_id(&mut db, caller.token_id).await?;
     let aliases = match caller.person_id {
@@ -36,7 +43,16 @@ async fn draw(app: &App, caller: &Caller, refusal: Option<String>) -> Page {
         None => Vec::new(),
     };
     let shell = Shell::new(caller, "/account", "Your account");
-    pages::render(&AccountPage { shell, account, aliases, refusal })
+    pages::render(&AccountPage { shell, account, aliases, claim_code, refusal })
+}
+
+pub(super) async fn new_claim_code(State(app): State<App>, caller: Caller) -> Page {
+    let nobody = || WebError::bad_request("this sign-in belongs to no person");
+    let person_id = caller.person_id.ok_or_else(nobody)?;
+    let mut db = auth::change(&app.store).await?;
+    let code = claims::new_code(&mut db, person_id, &caller.name).await?;
+    db.commit().await?;
+    draw(&app, &caller, Some(code), None).await
 }
 
 #[derive(Deserialize)]
@@ -55,7 +71,7 @@ pub(super) async fn change_password(
         return Ok(signed_out(&app));
     };
     let (status, refusal) = pages::refusal(error)?;
-    Ok((status, draw(&app, &caller, refusal).await?).into_response())
+    Ok((status, draw(&app, &caller, None, refusal).await?).into_response())
 }
 
 async fn set_password(

@@ -17,6 +17,7 @@ pub fn routes() -> Routes {
         .post("/sign-out", Access::Public, sign_in::sign_out)
         .get("/account", Access::READ, account::show)
         .post("/account/password", Access::READ, account::change_password)
+        .post("/account/claim-code", Access::READ, account::new_claim_code)
         .post("/account/sign-out-everywhere", Access::READ, account::sign_out_everywhere)
         .get("/access", Access::ADMIN, access::show)
         .post("/access/tokens", Access::ADMIN, access::create_token)

@@ -1,5 +1,7 @@
 //! Commands about who may use the collector.
 
+mod device;
+mod person;
 mod token;
 mod user;
 
@@ -10,6 +12,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::auth::Role;
 use crate::config::{Config, Flags};
+use crate::identity;
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
@@ -20,6 +23,12 @@ pub(super) enum Command {
     /// Manage the accounts that sign in to the dashboard
     #[command(subcommand)]
     User(user::Command),
+    /// Say whose each machine is
+    #[command(subcommand)]
+    Device(device::Command),
+    /// Merge people, and undo that
+    #[command(subcommand)]
+    Person(person::Command),
 }
 
 pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitCode> {
@@ -30,9 +39,12 @@ pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitC
         | Command::User(user::Command::Add { .. }) => Store::open(&config.database()?).await?,
         _ => super::open_existing(&config).await?,
     };
+    identity::settle_owners(&store).await?;
     let outcome = match command {
         Command::Token(command) => token::run(command, &store).await,
         Command::User(command) => user::run(command, &store).await,
+        Command::Device(command) => device::run(command, &store).await,
+        Command::Person(command) => person::run(command, &store).await,
     };
     store.close().await;
     outcome.map(|()| ExitCode::SUCCESS)

@@ -16,9 +16,12 @@ pub enum Command {
         /// What the token is for [default: its person or role]
         #[arg(long)]
         name: Option<String>,
-        /// Whose sessions a member token reads, or whose machines an enroll token enrols
+        /// Whose sessions a member token reads, or whose work an enroll or ingest token brings
         #[arg(long, value_name = "ALIAS")]
         person: Option<String>,
+        /// For a fleet whose account names you manage: each name stands for its person
+        #[arg(long, conflicts_with = "person")]
+        managed: bool,
         /// How long it works, such as 12h or 90d [default: until it is revoked]
         #[arg(long, value_name = "TIME")]
         expires_in: Option<Span>,
@@ -38,9 +41,14 @@ pub enum Command {
 
 pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
     match command {
-        Command::Create { role, name, person, expires_in } => {
-            let order =
-                Order { role, name: name.as_deref(), person: person.as_deref(), expires_in };
+        Command::Create { role, name, person, managed, expires_in } => {
+            let order = Order {
+                role,
+                name: name.as_deref(),
+                person: person.as_deref(),
+                managed,
+                expires_in,
+            };
             println!("{}", order.place(store, ACTOR).await?);
         }
         Command::List { all } => {
@@ -50,7 +58,8 @@ pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
                 let (state, never) = (token.standing().to_string(), || "never".to_owned());
                 let created = clock::rfc3339(token.created_us);
                 let expires = token.expires_us.map_or_else(never, clock::rfc3339);
-                let person = token.person.unwrap_or_else(|| "-".to_owned());
+                let nobody = if token.managed { "(managed)" } else { "-" };
+                let person = token.person.unwrap_or_else(|| nobody.to_owned());
                 [token.id.to_string(), token.role, state, created, expires, person, token.name]
             });
             super::print_table(

@@ -7,6 +7,7 @@ use crate::filter::syntax::Term;
 use crate::filter::target::Related::{Call, Record, Run};
 use crate::filter::value::Value;
 use crate::filter::{Field, Target};
+use crate::identity::people;
 use crate::store::Sql;
 use crate::views::Source;
 use crate::{log, sql};
@@ -189,13 +190,12 @@ impl Compiler {
     }
 }
 
-/// By name, by any alias, or by the account on the device.
+/// By name, by any alias, or by the account on the device, whether or not the name is proven.
 fn user(name: &Pattern) -> Sql {
     sql!(
-        "((s.person_id IS NOT NULL AND s.person_id IN
-             (SELECT person_id FROM aliases WHERE ? UNION SELECT id FROM people WHERE ?))
-          OR (s.device_id IS NOT NULL AND s.device_id IN (SELECT id FROM devices WHERE ?)))",
-        name.matches_folded(sql!("alias")),
+        "(? OR (s.person_id IS NOT NULL AND s.person_id IN (SELECT id FROM people WHERE ?))
+            OR (s.device_id IS NOT NULL AND s.device_id IN (SELECT id FROM devices WHERE ?)))",
+        people::goes_by(name.matches_folded(sql!("alias"))),
         name.matches_folded(sql!("folded")),
         name.matches("account"),
     )

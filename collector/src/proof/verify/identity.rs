@@ -1,16 +1,13 @@
-//! Checks the table of devices against what the log says of enrolments, merges and erasures.
+//! Checks the table of devices against what the log says of enrolments, owners and erasures.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use super::problems::Problems;
-use crate::retention::ERASED_ACCOUNT;
+use crate::identity::{ASSIGNED, ENROLLED, ERASED_ACCOUNT};
+use crate::sql;
 use crate::store::Db;
-use crate::{people, sql, text};
-
-pub const ENROLLED: &str = "device.enrolled";
-pub const MERGED: &str = "people.merged";
 
 /// The most devices that are read at once.
 const PAGE: i64 = 2_000;
@@ -20,8 +17,15 @@ pub(super) struct Identities {
     /// Each device's account and host, or nothing if two enrolments disagree.
     enrolled: BTreeMap<i64, Option<(String, String)>>,
     erased: BTreeSet<i64>,
-    /// The people that others were merged into.
-    merged: BTreeSet<i64>,
+    owners: BTreeMap<i64, Ownership>,
+}
+
+/// The log's latest word on whose a device is.
+#[derive(Default)]
+struct Ownership {
+    /// 0 for its enrolment.
+    after_record: i64,
+    person_id: Option<i64>,
 }
 
 #[derive(sqlx::FromRow)]
@@ -30,11 +34,8 @@ struct Device {
     person_id: i64,
     account: String,
     host: String,
-    person: Option<String>,
-    /// Its person has an enrolment token of their own, which overrides what a machine claims.
-    by_token: bool,
-    /// Its person can sign in, which may give them an alias without a merge.
-    signs_in: bool,
+    /// Its person is a stand-in, as whom nobody can sign in.
+    is_nobodys: bool,
 }
 
 impl Identities {
@@ -45,9 +46,18 @@ impl Identities {
                 let names = Some((text("account"), text("host")));
                 let known = self.enrolled.entry(id).or_insert(names.clone());
                 known.take_if(|known| Some(&*known) != names.as_ref());
+                self.note_owner(id, details);
             }
-            (MERGED, _) => self.merged.extend(details["into_id"].as_i64()),
+            (ASSIGNED, Some(id)) => self.note_owner(id, details),
             _ => {}
+        }
+    }
+
+    fn note_owner(&mut self, device_id: i64, details: &Value) {
+        let after_record = details["after_record"].as_i64().unwrap_or(0);
+        let latest = self.owners.entry(device_id).or_default();
+        if after_record >= latest.after_record {
+            *latest = Ownership { after_record, person_id: details["person_id"].as_i64() };
         }
     }
 
@@ -60,11 +70,9 @@ impl Identities {
         let mut after = i64::MIN;
         loop {
             let query = sql!(
-                "SELECT d.id, d.person_id, account, host, p.name AS person,
-                        d.person_id IN (SELECT person_id FROM tokens
-                                        WHERE role = 'enroll' AND person_id IS NOT NULL) AS by_token,
-                        d.person_id IN (SELECT person_id FROM tokens
-                                        WHERE person_id IS NOT NULL) AS signs_in
+                "SELECT d.id, d.person_id, account, host, COALESCE(p.stand_in, FALSE)
+                          AND d.person_id NOT IN (SELECT person_id FROM aliases UNION
+                            SELECT person_id FROM tokens WHERE person_id IS NOT NULL) AS is_nobodys
                  FROM devices d LEFT JOIN people p ON p.id = d.person_id
                  WHERE d.id > ? ORDER BY d.id LIMIT ?",
                 after,
@@ -74,7 +82,7 @@ impl Identities {
             let Some(last) = devices.last() else { break };
             after = last.id;
             for device in devices {
-                if let Some(fault) = self.fault(db, &device).await? {
+                if let Some(fault) = self.fault(&device) {
                     problems.other(format!("device {}: {fault}", device.id));
                 }
             }
@@ -83,22 +91,21 @@ impl Identities {
         Ok(())
     }
 
-    async fn fault(&mut self, db: &mut Db, device: &Device) -> sqlx::Result<Option<&'static str>> {
+    fn fault(&mut self, device: &Device) -> Option<&'static str> {
         let (enrolled, names) =
             (self.enrolled.remove(&device.id), (&*device.account, &*device.host));
         if self.erased.contains(&device.id) {
             let named = names != (ERASED_ACCOUNT, "");
-            return Ok(named.then_some("it was erased, and has a name again"));
+            return named.then_some("it was erased, and has a name again");
         }
-        let Some(enrolled) = enrolled else { return Ok(Some("the log has no enrolment of it")) };
+        let Some(enrolled) = enrolled else { return Some("the log has no enrolment of it") };
         if enrolled.is_none_or(|(account, host)| names != (&account, &host)) {
-            return Ok(Some("its account or host is not the one that it enrolled with"));
+            return Some("its account or host is not the one that it enrolled with");
         }
-        let alias = text::fold(&people::alias_of_account(&device.account, &device.host));
-        let explained = device.person.as_ref().is_some_and(|name| text::fold(name) == alias)
-            || device.by_token
-            || self.merged.contains(&device.person_id)
-            || (device.signs_in && people::find(db, &alias).await? == Some(device.person_id));
-        Ok((!explained).then_some("it was given to another person, and no merge says so"))
+        let explained = match self.owners.remove(&device.id).and_then(|owner| owner.person_id) {
+            Some(person_id) => person_id == device.person_id,
+            None => device.is_nobodys,
+        };
+        (!explained).then_some("it was given to another person, and the log does not say so")
     }
 }

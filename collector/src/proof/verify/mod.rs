@@ -19,7 +19,6 @@ use crate::retention::holds;
 use crate::store::{Db, Store, settings};
 use crate::{clock, sql};
 use identity::Identities;
-pub use identity::{ENROLLED, MERGED};
 use problems::Problems;
 pub use problems::Watcher;
 

@@ -1,7 +1,8 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use hooktrail::{auth, people};
+use hooktrail::auth;
+use hooktrail::identity::people;
 use hooktrail_tests::{Collector, Engine, on_both_engines};
 
 use super::browser::{Browser, shown_secret, sign_in_form};

@@ -90,6 +90,7 @@ async fn merging_and_revoking_hold_at_once(engine: Engine) {
     let token = printed(&collector, "token create --role member --person ana");
     let ana = Browser::sign_in(&collector, &[("token", &token)]).await;
     let admin = Browser::sign_in(&collector, &[("token", &collector.admin_token)]).await;
+    printed(&collector, &format!("device accept {}", build.id));
     assert!(!ana.text("/api/v1/events").await.contains("build host"));
 
     for (from, into, status) in

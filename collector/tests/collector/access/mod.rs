@@ -8,6 +8,7 @@ mod forms;
 mod hunting;
 mod mock_provider;
 mod oidc;
+mod owners;
 mod private_ca;
 mod providers;
 mod routes;

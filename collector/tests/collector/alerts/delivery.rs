@@ -195,7 +195,8 @@ async fn a_personal_alert_goes_to_its_own_person(engine: Engine) {
     assert_eq!(hook.requests(1).await[0].json()["data"]["to"], "bo@example.com");
 
     let mut db = collector.store.write().await.unwrap();
-    let mut person = async |name| hooktrail::people::find(&mut db, name).await.unwrap().unwrap();
+    let mut person =
+        async |name| hooktrail::identity::people::find(&mut db, name).await.unwrap().unwrap();
     let (from, into) = (person("ana").await, person("bo").await);
     hooktrail::alerts::merge_people(&mut db, from, into).await.unwrap();
     db.commit().await.unwrap();

@@ -63,7 +63,7 @@ pub async fn post(collector: &Collector, token: &str, path: &str, body: Value) -
 pub async fn member_token(collector: &Collector, user: &str) -> String {
     use hooktrail::auth::{Role, tokens::NewToken};
     let mut db = collector.store.write().await.unwrap();
-    let person_id = hooktrail::people::find(&mut db, user).await.unwrap();
+    let person_id = hooktrail::identity::people::find(&mut db, user).await.unwrap();
     let token = NewToken { person_id, ..NewToken::new(Role::Member, user) };
     let token = token.create(&mut db, "test").await.unwrap();
     db.commit().await.unwrap();

@@ -109,7 +109,7 @@ async fn verify_names_what_was_changed_removed_added_or_reordered(engine: Engine
                          (SELECT account, person_id FROM saved_devices s WHERE s.id = devices.id)";
         change(&collector, sql!(restore)).await;
     }
-    hooktrail::people::merge(&collector.store, "ana", "bo", "an admin").await.unwrap();
+    hooktrail::fleet::merge(&collector.store, "ana", "bo", "an admin").await.unwrap();
     succeeds(&collector, &["verify"]);
 }
 

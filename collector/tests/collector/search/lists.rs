@@ -1,6 +1,7 @@
 use hooktrail::auth::Role;
 use hooktrail::auth::tokens::NewToken;
-use hooktrail::{clock, people, sql, views};
+use hooktrail::identity::people;
+use hooktrail::{clock, sql, views};
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Engine, event, on_both_engines};
 use reqwest::Method;

@@ -1,0 +1,30 @@
+//! `hooktrail person`.
+
+use crate::cli::ACTOR;
+use crate::fleet;
+use crate::store::Store;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make two people one, or give a person another alias
+    Merge { from: String, into: String },
+    /// Undo a merge, or take an alias off a person
+    Unmerge {
+        /// The name that was merged into another
+        name: String,
+    },
+}
+
+pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
+    match command {
+        Command::Merge { from, into } => {
+            fleet::merge(store, &from, &into, ACTOR).await?;
+            println!("{from} is now an alias of {into}.");
+        }
+        Command::Unmerge { name } => {
+            fleet::unmerge(store, &name, ACTOR).await?;
+            println!("{name} is now a person of their own.");
+        }
+    }
+    Ok(())
+}
