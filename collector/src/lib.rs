@@ -2,34 +2,57 @@
 //!
 //! The library exists for the `hooktrail` binary, its tests and its benchmarks. The stable
 //! interfaces are the command line, the config and the routes.
+//!
+//! Modules stand in groups, and each imports only from the groups above its own. A test reads
+//! this file and holds them to that.
 
-pub mod agents;
-pub mod alerts;
-pub mod api;
-pub mod app;
-pub mod auth;
-pub mod cli;
-pub mod clock;
-pub mod config;
-pub mod demo;
-pub mod export;
-pub mod filter;
-pub mod findings;
-pub mod fleet;
-pub mod health;
-pub mod identity;
-pub mod ingest;
-pub mod log;
-pub mod metrics;
-pub mod outbound;
-pub mod pages;
-pub mod proof;
-pub mod random;
-pub mod retention;
-pub mod search;
-pub mod server;
+// What everything needs.
+pub mod base;
+
 pub mod store;
-pub mod telemetry;
-pub mod text;
-pub mod views;
+
+// The evidence, whose it is, and how work on it is run.
+pub mod log;
+
+pub mod identity;
+pub mod outbound;
 pub mod worker;
+
+// What is read out of the evidence.
+pub mod agents;
+
+pub mod views;
+
+// Lists, and the web without any feature.
+pub mod query;
+
+pub mod web;
+
+pub mod triage;
+
+// The features.
+pub mod export;
+pub mod findings;
+pub mod ingest;
+pub mod proof;
+
+pub mod alerts;
+
+pub mod fleet;
+
+pub mod access;
+
+pub mod retention;
+
+// What reports on all features.
+pub mod health;
+
+pub mod activity;
+pub mod metrics;
+
+// The program.
+pub mod app;
+
+pub mod demo;
+
+pub mod cli;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
-use hooktrail::clock::{self, DAY_US};
+use hooktrail::base::clock::{self, DAY_US};
 use hooktrail::store::{Insert, Sql};
 use hooktrail::{row, sql};
 use hooktrail_tests::{Collector, Database, Device, Engine};

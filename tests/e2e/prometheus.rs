@@ -39,7 +39,7 @@ fn dashboard_queries() -> Vec<String> {
 /// Something for every metric, in a session of its own.
 async fn make_activity(collector: &Collector, machine: &Machine, ingest_token: &str) {
     let recording = Recording::load("claude-guarded");
-    let session_id = hex::encode(hooktrail::random::bytes::<8>());
+    let session_id = hex::encode(hooktrail::base::random::bytes::<8>());
     let renamed = |value: &Value| value.to_string().replace(&recording.session_id, &session_id);
     let lines: Vec<String> = recording.records().iter().map(renamed).collect();
     collector.device("ben", "desktop").await.send(&lines).await;

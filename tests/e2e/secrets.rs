@@ -21,7 +21,8 @@ struct Secrets(Vec<(&'static str, String)>);
 impl Secrets {
     /// A token in a well-known format, remembered by where it is planted.
     fn plant(&mut self, place: &'static str) -> String {
-        let random = hex::encode(hooktrail::random::bytes::<18>()).replace(['a', 'c', 'e'], "Q");
+        let random =
+            hex::encode(hooktrail::base::random::bytes::<18>()).replace(['a', 'c', 'e'], "Q");
         self.0.push((place, random.clone()));
         ["ghp", &random].join("_")
     }

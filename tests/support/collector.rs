@@ -5,8 +5,8 @@ use std::process::{Child, Command, ExitStatus, Output};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hooktrail::auth::Role;
-use hooktrail::auth::tokens::NewToken;
+use hooktrail::identity::Role;
+use hooktrail::identity::tokens::NewToken;
 use hooktrail::log::{Head, cursor};
 use hooktrail::store::{Engine, Store};
 use reqwest::{Client, Method, RequestBuilder};

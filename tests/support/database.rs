@@ -30,7 +30,7 @@ impl Database {
     /// On this Postgres server, or else on SQLite.
     pub fn on(server: Option<String>) -> Self {
         let postgres = server.map(|server| {
-            let name = format!("test_{}", hex::encode(hooktrail::random::bytes::<8>()));
+            let name = format!("test_{}", hex::encode(hooktrail::base::random::bytes::<8>()));
             assert!(psql(&server, &format!("CREATE DATABASE {name}")), "cannot create a database");
             Arc::new(OnServer { server, name })
         });

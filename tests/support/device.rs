@@ -21,7 +21,7 @@ pub struct Device {
 /// A record made just now, and later than every one before it.
 pub fn record(kind: &str, agent: &str, session_id: &str, body: Value) -> Value {
     static LAST_US: AtomicI64 = AtomicI64::new(0);
-    LAST_US.fetch_max(hooktrail::clock::now_us() - 1, Ordering::Relaxed);
+    LAST_US.fetch_max(hooktrail::base::clock::now_us() - 1, Ordering::Relaxed);
     let time_us = LAST_US.fetch_add(1, Ordering::Relaxed) + 1;
     json!({"kind": kind, "time_us": time_us, "agent": agent, "session_id": session_id, "body": body})
 }
@@ -52,7 +52,7 @@ impl Device {
     /// The next batch, compressed. `lines` need not be records.
     pub fn batch(&self, lines: &[impl ToString]) -> Vec<u8> {
         let first_seq = self.next_seq.fetch_add(lines.len() as u64, Ordering::Relaxed);
-        let id = hex::encode(hooktrail::random::bytes::<16>());
+        let id = hex::encode(hooktrail::base::random::bytes::<16>());
         let header = json!({"v": 1, "id": id, "first_seq": first_seq}).to_string();
         let lines: Vec<String> =
             [header].into_iter().chain(lines.iter().map(ToString::to_string)).collect();

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use hooktrail::clock::{self, SECOND_US};
+use hooktrail::base::clock::{self, SECOND_US};
 use serde_json::Value;
 
 use crate::record;

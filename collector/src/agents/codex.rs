@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::summary::input_digest;
 use super::{Reading, flag, milliseconds, name, plausible_duration, result_text};
-use crate::clock::SECOND_US;
+use crate::base::clock::SECOND_US;
 use crate::log::{DecidedBy, Decision, Ending, RunFacts, Signal};
 
 const NOBODY_TO_ASK: &str = "approval request failed";

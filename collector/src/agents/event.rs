@@ -5,8 +5,8 @@ use hooktrail_core::words::Agent;
 use serde_json::Value;
 
 use super::{Reading, codex, count, milliseconds, name};
+use crate::base::text;
 use crate::log::{DecidedBy, Decision, Ending, Kind, Signal, own_record};
-use crate::text;
 
 const MAX_LAST_MESSAGE_BYTES: usize = 2_000;
 /// The most calls taken out of one PostToolBatch event.

@@ -13,9 +13,9 @@ use hooktrail_core::wire::Record;
 use hooktrail_core::words::Agent;
 use serde_json::Value;
 
-use crate::clock::{self, MILLISECOND_US};
+use crate::base::clock::{self, MILLISECOND_US};
+use crate::base::text;
 use crate::log::{Facts, Kind, RunFacts};
-use crate::text;
 pub use event::listed_calls;
 pub use summary::{Summary, patch_files};
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::text;
+use crate::base::text;
 
 /// Above the capture policy's own limits, so that padding cannot push a command out of a search.
 const MAX_BYTES: usize = 256 << 10;

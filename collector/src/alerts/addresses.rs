@@ -6,17 +6,16 @@ use axum::response::Redirect;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::context::Context;
-use super::{Channel, triage};
-use crate::app::App;
-use crate::auth::{Caller, Role};
+use super::Alerts;
+use super::Channel;
 use crate::identity::merges::{Addresses, Parted};
-use crate::identity::people;
+use crate::identity::{Caller, Role, people};
 use crate::log::Audit;
-use crate::pages::{self, Link, Page, Shell, show};
-use crate::server::{Form, WebError};
-use crate::sql;
 use crate::store::Db;
+use crate::triage::context::Context;
+use crate::web::{self, Form, Link, Page, Shell, WebError, show};
+use crate::{sql, triage};
+use std::sync::Arc;
 
 /// In place of an address: the person wants nothing from this channel.
 const OFF: &str = "off";
@@ -117,7 +116,7 @@ struct AddressesPage {
 }
 
 pub(super) async fn show(
-    State(app): State<App>,
+    State(alerts): State<Arc<Alerts>>,
     caller: Caller,
     RawQuery(query): RawQuery,
 ) -> Page {
@@ -126,12 +125,12 @@ pub(super) async fn show(
         form_urlencoded::parse(query.as_bytes()).find(|it| it.0 == name).map(|it| it.1.into_owned())
     };
     let user = parameter("user").unwrap_or_default();
-    let mut db = app.store.read().await?;
+    let mut db = alerts.store.read().await?;
     let person_id = whose(&mut db, &caller, &user).await?;
     let mut entries = Vec::new();
-    for channel in app.config.channel.iter().filter(|channel| channel.personal) {
+    for channel in alerts.channels.iter().filter(|channel| channel.personal) {
         let rules =
-            app.config.alert.iter().filter(|it| it.enabled && it.channels.contains(&channel.name));
+            alerts.rules.iter().filter(|it| it.enabled && it.channels.contains(&channel.name));
         entries.push(Entry {
             channel: channel.name.clone(),
             label: channel.address_label(),
@@ -142,7 +141,7 @@ pub(super) async fn show(
     }
     let title =
         if user.is_empty() { "My addresses".to_owned() } else { format!("Addresses of {user}") };
-    pages::render(&AddressesPage {
+    web::render(&AddressesPage {
         shell: Shell::new(&caller, "/alerts", title),
         has_person: person_id.is_some(),
         saved: parameter("saved").is_some(),
@@ -160,11 +159,11 @@ pub(super) struct Change {
 }
 
 pub(super) async fn save(
-    State(app): State<App>,
+    State(alerts): State<Arc<Alerts>>,
     caller: Caller,
     Form(change): Form<Change>,
 ) -> Result<Redirect, WebError> {
-    let channel = app.config.channel.iter().find(|it| it.personal && it.name == change.channel);
+    let channel = alerts.channels.iter().find(|it| it.personal && it.name == change.channel);
     let channel =
         channel.ok_or_else(|| WebError::bad_request("there is no such personal channel"))?;
     let typed = change.address.trim();
@@ -172,7 +171,7 @@ pub(super) async fn save(
     if !["", OFF].contains(&address) {
         channel.check_address(address).map_err(WebError::bad_request)?;
     }
-    let mut db = app.store.write().await?;
+    let mut db = alerts.store.write().await?;
     let person_id = whose(&mut db, &caller, &change.user).await?;
     let person_id =
         person_id.ok_or_else(|| WebError::bad_request("this sign-in belongs to no person"))?;

@@ -5,16 +5,18 @@ use std::time::{Duration, Instant};
 
 use prometheus::IntCounterVec;
 
+use super::Alerts;
 use super::judge::Judge;
 use super::rule::GRACE_US;
 use super::triggers::{self, Hit, silent};
 use super::{On, Rule};
-use crate::app::App;
+use crate::base::clock;
 use crate::log::Head;
 use crate::log::cursor::{self, Cursor};
 use crate::store::{Db, Insert, Sql, Store, settings};
 use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed};
-use crate::{clock, findings, row, sql};
+use crate::{findings, row, sql};
+use std::sync::Arc;
 
 /// Whoever sets or judges timers locks it, so two collectors raise one alert.
 pub(super) const CURSOR: Cursor = cursor::ALERTS;
@@ -22,15 +24,15 @@ const REST: Duration = Duration::from_millis(250);
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 const SINCE_SETTING: &str = "alert_since:";
 
-fn enabled(app: &App) -> impl Iterator<Item = &Rule> {
-    app.config.alert.iter().filter(|rule| rule.enabled)
+fn enabled(alerts: &Alerts) -> impl Iterator<Item = &Rule> {
+    alerts.rules.iter().filter(|rule| rule.enabled)
 }
 
 /// Rules begin at the end of the log. One that was taken out begins there again if it returns.
-pub(super) async fn prepare(app: &App) -> sqlx::Result<()> {
-    let names: Vec<&String> = enabled(app).map(|rule| &rule.name.0).collect();
+pub(super) async fn prepare(alerts: &Alerts) -> sqlx::Result<()> {
+    let names: Vec<&String> = enabled(alerts).map(|rule| &rule.name.0).collect();
     let marks: Vec<String> = names.iter().map(|name| format!("{SINCE_SETTING}{name}")).collect();
-    let mut db = app.store.write().await?;
+    let mut db = alerts.store.write().await?;
     if names.is_empty() {
         db.run(sql!("DELETE FROM cursors WHERE follower = ?", CURSOR.0)).await?;
     } else {
@@ -59,41 +61,41 @@ async fn begin(db: &mut Db) -> sqlx::Result<()> {
     db.run(insert).await.map(drop)
 }
 
-pub(super) fn start(app: &App, raised: IntCounterVec) {
-    enabled(app).for_each(|rule| drop(raised.with_label_values(&[&rule.name.0])));
-    let (store, rules) = (&app.store, &app.config.alert);
-    let alerts = Alerts {
-        notice: Guard::new(Notice::new(store, rules), store, &app.workers),
-        judge: Guard::new(Judge::new(store, rules), store, &app.workers),
-        app: app.clone(),
+pub(super) fn start(alerts: &Arc<Alerts>, raised: IntCounterVec) {
+    enabled(alerts).for_each(|rule| drop(raised.with_label_values(&[&rule.name.0])));
+    let (store, rules) = (&alerts.store, &alerts.rules);
+    let job = Alerting {
+        notice: Guard::new(Notice::new(store, rules), store, &alerts.workers),
+        judge: Guard::new(Judge::new(store, rules), store, &alerts.workers),
+        alerts: alerts.clone(),
         raised,
         sweep_at: Instant::now(),
     };
-    app.workers.spawn(CURSOR.0, Schedule::after_progress(REST), alerts);
+    alerts.workers.spawn(CURSOR.0, Schedule::after_progress(REST), job);
 }
 
-struct Alerts {
-    app: App,
+struct Alerting {
+    alerts: Arc<Alerts>,
     notice: Guard<Notice>,
     judge: Guard<Judge>,
     raised: IntCounterVec,
     sweep_at: Instant,
 }
 
-impl Job for Alerts {
+impl Job for Alerting {
     async fn step(&mut self) -> anyhow::Result<Step> {
-        let app = &self.app;
-        let mut db = app.store.read().await?;
+        let alerts = &self.alerts;
+        let mut db = alerts.store.read().await?;
         let Some(position) = CURSOR.read(&mut db).await? else {
             // A collector that has no rules has started on the same database.
-            prepare(app).await?;
+            prepare(alerts).await?;
             return Ok(Step::More);
         };
         let Some(viewed) = Viewed::read(&mut db).await?.beyond(position) else {
             return Ok(Step::Idle);
         };
         let mut limit = viewed.end;
-        if enabled(app).any(|rule| rule.on == On::Finding) {
+        if enabled(alerts).any(|rule| rule.on == On::Finding) {
             limit = limit.min(findings::CURSOR.read(&mut db).await?.unwrap_or(0));
         }
         drop(db);
@@ -103,8 +105,8 @@ impl Job for Alerts {
 
         if Instant::now() >= self.sweep_at {
             self.sweep_at = Instant::now() + SWEEP_EVERY;
-            for rule in enabled(app).filter(|rule| rule.on == On::Silent) {
-                sweep(app, rule).await?;
+            for rule in enabled(alerts).filter(|rule| rule.on == On::Silent) {
+                sweep(alerts, rule).await?;
             }
         }
 
@@ -173,8 +175,8 @@ impl Follower for Notice {
     }
 }
 
-async fn sweep(app: &App, rule: &Rule) -> sqlx::Result<()> {
-    let mut db = app.store.snapshot(None).await?;
+async fn sweep(alerts: &Alerts, rule: &Rule) -> sqlx::Result<()> {
+    let mut db = alerts.store.snapshot(None).await?;
     let since = settings::get(&mut db, &format!("{SINCE_SETTING}{}", rule.name.0)).await?;
     let since_us = since.and_then(|it| it.parse().ok()).unwrap_or_else(clock::now_us);
     let troubles = silent::troubles(&mut db, rule, since_us).await?;
@@ -187,7 +189,7 @@ async fn sweep(app: &App, rule: &Rule) -> sqlx::Result<()> {
     }
     let mut timers = Timers::new();
     begun.into_iter().for_each(|hit| timers.set(rule, hit));
-    let mut db = app.store.write().await?;
+    let mut db = alerts.store.write().await?;
     CURSOR.lock(&mut db).await?;
     let (name, ended) = (&rule.name.0, Sql::in_texts(ended));
     db.run(sql!("DELETE FROM alert_hits WHERE rule = ? AND hit_key ?", name, ended)).await?;

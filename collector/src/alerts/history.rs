@@ -6,22 +6,22 @@ use axum::Json;
 use axum::extract::{self, RawQuery};
 use serde::Serialize;
 
-use super::context::Context;
-use super::listing::{Listing, Page};
+use super::Alerts;
 use super::outbox::GIVE_UP_US;
 use super::rule::LONGEST_WINDOW_US;
-use super::triage::{List, State};
 use super::triggers::Occurrence;
 use super::{Message, On};
-use crate::app::App;
-use crate::auth::Caller;
-use crate::clock::DAY_US;
-use crate::findings::Severity;
-use crate::server::WebError;
+use crate::base::clock::DAY_US;
+use crate::identity::Caller;
 use crate::sql;
 use crate::store::{Db, Sql, Store};
+use crate::triage::context::Context;
+use crate::triage::listing::{Listing, Page};
+use crate::triage::{List, Severity, State};
 use crate::views::Gone;
+use crate::web::WebError;
 use crate::worker::{AtShutdown, Schedule, Step};
+use std::sync::Arc;
 
 const KEPT_US: i64 = 90 * DAY_US;
 /// This also bounds the outbox.
@@ -77,27 +77,28 @@ pub(super) struct Delivery {
 }
 
 pub(super) async fn list(
-    extract::State(app): extract::State<App>,
+    extract::State(alerts): extract::State<Arc<Alerts>>,
     caller: Caller,
     RawQuery(query): RawQuery,
 ) -> Result<Json<Page<Item>>, WebError> {
-    page(&app, &Listing::read(List::Alerts, query, &caller)?).await.map(Json)
+    page(&alerts, &Listing::read(List::Alerts, super::kinds(), query, &caller)?).await.map(Json)
 }
 
-pub(super) async fn page(app: &App, listing: &Listing) -> Result<Page<Item>, WebError> {
+pub(super) async fn page(alerts: &Alerts, listing: &Listing) -> Result<Page<Item>, WebError> {
     let select = Context::select("x.*", sql!("alerts"));
-    let Page { items, next_cursor } = listing.page(app, select, |it: &Alert| it.id).await?;
+    let Page { items, next_cursor } =
+        listing.page(&alerts.store, select, |it: &Alert| it.id).await?;
     let query = sql!(
         "SELECT * FROM alert_deliveries WHERE alert_id ? ORDER BY channel",
         Sql::in_ints(items.iter().map(|alert| alert.id)),
     );
-    let mut deliveries: Vec<Delivery> = app.store.read().await?.all(query).await?;
+    let mut deliveries: Vec<Delivery> = alerts.store.read().await?.all(query).await?;
     let items = items.into_iter().map(|alert| Item {
         state: alert.state,
         repeats: alert.repeats,
         raised_us: alert.raised_us,
         deliveries: deliveries.extract_if(.., |it| it.alert_id == alert.id).collect(),
-        message: Message::new(alert, &app.public_url, true),
+        message: Message::new(alert, &alerts.public_url, true),
     });
     Ok(Page { items: items.collect(), next_cursor })
 }
@@ -123,14 +124,14 @@ pub async fn forget(db: &mut Db, gone: &Gone) -> sqlx::Result<()> {
     Ok(())
 }
 
-pub(super) fn keep_bounded(app: &App) {
-    let (store, timekeeper) = (app.store.clone(), app.timekeeper.clone());
+pub(super) fn keep_bounded(alerts: &Arc<Alerts>) {
+    let (store, timekeeper) = (alerts.store.clone(), alerts.timekeeper.clone());
     let job = move || {
         let (store, now_us) = (store.clone(), timekeeper.glance().now_us());
         async move { Ok(prune(&store, now_us).await.map(|()| Step::Idle)?) }
     };
     let schedule = Schedule::every(PRUNE_EVERY).at_shutdown(AtShutdown::DropStep);
-    app.workers.spawn("alert history", schedule, job);
+    alerts.workers.spawn("alert history", schedule, job);
 }
 
 pub async fn prune(store: &Store, now_us: i64) -> sqlx::Result<()> {

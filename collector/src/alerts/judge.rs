@@ -2,16 +2,17 @@
 
 use sha2::{Digest, Sha256};
 
-use super::context::Context;
 use super::follow::CURSOR;
 use super::rule::{Effect, GRACE_US, Grouping};
-use super::triage::{List, Mutes};
 use super::triggers::{Hit, Occurrence, Standing, confirm};
 use super::{On, Rule, outbox};
-use crate::findings::{Severity, Sign};
+use crate::base::{clock, random};
+use crate::findings::Sign;
 use crate::store::{Db, Sql, Store};
+use crate::triage::context::Context;
+use crate::triage::{List, Mutes, Severity};
 use crate::worker::{Attempt, Follower, LogRange};
-use crate::{clock, random, row, sql};
+use crate::{row, sql};
 
 /// So many are judged in one transaction.
 const AT_ONCE: usize = 100;

@@ -3,14 +3,14 @@
 use serde::Serialize;
 
 use super::On;
-use super::context::Context;
 use super::history::Alert;
-use super::triage::State;
 use super::triggers::Occurrence;
-use crate::clock::{self, MINUTE_US, SECOND_US};
-use crate::config::Span;
-use crate::findings::{Severity, Sign};
-use crate::{random, text};
+use crate::base::clock::{self, MINUTE_US, SECOND_US};
+use crate::base::values::Span;
+use crate::base::{random, text};
+use crate::findings::Sign;
+use crate::triage::context::Context;
+use crate::triage::{Severity, State};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_QUOTE_BYTES: usize = 240;

@@ -7,24 +7,22 @@
 mod addresses;
 mod channel_state;
 mod channels;
-pub(crate) mod context;
 mod follow;
 mod history;
 mod judge;
-pub(crate) mod listing;
 mod message;
 mod outbox;
 mod pages;
 mod rewind;
 mod rule;
-pub(crate) mod triage;
 mod trial;
 mod triggers;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use prometheus::{IntCounterVec, Opts};
+use prometheus::{IntCounterVec, Opts, Registry};
 
 pub use addresses::{merge_people, part_people};
 pub use channel_state::ChannelState;
@@ -33,28 +31,41 @@ pub use follow::Notice;
 pub use history::{forget, prune};
 pub use judge::Judge;
 pub use message::Message;
-pub(crate) use rule::one_or_more;
 pub use rule::{On, Rule};
 pub use trial::try_rule;
 
-use crate::app::App;
-use crate::auth::Access;
-use crate::config::Config;
-use crate::metrics::register;
-use crate::server::Routes;
+use crate::base::metrics::register;
+use crate::store::Store;
+use crate::triage::{self, Triage};
+use crate::web::{Access, Routes};
+use crate::worker::{Timekeeper, Workers};
 
-pub fn routes() -> Routes {
+pub struct Alerts {
+    pub store: Store,
+    pub public_url: String,
+    pub rules: Vec<Rule>,
+    pub channels: Vec<Channel>,
+    pub triage: Triage,
+    pub timekeeper: Timekeeper,
+    pub workers: Workers,
+}
+
+pub fn routes() -> Routes<Arc<Alerts>> {
     Routes::default()
         .get("/api/v1/alerts", Access::READ, history::list)
         .get("/alerts", Access::READ, pages::list)
         .get("/alerts/mine", Access::READ, addresses::show)
         .post("/alerts/mine", Access::READ, addresses::save)
-        .merge(triage::routes(triage::List::Alerts))
+        .merge(triage::routes(triage::List::Alerts), |alerts| &alerts.triage)
 }
 
-pub async fn start(app: &App) -> anyhow::Result<()> {
+fn kinds() -> Vec<&'static str> {
+    On::ALL.iter().map(|kind| kind.as_str()).collect()
+}
+
+pub async fn start(alerts: &Arc<Alerts>, registry: &Registry) -> anyhow::Result<()> {
     let counter = |name: &str, help: &str, labels: &[&str]| {
-        register(&app.metrics.registry, IntCounterVec::new(Opts::new(name, help), labels)?)
+        register(registry, IntCounterVec::new(Opts::new(name, help), labels)?)
     };
     let raised = counter("hooktrail_alerts_total", "Alerts raised, muted ones too.", &["rule"])?;
     let attempts = counter(
@@ -62,24 +73,24 @@ pub async fn start(app: &App) -> anyhow::Result<()> {
         "Attempts to deliver an alert, by the state that they left it in.",
         &["channel", "state"],
     )?;
-    follow::prepare(app).await?;
-    history::keep_bounded(app);
-    rewind::start(app);
-    if app.config.alert.iter().any(|rule| rule.enabled) {
-        follow::start(app, raised);
+    follow::prepare(alerts).await?;
+    history::keep_bounded(alerts);
+    rewind::start(alerts);
+    if alerts.rules.iter().any(|rule| rule.enabled) {
+        follow::start(alerts, raised);
     }
-    for channel in &app.config.channel {
-        outbox::start(app, Sender::new(channel.clone()), attempts.clone());
+    for channel in &alerts.channels {
+        outbox::start(alerts, Sender::new(channel.clone()), attempts.clone());
     }
     Ok(())
 }
 
-pub fn check(config: &Config) -> anyhow::Result<()> {
+pub fn check(all_rules: &[Rule], all_channels: &[Channel]) -> anyhow::Result<()> {
     let (mut channels, mut rules) = (HashSet::new(), HashSet::new());
-    for Channel { name, .. } in &config.channel {
+    for Channel { name, .. } in all_channels {
         ensure!(channels.insert(name), "two channels are called {name:?}");
     }
-    for rule in &config.alert {
+    for rule in all_rules {
         let name = &rule.name.0;
         ensure!(rules.insert(name), "two alerts are called {name:?}");
         rule.check().with_context(|| format!("the alert {name:?}"))?;

@@ -4,15 +4,16 @@ use std::time::Duration;
 
 use prometheus::IntCounterVec;
 
+use super::Alerts;
 use super::channels::{ChannelKind, Sender, TIMEOUT};
 use super::history::Alert;
 use super::{Message, On, addresses};
-use crate::app::App;
-use crate::clock::{self, DAY_US, HOUR_US, MINUTE_US, SECOND_US};
+use crate::base::clock::{self, DAY_US, HOUR_US, MINUTE_US, SECOND_US};
 use crate::outbound::{Backoff, Failure, Retry};
 use crate::sql;
 use crate::store::Db;
 use crate::worker::{Job, Schedule, Step};
+use std::sync::Arc;
 
 /// A message that a collector has taken is left to it for this long.
 const LEASE_US: i64 = TIMEOUT.as_micros() as i64 + 5 * SECOND_US;
@@ -41,35 +42,41 @@ pub(super) async fn enqueue(db: &mut Db, alert_id: i64, channels: &[String]) -> 
     Ok(())
 }
 
-pub(super) fn start(app: &App, sender: Sender, attempts: IntCounterVec) {
+pub(super) fn start(alerts: &Arc<Alerts>, sender: Sender, attempts: IntCounterVec) {
     for state in ["delivered", "retrying", "failed", "skipped"] {
         attempts.with_label_values(&[&sender.channel.name, state]);
     }
     let name = format!("channel {}", sender.channel.name);
-    app.workers.spawn(name, Schedule::every(POLL), Outbox { app: app.clone(), sender, attempts });
+    alerts.workers.spawn(
+        name,
+        Schedule::every(POLL),
+        Outbox { alerts: alerts.clone(), sender, attempts },
+    );
 }
 
 struct Outbox {
-    app: App,
+    alerts: Arc<Alerts>,
     sender: Sender,
     attempts: IntCounterVec,
 }
 
 impl Job for Outbox {
     async fn step(&mut self) -> anyhow::Result<Step> {
-        let more = deliver_next(&self.app, &self.sender, &self.attempts).await?;
+        let more = deliver_next(&self.alerts, &self.sender, &self.attempts).await?;
         Ok(if more { Step::More } else { Step::Idle })
     }
 }
 
 async fn deliver_next(
-    app: &App,
+    alerts: &Alerts,
     sender: &Sender,
     attempts: &IntCounterVec,
 ) -> anyhow::Result<bool> {
     let channel = &sender.channel;
-    let Some((alert_id, attempt)) = take_next(app, &channel.name).await? else { return Ok(false) };
-    let mut db = app.store.read().await?;
+    let Some((alert_id, attempt)) = take_next(alerts, &channel.name).await? else {
+        return Ok(false);
+    };
+    let mut db = alerts.store.read().await?;
     let Some(alert) = Alert::by_id(&mut db, alert_id).await? else { return Ok(true) };
     let to = match channel.personal {
         true => addresses::of(&mut db, channel, &alert.context).await?,
@@ -84,7 +91,7 @@ async fn deliver_next(
     drop(db);
     let lifetime_us = if alert.kind.is_perishable() { GIVE_UP_PERISHABLE_US } else { GIVE_UP_US };
     // A clock that jumps ahead does not make an alert too old to send.
-    let deadline_us = alert.raised_us + lifetime_us + app.timekeeper.glance().jump_us().max(0);
+    let deadline_us = alert.raised_us + lifetime_us + alerts.timekeeper.glance().jump_us().max(0);
     let skipped = answered || channel.personal && to.is_none();
     let outcome = if answered {
         Err(Failure::permanent("the wait was over before it could be sent"))
@@ -93,7 +100,7 @@ async fn deliver_next(
     } else if clock::now_us() > deadline_us {
         Err(Failure::permanent("it waited too long to be sent"))
     } else {
-        sender.send(&Message::new(alert, &app.public_url, channel.details), to.as_deref()).await
+        sender.send(&Message::new(alert, &alerts.public_url, channel.details), to.as_deref()).await
     };
 
     let now_us = clock::now_us();
@@ -108,7 +115,7 @@ async fn deliver_next(
         _ if skipped => "skipped",
         _ => "failed",
     };
-    let mut db = app.store.write().await?;
+    let mut db = alerts.store.write().await?;
     db.run(sql!(
         "UPDATE alert_deliveries SET state = ?, next_us = ?, tried_us = ?, error = ?
          WHERE alert_id = ? AND channel = ?",
@@ -135,14 +142,14 @@ async fn deliver_next(
         tracing::warn!(channel = channel.name, alert_id, state, error, "cannot deliver an alert");
     }
     if channel.kind == ChannelKind::Slack {
-        app.shutdown.run_until_cancelled(tokio::time::sleep(SLACK_PACE)).await;
+        alerts.workers.shutdown().run_until_cancelled(tokio::time::sleep(SLACK_PACE)).await;
     }
     // A rest after each failure keeps a long queue from hammering a server that is down.
     Ok(state != "retrying")
 }
 
 /// The alert whose turn it is, and which attempt this is.
-async fn take_next(app: &App, channel: &str) -> sqlx::Result<Option<(i64, i64)>> {
+async fn take_next(alerts: &Alerts, channel: &str) -> sqlx::Result<Option<(i64, i64)>> {
     let now_us = clock::now_us();
     let first_due = sql!(
         "SELECT alert_id, next_us FROM alert_deliveries WHERE channel = ? AND next_us <= ?
@@ -153,7 +160,7 @@ async fn take_next(app: &App, channel: &str) -> sqlx::Result<Option<(i64, i64)>>
         channel,
         now_us,
     );
-    let due: Option<(i64, i64)> = app.store.read().await?.optional(first_due).await?;
+    let due: Option<(i64, i64)> = alerts.store.read().await?.optional(first_due).await?;
     let Some((alert_id, next_us)) = due else { return Ok(None) };
     let lease = sql!(
         "UPDATE alert_deliveries SET next_us = ?, attempts = attempts + 1
@@ -163,5 +170,5 @@ async fn take_next(app: &App, channel: &str) -> sqlx::Result<Option<(i64, i64)>>
         channel,
         next_us,
     );
-    app.store.write_each().await?.optional(lease).await
+    alerts.store.write_each().await?.optional(lease).await
 }

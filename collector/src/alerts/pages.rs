@@ -4,15 +4,15 @@ use askama::Template;
 use axum::extract::{RawQuery, State};
 use axum::response::{IntoResponse, Response};
 
+use super::Alerts;
 use super::history::{self, Item};
-use super::listing::Listing;
-use super::triage::{List, Mutes};
 use super::{ChannelState, Rule};
-use crate::app::App;
-use crate::auth::Caller;
-use crate::pages::{self, Shell, show};
-use crate::search::Format;
-use crate::server::WebError;
+use crate::identity::Caller;
+use crate::query::Format;
+use crate::triage::listing::Listing;
+use crate::triage::{List, Mutes};
+use crate::web::{self, Shell, WebError, show};
+use std::sync::Arc;
 
 const FIELDS: &str = "id rule on cause severity time raised count title text url session_id \
     session_key device_id user host project agent tool_use_id tool summary outcome decided_by hook \
@@ -33,25 +33,25 @@ struct AlertsPage<'a> {
 }
 
 pub(super) async fn list(
-    State(app): State<App>,
+    State(alerts): State<Arc<Alerts>>,
     caller: Caller,
     RawQuery(query): RawQuery,
 ) -> Result<Response, WebError> {
-    let mut listing = Listing::read_leniently(List::Alerts, query, &caller)?;
+    let mut listing = Listing::read_leniently(List::Alerts, super::kinds(), query, &caller)?;
     if listing.format != Format::Json {
         let read = move |listing| {
-            let app = app.clone();
-            async move { history::page(&app, &listing).await }
+            let alerts = alerts.clone();
+            async move { history::page(&alerts, &listing).await }
         };
         return listing.respond(FIELDS, read).await;
     }
-    let page = listing.or_notice(history::page(&app, &listing).await)?;
+    let page = listing.or_notice(history::page(&alerts, &listing).await)?;
     let shell = Shell::new(&caller, "/alerts", "Alerts");
     let (mut channels, mut mutes) = (Vec::new(), Mutes::default());
     if shell.may_audit() {
-        let mut db = app.store.read().await?;
+        let mut db = alerts.store.read().await?;
         mutes = Mutes::load(&mut db, List::Alerts).await?;
-        for channel in &app.config.channel {
+        for channel in &alerts.channels {
             channels.push(ChannelState::read(&mut db, channel).await?);
         }
     }
@@ -60,10 +60,10 @@ pub(super) async fn list(
         next: page.next_cursor.map(|cursor| listing.link().with("cursor", cursor).to_string()),
         listing,
         items: page.items,
-        names: List::Alerts.names(&app),
-        rules: &app.config.alert,
+        names: alerts.triage.names.clone(),
+        rules: &alerts.rules,
         channels,
         mutes,
     };
-    Ok((page.listing.status(), pages::render(&page)?).into_response())
+    Ok((page.listing.status(), web::render(&page)?).into_response())
 }

@@ -3,34 +3,35 @@
 
 use std::time::Duration;
 
+use super::Alerts;
 use super::Rule;
 use super::outbox::BACKOFF;
 use super::rule::GRACE_US;
-use crate::app::App;
-use crate::clock::{self, MINUTE_US};
+use crate::base::clock::{self, MINUTE_US};
 use crate::sql;
 use crate::store::{Sql, Store};
 use crate::worker::{Schedule, Step};
+use std::sync::Arc;
 
 const EVERY: Duration = Duration::from_secs(5);
 /// Longer than a lease, and than the clocks of collectors on one database differ.
 const SKEW_US: i64 = MINUTE_US;
 
-pub(super) fn start(app: &App) {
-    if app.config.alert.is_empty() && app.config.channel.is_empty() {
+pub(super) fn start(alerts: &Arc<Alerts>) {
+    if alerts.rules.is_empty() && alerts.channels.is_empty() {
         return;
     }
 
-    let shared = app.clone();
+    let shared = alerts.clone();
     let job = move || {
-        let app = shared.clone();
+        let alerts = shared.clone();
         async move {
-            timers(&app.store, &app.config.alert).await?;
-            deliveries(&app.store).await?;
+            timers(&alerts.store, &alerts.rules).await?;
+            deliveries(&alerts.store).await?;
             Ok(Step::Idle)
         }
     };
-    app.workers.spawn("alert timers", Schedule::every(EVERY), job);
+    alerts.workers.spawn("alert timers", Schedule::every(EVERY), job);
 }
 
 /// No timer is set further ahead than its rule waits.

@@ -5,13 +5,14 @@ use std::str::FromStr;
 
 use anyhow::ensure;
 use hooktrail_core::words;
-use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::clock::{DAY_US, MINUTE_US, SECOND_US};
-use crate::config::{Span, parsed};
-use crate::filter::{Field, Filter, Target};
-use crate::findings::{FindingKind, Severity};
+use crate::base::clock::{DAY_US, MINUTE_US, SECOND_US};
+use crate::base::values::one_or_more;
+use crate::base::values::{Span, parsed};
+use crate::findings::FindingKind;
+use crate::query::filter::{Field, Filter, Target};
+use crate::triage::Severity;
 
 /// For the evidence about one thing to come in: a transcript lags by about a second.
 pub(super) const GRACE_US: i64 = 2 * SECOND_US;
@@ -202,21 +203,4 @@ fn optional<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     parsed(deserializer).map(Some)
-}
-
-/// A list of strings, or one string in place of a list of one.
-pub(crate) fn one_or_more<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
-    deserializer: D,
-) -> Result<Vec<T>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a string or a list of strings")]
-    enum Written {
-        One(String),
-        More(Vec<String>),
-    }
-    let texts = match Written::deserialize(deserializer)? {
-        Written::One(text) => vec![text],
-        Written::More(texts) => texts,
-    };
-    texts.iter().map(|text| text.parse().map_err(D::Error::custom)).collect()
 }

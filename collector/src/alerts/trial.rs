@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::history::Alert;
 use super::rule::{Effect, GRACE_US};
-use super::triage::State;
 use super::triggers::{self, Hit, Standing, confirm, silent};
 use super::{Message, On, Rule, judge};
-use crate::clock::MINUTE_US;
+use crate::base::clock::MINUTE_US;
 use crate::log::first_received_since;
 use crate::sql;
 use crate::store::{Db, Store};
+use crate::triage::State;
 use crate::worker::{LogRange, Viewed};
 
 #[derive(Default)]

@@ -6,9 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, ensure};
 
 use crate::alerts::{self, Message, Sender};
-use crate::config::{Config, DEFAULT_LISTEN, Flags, Span};
-use crate::pages::show;
-use crate::{clock, views};
+use crate::app::config::{Config, DEFAULT_LISTEN, Flags};
+use crate::base::clock;
+use crate::base::values::Span;
+use crate::views;
+use crate::web::show;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

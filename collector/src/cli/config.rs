@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 
 use super::ACTOR;
-use crate::config::memory::{self, Section};
-use crate::config::{Config, Flags};
+use crate::app::config::{Config, Flags};
+use crate::retention::memory::{self, Section};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -18,7 +18,7 @@ pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitC
     let config = Config::load(flags)?;
     match command {
         Command::Check => {
-            println!("The settings are valid. The database is {}.", config.database()?);
+            println!("The settings are valid. The database is {}.", config.places().database()?);
         }
         Command::Accept => accept(&config).await?,
     }
@@ -27,7 +27,7 @@ pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitC
 
 async fn accept(config: &Config) -> anyhow::Result<()> {
     let store = super::open_existing(config).await?;
-    let dropped = memory::accept(config, &store, ACTOR).await?;
+    let dropped = memory::accept(&config.retention_setup(), &store, ACTOR).await?;
     store.close().await;
 
     if dropped.is_empty() {

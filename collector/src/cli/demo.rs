@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::serve::stop_on_signal;
-use crate::config::{Flags, Listen};
+use crate::app::config::{Flags, Listen};
 use crate::demo::Demo;
 
 #[derive(clap::Subcommand)]
@@ -28,11 +28,11 @@ pub(super) async fn run(command: Command, _flags: &Flags) -> anyhow::Result<Exit
     let loopback = listen.is_none_or(|it| it.0.ip().is_loopback());
     ensure!(loopback, "the demo listens on loopback only; give --listen 127.0.0.1:PORT");
     let demo = Demo::open(listen).await?;
-    stop_on_signal(demo.app().shutdown.clone())?;
+    stop_on_signal(demo.app().workers.shutdown().clone())?;
     let greeting = format!(
         "\nThe demo is ready. Open {}\nand sign in with this admin token:\n\n    {}\n\n\
          Every person, machine and secret in it is made up. Ctrl-C stops it and deletes it.\n",
-        demo.app().public_url,
+        demo.app().site.public_url,
         demo.admin_token,
     );
     println!("Making up the history of a small fleet…");

@@ -14,9 +14,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::config::{Config, Flags};
+use crate::app::config::{Config, Flags};
+use crate::app::telemetry::Telemetry;
 use crate::store::Store;
-use crate::telemetry::Telemetry;
 
 /// The name in the log for whoever runs a command against the database.
 pub const ACTOR: &str = "command line";
@@ -88,5 +88,5 @@ pub async fn main() -> ExitCode {
 }
 
 pub async fn open_existing(config: &Config) -> anyhow::Result<Store> {
-    Store::open_existing(&config.database()?).await
+    Store::open_existing(&config.places().database()?).await
 }

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
-use crate::config::{Config, Flags};
-use crate::pages::show;
+use crate::app::config::{Config, Flags};
+use crate::base::clock;
+use crate::sql;
 use crate::store::Store;
+use crate::web::show;
 use crate::worker::set_aside;
-use crate::{clock, sql};
 
 const MAX_LISTED: i64 = 10_000;
 

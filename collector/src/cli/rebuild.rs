@@ -3,7 +3,7 @@
 
 use std::process::ExitCode;
 
-use crate::config::{Config, Flags};
+use crate::app::config::{Config, Flags};
 use crate::log::Head;
 use crate::views;
 

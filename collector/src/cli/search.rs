@@ -10,11 +10,11 @@ use futures_util::{StreamExt, TryStreamExt};
 use hooktrail_core::wire::Refusal;
 use url::Url;
 
-use crate::auth::Scope;
-use crate::config::{Config, Flags};
-use crate::filter::{self, Filter, FilterError};
-use crate::search::terminal::{Table, visible};
-use crate::search::{
+use crate::app::config::{Config, Flags};
+use crate::identity::Scope;
+use crate::query::filter::{self, Filter, FilterError};
+use crate::query::terminal::{Table, visible};
+use crate::query::{
     self, CallItem, EventItem, Format, Item, Order, RecordItem, RunItem, Search, SessionItem,
 };
 
@@ -161,7 +161,7 @@ async fn fetch<T: Item>(
         let store = super::open_existing(&Config::load(flags)?).await?;
         let order = if args.oldest_first { Order::Oldest } else { Order::Newest };
         let search = Search { order, ..Search::new(filter, Scope::Everyone) };
-        return Ok(search::download::<T>(store, search, format, limit).err_into().boxed());
+        return Ok(query::download::<T>(store, search, format, limit).err_into().boxed());
     };
     let list = url.join(&format!("/api/v1/{}", T::LIST)).context("--url must start with http")?;
     let order = if args.oldest_first { "oldest" } else { "newest" };

@@ -7,13 +7,12 @@ use anyhow::Context;
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
-use crate::app::App;
-use crate::auth::Role;
-use crate::auth::tokens::NewToken;
-use crate::config::{Config, Flags, Listen, PublicUrl};
+use crate::app::config::{Config, Flags, Listen, PublicUrl};
+use crate::app::{App, Server};
+use crate::identity::Role;
 use crate::identity::owners::FIRST_ENROLL_TOKEN;
+use crate::identity::tokens::NewToken;
 use crate::log::Head;
-use crate::server::Server;
 use crate::store::{Store, settings};
 use crate::worker::{Attempt, Follower, rehearsal};
 use crate::{alerts, export, findings, views};
@@ -40,18 +39,18 @@ pub(super) async fn run(args: Args, flags: &Flags) -> anyhow::Result<ExitCode> {
     outlive_hangups()?;
     let server = Server::bind(config).await?;
     let app = &server.app.clone();
-    let inherited_end = Head::read(&mut app.store.read().await?).await?.last_record;
+    let inherited_end = Head::read(&mut app.site.store.read().await?).await?.last_record;
     app.workers.rehearse_with(rehearsal::Setup { command: own_command, inherited_end });
 
-    let (signalled, shutdown) = (CancellationToken::new(), app.shutdown.clone());
+    let (signalled, shutdown) = (CancellationToken::new(), app.workers.shutdown().clone());
     stop_on_signal(signalled.clone())?;
     tokio::spawn(signalled.clone().cancelled_owned().map(move |()| shutdown.cancel()));
 
     let welcome = welcome(app).await?.unwrap_or_default();
-    let (address, database) = (server.address, app.config.database()?);
+    let (address, database) = (server.address, app.config.places().database()?);
     let greeting = format!(
         "Hooktrail is listening on {address}, with {database}.\nDashboard: {}\n{welcome}\n",
-        app.public_url
+        app.site.public_url
     );
     // In one write, so that whoever waits for the first line finds the tokens too.
     std::io::stdout().write_all(greeting.as_bytes())?;
@@ -104,14 +103,14 @@ async fn rehearse(config: &Config, attempt: Attempt) -> anyhow::Result<ExitCode>
 /// On a database's first start, makes the tokens that a newcomer needs and says how to use them.
 async fn welcome(app: &App) -> sqlx::Result<Option<String>> {
     const ACTOR: &str = "first start";
-    let mut db = app.store.write().await?;
+    let mut db = app.site.store.write().await?;
     if !settings::set_once(&mut db, "welcomed", "yes").await? {
         return Ok(None);
     }
     let admin = NewToken::new(Role::Admin, "first admin").create(&mut db, ACTOR).await?;
     let enroll = NewToken::new(Role::Enroll, FIRST_ENROLL_TOKEN).create(&mut db, ACTOR).await?;
     db.commit().await?;
-    let url = &app.public_url;
+    let url = &app.site.public_url;
     let local = ["http://127.", "http://localhost", "http://[::1]"];
     let plain = url.starts_with("http:") && !local.iter().any(|lead| url.starts_with(lead));
     let allow_http = if plain { " --allow-http" } else { "" };

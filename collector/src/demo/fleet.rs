@@ -11,7 +11,7 @@ use super::machine::{Machine, Profile, Trouble, Uplink};
 use super::session::Session;
 use super::tasks::{self, Task};
 use crate::app::App;
-use crate::clock::{self, DAY_US, HOUR_US, MINUTE_US};
+use crate::base::clock::{self, DAY_US, HOUR_US, MINUTE_US};
 
 const fn profile(
     (user, host, os): (&'static str, &'static str, &'static str),
@@ -50,7 +50,7 @@ pub struct Fleet {
 impl Fleet {
     pub async fn enroll(app: &App, token: &str) -> anyhow::Result<Self> {
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
-        let uplink = Uplink { http, url: app.public_url.clone() };
+        let uplink = Uplink { http, url: app.site.public_url.clone() };
         let mut machines = Vec::new();
         for profile in &PROFILES {
             machines.push(Machine::enroll(uplink.clone(), token, profile).await?);
@@ -77,7 +77,8 @@ impl Fleet {
     /// A build job that posts its hook events directly, which makes them unverified.
     pub async fn send_without_shim(&mut self, token: &str) -> anyhow::Result<()> {
         let start_us = clock::now_us();
-        let session = Session::start(&PROFILES[7], &self.app.capture, &mut self.dice, start_us);
+        let session =
+            Session::start(&PROFILES[7], &self.app.ingest.capture, &mut self.dice, start_us);
         for record in session.work_on(&[&tasks::UPGRADE]) {
             if record.kind == RecordKind::Event.as_str() {
                 let request = self.uplink.post("/api/v1/hooks/claude-code", token);
@@ -122,7 +123,8 @@ impl Fleet {
         let first = self.dice.between(0, tasks::ALL.len() as i64);
         let chosen = tasks::ALL.iter().cycle().skip(first as usize).take(turns as usize);
         let machine = &mut self.machines[index];
-        let session = Session::start(machine.profile, &self.app.capture, &mut self.dice, start_us);
+        let session =
+            Session::start(machine.profile, &self.app.ingest.capture, &mut self.dice, start_us);
         machine.planned.extend(session.work_on(&Vec::from_iter(chosen.copied())));
     }
 
@@ -139,7 +141,8 @@ impl Fleet {
             _ => (420, &[&tasks::ROUNDING]),
         };
         let start_us = now_us - minutes_ago * MINUTE_US;
-        let mut session = Session::start(profile, &self.app.capture, &mut self.dice, start_us);
+        let mut session =
+            Session::start(profile, &self.app.ingest.capture, &mut self.dice, start_us);
         session.takes_every_step = true;
         if profile.trouble == Some(Trouble::FullSpool) {
             session.add(RecordKind::Dropped, json!({"reason": "spool-full", "count": 12}));

@@ -5,7 +5,7 @@ use hooktrail_core::words::Agent;
 use reqwest::{Client, RequestBuilder};
 use serde_json::json;
 
-use crate::random;
+use crate::base::random;
 
 const SHIM_VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -12,11 +12,10 @@ use std::net::{Ipv4Addr, SocketAddr};
 use anyhow::Context;
 use tempfile::TempDir;
 
-use crate::app::App;
-use crate::auth::Role;
-use crate::auth::tokens::NewToken;
-use crate::config::{Config, Flags, Listen};
-use crate::server::Server;
+use crate::app::config::{Config, Flags, Listen};
+use crate::app::{App, Server};
+use crate::identity::Role;
+use crate::identity::tokens::NewToken;
 use crate::views;
 use fleet::Fleet;
 
@@ -56,12 +55,12 @@ impl Demo {
             let mut fleet = Fleet::enroll(&app, &new_token(&app, Role::Enroll).await?).await?;
             fleet.send_history(days).await?;
             fleet.send_without_shim(&new_token(&app, Role::Ingest).await?).await?;
-            views::catch_up(&app.store).await?;
+            views::catch_up(&app.site.store).await?;
             ready()?;
             fleet.keep_working().await
         };
-        let fed = app.shutdown.run_until_cancelled(feeding).await;
-        app.shutdown.cancel();
+        let fed = app.workers.shutdown().run_until_cancelled(feeding).await;
+        app.workers.shutdown().cancel();
         serving.await??;
         self.folder.close()?;
         fed.unwrap_or(Ok(()))
@@ -69,7 +68,7 @@ impl Demo {
 }
 
 async fn new_token(app: &App, role: Role) -> sqlx::Result<String> {
-    let mut db = app.store.write().await?;
+    let mut db = app.site.store.write().await?;
     let name = format!("demo {role}");
     let token = NewToken { managed: role == Role::Enroll, ..NewToken::new(role, &name) };
     let token = token.create(&mut db, "demo").await?;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::dice::Dice;
 use super::machine::Profile;
 use super::tasks::Task;
-use crate::clock::{self, MILLISECOND_US, SECOND_US};
+use crate::base::clock::{self, MILLISECOND_US, SECOND_US};
 
 /// One of the fleet's own hooks.
 pub struct Hook {

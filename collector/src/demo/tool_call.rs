@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::machine::Trouble;
 use super::session::{Hook, Session, joined};
 use super::tasks::{Action, Fate, Step, Task};
-use crate::clock::{self, DAY_US, MILLISECOND_US, SECOND_US};
+use crate::base::clock::{self, DAY_US, MILLISECOND_US, SECOND_US};
 
 const COMMAND_GUARD: Hook =
     Hook { event: "PreToolUse", command: "./hooks/command-guard.sh", typical_ms: 16 };

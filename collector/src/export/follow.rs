@@ -2,15 +2,14 @@
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use super::config::Export;
 use super::progress::Progress;
+use super::settings::Export;
 use super::sinks::Sink;
 use super::window::{self, Next, Window};
-use crate::retention::Timekeeper;
-use crate::search::SearchError;
+use crate::query::SearchError;
 use crate::sql;
 use crate::store::{Db, Store};
-use crate::worker::{Attempt, Follower};
+use crate::worker::{Attempt, Follower, Timekeeper};
 
 /// For a process that rehearses the export's work.
 pub fn follower(store: &Store, export: &Export) -> anyhow::Result<impl Follower> {

@@ -3,7 +3,7 @@
 use hooktrail_core::words;
 use serde::Serialize;
 
-use crate::clock::{self, HOUR_US};
+use crate::base::clock::{self, HOUR_US};
 use crate::sql;
 use crate::store::Db;
 
@@ -27,7 +27,7 @@ pub(super) struct Gap {
     pub first_record: i64,
     pub last_record: i64,
     pub lost: i64,
-    #[serde(rename = "time", serialize_with = "crate::search::as_time")]
+    #[serde(rename = "time", serialize_with = "crate::query::as_time")]
     pub noticed_us: i64,
 }
 

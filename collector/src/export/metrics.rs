@@ -3,8 +3,8 @@
 use prometheus::{IntCounterVec, IntGaugeVec, Opts, Registry};
 
 use super::progress::Progress;
-use crate::clock::SECOND_US;
-use crate::metrics::register;
+use crate::base::clock::SECOND_US;
+use crate::base::metrics::register;
 
 #[derive(Clone)]
 pub(super) struct Metrics {

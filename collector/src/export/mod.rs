@@ -3,30 +3,39 @@
 //! An export's position moves only after its receiver has taken everything before it, so each item
 //! arrives at least once. What cannot arrive is recorded as a gap.
 
-mod config;
 mod entry;
 mod follow;
 mod gaps;
 mod metrics;
 mod progress;
+mod settings;
 mod sinks;
 mod status;
 mod turns;
 mod window;
 mod worker;
 
-use anyhow::Context;
+use std::sync::Arc;
 
-pub use config::Export;
+use anyhow::Context;
+use prometheus::Registry;
+
 pub use follow::follower;
+pub use settings::Export;
 pub use status::{State, Status, count_lost};
 
-use crate::app::App;
-use crate::auth::Access;
-use crate::config::Config;
-use crate::server::Routes;
+use crate::store::Store;
+use crate::web::{Access, Routes};
+use crate::worker::{Timekeeper, Workers};
 
-pub fn routes() -> Routes {
+pub struct Exports {
+    pub store: Store,
+    pub all: Vec<Export>,
+    pub timekeeper: Timekeeper,
+    pub workers: Workers,
+}
+
+pub fn routes() -> Routes<Arc<Exports>> {
     Routes::default().get("/api/v1/exports", Access::AUDIT, status::list).get(
         "/exports",
         Access::AUDIT,
@@ -34,18 +43,18 @@ pub fn routes() -> Routes {
     )
 }
 
-pub async fn start(app: &App) -> anyhow::Result<()> {
-    let metrics = metrics::Metrics::new(&app.metrics.registry)?;
-    for export in &app.config.export {
-        let worker = worker::Worker::new(app.clone(), export.clone(), metrics.clone()).await;
+pub async fn start(exports: &Arc<Exports>, registry: &Registry) -> anyhow::Result<()> {
+    let metrics = metrics::Metrics::new(registry)?;
+    for export in &exports.all {
+        let worker = worker::Worker::new(exports.clone(), export.clone(), metrics.clone()).await;
         worker.with_context(|| format!("export {:?}", export.name))?.start();
     }
     Ok(())
 }
 
-pub fn check(config: &Config) -> anyhow::Result<()> {
-    for (index, export) in config.export.iter().enumerate() {
-        let twice = config.export[..index].iter().any(|other| other.name == export.name);
+pub fn check(exports: &[Export]) -> anyhow::Result<()> {
+    for (index, export) in exports.iter().enumerate() {
+        let twice = exports[..index].iter().any(|other| other.name == export.name);
         anyhow::ensure!(!twice, "two exports are named {:?}", export.name);
     }
     Ok(())

@@ -5,12 +5,13 @@
 
 use std::time::Duration;
 
-use super::config::{Export, Start};
 use super::gaps::Gap;
+use super::settings::{Export, Start};
 use super::window::Window;
-use crate::clock::{self, SECOND_US};
+use crate::base::clock::{self, SECOND_US};
+use crate::base::random;
 use crate::store::{Db, Insert, Sql, Store};
-use crate::{random, row, sql};
+use crate::{row, sql};
 
 const LEASE_US: i64 = 15 * SECOND_US;
 /// How far the clocks of collectors on one database may differ.

@@ -6,17 +6,17 @@ use axum::extract;
 use hooktrail_core::words;
 use serde::Serialize;
 
-use super::config::{Export, Format, Kind, Part};
+use super::Exports;
 use super::gaps::Gap;
 use super::progress::Progress;
-use crate::app::App;
-use crate::auth::Caller;
-use crate::clock::{MINUTE_US, SECOND_US};
-use crate::pages::{self, Shell, show};
-use crate::search::{Page, as_time};
-use crate::server::WebError;
+use super::settings::{Export, Format, Kind, Part};
+use crate::base::clock::{MINUTE_US, SECOND_US};
+use crate::identity::Caller;
+use crate::query::{Page, as_time};
 use crate::sql;
 use crate::store::Db;
+use crate::web::{self, Shell, WebError, show};
+use std::sync::Arc;
 
 words! {
     pub enum State {
@@ -57,19 +57,21 @@ struct ExportsPage {
     exports: Vec<Status>,
 }
 
-pub(super) async fn list(app: extract::State<App>) -> Result<Json<Page<Status>>, WebError> {
-    Ok(Json(Page { items: all(&app).await?, next_cursor: None }))
+pub(super) async fn list(
+    exports: extract::State<Arc<Exports>>,
+) -> Result<Json<Page<Status>>, WebError> {
+    Ok(Json(Page { items: all(&exports).await?, next_cursor: None }))
 }
 
-pub(super) async fn page(app: extract::State<App>, caller: Caller) -> pages::Page {
+pub(super) async fn page(exports: extract::State<Arc<Exports>>, caller: Caller) -> web::Page {
     let shell = Shell::new(&caller, "/exports", "Exports");
-    pages::render(&ExportsPage { shell, exports: all(&app).await? })
+    web::render(&ExportsPage { shell, exports: all(&exports).await? })
 }
 
-async fn all(app: &App) -> sqlx::Result<Vec<Status>> {
-    let mut db = app.store.snapshot(None).await?;
+async fn all(exports: &Exports) -> sqlx::Result<Vec<Status>> {
+    let mut db = exports.store.snapshot(None).await?;
     let mut all = Vec::new();
-    for export in &app.config.export {
+    for export in &exports.all {
         all.push(Status::read(&mut db, export).await?);
     }
     Ok(all)

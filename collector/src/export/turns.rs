@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use super::entry::Entry;
-use crate::filter::Target;
 use crate::log::{self, Signal};
-use crate::search::{Item, SessionItem};
+use crate::query::filter::Target;
+use crate::query::{Item, SessionItem};
 use crate::sql;
 use crate::store::{Db, Sql};
 

@@ -4,18 +4,19 @@ use std::time::Duration;
 
 use tracing::Instrument;
 
-use super::config::Export;
+use super::Exports;
 use super::follow::Windows;
 use super::gaps::{Cause, Gap};
 use super::metrics::Metrics;
 use super::progress::{Lease, Progress, RENEW_EVERY};
+use super::settings::Export;
 use super::sinks::Delivery;
 use super::window::{Sightings, Window};
-use crate::app::App;
 use crate::outbound::Backoff;
 use crate::worker::{
     Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed, survive,
 };
+use std::sync::Arc;
 
 const REST: Duration = Duration::from_millis(500);
 const BACKOFF: Backoff = Backoff {
@@ -25,7 +26,7 @@ const BACKOFF: Backoff = Backoff {
 };
 
 pub(super) struct Worker {
-    app: App,
+    exports: Arc<Exports>,
     name: String,
     guard: Guard<Windows>,
     metrics: Metrics,
@@ -36,7 +37,7 @@ pub(super) struct Worker {
 
 impl Job for Worker {
     async fn step(&mut self) -> anyhow::Result<Step> {
-        let mut db = self.app.store.read().await?;
+        let mut db = self.exports.store.read().await?;
         let progress = Progress::read(&mut db, &self.name).await?;
         self.metrics.observe(&self.name, &progress);
         if progress.is_busy() {
@@ -57,7 +58,7 @@ impl Job for Worker {
             Taken::Searching => return Ok(Step::More),
         };
         if self.delivery.1.in_doubt {
-            window.lead_with_checkpoint(&mut self.app.store.read().await?).await?;
+            window.lead_with_checkpoint(&mut self.exports.store.read().await?).await?;
         }
 
         let span = tracing::info_span!("export", export = self.name, items = window.entries.len());
@@ -71,15 +72,19 @@ impl Job for Worker {
 }
 
 impl Worker {
-    pub async fn new(app: App, export: Export, metrics: Metrics) -> anyhow::Result<Self> {
+    pub async fn new(
+        exports: Arc<Exports>,
+        export: Export,
+        metrics: Metrics,
+    ) -> anyhow::Result<Self> {
         let guard = Guard::new(
-            Windows::new(&app.store, &export, &app.timekeeper)?,
-            &app.store,
-            &app.workers,
+            Windows::new(&exports.store, &export, &exports.timekeeper)?,
+            &exports.store,
+            &exports.workers,
         );
-        Progress::open(&mut app.store.write_each().await?, &export).await?;
+        Progress::open(&mut exports.store.write_each().await?, &export).await?;
         Ok(Self {
-            app,
+            exports,
             name: export.name,
             guard,
             metrics,
@@ -89,7 +94,7 @@ impl Worker {
     }
 
     pub fn start(self) {
-        let (workers, name) = (self.app.workers.clone(), self.guard.follower.name());
+        let (workers, name) = (self.exports.workers.clone(), self.guard.follower.name());
         workers.spawn(name, Schedule::after_progress(REST), self);
     }
 
@@ -99,7 +104,7 @@ impl Worker {
         attempt: &Attempt,
         window: &Window,
     ) -> sqlx::Result<()> {
-        let Some(lease) = Lease::take(&self.app.store, &self.name, progress).await? else {
+        let Some(lease) = Lease::take(&self.exports.store, &self.name, progress).await? else {
             return Ok(());
         };
         if self.delivery.0 != window.start {
@@ -108,12 +113,12 @@ impl Worker {
         let outcome = tokio::select! {
             outcome = self.delivery.1.run(&self.guard.follower.sink, window) => outcome,
             lost = keep(&lease) => return lost,
-            () = self.app.shutdown.cancelled() => return lease.release().await,
+            () = self.exports.workers.shutdown().cancelled() => return lease.release().await,
         };
         match outcome {
             Ok(refused) if attempt.retry => {
                 self.delivery = Default::default();
-                let mut db = self.app.store.write().await?;
+                let mut db = self.exports.store.write().await?;
                 attempt.take_back(&mut db).await?;
                 if let Some(gap) = Gap::new(Cause::Refused, window.end, window.end, refused) {
                     gap.save(&mut db, &self.name).await?;

@@ -2,14 +2,7 @@
 
 use hooktrail_core::words;
 
-words! {
-    pub enum Severity {
-        Low = "low",
-        Medium = "medium",
-        High = "high",
-        Critical = "critical",
-    }
-}
+use crate::triage::Severity;
 
 words! {
     /// What is switched off, excepted, muted and alerted on.

@@ -6,14 +6,15 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::{FindingKind, Settings, Sign, signs};
-use crate::alerts::triage::{List, Mutes};
-use crate::app::App;
-use crate::filter::Target;
+use crate::base::clock;
 use crate::log::cursor::{self, Cursor};
 use crate::log::{self, Entry};
+use crate::query::filter::Target;
 use crate::store::{Db, Insert, Sql, Store};
+use crate::triage::{List, Mutes};
+use crate::worker::Workers;
 use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Viewed, set_aside};
-use crate::{clock, row, sql};
+use crate::{row, sql};
 
 pub const CURSOR: Cursor = cursor::FINDINGS;
 const REST: Duration = Duration::from_millis(250);
@@ -42,10 +43,10 @@ struct Input {
     body: Option<Vec<u8>>,
 }
 
-pub fn start(app: &App) {
-    let follower = Findings { store: app.store.clone(), settings: app.config.findings.clone() };
-    let guard = Guard::new(follower, &app.store, &app.workers);
-    app.workers.spawn(CURSOR.0, Schedule::after_progress(REST), guard);
+pub fn start(follower: Findings, workers: &Workers) {
+    let store = follower.store.clone();
+    let guard = Guard::new(follower, &store, workers);
+    workers.spawn(CURSOR.0, Schedule::after_progress(REST), guard);
 }
 
 pub struct Findings {

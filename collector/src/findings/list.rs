@@ -5,17 +5,16 @@ use axum::extract::{self, RawQuery};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
-use super::{FindingKind, Severity, Sign};
-use crate::alerts::context::Context;
-use crate::alerts::listing::{Listing, Page};
-use crate::alerts::triage::{List, Mutes, State, as_time};
-use crate::app::App;
-use crate::auth::{Caller, Scope};
-use crate::pages::{self, Shell, show};
-use crate::search::{Cursor, Format};
-use crate::server::WebError;
+use super::{FindingKind, Sign};
+use crate::identity::{Caller, Scope};
+use crate::query::{Cursor, Format};
 use crate::sql;
 use crate::store::Db;
+use crate::triage::Triage;
+use crate::triage::context::Context;
+use crate::triage::listing::{Listing, Page};
+use crate::triage::{List, Mutes, Severity, State, as_time};
+use crate::web::{self, Shell, WebError, show};
 
 const FIELDS: &str = "id time kind sign name severity state title explanation record_id session_id \
     session_key device_id user host project agent tool_use_id tool summary outcome decided_by hook \
@@ -45,13 +44,13 @@ pub(super) struct Item {
     context: Context,
 }
 
-async fn load(app: &App, listing: &Listing) -> Result<Page<Item>, WebError> {
+async fn load(triage: &Triage, listing: &Listing) -> Result<Page<Item>, WebError> {
     let select = Context::select(
         "x.id, x.time_us, x.kind, x.sign, NULLIF(x.name, '') AS name, x.severity, x.state, x.record_id",
         sql!("(SELECT *, CAST(NULL AS BIGINT) AS device_id FROM findings WHERE NOT hidden)"),
     );
     let place = |item: &Item| Cursor { time_us: item.time_us, id: item.id };
-    let mut page = listing.page_by_time(app, select, place).await?;
+    let mut page = listing.page_by_time(&triage.store, select, place).await?;
     for item in &mut page.items {
         (item.title, item.explanation) = (item.kind.title(), item.sign.explanation());
     }
@@ -59,17 +58,17 @@ async fn load(app: &App, listing: &Listing) -> Result<Page<Item>, WebError> {
 }
 
 pub(super) async fn api(
-    extract::State(app): extract::State<App>,
+    extract::State(triage): extract::State<Triage>,
     caller: Caller,
     RawQuery(query): RawQuery,
 ) -> Result<Response, WebError> {
-    respond(app, Listing::read_leniently(List::Findings, query, &caller)?).await
+    respond(triage, Listing::read_leniently(List::Findings, kinds(), query, &caller)?).await
 }
 
-async fn respond(app: App, listing: Listing) -> Result<Response, WebError> {
+async fn respond(triage: Triage, listing: Listing) -> Result<Response, WebError> {
     let read = move |listing| {
-        let app = app.clone();
-        async move { load(&app, &listing).await }
+        let triage = triage.clone();
+        async move { load(&triage, &listing).await }
     };
     listing.respond(FIELDS, read).await
 }
@@ -86,24 +85,24 @@ struct FindingsPage {
 }
 
 pub(super) async fn page(
-    extract::State(app): extract::State<App>,
+    extract::State(triage): extract::State<Triage>,
     caller: Caller,
     RawQuery(query): RawQuery,
 ) -> Result<Response, WebError> {
-    let mut listing = Listing::read_leniently(List::Findings, query, &caller)?;
+    let mut listing = Listing::read_leniently(List::Findings, kinds(), query, &caller)?;
     if listing.format != Format::Json {
-        return respond(app, listing).await;
+        return respond(triage, listing).await;
     }
-    let Page { items, next_cursor } = listing.or_notice(load(&app, &listing).await)?;
+    let Page { items, next_cursor } = listing.or_notice(load(&triage, &listing).await)?;
     let page = FindingsPage {
         shell: Shell::new(&caller, "/findings", "Findings"),
         next: next_cursor.map(|cursor| listing.link().with("cursor", cursor).to_string()),
         listing,
         items,
-        names: List::Findings.names(&app),
-        mutes: Mutes::load(&mut app.store.read().await?, List::Findings).await?,
+        names: triage.names.clone(),
+        mutes: Mutes::load(&mut triage.store.read().await?, List::Findings).await?,
     };
-    Ok((page.listing.status(), pages::render(&page)?).into_response())
+    Ok((page.listing.status(), web::render(&page)?).into_response())
 }
 
 /// Exact, however many lesser findings there are.
@@ -121,4 +120,8 @@ pub async fn count_open(db: &mut Db, scope: Scope, severity: Severity) -> sqlx::
         theirs,
     ))
     .await
+}
+
+fn kinds() -> Vec<&'static str> {
+    FindingKind::ALL.iter().map(|kind| kind.as_str()).collect()
 }

@@ -11,18 +11,18 @@ mod signs;
 
 use serde::Deserialize;
 
-pub use catalogue::{FindingKind, Severity, Sign};
+pub use catalogue::{FindingKind, Sign};
 pub(crate) use follow::CURSOR;
 pub use follow::{Findings, start};
 pub use list::count_open;
 
-use crate::alerts::{one_or_more, triage};
-use crate::auth::Access;
-use crate::filter::Filter;
-use crate::server::Routes;
-use crate::sql;
-use crate::store::{Db, Sql};
+use crate::base::values::one_or_more;
+use crate::query::filter::Filter;
+use crate::store::{Db, Sql, Store};
+use crate::triage::Triage;
 use crate::views::Gone;
+use crate::web::{Access, Routes};
+use crate::{sql, triage};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -40,11 +40,20 @@ struct Exception {
     filter: Filter,
 }
 
-pub fn routes() -> Routes {
-    Routes::default()
-        .get("/api/v1/findings", Access::READ, list::api)
-        .get("/findings", Access::READ, list::page)
-        .merge(triage::routes(triage::List::Findings))
+pub fn routes() -> Routes<Triage> {
+    triage::routes(triage::List::Findings).get("/api/v1/findings", Access::READ, list::api).get(
+        "/findings",
+        Access::READ,
+        list::page,
+    )
+}
+
+/// The state of the routes.
+pub fn triage(store: &Store) -> Triage {
+    Triage {
+        store: store.clone(),
+        names: FindingKind::ALL.iter().map(FindingKind::to_string).collect(),
+    }
 }
 
 /// A finding goes with its record. Where only content goes, there is no copy here to remove.

@@ -10,19 +10,18 @@ use serde_json::{Value, json};
 
 use super::devices::Device;
 use super::query::DeviceQuery;
-use crate::api;
-use crate::app::App;
-use crate::auth::Caller;
-use crate::clock::{MILLISECOND_US, rfc3339};
-use crate::search::{self, Format};
-use crate::server::WebError;
+use crate::base::clock::{MILLISECOND_US, rfc3339};
+use crate::identity::Caller;
+use crate::query::{self, Format};
+use crate::web::Site;
+use crate::web::{WebError, list};
 
 const FIELDS: &str = "id user aliases account host os shim_version agents state problems enrolled \
     last_seen expires revoked backlog_records backlog_bytes received dropped unparsed missing \
     repeated clock_offset_ms owner owner_basis";
 
 pub(super) async fn list(
-    State(app): State<App>,
+    State(site): State<Site>,
     caller: Caller,
     RawQuery(query): RawQuery,
 ) -> Result<Response, WebError> {
@@ -46,23 +45,23 @@ pub(super) async fn list(
     }
     let (wanted, scope) = (Arc::new(q.parse::<DeviceQuery>()?), caller.scope());
     let read = move |cursor, limit| {
-        let (app, wanted) = (app.clone(), wanted.clone());
+        let (site, wanted) = (site.clone(), wanted.clone());
         async move {
-            let mut db = super::snapshot(&app).await?;
+            let mut db = super::snapshot(&site).await?;
             let (devices, next) = Device::find(&mut db, scope, &wanted, cursor, limit).await?;
             Ok::<_, WebError>((devices.iter().map(item).collect(), next))
         }
     };
-    let limit = api::checked_limit(format, limit)?;
-    api::respond("devices", format, search::write_pages(FIELDS, format, limit, cursor, read)).await
+    let limit = list::checked_limit(format, limit)?;
+    list::respond("devices", format, query::write_pages(FIELDS, format, limit, cursor, read)).await
 }
 
 pub(super) async fn one(
-    State(app): State<App>,
+    State(site): State<Site>,
     caller: Caller,
     Path(id): Path<i64>,
 ) -> Result<Json<Value>, WebError> {
-    Ok(Json(item(&Device::with_id(&mut super::snapshot(&app).await?, caller.scope(), id).await?)))
+    Ok(Json(item(&Device::with_id(&mut super::snapshot(&site).await?, caller.scope(), id).await?)))
 }
 
 fn item(device: &Device) -> Value {

@@ -6,12 +6,12 @@ use serde_json::json;
 
 use super::gaps::Gaps;
 use super::query::DeviceQuery;
-use crate::auth::tokens::{self, Standing};
-use crate::auth::{self, Scope};
-use crate::clock::{self, DAY_US, MINUTE_US};
+use crate::base::Error;
+use crate::base::clock::{self, DAY_US, MINUTE_US};
+use crate::identity::Scope;
 use crate::identity::owners::Basis;
-use crate::log::Audit;
-use crate::server::WebError;
+use crate::identity::tokens::{self, Standing};
+use crate::log::{self, Audit};
 use crate::sql;
 use crate::store::{Db, Sql, Store};
 
@@ -119,9 +119,9 @@ impl Device {
         Ok(())
     }
 
-    pub async fn with_id(db: &mut Db, scope: Scope, id: i64) -> Result<Self, WebError> {
+    pub async fn with_id(db: &mut Db, scope: Scope, id: i64) -> Result<Self, Error> {
         let found = Self::select(db, scope, sql!("d.id = ?", id), 1).await?.pop();
-        let mut device = found.ok_or_else(WebError::not_found)?;
+        let mut device = found.ok_or_else(Error::not_found)?;
         device.find_gaps(db).await?;
         Ok(device)
     }
@@ -208,7 +208,7 @@ impl Device {
 
     /// What it has sent stays.
     pub async fn revoke(&self, store: &Store, actor: &str) -> sqlx::Result<()> {
-        let mut db = auth::change(store).await?;
+        let mut db = log::begin_change(store).await?;
         if tokens::end(&mut db, sql!("device_id = ?", self.id)).await? {
             let details = json!({"device_id": self.id, "account": self.account, "host": self.host});
             Audit { action: "device.revoked", actor, details }.append(&mut db).await?;

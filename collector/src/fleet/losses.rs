@@ -1,6 +1,6 @@
 //! The fleet's records that devices gave up, could not parse, or numbered but never delivered.
 
-use crate::auth::Scope;
+use crate::identity::Scope;
 use crate::log::cursor;
 use crate::sql;
 use crate::store::Db;

@@ -1,6 +1,5 @@
-//! The enrolled devices: how each is doing, how much it may send, and whose it is.
+//! The enrolled devices: how each is doing, and whose it is.
 
-mod allowance;
 mod api;
 mod devices;
 mod gaps;
@@ -12,16 +11,14 @@ mod query;
 
 use std::time::Duration;
 
-pub use allowance::{Allowances, Meter};
 pub use devices::{Problem, count_with_hooks_off};
 pub use losses::Losses;
 pub use pages::problem_link;
 pub use people::{join, merge, unmerge};
 
-use crate::app::App;
-use crate::auth::Access;
-use crate::server::Routes;
 use crate::store::Db;
+use crate::web::Site;
+use crate::web::{Access, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -39,6 +36,6 @@ pub fn routes() -> Routes {
 }
 
 /// Totals and batches must be of one moment to be compared.
-async fn snapshot(app: &App) -> sqlx::Result<Db> {
-    app.store.snapshot(Some(Duration::from_secs(20))).await
+async fn snapshot(site: &Site) -> sqlx::Result<Db> {
+    site.store.snapshot(Some(Duration::from_secs(20))).await
 }

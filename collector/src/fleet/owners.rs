@@ -5,13 +5,12 @@ use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
-use crate::app::App;
-use crate::auth::{self, Caller};
-use crate::identity::merges;
 use crate::identity::owners::{self, Basis, Machine};
 use crate::identity::suggestions::{self, Suggestion};
-use crate::pages::{self, Link, Page, Shell, show};
-use crate::server::{Form, WebError};
+use crate::identity::{Caller, merges};
+use crate::log;
+use crate::web::Site;
+use crate::web::{self, Form, Link, Page, Shell, WebError, show};
 
 const PATH: &str = "/people";
 /// As many as fit in one form. The command line takes any number.
@@ -41,12 +40,12 @@ pub(super) struct Person {
     person: String,
 }
 
-pub(super) async fn show(State(app): State<App>, caller: Caller) -> Page {
-    draw(&app, &caller, Merge::default(), None).await
+pub(super) async fn show(State(site): State<Site>, caller: Caller) -> Page {
+    draw(&site, &caller, Merge::default(), None).await
 }
 
-async fn draw(app: &App, caller: &Caller, draft: Merge, refusal: Option<String>) -> Page {
-    let mut db = super::snapshot(app).await?;
+async fn draw(site: &Site, caller: &Caller, draft: Merge, refusal: Option<String>) -> Page {
+    let mut db = super::snapshot(site).await?;
     let mut suggestions = suggestions::all(&mut db).await?;
     suggestions.sort_by_cached_key(|row| (row.doubt.is_some(), row.machine.suggestion()));
     let unlisted = suggestions.len().saturating_sub(MAX_SUGGESTIONS) as i64;
@@ -54,25 +53,25 @@ async fn draw(app: &App, caller: &Caller, draft: Merge, refusal: Option<String>)
 
     let merges = merges::latest(&mut db, MAX_MERGES).await?;
     let shell = Shell::new(caller, "/devices", "Owners");
-    pages::render(&OwnersPage { shell, suggestions, unlisted, merges, draft, refusal })
+    web::render(&OwnersPage { shell, suggestions, unlisted, merges, draft, refusal })
 }
 
 /// Goes where the work says, or else shows the page with the reason.
 async fn answer(
-    app: &App,
+    site: &Site,
     caller: &Caller,
     draft: Merge,
     work: impl Future<Output = Result<String, WebError>>,
 ) -> Result<Response, WebError> {
     let (status, refusal) = match work.await {
         Ok(path) => return Ok(Redirect::to(&path).into_response()),
-        Err(error) => pages::refusal(error)?,
+        Err(error) => web::refusal(error)?,
     };
-    Ok((status, draw(app, caller, draft, refusal).await?).into_response())
+    Ok((status, draw(site, caller, draft, refusal).await?).into_response())
 }
 
 pub(super) async fn accept(
-    State(app): State<App>,
+    State(site): State<Site>,
     caller: Caller,
     Form(ticked): Form<Vec<(String, i64)>>,
 ) -> Result<Response, WebError> {
@@ -81,61 +80,61 @@ pub(super) async fn accept(
         if device_ids.is_empty() {
             return Err(WebError::bad_request("tick the machines whose names you accept"));
         }
-        let mut db = auth::change(&app.store).await?;
+        let mut db = log::begin_change(&site.store).await?;
         suggestions::accept(&mut db, &device_ids, &caller.name).await?;
         db.commit().await?;
         Ok(PATH.to_owned())
     };
-    answer(&app, &caller, Merge::default(), work).await
+    answer(&site, &caller, Merge::default(), work).await
 }
 
 pub(super) async fn assign(
-    State(app): State<App>,
+    State(site): State<Site>,
     caller: Caller,
     Path(id): Path<i64>,
     Form(Person { person }): Form<Person>,
 ) -> Result<Response, WebError> {
     let work = async {
-        let mut db = auth::change(&app.store).await?;
+        let mut db = log::begin_change(&site.store).await?;
         owners::assign(&mut db, id, &person, &caller.name).await?;
         db.commit().await?;
         Ok(format!("/devices/{id}"))
     };
-    answer(&app, &caller, Merge::default(), work).await
+    answer(&site, &caller, Merge::default(), work).await
 }
 
 pub(super) async fn disown(
-    State(app): State<App>,
+    State(site): State<Site>,
     caller: Caller,
     Path(id): Path<i64>,
 ) -> Result<Redirect, WebError> {
-    let mut db = auth::change(&app.store).await?;
+    let mut db = log::begin_change(&site.store).await?;
     Machine::with_id(&mut db, id).await?.disown(&mut db, Basis::Disowned, &caller.name).await?;
     db.commit().await?;
     Ok(Redirect::to(&format!("/devices/{id}")))
 }
 
 pub(super) async fn merge(
-    State(app): State<App>,
+    State(site): State<Site>,
     caller: Caller,
     Form(merge): Form<Merge>,
 ) -> Result<Response, WebError> {
     let work = async {
-        super::merge(&app.store, &merge.from, &merge.into, &caller.name).await?;
+        super::merge(&site.store, &merge.from, &merge.into, &caller.name).await?;
         let theirs = Link::to("/devices").with("q", format!("user:\"{}\"", merge.into.trim()));
         Ok(theirs.to_string())
     };
-    answer(&app, &caller, merge.clone(), work).await
+    answer(&site, &caller, merge.clone(), work).await
 }
 
 pub(super) async fn unmerge(
-    State(app): State<App>,
+    State(site): State<Site>,
     caller: Caller,
     Form(Person { person }): Form<Person>,
 ) -> Result<Response, WebError> {
     let work = async {
-        super::unmerge(&app.store, &person, &caller.name).await?;
+        super::unmerge(&site.store, &person, &caller.name).await?;
         Ok(PATH.to_owned())
     };
-    answer(&app, &caller, Merge::default(), work).await
+    answer(&site, &caller, Merge::default(), work).await
 }

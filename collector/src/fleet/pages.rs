@@ -6,11 +6,10 @@ use axum::response::Redirect;
 use serde::Deserialize;
 
 use super::devices::{Device, Problem, State, hooks_run};
-use crate::app::App;
-use crate::auth::Caller;
+use crate::identity::Caller;
 use crate::identity::owners::Basis;
-use crate::pages::{self, Link, Page, Shell, show};
-use crate::server::WebError;
+use crate::web::Site;
+use crate::web::{self, Link, Page, Shell, WebError, show};
 
 const PATH: &str = "/devices";
 const PAGE: usize = 100;
@@ -75,17 +74,17 @@ pub(super) struct Parameters {
 }
 
 pub(super) async fn list(
-    Shared(app): Shared<App>,
+    Shared(site): Shared<Site>,
     caller: Caller,
     Query(parameters): Query<Parameters>,
 ) -> Page {
-    pages::render(&load(&app, &caller, parameters).await?)
+    web::render(&load(&site, &caller, parameters).await?)
 }
 
-async fn load(app: &App, caller: &Caller, parameters: Parameters) -> Result<ListPage, WebError> {
+async fn load(site: &Site, caller: &Caller, parameters: Parameters) -> Result<ListPage, WebError> {
     let Parameters { q, cursor } = parameters;
     let q = q.unwrap_or_else(|| DEFAULT_QUERY.to_owned());
-    let mut db = super::snapshot(app).await?;
+    let mut db = super::snapshot(site).await?;
     let ((devices, next), mistake) = match q.parse() {
         Ok(query) => (Device::find(&mut db, caller.scope(), &query, cursor, PAGE).await?, None),
         Err(WebError { message, .. }) => (Default::default(), Some(message)),
@@ -102,17 +101,17 @@ async fn load(app: &App, caller: &Caller, parameters: Parameters) -> Result<List
     })
 }
 
-pub(super) async fn one(Shared(app): Shared<App>, caller: Caller, Path(id): Path<i64>) -> Page {
-    let device = Device::with_id(&mut super::snapshot(&app).await?, caller.scope(), id).await?;
-    pages::render(&DevicePage { shell: Shell::new(&caller, PATH, &device.host), device })
+pub(super) async fn one(Shared(site): Shared<Site>, caller: Caller, Path(id): Path<i64>) -> Page {
+    let device = Device::with_id(&mut super::snapshot(&site).await?, caller.scope(), id).await?;
+    web::render(&DevicePage { shell: Shell::new(&caller, PATH, &device.host), device })
 }
 
 pub(super) async fn revoke(
-    Shared(app): Shared<App>,
+    Shared(site): Shared<Site>,
     caller: Caller,
     Path(id): Path<i64>,
 ) -> Result<Redirect, WebError> {
-    let device = Device::with_id(&mut super::snapshot(&app).await?, caller.scope(), id).await?;
-    device.revoke(&app.store, &caller.name).await?;
+    let device = Device::with_id(&mut super::snapshot(&site).await?, caller.scope(), id).await?;
+    device.revoke(&site.store, &caller.name).await?;
     Ok(Redirect::to(&format!("{PATH}/{id}")))
 }

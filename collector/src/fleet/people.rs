@@ -1,18 +1,9 @@
 //! Merges, which reach the alerts' settings as well as the people themselves.
 
-use crate::identity::{Error, merges, people};
-use crate::server::WebError;
+use crate::base::{Error, text};
+use crate::identity::{merges, people};
 use crate::store::{Db, Store};
-use crate::{alerts, auth, text};
-
-impl From<Error> for WebError {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Refused(reason) => Self::bad_request(reason),
-            Error::Storage(error) => error.into(),
-        }
-    }
-}
+use crate::{alerts, log};
 
 /// An alias that nobody has yet is only added.
 pub async fn merge(store: &Store, from: &str, into: &str, actor: &str) -> Result<(), Error> {
@@ -21,7 +12,7 @@ pub async fn merge(store: &Store, from: &str, into: &str, actor: &str) -> Result
         return Err(Error::Refused("the alias to merge is empty".to_owned()));
     }
 
-    let mut db = auth::change(store).await?;
+    let mut db = log::begin_change(store).await?;
     let into_id = people::find(&mut db, &into).await?;
     let into_id = into_id.ok_or_else(|| Error::Refused(format!("nobody is called {into}")))?;
     join(&mut db, &from, (into_id, &into), actor).await?;
@@ -46,7 +37,7 @@ pub async fn join(
 }
 
 pub async fn unmerge(store: &Store, name: &str, actor: &str) -> Result<(), Error> {
-    let mut db = auth::change(store).await?;
+    let mut db = log::begin_change(store).await?;
     let parted = merges::undo(&mut db, name, actor).await?;
     alerts::part_people(&mut db, parted).await?;
     Ok(db.commit().await?)

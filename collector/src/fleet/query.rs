@@ -8,8 +8,8 @@ use std::str::FromStr;
 use hooktrail_core::words;
 
 use super::devices::{Device, Problem, State};
-use crate::server::WebError;
-use crate::text;
+use crate::base::text;
+use crate::web::WebError;
 
 const MAX_BYTES: usize = 2_000;
 

@@ -16,15 +16,19 @@ words! {
     /// Among concerns of one gravity, this is their order.
     pub enum Kind {
         LogNotWhole = "log-not-whole",
+        CannotWrite = "cannot-write",
         CriticalFindings = "critical-findings",
         Unchecked = "unchecked",
         FailedOpen = "failed-open",
         ExportLost = "export-lost",
         ChannelFailing = "channel-failing",
+        JobFailing = "job-failing",
         HighFindings = "high-findings",
         HooksOff = "hooks-off",
         ExportFailing = "export-failing",
         FollowerBehind = "follower-behind",
+        NotAnalysed = "not-analysed",
+        RetentionHeld = "retention-held",
         ExportBehind = "export-behind",
         DeviceGaps = "device-gaps",
         Waiting = "waiting",
@@ -35,6 +39,8 @@ impl Kind {
     pub fn gravity(self) -> Gravity {
         match self {
             Self::LogNotWhole
+            | Self::CannotWrite
+            | Self::JobFailing
             | Self::CriticalFindings
             | Self::Unchecked
             | Self::FailedOpen
@@ -44,6 +50,8 @@ impl Kind {
             | Self::HooksOff
             | Self::ExportFailing
             | Self::FollowerBehind
+            | Self::NotAnalysed
+            | Self::RetentionHeld
             | Self::ExportBehind
             | Self::DeviceGaps => Gravity::Warning,
             Self::Waiting => Gravity::Info,
@@ -55,7 +63,7 @@ impl Kind {
 pub struct Concern {
     pub kind: Kind,
     pub severity: Gravity,
-    /// The export, channel or follower that it is about. It comes from the config or the code,
+    /// The export, channel, follower or job that it is about. It comes from the config or the code,
     /// never from an agent, so it is fit for a metric's label.
     pub name: Option<String>,
     /// How many findings, devices, records or the like. Never 0 in a list.

@@ -1,14 +1,15 @@
 //! Concerns about what agents did and how their machines report. Each keeps to a scope.
 
 use super::{Concern, Kind, RECENT_DAYS, RECENT_US};
-use crate::auth::Scope;
-use crate::filter::Target;
-use crate::findings::{self, Severity};
+use crate::base::clock;
 use crate::fleet::{self, Losses, Problem};
-use crate::pages::{Link, show};
-use crate::search::Search;
+use crate::identity::Scope;
+use crate::query::Search;
+use crate::query::filter::Target;
 use crate::store::Db;
-use crate::{clock, sql};
+use crate::triage::Severity;
+use crate::web::{Link, show};
+use crate::{findings, sql};
 
 /// A session that has waited for longer has been abandoned.
 pub const WAITING: &str = "state:waiting since:24h";
@@ -89,4 +90,18 @@ pub(super) async fn waits(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern
     let concern =
         Concern::new(Kind::Waiting, sessions, title, "An agent needs a permission or an answer.");
     Ok(vec![concern.shown_at(Link::to("/sessions").and(WAITING))])
+}
+
+pub(super) async fn not_analysed(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {
+    let query = sql!(
+        "SELECT COUNT(DISTINCT a.record_id) FROM set_aside a CROSS JOIN records r
+         WHERE r.id = a.record_id AND ?",
+        Target::Records.within(scope),
+    );
+    let records: i64 = db.value(query).await?;
+
+    let title = format!("{} not analysed", show::counted(records, "record"));
+    let explanation = "They broke their analysis and were set aside, so findings, alerts or exports \
+                       may lack them. Run hooktrail not-analysed list.";
+    Ok(vec![Concern::new(Kind::NotAnalysed, records, title, explanation)])
 }

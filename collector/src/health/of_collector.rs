@@ -2,12 +2,14 @@
 
 use super::{Concern, Kind, RECENT_DAYS, RECENT_US};
 use crate::alerts::{Channel, ChannelState};
-use crate::clock::{self, MINUTE_US};
+use crate::base::clock::{self, MINUTE_US};
 use crate::export::{self, Export};
-use crate::log::Lag;
-use crate::pages::show;
+use crate::log::{Lag, Writer};
 use crate::proof::verify::Verification;
+use crate::retention::{self, Retention};
 use crate::store::Db;
+use crate::web::show;
+use crate::worker::{Status, Workers};
 
 /// Followers take a record in within a second. Past this, pages no longer show the present.
 const TOLERATED_LAG_US: i64 = MINUTE_US;
@@ -28,6 +30,33 @@ pub(super) async fn followers(db: &mut Db) -> sqlx::Result<Vec<Concern>> {
         .about(follower)
     };
     Ok(behind.map(concern).collect())
+}
+
+pub(super) async fn writing(log: &Writer) -> Vec<Concern> {
+    let Err(cause) = log.check().await else { return Vec::new() };
+
+    let title = "The collector cannot store records".to_owned();
+    let explanation = format!("Shims keep theirs until it can: {cause}.");
+    vec![Concern::new(Kind::CannotWrite, 1, title, explanation)]
+}
+
+/// Those of this collector. One failure is no news, since the next try usually works.
+pub(super) fn jobs(workers: &Workers) -> Vec<Concern> {
+    let concern = |(name, status): (String, Status)| {
+        let failing = status.failing.filter(|failing| failing.failures > 1)?;
+        let title = format!("The job “{name}” keeps failing");
+        Some(Concern::new(Kind::JobFailing, 1, title, failing.error).about(&name))
+    };
+    workers.statuses().into_iter().filter_map(concern).collect()
+}
+
+pub(super) async fn retention(db: &mut Db, retention: &Retention) -> sqlx::Result<Vec<Concern>> {
+    let hindrances = retention::held_back(db, &retention.setup, &retention.timekeeper).await?;
+    let causes: Vec<String> = hindrances.iter().map(ToString::to_string).collect();
+
+    let title = "Retention is held back".to_owned();
+    let concern = Concern::new(Kind::RetentionHeld, causes.len() as i64, title, causes.join(" "));
+    Ok(vec![concern.shown_at("/retention")])
 }
 
 pub(super) async fn verification(db: &mut Db) -> sqlx::Result<Vec<Concern>> {

@@ -8,10 +8,11 @@ use sha2::{Digest, Sha256};
 
 use super::owners::{Basis, Machine, Owner, Warrant};
 use super::people;
-use crate::clock::{self, MINUTE_US};
+use crate::base::clock::{self, MINUTE_US};
+use crate::base::random;
 use crate::log::Audit;
+use crate::sql;
 use crate::store::Db;
-use crate::{random, sql};
 
 pub const CODE_MINUTES: i64 = 15;
 

@@ -2,8 +2,9 @@
 
 use super::owners::Machine;
 use super::{ERASED_ACCOUNT, people};
+use crate::base::text;
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{sql, text};
 
 pub struct Reach {
     pub machines: Vec<Machine>,

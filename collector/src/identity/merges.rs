@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::owners::{Basis, Machine, Owner};
-use super::{Error, MERGED, UNMERGED, people};
+use super::{MERGED, UNMERGED, people};
+use crate::base::{Error, text};
 use crate::log::Audit;
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{sql, text};
 
 /// What the merged person had. This is a stored format.
 #[derive(Default, Serialize, Deserialize)]

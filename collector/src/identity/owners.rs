@@ -3,10 +3,11 @@
 use hooktrail_core::words;
 use serde_json::json;
 
-use super::{ASSIGNED, ERASED_ACCOUNT, Error, people};
+use super::{ASSIGNED, ERASED_ACCOUNT, people};
+use crate::base::{Error, text};
 use crate::log::{Audit, Head};
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{sql, text};
 
 /// The name of the enroll token that a collector prints for its operator at the first start.
 pub const FIRST_ENROLL_TOKEN: &str = "first enroll";

@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::MERGED;
+use crate::base::text;
 use crate::log::Audit;
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{sql, text};
 
 /// Accounts that say nothing about who is using them.
 const SHARED_ACCOUNTS: &[&str] = &[

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::owners::{self, Basis, Machine};
-use super::{Error, people};
+use super::people;
+use crate::base::{Error, text};
+use crate::sql;
 use crate::store::Db;
-use crate::{sql, text};
 
 pub struct Suggestion {
     pub machine: Machine,

@@ -10,9 +10,10 @@ use serde_json::Value;
 use super::merges::{self, Moved};
 use super::owners::{Basis, FIRST_ENROLL_TOKEN, Machine, Owner};
 use super::{ENROLLED, MERGED, people};
+use crate::base::text;
 use crate::log::{self, Head};
+use crate::sql;
 use crate::store::{Db, Sql, Store, settings};
-use crate::{sql, text};
 
 const SETTING: &str = "owners_unsettled";
 const ACTOR: &str = "upgrade";

@@ -13,9 +13,9 @@ use futures_util::StreamExt;
 use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::auth::Caller;
-use crate::fleet::{Allowances, Meter};
-use crate::server::WebError;
+use super::allowance::{Allowances, Meter};
+use crate::identity::Caller;
+use crate::web::WebError;
 
 /// The memory that all requests under way may hold together.
 const BUDGET_BYTES: usize = 128 << 20;

@@ -10,13 +10,15 @@ use hooktrail_core::redact::marker::{Marker, Why};
 use hooktrail_core::wire::{self, Acknowledgement, BatchHeader, Record, RecordKind};
 use serde_json::json;
 
+use super::Ingest;
 use super::intake::Intake;
-use crate::app::App;
-use crate::auth::Caller;
-use crate::clock::{self, MINUTE_US};
+use crate::base::clock::{self, MINUTE_US};
+use crate::base::text;
+use crate::identity::Caller;
 use crate::log::{Kind, NewBatch};
-use crate::server::WebError;
-use crate::{sql, text};
+use crate::sql;
+use crate::web::WebError;
+use std::sync::Arc;
 
 /// A slow upload looks like a slow clock, so a smaller difference than this is left alone.
 const CLOCK_TOLERANCE_US: i64 = 3 * MINUTE_US;
@@ -27,17 +29,17 @@ const MAX_EXCERPT_BYTES: usize = 16 << 10;
 const MAX_STORED_RECORDS: usize = 20 * wire::MAX_BATCH_RECORDS;
 
 pub(super) async fn receive(
-    State(app): State<App>,
+    State(ingest): State<Arc<Ingest>>,
     caller: Caller,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, WebError> {
     let clock_offset_us = clock_correction(super::clock_offset_us(&headers));
     let token_id = caller.token_id;
-    let mut ticket = app.admission.admit(&caller)?;
+    let mut ticket = ingest.admission.admit(&caller)?;
     let upload = ticket.read(&headers, body, wire::MAX_BATCH_BYTES).await?;
-    let shared = app.clone();
-    let parsing = app.admission.compute(move || {
+    let shared = ingest.clone();
+    let parsing = ingest.admission.compute(move || {
         let bytes = upload.unpack()?;
         let (header, key) = parse_header(lines(&bytes).next().unwrap_or_default())?;
         let batch = NewBatch::new(caller.sender(), key.clone());
@@ -52,17 +54,17 @@ pub(super) async fn receive(
         Err(error) => return Ok(error.for_device(Some(id), None)),
     };
     let duplicate = if intake.batch.is_empty() {
-        is_stored(&app, token_id, key).await?
+        is_stored(&ingest, token_id, key).await?
     } else {
-        !intake.commit(&app, ticket).await?
+        !intake.commit(&ingest, ticket).await?
     };
     Ok(Json(Acknowledgement { duplicate, ..acknowledgement }).into_response())
 }
 
-async fn is_stored(app: &App, token_id: i64, key: Vec<u8>) -> sqlx::Result<bool> {
+async fn is_stored(ingest: &Ingest, token_id: i64, key: Vec<u8>) -> sqlx::Result<bool> {
     let query =
         sql!("SELECT COUNT(*) FROM batches WHERE token_id = ? AND batch_key = ?", token_id, key);
-    let count: i64 = app.store.read().await?.value(query).await?;
+    let count: i64 = ingest.store.read().await?.value(query).await?;
     Ok(count > 0)
 }
 
@@ -79,7 +81,7 @@ fn parse(
     header: &BatchHeader,
     batch: NewBatch,
     clock_offset_us: i64,
-    app: &App,
+    ingest: &Ingest,
 ) -> Result<(Intake, Acknowledgement), WebError> {
     if header.first_seq > MAX_SEQ {
         return Err(WebError::bad_request("the batch's first_seq is too large"));
@@ -101,7 +103,7 @@ fn parse(
             Ok(record) => intake.add_line(kind_of(&record), &record, line),
             Err(error) => {
                 set_aside += 1;
-                intake.add(Kind::Malformed, &malformed(line, &error, clock_offset_us, app));
+                intake.add(Kind::Malformed, &malformed(line, &error, clock_offset_us, ingest));
             }
         }
         if intake.batch.len() > MAX_STORED_RECORDS {
@@ -156,11 +158,11 @@ fn kind_of(record: &Record) -> Kind {
     }
 }
 
-fn malformed(line: &[u8], error: &str, clock_offset_us: i64, app: &App) -> Record {
-    let excerpt = if app.policy.strictest_level() < Level::Outputs {
+fn malformed(line: &[u8], error: &str, clock_offset_us: i64, ingest: &Ingest) -> Record {
+    let excerpt = if ingest.policy.strictest_level() < Level::Outputs {
         Marker::Withheld(Why::Policy).to_string()
     } else {
-        text::shorten(&app.capture.text(&String::from_utf8_lossy(line)), MAX_EXCERPT_BYTES)
+        text::shorten(&ingest.capture.text(&String::from_utf8_lossy(line)), MAX_EXCERPT_BYTES)
     };
     let body = json!({"error": error, "bytes": line.len(), "excerpt": excerpt});
     crate::log::own_record(

@@ -6,22 +6,24 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use hooktrail_core::wire::{self, ClaimReply, ClaimRequest};
 
+use super::Ingest;
 use super::devices::read_json;
-use crate::app::App;
-use crate::auth::{self, Caller, Role, tokens};
 use crate::identity::claims::{self, Outcome};
 use crate::identity::owners::{Basis, Machine, Warrant};
-use crate::server::WebError;
+use crate::identity::{Caller, Role, tokens};
+use crate::log;
 use crate::store::Store;
+use crate::web::WebError;
+use std::sync::Arc;
 
 pub(super) async fn claim(
-    State(app): State<App>,
+    State(ingest): State<Arc<Ingest>>,
     caller: Caller,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<ClaimReply>, WebError> {
-    let ClaimRequest { secret, .. } = read_json(&app, &caller, &headers, body).await?;
-    let mut db = auth::change(&app.store).await?;
+    let ClaimRequest { secret, .. } = read_json(&ingest, &caller, &headers, body).await?;
+    let mut db = log::begin_change(&ingest.store).await?;
     let machine = Machine::with_id(&mut db, caller.device_id.unwrap_or_default()).await?;
 
     let outcome = match tokens::holder(&mut db, &secret).await? {
@@ -63,7 +65,7 @@ pub(super) async fn follow_config(
     }
     drop(db);
 
-    let mut db = auth::change(store).await?;
+    let mut db = log::begin_change(store).await?;
     let machine = Machine::with_id(&mut db, device_id).await?;
     claims::by_enroll_token(&mut db, &machine, holder.token_id, &holder.name).await?;
     Ok(db.commit().await?)

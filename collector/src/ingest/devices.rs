@@ -8,37 +8,39 @@ use hooktrail_core::wire::{self, AgentStatus, CheckIn, CheckInReply, EnrollReque
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::app::App;
-use crate::auth::tokens::NewToken;
-use crate::auth::{Caller, Role};
-use crate::clock::{self, SECOND_US};
-use crate::identity::ENROLLED;
+use super::Ingest;
+use crate::base::clock::{self, SECOND_US};
+use crate::base::text;
 use crate::identity::owners::Warrant;
+use crate::identity::tokens::NewToken;
+use crate::identity::{Caller, ENROLLED, Role};
 use crate::log::{Audit, Head};
-use crate::server::WebError;
-use crate::{sql, text};
+use crate::sql;
+use crate::web::WebError;
+use std::sync::Arc;
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 const MAX_AGENTS: usize = 16;
 
 pub(super) async fn enroll(
-    State(app): State<App>,
+    State(ingest): State<Arc<Ingest>>,
     caller: Caller,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Enrollment>, WebError> {
-    let request: EnrollRequest = read_json(&app, &caller, &headers, body).await?;
+    let request: EnrollRequest = read_json(&ingest, &caller, &headers, body).await?;
     let (account, host) = (text::name(request.user.trim()), text::name(request.host.trim()));
     if account.is_empty() || host.is_empty() {
         return Err(WebError::bad_request("user and host must not be empty"));
     }
     if let Some(Ok(digest)) = request.last_token_digest.as_deref().map(hex::decode)
-        && crate::auth::token_fault(&app.store, digest).await? == Some(wire::TokenFault::Revoked)
+        && crate::identity::tokens::fault(&ingest.store, digest).await?
+            == Some(wire::TokenFault::Revoked)
     {
         return Err(WebError::forbidden("this device was revoked, and does not enrol by itself"));
     }
     let now_us = clock::now_us();
-    let mut db = app.store.write().await?;
+    let mut db = ingest.store.write().await?;
     Head::lock(&mut db).await?;
     let warrant = Warrant::of_token(&mut db, caller.token_id).await?;
     let (owner, filed_as) = warrant.admit(&mut db, &account, &host).await?;
@@ -71,17 +73,17 @@ pub(super) async fn enroll(
     });
     Audit { action: ENROLLED, actor: &caller.name, details }.append(&mut db).await?;
     db.commit().await?;
-    Ok(Json(Enrollment { v: wire::VERSION, device_id, token, policy: app.policy.clone() }))
+    Ok(Json(Enrollment { v: wire::VERSION, device_id, token, policy: ingest.policy.clone() }))
 }
 
 pub(super) async fn check_in(
-    State(app): State<App>,
+    State(ingest): State<Arc<Ingest>>,
     caller: Caller,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<CheckInReply>, WebError> {
     let clock_offset_us = super::clock_offset_us(&headers);
-    let report: CheckIn = read_json(&app, &caller, &headers, body).await?;
+    let report: CheckIn = read_json(&ingest, &caller, &headers, body).await?;
     let agents = report.agents.iter().take(MAX_AGENTS).map(|status| AgentStatus {
         agent: text::name(&status.agent),
         version: status.version.as_deref().map(text::name),
@@ -102,24 +104,24 @@ pub(super) async fn check_in(
         clock_offset_us,
         caller.device_id,
     );
-    app.store.write_each().await?.run(update).await?;
+    ingest.store.write_each().await?.run(update).await?;
     if let (Some(device_id), Some(token)) = (caller.device_id, &report.managed_token) {
-        super::claims::follow_config(&app.store, device_id, token).await?;
+        super::claims::follow_config(&ingest.store, device_id, token).await?;
     }
     Ok(Json(CheckInReply {
         v: wire::VERSION,
         time_us: clock::now_us(),
-        policy: app.policy.clone(),
+        policy: ingest.policy.clone(),
     }))
 }
 
 pub(super) async fn read_json<T: DeserializeOwned>(
-    app: &App,
+    ingest: &Ingest,
     caller: &Caller,
     headers: &HeaderMap,
     body: Body,
 ) -> Result<T, WebError> {
-    let upload = app.admission.admit(caller)?.read(headers, body, MAX_BODY_BYTES).await?;
+    let upload = ingest.admission.admit(caller)?.read(headers, body, MAX_BODY_BYTES).await?;
     serde_json::from_slice(&upload.unpack()?).map_err(|error| {
         WebError::bad_request(format!("the body is not the JSON expected: {error}"))
     })

@@ -8,20 +8,20 @@ use hooktrail_core::capture;
 use hooktrail_core::wire::{Record, RecordKind};
 use serde_json::{Value, json};
 
+use super::Ingest;
 use super::intake::Intake;
-use crate::app::App;
-use crate::auth::Caller;
-use crate::identity::people;
+use crate::base::{clock, text};
+use crate::identity::{Caller, people};
 use crate::log::{Kind, NewBatch};
-use crate::server::WebError;
-use crate::{clock, text};
+use crate::web::WebError;
+use std::sync::Arc;
 
 /// Raw events carry whole files.
 const MAX_BODY_BYTES: usize = 32 << 20;
 
 /// Answers `{}`, which an agent reads as no decision.
 pub(super) async fn receive(
-    State(app): State<App>,
+    State(ingest): State<Arc<Ingest>>,
     Path(agent): Path<String>,
     caller: Caller,
     headers: HeaderMap,
@@ -32,10 +32,10 @@ pub(super) async fn receive(
     if agent.len() > 32 || !agent.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         return Err(WebError::bad_request("the agent's name is not one like claude-code or codex"));
     }
-    let mut ticket = app.admission.admit(&caller)?;
+    let mut ticket = ingest.admission.admit(&caller)?;
     let upload = ticket.read(&headers, body, MAX_BODY_BYTES).await?;
-    let shared = app.clone();
-    let preparing = app.admission.compute(move || {
+    let shared = ingest.clone();
+    let preparing = ingest.admission.compute(move || {
         let event = capture::parse(&upload.unpack()?).map_err(|error| {
             WebError::bad_request(format!("the body is no JSON object: {error}"))
         })?;
@@ -52,6 +52,6 @@ pub(super) async fn receive(
         intake.add(Kind::Event, &record);
         Ok(intake)
     });
-    preparing.await?.commit(&app, ticket).await?;
+    preparing.await?.commit(&ingest, ticket).await?;
     Ok(Json(json!({})))
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use hooktrail_core::wire::Record;
 
+use super::Ingest;
 use super::admission::Ticket;
 use crate::agents::{self, name};
-use crate::app::App;
+use crate::base::text;
+use crate::identity::owners::Warrant;
 use crate::log::{Appended, Kind, NewBatch, NewRecord, SessionName};
-use crate::server::WebError;
-use crate::text;
+use crate::web::WebError;
 
 /// A record names at most this many kinds of secret in its facts.
 const MAX_REDACTION_KINDS: usize = 32;
@@ -74,19 +75,24 @@ impl Intake {
             project: project.map(text::name),
             claimed_user: user,
             claimed_host: host,
+            find_owner: |db, token_id, claimed| {
+                Box::pin(
+                    async move { Warrant::of_token(db, token_id).await?.person(db, claimed).await },
+                )
+            },
         }
     }
 
     /// Returns once the batch is durable, and tells whether it was new.
-    pub async fn commit(self, app: &App, mut ticket: Ticket) -> Result<bool, WebError> {
+    pub async fn commit(self, ingest: &Ingest, mut ticket: Ticket) -> Result<bool, WebError> {
         if self.batch.is_empty() {
             return Ok(true);
         }
         ticket.take(self.batch.weight())?;
-        let new = app.log.write(self.batch).await? != Appended::Nothing;
+        let new = ingest.log.write(self.batch).await? != Appended::Nothing;
         if new {
             for (agent, cost_us) in self.shim_costs {
-                app.metrics.observe_shim_cost(&agent, cost_us);
+                ingest.metrics.observe_shim_cost(&agent, cost_us);
             }
         }
         Ok(new)

@@ -3,26 +3,69 @@
 //! Nothing is acknowledged before it is durable, and what comes without a shim is redacted first.
 
 mod admission;
+mod allowance;
 mod batches;
 mod claims;
 mod devices;
 mod http_hook;
 mod intake;
+mod metrics;
 mod otlp;
 
+use std::sync::Arc;
+
 use axum::http::HeaderMap;
+use axum::{Router, middleware};
+use hooktrail_core::capture::{Capture, Policy};
 use hooktrail_core::wire;
+use prometheus::Registry;
 
 pub use admission::{Admission, Limits};
-pub use otlp::word_otlp_failures;
 
-use crate::auth::{Access, Role};
-use crate::clock;
-use crate::server::Routes;
+use crate::base::clock;
+use crate::identity::Role;
+use crate::log::Writer;
+use crate::store::Store;
+use crate::web::Site;
+use crate::web::{Access, Routes};
 
 const OTLP_LOGS_PATH: &str = "/v1/logs";
 
-pub fn routes() -> Routes {
+pub struct Ingest {
+    store: Store,
+    log: Writer,
+    policy: Policy,
+    /// Redacts what arrives without a shim.
+    pub capture: Capture,
+    admission: Admission,
+    metrics: metrics::Metrics,
+}
+
+impl Ingest {
+    pub fn new(
+        site: &Site,
+        policy: Policy,
+        limits: &Limits,
+        registry: &Registry,
+    ) -> prometheus::Result<Self> {
+        Ok(Self {
+            store: site.store.clone(),
+            log: site.log.clone(),
+            capture: Capture::new(&policy),
+            policy,
+            admission: Admission::new(limits),
+            metrics: metrics::Metrics::new(registry)?,
+        })
+    }
+}
+
+/// Counts and words the refusals of these routes, those of their guards too.
+pub fn watch(router: Router, ingest: &Arc<Ingest>) -> Router {
+    let worded = router.layer(middleware::from_fn(otlp::word_otlp_failures));
+    worded.layer(middleware::from_fn_with_state(ingest.clone(), metrics::count_refusals))
+}
+
+pub fn routes() -> Routes<Arc<Ingest>> {
     const DEVICE: Access = Access::Roles(&[Role::Device]);
     const INGEST: Access = Access::Roles(&[Role::Ingest]);
     Routes::default()
@@ -35,7 +78,7 @@ pub fn routes() -> Routes {
 }
 
 /// Whether a request for this path brings evidence.
-pub fn stores(path: &str) -> bool {
+fn stores(path: &str) -> bool {
     path == wire::BATCHES_PATH || path == OTLP_LOGS_PATH || path.starts_with("/api/v1/hooks/")
 }
 

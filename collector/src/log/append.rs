@@ -8,8 +8,9 @@ use std::collections::HashSet;
 use super::NewBatch;
 use super::chain::{self, Link};
 use super::sessions::Sessions;
+use crate::base::clock;
 use crate::store::{Db, Insert, Sql};
-use crate::{clock, row, sql};
+use crate::{row, sql};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Appended {

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Facts, Kind, NewBatch, NewRecord, Sender, append};
-use crate::clock;
-use crate::store::Db;
+use super::{Facts, Head, Kind, NewBatch, NewRecord, Sender, append};
+use crate::base::clock;
+use crate::store::{Db, Store};
 
 /// Its content is a record whose body is `{"action", "actor", "details"}`.
 pub struct Audit<'a> {
@@ -31,4 +31,12 @@ impl Audit<'_> {
     pub async fn append(self, db: &mut Db) -> sqlx::Result<()> {
         append(db, vec![self.into_batch()]).await.map(drop)
     }
+}
+
+/// A transaction for a change that the log will tell of. It takes the chain's lock first, so that
+/// such changes come one at a time and cannot deadlock.
+pub async fn begin_change(store: &Store) -> sqlx::Result<Db> {
+    let mut db = store.write().await?;
+    Head::lock(&mut db).await?;
+    Ok(db)
 }

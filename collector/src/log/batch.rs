@@ -1,12 +1,14 @@
 //! A batch on its way into the log. All hashing and compressing is done here, before any lock.
 
+use futures_util::future::BoxFuture;
 use hooktrail_core::wire::Record;
 use serde_json::Value;
 
 use super::chain::{Hash, Leaf};
 use super::content::{self, SALT_BYTES, Salt};
 use super::{Facts, Kind};
-use crate::{clock, random};
+use crate::base::{clock, random};
+use crate::store::Db;
 
 /// Who a batch is from, as its token says.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,8 +18,13 @@ pub struct Sender {
     pub device_id: Option<i64>,
 }
 
+/// Tells whose a new session without a shim is, from its token and the user that it claims. It
+/// runs under the chain's lock.
+pub type FindOwner =
+    for<'a> fn(&'a mut Db, i64, Option<&'a str>) -> BoxFuture<'a, sqlx::Result<Option<i64>>>;
+
 /// A session as a record names it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone)]
 pub struct SessionName {
     pub agent: String,
     /// Empty for what belongs to no session.
@@ -26,6 +33,7 @@ pub struct SessionName {
     /// What evidence under a shared token claims. A device's own identity replaces it.
     pub claimed_user: Option<String>,
     pub claimed_host: Option<String>,
+    pub find_owner: FindOwner,
 }
 
 pub struct NewRecord<'a> {

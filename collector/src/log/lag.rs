@@ -1,7 +1,8 @@
 //! How far each follower is behind the log.
 
+use crate::base::clock;
+use crate::sql;
 use crate::store::Db;
-use crate::{clock, sql};
 
 #[derive(sqlx::FromRow)]
 pub struct Lag {

@@ -15,8 +15,8 @@ mod sessions;
 mod writer;
 
 pub use append::{Appended, Head, append};
-pub use audit::Audit;
-pub use batch::{NewBatch, NewRecord, Sender, SessionName, own_record};
+pub use audit::{Audit, begin_change};
+pub use batch::{FindOwner, NewBatch, NewRecord, Sender, SessionName, own_record};
 pub use facts::{DecidedBy, Decision, Ending, Facts, Kind, RunFacts, Signal};
 pub use lag::Lag;
 pub use read::{Entry, contents, decode, first_received_since};

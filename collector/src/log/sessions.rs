@@ -7,9 +7,9 @@
 use std::collections::HashMap;
 
 use super::{NewBatch, Sender, SessionName};
-use crate::identity::owners::Warrant;
+use crate::base::text;
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{sql, text};
 
 /// The sending device, the agent and its id of the session.
 type Key<S> = (Option<i64>, S, S);
@@ -144,8 +144,8 @@ async fn open(db: &mut Db, sender: Sender, name: &SessionName) -> sqlx::Result<K
         // What belongs to no session is pooled from all senders, so it is nobody's.
         None if name.external_id.is_empty() => sql!("NULL, NULL, NULL"),
         None => {
-            let warrant = Warrant::of_token(db, sender.token_id).await?;
-            let person_id = warrant.person(db, name.claimed_user.as_deref()).await?;
+            let claimed = name.claimed_user.as_deref();
+            let person_id = (name.find_owner)(db, sender.token_id, claimed).await?;
             sql!("NULL, ?, ?", person_id, name.claimed_host.as_ref())
         }
     };

@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 
 use super::{Appended, Head, NewBatch, append};
-use crate::random;
+use crate::base::random;
 use crate::store::{Store, settings};
 
 /// The most batches that wait for a commit. Past it, callers are told to come back.
@@ -31,6 +31,15 @@ pub enum WriteError {
     Busy,
     #[error(transparent)]
     Storage(Arc<sqlx::Error>),
+}
+
+impl From<WriteError> for crate::base::Error {
+    fn from(error: WriteError) -> Self {
+        match error {
+            WriteError::Busy => Self::Busy,
+            WriteError::Storage(error) => Self::Storage(error),
+        }
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -3,8 +3,8 @@
 
 use prometheus::{Gauge, GaugeVec, IntGauge, IntGaugeVec, Opts, Registry};
 
-use super::{register, seconds};
-use crate::clock::{self, DAY_US, MINUTE_US};
+use crate::base::clock::{self, DAY_US, MINUTE_US};
+use crate::base::metrics::{register, seconds};
 use crate::log::Lag;
 use crate::sql;
 use crate::store::Db;

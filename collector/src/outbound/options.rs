@@ -7,7 +7,7 @@ use reqwest::Certificate;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 
-use crate::config::{Secret, under_home};
+use crate::base::values::{Secret, under_home};
 
 #[derive(Clone)]
 pub struct Options {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::random;
+use crate::base::random;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Retry {

@@ -9,9 +9,10 @@ use anyhow::Context;
 use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 use serde::{Deserialize, Deserializer};
 
+use super::Setup;
 use super::files;
-use crate::config::{Config, Secret, parsed};
-use crate::random;
+use crate::base::random;
+use crate::base::values::{Secret, parsed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PublicKey(VerifyingKey);
@@ -74,22 +75,22 @@ impl<'de> Deserialize<'de> for PrivateKey {
 
 impl PrivateKey {
     /// Where the key is, unless the config has it.
-    pub fn path(config: &Config) -> anyhow::Result<PathBuf> {
-        Ok(config.data_dir()?.join("signing.key"))
+    pub fn path(setup: &Setup) -> anyhow::Result<PathBuf> {
+        Ok(setup.places.data_dir()?.join("signing.key"))
     }
 
-    pub fn find(config: &Config) -> anyhow::Result<Option<Self>> {
-        if let Some(key) = &config.proof.signing_key {
+    pub fn find(setup: &Setup) -> anyhow::Result<Option<Self>> {
+        if let Some(key) = &setup.settings.signing_key {
             return Ok(Some(key.clone()));
         }
-        let path = Self::path(config)?;
+        let path = Self::path(setup)?;
         let key = files::read(&path)?.map(|text| text.parse().map_err(anyhow::Error::msg));
         key.transpose().with_context(|| format!("cannot use {}", path.display()))
     }
 
     /// If two processes make a key at once, both get the first.
-    pub(super) fn create(config: &Config) -> anyhow::Result<Self> {
-        let path = Self::path(config)?;
+    pub(super) fn create(setup: &Setup) -> anyhow::Result<Self> {
+        let path = Self::path(setup)?;
         let created = files::draft(&path, &hex::encode(random::bytes::<32>())).and_then(|draft| {
             draft.as_file().sync_all()?;
             draft.persist_noclobber(&path).map_err(|failure| failure.error)
@@ -98,7 +99,7 @@ impl PrivateKey {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => {
                 Err(error).with_context(|| format!("cannot create {}", path.display()))
             }
-            _ => Self::find(config)?.context("the new signing key has vanished"),
+            _ => Self::find(setup)?.context("the new signing key has vanished"),
         }
     }
 
@@ -114,9 +115,9 @@ impl PrivateKey {
 
 impl Trusted {
     /// This installation's own key, if it has one, and `proof.trusted_keys`.
-    pub fn of(config: &Config) -> anyhow::Result<Self> {
-        let own = PrivateKey::find(config)?.map(|key| key.public());
-        Ok(Self(own.into_iter().chain(config.proof.trusted_keys.iter().copied()).collect()))
+    pub fn of(setup: &Setup) -> anyhow::Result<Self> {
+        let own = PrivateKey::find(setup)?.map(|key| key.public());
+        Ok(Self(own.into_iter().chain(setup.settings.trusted_keys.iter().copied()).collect()))
     }
 
     /// `key` and `signature` are in hex.

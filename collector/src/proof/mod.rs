@@ -3,13 +3,14 @@
 //! The adversary can read and write the database, but not the collector's data folder or config.
 //! docs/proof.md says exactly what is and is not proved.
 
+mod api;
 mod as_hex;
 pub mod bundle;
 mod files;
+pub mod holds;
 mod keys;
 pub mod links;
 mod removals;
-mod routes;
 mod seal;
 mod signer;
 mod stored;
@@ -18,23 +19,39 @@ pub mod verify;
 mod voucher;
 mod witness;
 
-use axum::http::StatusCode;
-use prometheus::IntGauge;
-use serde::{Deserialize, Deserializer};
+use std::sync::Arc;
 
+use prometheus::{IntGauge, Registry};
+use serde::Deserialize;
+
+pub use api::routes;
 pub use keys::{PrivateKey, PublicKey, Trusted};
 pub use removals::{Ranges, Removal, Removed};
-pub use routes::routes;
 pub use seal::{Action, InForce, Seal};
 pub use signer::{Signer, Signing, Tip};
 pub use stored::Stored;
 pub use voucher::Voucher;
 pub use witness::Witness;
 
-use crate::app::App;
-use crate::config::Span;
-use crate::metrics;
-use crate::server::WebError;
+use crate::base::metrics;
+use crate::base::values::Span;
+use crate::base::values::interval;
+use crate::store::{Places, Store};
+use crate::worker::Workers;
+
+/// The state of the routes and of the background work.
+#[derive(Clone)]
+pub struct Proof {
+    pub store: Store,
+    pub setup: Arc<Setup>,
+}
+
+/// What signing and verifying take from the config.
+#[derive(Clone, Default)]
+pub struct Setup {
+    pub settings: Settings,
+    pub places: Places,
+}
 
 /// The section `[proof]`.
 #[derive(Clone, Deserialize)]
@@ -59,12 +76,6 @@ impl Default for Settings {
             verify_every: Span::seconds(86_400),
         }
     }
-}
-
-/// The time between two rounds of background work.
-pub fn interval<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Span, D::Error> {
-    let span = Some(Span::deserialize(deserializer)?).filter(|span| *span >= Span::seconds(1));
-    span.ok_or_else(|| serde::de::Error::custom("must be at least 1s"))
 }
 
 /// Why nothing was signed.
@@ -96,21 +107,10 @@ impl From<anyhow::Error> for Error {
     }
 }
 
-impl From<Error> for WebError {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Database(error) => error.into(),
-            Error::Files(_) => Self::internal(error),
-            Error::Refused(message) => Self::bad_request(message),
-            _ => Self::new(StatusCode::CONFLICT, error.to_string()),
-        }
-    }
-}
-
-pub fn start(app: &App) -> anyhow::Result<()> {
-    let gauge = |name, help| metrics::register(&app.metrics.registry, IntGauge::new(name, help)?);
+pub fn start(proof: &Proof, workers: &Workers, registry: &Registry) -> anyhow::Result<()> {
+    let gauge = |name, help| metrics::register(registry, IntGauge::new(name, help)?);
     let signing = gauge("hooktrail_log_signing", "1 while this collector can sign the log.")?;
     let problems = gauge("hooktrail_log_problems", "Problems that the last verification found.")?;
-    upkeep::start(app, signing, problems);
+    upkeep::start(proof, workers, signing, problems);
     Ok(())
 }

@@ -3,14 +3,15 @@
 use serde_json::{Value, json};
 
 use super::Error;
+use super::Setup;
 use super::keys::{Distrust, PrivateKey, PublicKey, Trusted};
 use super::links::{self, Bridge, Point};
 use super::seal::{Action, InForce, Seal};
 use super::witness::{self, Witness};
-use crate::config::Config;
+use crate::base::clock;
 use crate::log::{Audit, Head};
+use crate::sql;
 use crate::store::{Db, Store};
-use crate::{clock, sql};
 
 pub struct Signer {
     pub store: Store,
@@ -75,18 +76,18 @@ impl Tip {
 
 impl Signer {
     /// Makes a key if there is none, unless the log shows that one has gone missing.
-    pub async fn open(config: &Config, store: &Store) -> Result<Self, Error> {
-        if PrivateKey::find(config)?.is_none() {
-            let (mut db, trusted) = (store.snapshot(None).await?, Trusted::of(config)?);
+    pub async fn open(setup: &Setup, store: &Store) -> Result<Self, Error> {
+        if PrivateKey::find(setup)?.is_none() {
+            let (mut db, trusted) = (store.snapshot(None).await?, Trusted::of(setup)?);
             match Tip::read(&mut db, &trusted, None).await {
                 // Another process of this installation may have just made it.
-                Err(error) if PrivateKey::find(config)?.is_none() => return Err(error),
+                Err(error) if PrivateKey::find(setup)?.is_none() => return Err(error),
                 _ => {}
             }
         }
-        let key = PrivateKey::find(config)?.map_or_else(|| PrivateKey::create(config), Ok)?;
-        let witness = Witness::of(config, &config.database()?)?;
-        Ok(Self { store: store.clone(), trusted: Trusted::of(config)?, key, witness })
+        let key = PrivateKey::find(setup)?.map_or_else(|| PrivateKey::create(setup), Ok)?;
+        let witness = Witness::of(setup, &setup.places.database()?)?;
+        Ok(Self { store: store.clone(), trusted: Trusted::of(setup)?, key, witness })
     }
 
     pub fn public_key(&self) -> PublicKey {

@@ -2,35 +2,35 @@
 
 use prometheus::IntGauge;
 
+use super::Proof;
 use super::verify::{self, Verification, Watcher};
 use super::{Signer, Trusted, Witness};
-use crate::app::App;
-use crate::clock;
-use crate::worker::{AtShutdown, Job, Schedule, Step};
+use crate::base::clock;
+use crate::worker::{AtShutdown, Job, Schedule, Step, Workers};
 
-pub(super) fn start(app: &App, signing: IntGauge, problems: IntGauge) {
+pub(super) fn start(proof: &Proof, workers: &Workers, signing: IntGauge, problems: IntGauge) {
     let (checkpoint_every, verify_every) =
-        (app.config.proof.checkpoint_every, app.config.proof.verify_every);
+        (proof.setup.settings.checkpoint_every, proof.setup.settings.verify_every);
 
     let schedule = Schedule::every(checkpoint_every.0).at_shutdown(AtShutdown::StepOnceMore);
-    app.workers.spawn("checkpoints", schedule, Checkpoints { app: app.clone(), signing });
+    workers.spawn("checkpoints", schedule, Checkpoints { proof: proof.clone(), signing });
 
     let schedule = Schedule::every(checkpoint_every.min(verify_every).0);
-    let job = Verifications { app: app.clone(), problems, started_us: clock::now_us() };
-    app.workers.spawn("verification", schedule.at_shutdown(AtShutdown::DropStep), job);
+    let job = Verifications { proof: proof.clone(), problems, started_us: clock::now_us() };
+    workers.spawn("verification", schedule.at_shutdown(AtShutdown::DropStep), job);
 }
 
 /// Signs the log whenever it has grown.
 struct Checkpoints {
-    app: App,
+    proof: Proof,
     /// 1 while it can.
     signing: IntGauge,
 }
 
 impl Job for Checkpoints {
     async fn step(&mut self) -> anyhow::Result<Step> {
-        let app = &self.app;
-        let signed = async { Signer::open(&app.config, &app.store).await?.checkpoint().await };
+        let proof = &self.proof;
+        let signed = async { Signer::open(&proof.setup, &proof.store).await?.checkpoint().await };
         let signed = signed.await;
         self.signing.set(i64::from(signed.is_ok()));
         signed?;
@@ -40,20 +40,20 @@ impl Job for Checkpoints {
 
 /// Verifies when no collector or command has done so for `proof.verify_every`.
 struct Verifications {
-    app: App,
+    proof: Proof,
     problems: IntGauge,
     started_us: i64,
 }
 
 impl Job for Verifications {
     async fn step(&mut self) -> anyhow::Result<Step> {
-        let (config, store) = (&self.app.config, &self.app.store);
+        let (setup, store) = (&self.proof.setup, &self.proof.store);
         let mut last = Verification::last(&mut store.read().await?).await?;
         let last_us = last.as_ref().map_or(self.started_us, |last| last.time_us);
 
-        if (clock::now_us() - last_us).abs() >= config.proof.verify_every.as_us() {
-            let saved = Witness::of(config, &config.database()?)?.saved()?;
-            let outcome = verify::verify(store, &Trusted::of(config)?, &saved, &mut Logged).await?;
+        if (clock::now_us() - last_us).abs() >= setup.settings.verify_every.as_us() {
+            let saved = Witness::of(setup, &setup.places.database()?)?.saved()?;
+            let outcome = verify::verify(store, &Trusted::of(setup)?, &saved, &mut Logged).await?;
             outcome.save(store).await?;
             last = Some(outcome);
         }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::links::{self, Batch, Piece};
 use super::{Seal, Stored, Tip, Trusted};
-use crate::clock::MINUTE_US;
+use crate::base::clock::MINUTE_US;
 use crate::sql;
 use crate::store::{Db, Sql};
 

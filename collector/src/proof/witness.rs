@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::Context;
 use sha2::{Digest, Sha256};
 
+use super::Setup;
 use super::keys::Trusted;
 use super::links::Bridge;
 use super::{Seal, files};
-use crate::config::Config;
 use crate::log::Head;
 use crate::store::{Db, Location};
 
@@ -20,8 +20,8 @@ pub struct Witness {
 
 impl Witness {
     /// One data folder may serve several databases.
-    pub fn of(config: &Config, database: &Location) -> anyhow::Result<Self> {
-        let folder = config.data_dir()?;
+    pub fn of(setup: &Setup, database: &Location) -> anyhow::Result<Self> {
+        let folder = setup.places.data_dir()?;
         let name = match database {
             Location::Sqlite(path) if *path == folder.join("hooktrail.db") => String::new(),
             other => format!("-{}", hex::encode(&Sha256::digest(other.to_string())[..6])),
@@ -59,7 +59,7 @@ pub(super) async fn departure(
     trusted: &Trusted,
     saved: &Seal,
 ) -> sqlx::Result<Option<String>> {
-    let (id, time) = (saved.record_id(), crate::clock::rfc3339(saved.time_us));
+    let (id, time) = (saved.record_id(), crate::base::clock::rfc3339(saved.time_us));
     let end = Head::read(db).await?.last_record;
     if end < id {
         return Ok(Some(format!(

@@ -5,18 +5,19 @@
 
 use serde_json::json;
 
+use super::Setup;
 use super::mentions::{Mentions, Names};
 use super::plan::{Cause, WINDOW_RECORDS};
 use super::remove::Remover;
 use super::{Policy, Report, holds};
-use crate::config::Config;
+use crate::base::{self, clock};
 use crate::identity::erasure::{self, Reach};
 use crate::identity::owners::{self, Machine};
-use crate::identity::{self, people};
-use crate::log::Audit;
+use crate::identity::people;
+use crate::log::{self, Audit};
 use crate::proof::{Action, Error, Signer, Signing};
 use crate::store::{Db, Sql, Store};
-use crate::{auth, clock, sql};
+use crate::{access, sql};
 
 pub use crate::identity::ERASED_ACCOUNT;
 
@@ -41,7 +42,7 @@ pub struct Subject<'a> {
 impl Subject<'_> {
     /// What an erasure would reach and leave. Nothing is changed.
     pub async fn reach(&self, store: &Store, actor: &str) -> Result<Reach, Error> {
-        let mut db = auth::change(store).await?;
+        let mut db = log::begin_change(store).await?;
         let person_id = self.gather(&mut db, actor).await?;
         Ok(Reach::of(&mut db, person_id).await?)
     }
@@ -67,11 +68,11 @@ impl Subject<'_> {
     }
 }
 
-impl From<identity::Error> for Error {
-    fn from(error: identity::Error) -> Self {
+impl From<base::Error> for Error {
+    fn from(error: base::Error) -> Self {
         match error {
-            identity::Error::Refused(reason) => Self::Refused(reason),
-            identity::Error::Storage(error) => error.into(),
+            base::Error::Refused(reason) => Self::Refused(reason),
+            other => Self::Files(other.into()),
         }
     }
 }
@@ -96,15 +97,15 @@ async fn ids(db: &mut Db, query: Sql) -> sqlx::Result<Vec<i64>> {
 }
 
 pub async fn erase(
-    config: &Config,
+    setup: &Setup,
     store: &Store,
     subject: &Subject<'_>,
     actor: &str,
 ) -> Result<Erasure, Error> {
-    let (signer, policy) = (Signer::open(config, store).await?, Policy::of(config));
+    let (signer, policy) = (Signer::open(&setup.proof, store).await?, Policy::of(setup));
     let mut person = Person::find(&signer, subject.name).await?;
     let actor = if person.names.occur_in(actor) { ERASED_ACCOUNT } else { actor };
-    let mut db = auth::change(store).await?;
+    let mut db = log::begin_change(store).await?;
     subject.gather(&mut db, actor).await?;
     person.devices = devices_of(&mut db, person.id).await?;
     person.revoke_tokens(&mut db, actor).await?;
@@ -200,7 +201,7 @@ impl Person {
 
     async fn forget(&self, signing: &mut Signing<'_>) -> sqlx::Result<()> {
         let (db, id) = (&mut signing.db, self.id);
-        auth::forget_person(db, id).await?;
+        access::forget_person(db, id).await?;
         let devices = devices_of(db, id).await?;
         let held = holds::all(db).await?;
         erasure::forget(db, id, |alias| {

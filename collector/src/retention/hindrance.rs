@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use super::Policy;
+use super::Setup;
 use super::horizon::{Horizon, Unread};
-use super::{Policy, Reading, Timekeeper};
-use crate::clock::{self, DAY_US, MINUTE_US};
-use crate::config::Config;
-use crate::config::memory::{Memory, Missing};
-use crate::pages::show;
+use super::memory::{Memory, Missing};
+use crate::base::clock::{self, DAY_US, MINUTE_US};
 use crate::store::Db;
+use crate::web::show;
+use crate::worker::{Reading, Timekeeper};
 
 /// A computer that is off over a long weekend needs nobody's attention.
 const LONGEST_MINOR_JUMP_US: i64 = 4 * DAY_US;
@@ -33,10 +34,10 @@ pub enum Obstacle {
 /// Whatever holds retention back enough to need attention. It only reads, and little.
 pub async fn held_back(
     db: &mut Db,
-    config: &Config,
+    setup: &Setup,
     timekeeper: &Timekeeper,
 ) -> sqlx::Result<Vec<Hindrance>> {
-    let mut all = hindrances(db, config, timekeeper).await?;
+    let mut all = hindrances(db, setup, timekeeper).await?;
     all.retain(|hindrance| !hindrance.minor);
     Ok(all)
 }
@@ -44,13 +45,13 @@ pub async fn held_back(
 /// The minor ones too.
 pub async fn hindrances(
     db: &mut Db,
-    config: &Config,
+    setup: &Setup,
     timekeeper: &Timekeeper,
 ) -> sqlx::Result<Vec<Hindrance>> {
-    let shortest_us = Policy::of(config).lifetimes_us().first().copied().unwrap_or(i64::MAX);
+    let shortest_us = Policy::of(setup).lifetimes_us().first().copied().unwrap_or(i64::MAX);
     let mut all = Vec::new();
 
-    if let Err(missing) = Memory::load(db).await?.check_lifetimes(config) {
+    if let Err(missing) = Memory::load(db).await?.check_lifetimes(setup) {
         all.push(Hindrance { obstacle: Obstacle::Config(missing), minor: false });
     }
 

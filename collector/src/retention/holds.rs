@@ -6,14 +6,16 @@
 use hooktrail_core::words;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
-use crate::clock::{self, DAY_US};
+pub use crate::proof::holds::{Hold, all, digest};
+
+use crate::base::clock::{self, DAY_US};
+use crate::base::{random, text};
 use crate::identity::{owners, people};
 use crate::log::{self, Audit, Head, cursor};
 use crate::proof::{Action, Error, InForce, Signer, Signing};
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{random, sql, text};
 
 /// All the holds make one expression, which the engines limit.
 const MAX_HOLDS: usize = 500;
@@ -45,34 +47,12 @@ enum Target {
     },
 }
 
-#[derive(Debug, sqlx::FromRow)]
-pub struct Hold {
-    pub id: i64,
-    target: String,
-    pub reason: String,
-    pub placed_by: String,
-    pub placed_us: i64,
-    /// Keeps the digest from confirming a guess at a name once the hold is released.
-    salt: String,
-}
-
 /// A new hold.
 #[derive(Serialize)]
 pub struct Placed {
     pub id: i64,
     /// How many it covers so far.
     pub sessions: i64,
-}
-
-pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Hold>> {
-    db.all(sql!("SELECT * FROM holds ORDER BY id")).await
-}
-
-/// It leaves out `placed_by`, which an erasure may have to blank.
-pub fn digest(holds: &[Hold]) -> String {
-    let fields = |it: &Hold| json!([it.id, it.target, it.reason, it.placed_us, it.salt]);
-    let all: Vec<_> = holds.iter().map(fields).collect();
-    if all.is_empty() { String::new() } else { hex::encode(Sha256::digest(json!(all).to_string())) }
 }
 
 /// The holds, if they are the ones that were signed.

@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use super::ERASED_ACCOUNT;
+use crate::base::text;
 use crate::identity::{ASSIGNED, ENROLLED};
 use crate::log::{self, Audit};
 use crate::proof::Action;
+use crate::sql;
 use crate::store::{Db, Store};
-use crate::{sql, text};
 
 const PAGE: i64 = 1_000;
 

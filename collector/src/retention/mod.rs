@@ -7,8 +7,9 @@ mod erase;
 mod hindrance;
 pub mod holds;
 mod horizon;
+pub mod memory;
 mod mentions;
-mod page;
+mod pages;
 mod plan;
 mod policy;
 mod prune;
@@ -17,36 +18,56 @@ mod run;
 mod scrub;
 mod space;
 mod sweeps;
-mod timekeeper;
+mod traces;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use prometheus::{IntCounterVec, IntGauge, Opts};
+use prometheus::{IntCounterVec, IntGauge, Opts, Registry};
 
 pub use erase::{ERASED_ACCOUNT, Erasure, Subject, erase};
 pub use hindrance::{Hindrance, Obstacle, held_back, hindrances};
 pub use horizon::{await_followers, await_views};
-pub use page::routes;
+pub use pages::routes;
 pub use policy::{Policy, Rule, Storage, check};
 pub use run::{Report, forecast, run};
 pub use scrub::{Depth, scrub};
-pub use timekeeper::{Reading, Timekeeper};
 
-use crate::app::App;
-use crate::clock::{self, SECOND_US};
-use crate::metrics::register;
-use crate::worker::{AtShutdown, Job, Schedule, Step};
+use crate::base::clock::{self, SECOND_US};
+use crate::base::metrics::register;
+use crate::proof;
+use crate::store::Store;
+use crate::worker::{AtShutdown, Job, Schedule, Step, Timekeeper, Workers};
 
 /// How long a collector waits for readers to let go of SQLite's WAL before it tries next time.
 const SCRUB_PATIENCE: Duration = Duration::from_secs(15);
 /// A collector reads the whole of a SQLite database at most this often.
 const FULL_SCRUB_EVERY: Duration = Duration::from_secs(6 * 3_600);
-/// A collector that is killed loses no more than this of the time that it has counted.
-const TICK_EVERY: Duration = Duration::from_secs(60);
+
+/// The state of the routes and of the background work.
+#[derive(Clone)]
+pub struct Retention {
+    pub store: Store,
+    pub setup: Arc<Setup>,
+    pub timekeeper: Timekeeper,
+}
+
+/// What retention takes from the config.
+#[derive(Clone, Default)]
+pub struct Setup {
+    pub rules: Vec<Rule>,
+    pub storage: Storage,
+    /// Every removal is signed.
+    pub proof: proof::Setup,
+    /// Those that the file names, even if it leaves them empty.
+    pub sections: BTreeSet<memory::Section>,
+    /// The capture policy is not the default one.
+    pub limits_capture: bool,
+}
 
 /// Runs the rules at start and then at intervals, until shutdown.
-pub fn start(app: &App) -> anyhow::Result<()> {
-    let registry = &app.metrics.registry;
+pub fn start(retention: &Retention, workers: &Workers, registry: &Registry) -> anyhow::Result<()> {
     let removed = Opts::new(
         "hooktrail_retention_removed_total",
         "Records that this collector's retention removed, in whole or only their content.",
@@ -58,28 +79,21 @@ pub fn start(app: &App) -> anyhow::Result<()> {
     );
     let succeeded = register(registry, succeeded?)?;
 
-    let schedule = Schedule::every(Policy::of(&app.config).run_every.0);
+    let schedule = Schedule::every(Policy::of(&retention.setup).run_every.0);
     let job = Runs {
-        app: app.clone(),
+        retention: retention.clone(),
         removed,
         succeeded,
         in_wal: false,
         in_pages: false,
         scrubbed: None,
     };
-    app.workers.spawn("retention", schedule.at_shutdown(AtShutdown::DropStep), job);
-
-    let (store, timekeeper) = (app.store.clone(), app.timekeeper.clone());
-    let tick = move || {
-        let (store, timekeeper) = (store.clone(), timekeeper.clone());
-        async move { Ok(timekeeper.tick(&store).await.map(|_| Step::Idle)?) }
-    };
-    app.workers.spawn("timekeeper", Schedule::every(TICK_EVERY), tick);
+    workers.spawn("retention", schedule.at_shutdown(AtShutdown::DropStep), job);
     Ok(())
 }
 
 struct Runs {
-    app: App,
+    retention: Retention,
     removed: IntCounterVec,
     succeeded: IntGauge,
     /// Where SQLite may still hold traces of what was removed.
@@ -90,22 +104,23 @@ struct Runs {
 
 impl Job for Runs {
     async fn step(&mut self) -> anyhow::Result<Step> {
-        let config = &self.app.config;
-        let report = run(config, &self.app.store, &self.app.timekeeper).await?;
+        let setup = &self.retention.setup;
+        let report = run(setup, &self.retention.store, &self.retention.timekeeper).await?;
         self.removed.with_label_values(&["content"]).inc_by(report.contents);
         self.removed.with_label_values(&["record"]).inc_by(report.records);
 
         self.in_wal |= report.contents + report.records > 0;
         self.in_pages |= self.in_wal;
         if self.in_pages && self.scrubbed.is_none_or(|last| last.elapsed() > FULL_SCRUB_EVERY) {
-            self.in_pages = !scrub(config, Depth::Pages, SCRUB_PATIENCE).await?;
+            self.in_pages = !scrub(setup, Depth::Pages, SCRUB_PATIENCE).await?;
             (self.in_wal, self.scrubbed) = (self.in_pages, Some(Instant::now()));
         } else if self.in_wal {
-            self.in_wal = !scrub(config, Depth::Wal, SCRUB_PATIENCE).await?;
+            self.in_wal = !scrub(setup, Depth::Wal, SCRUB_PATIENCE).await?;
         }
 
         let hindrances =
-            held_back(&mut self.app.store.read().await?, config, &self.app.timekeeper).await?;
+            held_back(&mut self.retention.store.read().await?, setup, &self.retention.timekeeper)
+                .await?;
         for hindrance in &hindrances {
             tracing::warn!(%hindrance, "retention is held back");
         }

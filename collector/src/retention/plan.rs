@@ -7,16 +7,17 @@ use std::collections::BTreeMap;
 
 use hooktrail_core::words;
 
+use super::Policy;
 use super::holds::{self, Hold};
-use super::{Policy, Reading};
-use crate::filter::Target;
 use crate::identity::{ASSIGNED, ENROLLED, MERGED};
 use crate::log::Kind;
 use crate::proof::links::Batch;
 use crate::proof::{Action, Error};
+use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::GroupKey;
+use crate::worker::Reading;
 
 /// The most records that one plan starts from.
 pub(super) const WINDOW_RECORDS: usize = 2_000;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::config::{Config, Span, parsed};
-use crate::filter::{Filter, Target};
-use crate::proof;
+use super::Setup;
+use crate::base::values::{self, Span, parsed};
+use crate::query::filter::{Filter, Target};
 
 const DAY_S: u64 = 86_400;
 const DEFAULT_CONTENT: Lifetime = Lifetime::For(Span::seconds(90 * DAY_S));
@@ -52,7 +52,7 @@ pub struct Storage {
 }
 
 #[derive(Clone, Copy, Deserialize)]
-struct Interval(#[serde(deserialize_with = "proof::interval")] Span);
+struct Interval(#[serde(deserialize_with = "values::interval")] Span);
 
 /// Bytes, written as `500MB`, `20 GB` or `1.5TiB`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,13 +68,13 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn of(config: &Config) -> Self {
-        let mut rules = config.retention.clone();
+    pub fn of(setup: &Setup) -> Self {
+        let mut rules = setup.rules.clone();
         if rules.last().is_none_or(|rule| !rule.filter.is_empty()) {
             let filter = Filter::default();
             rules.push(Rule { filter, content: DEFAULT_CONTENT, facts: DEFAULT_FACTS });
         }
-        let Storage { max_size, audit, run_every } = config.storage;
+        let Storage { max_size, audit, run_every } = setup.storage;
         let (soonest, latest) = (Span::seconds(30), Span::seconds(600));
         let shortest = rules.iter().filter_map(|rule| rule.content.span()).min().unwrap_or(latest);
         Self {
@@ -117,7 +117,7 @@ impl Policy {
             rules: Vec::deserialize(&description["rules"]).ok()?,
             audit: Lifetime::deserialize(&description["audit"]).ok()?,
             max_bytes: description["max_bytes"].as_i64(),
-            ..Self::of(&Config::default())
+            ..Self::of(&Setup::default())
         })
     }
 
@@ -134,8 +134,8 @@ impl Policy {
 }
 
 /// Refuses a rule that can never decide anything.
-pub fn check(config: &Config) -> anyhow::Result<()> {
-    let rules = &config.retention;
+pub fn check(setup: &Setup) -> anyhow::Result<()> {
+    let rules = &setup.rules;
     anyhow::ensure!(rules.len() <= MAX_RULES, "there are at most {MAX_RULES} retention rules");
     for (index, rule) in rules.iter().enumerate() {
         let hides = |earlier: &Rule| rule.filter.narrows(&earlier.filter);

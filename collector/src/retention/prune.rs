@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::holds;
 use super::remove::{Remover, pause};
-use crate::clock::DAY_US;
+use crate::base::clock::DAY_US;
 use crate::log::cursor;
 use crate::proof::links::{self, Batch, Bridge, Piece, Point};
 use crate::proof::{Action, Error, Removal, Removed, Seal, Tip};

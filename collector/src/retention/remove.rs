@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use super::horizon::Horizon;
 use super::plan::{Cause, Plan, Planner, Unit};
-use super::{Policy, Reading, Report, holds};
+use super::{Policy, Report, holds};
+use crate::base::clock;
 use crate::log::cursor;
 use crate::proof::links::Batch;
 use crate::proof::{Error, Ranges, Removal, Signer, Signing, Voucher};
 use crate::store::{Db, Sql};
 use crate::views::{self, Gone, GroupKey};
-use crate::{alerts, clock, findings, sql};
+use crate::worker::Reading;
+use crate::{alerts, findings, sql};
 
 /// A transaction takes no further call once it has this many records or bytes.
 const STEP_RECORDS: usize = 400;

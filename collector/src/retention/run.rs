@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::json;
 
+use super::Setup;
 use super::horizon::Horizon;
+use super::memory::Memory;
 use super::plan::{Cause, Planner};
 use super::remove::Remover;
 use super::sweeps::Sweeps;
-use super::{Policy, Timekeeper, holds, prune, space};
-use crate::config::Config;
-use crate::config::memory::Memory;
+use super::{Policy, holds, prune, space};
 use crate::log::{Audit, Head};
 use crate::proof::{Action, Error, Signer};
 use crate::sql;
 use crate::store::{Sql, Store};
+use crate::worker::Timekeeper;
 
 /// How many windows may have to be looked at again after a run that was cut short.
 const WINDOWS_BETWEEN_SAVES: usize = 100;
@@ -81,13 +82,13 @@ fn between(first: i64, last: i64) -> Sql {
 }
 
 /// It may be dropped at any point: what it has not committed, the next run does.
-pub async fn run(config: &Config, store: &Store, timekeeper: &Timekeeper) -> Result<Report, Error> {
+pub async fn run(setup: &Setup, store: &Store, timekeeper: &Timekeeper) -> Result<Report, Error> {
     // Another collector may have brought a config since this one started.
     let memory = Memory::load(&mut store.read().await?).await?;
-    memory.check_lifetimes(config).map_err(|missing| Error::Refused(missing.to_string()))?;
+    memory.check_lifetimes(setup).map_err(|missing| Error::Refused(missing.to_string()))?;
 
     let time = timekeeper.tick(store).await?;
-    let (signer, policy) = (Signer::open(config, store).await?, Policy::of(config));
+    let (signer, policy) = (Signer::open(&setup.proof, store).await?, Policy::of(setup));
     record_policy(&signer, &policy).await?;
 
     let mut pass = Pass(Remover::at(time, &signer, &policy));
@@ -110,7 +111,7 @@ pub async fn run(config: &Config, store: &Store, timekeeper: &Timekeeper) -> Res
     }
     prune::prune(remover, time.now_us() - prune::RESEND_WINDOW_US).await?;
     if let Some(max_bytes) = policy.max_bytes {
-        meet_cap(config, remover, &mut sweeps, max_bytes).await?;
+        meet_cap(setup, remover, &mut sweeps, max_bytes).await?;
     }
     sweeps.save(store).await?;
     Ok(remover.report.clone())
@@ -124,7 +125,7 @@ async fn may_advance(remover: &Remover<'_>, horizon: i64) -> sqlx::Result<bool> 
 
 /// Removes the oldest records, about half of what seems needed at a time, and measures again.
 async fn meet_cap(
-    config: &Config,
+    setup: &Setup,
     remover: &mut Remover<'_>,
     sweeps: &mut Sweeps,
     max_bytes: i64,
@@ -133,7 +134,7 @@ async fn meet_cap(
     const FIRST_GUESS: f64 = 16.;
     const SMALLEST_STEP: i64 = 32 << 10;
     let (mut first, last) = sweeps.pending_for_cap();
-    let excess = async || Ok::<_, Error>((space::measure(config).await?.used - max_bytes).max(0));
+    let excess = async || Ok::<_, Error>((space::measure(setup).await?.used - max_bytes).max(0));
     let (mut over, mut freed_per_byte) = (excess().await?, FIRST_GUESS);
     if over > 0 {
         prune::prune(remover, i64::MAX).await?;
@@ -177,11 +178,11 @@ async fn record_policy(signer: &Signer, policy: &Policy) -> Result<(), Error> {
 
 /// What [`run`] would do by the rules, and how far over its cap the database is now. It only reads.
 pub async fn forecast(
-    config: &Config,
+    setup: &Setup,
     store: &Store,
     timekeeper: &Timekeeper,
 ) -> Result<Report, Error> {
-    let (policy, mut report) = (Policy::of(config), Report::default());
+    let (policy, mut report) = (Policy::of(setup), Report::default());
     let mut db = store.read().await?;
     let time = timekeeper.read(&mut db).await?;
     let (horizon, holds) = (Head::read(&mut db).await?.last_record, holds::all(&mut db).await?);
@@ -206,7 +207,7 @@ pub async fn forecast(
         }
     }
     if let Some(max_bytes) = policy.max_bytes {
-        report.excess = (space::measure(config).await?.used - max_bytes).max(0);
+        report.excess = (space::measure(setup).await?.used - max_bytes).max(0);
     }
     Ok(report)
 }

@@ -19,7 +19,7 @@ use anyhow::ensure;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, SqliteConnection};
 
-use crate::config::Config;
+use super::Setup;
 use crate::store::Location;
 
 /// Emptying the WAL keeps writers waiting while it waits for readers, so it tries only briefly.
@@ -38,8 +38,8 @@ pub enum Depth {
 }
 
 /// Tells whether readers allowed it, each step within `patience`.
-pub async fn scrub(config: &Config, depth: Depth, patience: Duration) -> anyhow::Result<bool> {
-    let Location::Sqlite(path) = config.database()? else { return Ok(true) };
+pub async fn scrub(setup: &Setup, depth: Depth, patience: Duration) -> anyhow::Result<bool> {
+    let Location::Sqlite(path) = setup.proof.places.database()? else { return Ok(true) };
     let options = SqliteConnectOptions::new().filename(&path).busy_timeout(LOCK_WAIT);
     let options = options.disable_statement_logging();
     let mut connection = options.connect().await?;

@@ -6,7 +6,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
 
-use crate::config::Config;
+use super::Setup;
 use crate::proof::Error;
 use crate::store::Location;
 
@@ -23,8 +23,8 @@ pub struct Space {
     pub on_disk: i64,
 }
 
-pub async fn measure(config: &Config) -> Result<Space, Error> {
-    Ok(match config.database()? {
+pub async fn measure(setup: &Setup) -> Result<Space, Error> {
+    Ok(match setup.proof.places.database()? {
         Location::Sqlite(path) => measure_sqlite(&path).await?,
         Location::Postgres(options) => measure_postgres(&options).await?,
     })

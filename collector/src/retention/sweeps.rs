@@ -5,11 +5,12 @@
 
 use std::collections::HashMap;
 
-use super::{Policy, Reading};
-use crate::filter::Field;
+use super::Policy;
 use crate::identity::{ASSIGNED, MERGED, UNMERGED};
 use crate::proof::{Action, Ranges};
+use crate::query::filter::Field;
 use crate::store::{Db, Insert, Sql, Store};
+use crate::worker::Reading;
 use crate::{log, row, sql};
 
 /// The sweep of the cap on size, for which every record is old enough.

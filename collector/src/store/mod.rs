@@ -7,6 +7,7 @@ mod db;
 mod insert;
 mod open;
 mod param;
+mod places;
 pub mod settings;
 mod sql;
 mod watch;
@@ -23,6 +24,7 @@ pub use db::{Db, Row};
 pub use insert::Insert;
 pub use open::Location;
 pub use param::Param;
+pub use places::Places;
 pub use sql::Sql;
 use watch::Watch;
 

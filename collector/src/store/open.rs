@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::migrate::MigrateError;
 use sqlx::postgres::{PgConnectOptions, PgConnection, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Executor};
@@ -29,9 +29,6 @@ const POSTGRES_WRITER: &str = "SET idle_in_transaction_session_timeout = '60s';
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'";
-
-static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/sqlite");
-static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("./migrations/postgres");
 
 /// Where the database is. It prints without its password.
 #[derive(Clone)]
@@ -123,7 +120,7 @@ async fn open_sqlite(path: &Path) -> anyhow::Result<Pools> {
         .pragma("journal_size_limit", "67108864");
     let pool = || SqlitePoolOptions::new().acquire_timeout(WAIT_LIMIT).test_before_acquire(false);
     let writers = pool().max_connections(1).connect_with(writer).await?;
-    SQLITE_MIGRATIONS.run(&writers).await.map_err(explain)?;
+    hooktrail_migrations::SQLITE.run(&writers).await.map_err(explain)?;
     let readers = pool().max_connections(READERS).connect_lazy_with(options.read_only(true));
     Ok(Pools::Sqlite { readers, writers })
 }
@@ -132,8 +129,10 @@ async fn open_postgres(options: &PgConnectOptions) -> anyhow::Result<Pools> {
     let options = options.clone().application_name("hooktrail").disable_statement_logging();
     let mut first = connect(&options).await?;
     // Looking first lets an auditor whose account can only read run `verify`.
-    if version(&mut first).await? != POSTGRES_MIGRATIONS.iter().map(|it| it.version).max() {
-        let migrated = POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await;
+    if version(&mut first).await?
+        != hooktrail_migrations::POSTGRES.iter().map(|it| it.version).max()
+    {
+        let migrated = hooktrail_migrations::POSTGRES.run_direct(None, &mut first, false).await;
         migrated.map_err(|error| explain_postgres(error, &options))?;
     }
     first.close().await?;

@@ -1,6 +1,7 @@
 //! Small values that all collectors on one database share.
 
 use super::Db;
+use crate::base::random;
 use crate::sql;
 
 /// Stores `value` unless the setting exists, and tells whether it did.
@@ -30,4 +31,10 @@ pub async fn set(db: &mut Db, name: &str, value: &str) -> sqlx::Result<()> {
 pub async fn get(db: &mut Db, name: &str) -> sqlx::Result<Option<String>> {
     let row = db.optional(sql!("SELECT value FROM settings WHERE name = ?", name)).await?;
     Ok(row.map(|(value,)| value))
+}
+
+/// A random key that all collectors share. The first to ask makes it.
+pub async fn shared_key(db: &mut Db, name: &str) -> sqlx::Result<String> {
+    set_once(db, name, &hex::encode(random::bytes::<32>())).await?;
+    get(db, name).await?.ok_or(sqlx::Error::RowNotFound)
 }

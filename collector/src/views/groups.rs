@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::resolve::resolve;
 use super::{Call, GroupKey, Outcome, Run, links};
 use crate::agents::{self, Reading};
+use crate::base::text;
 use crate::log::{self, Entry, Kind};
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{sql, text};
 
 /// A call has a handful of records, and one or two more for each hook. Past this number they stay
 /// in the log but no longer change its row.

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use hooktrail_core::words::Verdict;
 
 use super::GroupKey;
-use crate::clock::{MILLISECOND_US, MINUTE_US, SECOND_US};
+use crate::base::clock::{MILLISECOND_US, MINUTE_US, SECOND_US};
 use crate::log::{Ending, Entry, Kind};
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};

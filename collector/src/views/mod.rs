@@ -4,7 +4,9 @@
 
 mod devices;
 mod groups;
+mod labels;
 mod links;
+mod metrics;
 mod resolve;
 mod round;
 mod rows;
@@ -14,17 +16,21 @@ mod totals;
 
 use std::time::{Duration, Instant};
 
+use metrics::Metrics;
+use prometheus::Registry;
+
 pub use groups::Changes;
+pub use labels::agent as agent_label;
 pub use round::{Round, refresh};
 pub use rows::{Call, GroupKey, Outcome, Run, Source};
 pub use sessions::{SessionState, TranscriptState};
 pub use tally::Tally;
 pub use totals::{DAY_S, HOUR_S};
 
-use crate::app::App;
 use crate::log::{Head, cursor};
 use crate::sql;
 use crate::store::{Db, Store};
+use crate::worker::Workers;
 use crate::worker::{
     Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Wake, set_aside,
 };
@@ -47,22 +53,29 @@ const POLL: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 /// Keeps the views up to date until shutdown.
-pub fn start(app: &App) {
+pub fn start(store: &Store, workers: &Workers, registry: &Registry) -> prometheus::Result<()> {
     let schedule = Schedule { wake: Wake::OnCommit, ..Schedule::every(POLL) };
-    let guard = Guard::new(Views(app.store.clone()), &app.store, &app.workers);
-    let job = Following { app: app.clone(), guard, swept: Instant::now() };
-    app.workers.spawn(cursor::VIEWS.0, schedule, job);
+    let guard = Guard::new(Views(store.clone()), store, workers);
+    let job = Following {
+        store: store.clone(),
+        metrics: Metrics::new(registry)?,
+        guard,
+        swept: Instant::now(),
+    };
+    workers.spawn(cursor::VIEWS.0, schedule, job);
+    Ok(())
 }
 
 struct Following {
-    app: App,
+    store: Store,
+    metrics: Metrics,
     guard: Guard<Views>,
     swept: Instant,
 }
 
 impl Job for Following {
     async fn step(&mut self) -> anyhow::Result<Step> {
-        let (store, metrics) = (&self.app.store, &self.app.metrics);
+        let (store, metrics) = (&self.store, &self.metrics);
         if self.swept.elapsed() > SWEEP_EVERY {
             self.swept = Instant::now();
             let mut db = store.write().await?;

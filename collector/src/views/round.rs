@@ -6,11 +6,12 @@ use super::groups::{Regroup, read_again};
 use super::sessions::Summaries;
 use super::totals::{Count, Totals};
 use super::{Changes, GroupKey, devices, links};
-use crate::clock::{self, DAY_US};
+use crate::base::clock::{self, DAY_US};
+use crate::base::text;
 use crate::log::{Entry, Facts, Kind, cursor};
 use crate::store::{Db, Insert, Sql};
 use crate::worker::{LogRange, set_aside};
-use crate::{row, sql, text};
+use crate::{row, sql};
 
 /// Large rounds are cheaper for each record; on SQLite, ingest waits while one runs.
 pub(super) const ROUND_RECORDS: i64 = 2_000;

@@ -3,9 +3,10 @@
 use hooktrail_core::words;
 use hooktrail_core::words::Verdict;
 
+use crate::base::text;
 use crate::log::{DecidedBy, Kind};
 use crate::store::{Db, Insert, Sql};
-use crate::{row, sql, text};
+use crate::{row, sql};
 
 words! {
     pub enum Outcome {

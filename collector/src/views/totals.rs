@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Call, Run, Tally};
-use crate::clock::SECOND_US;
+use crate::base::clock::SECOND_US;
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
 

@@ -15,6 +15,7 @@ pub mod rehearsal;
 mod schedule;
 pub mod set_aside;
 mod supervisor;
+mod timekeeper;
 
 pub use follower::{Attempt, Follower};
 pub use guard::{Guard, Taken};
@@ -22,3 +23,4 @@ pub use range::{LogRange, Viewed};
 pub use schedule::{AtShutdown, Schedule, Wake};
 pub(crate) use supervisor::survive;
 pub use supervisor::{Failing, Job, Status, Step, Workers};
+pub use timekeeper::{Reading, Timekeeper};

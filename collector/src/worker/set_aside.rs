@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use hooktrail_core::words;
 
+use crate::base::clock;
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{clock, sql};
 
 words! {
     /// What the record did to its analysis.

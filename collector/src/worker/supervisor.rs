@@ -13,7 +13,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::{AtShutdown, Schedule, Wake, rehearsal};
-use crate::clock;
+use crate::base::clock;
 
 /// Lets small commits gather into one step.
 const GATHER: Duration = Duration::from_millis(25);
@@ -95,6 +95,11 @@ impl Workers {
         let name = name.into();
         lock(&self.0.statuses).insert(name.clone(), Status::default());
         lock(&self.0.tasks).spawn(self.clone().supervise(name, schedule, job));
+    }
+
+    /// Cancelled when the collector begins to stop.
+    pub fn shutdown(&self) -> &CancellationToken {
+        &self.0.shutdown
     }
 
     /// By the names of the jobs.

@@ -7,6 +7,7 @@ mod export;
 mod findings;
 mod health;
 mod ingest;
+mod layers;
 mod pages;
 mod proof;
 mod retention;

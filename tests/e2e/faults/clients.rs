@@ -1,7 +1,7 @@
 //! Many clients at once, and clients that misbehave.
 
 use futures_util::future::join_all;
-use hooktrail::clock::{DAY_US, HOUR_US};
+use hooktrail::base::clock::{DAY_US, HOUR_US};
 use hooktrail_tests::{Collector, Engine, Machine, on_both_engines};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;

@@ -14,7 +14,7 @@ const DEVICES: usize = 6;
 const EACH: usize = 300;
 
 fn config(siem: &Receiver, chat: &Receiver) -> String {
-    let key = hex::encode(hooktrail::random::bytes::<32>());
+    let key = hex::encode(hooktrail::base::random::bytes::<32>());
     format!(
         "[proof]\nsigning_key = '{key}'\ncheckpoint_every = '1s'
          [[export]]\nname = 'siem'\nkind = 'splunk'\nurl = '{}'\ntoken = 'x'\ndelay = '0s'

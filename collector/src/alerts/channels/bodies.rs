@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::alerts::message::Message;
-use crate::clock::{self, HOUR_US};
-use crate::findings::Severity;
+use crate::base::clock::{self, HOUR_US};
+use crate::triage::Severity;
 
 pub(super) fn webhook(message: &Message, to: Option<&str>) -> Value {
     let mut data = json!(message);

@@ -8,7 +8,7 @@ use sha2::Sha256;
 
 use super::{Channel, ChannelKind, bodies};
 use crate::alerts::message::Message;
-use crate::clock::{self, SECOND_US};
+use crate::base::clock::{self, SECOND_US};
 use crate::outbound::{Client, Failure};
 
 const ALERTMANAGER_PATH: &str = "/api/v2/alerts";

@@ -7,8 +7,8 @@ use lettre::message::Mailbox;
 use serde::Deserialize;
 use url::Url;
 
-use crate::alerts::rule::{Name, one_or_more};
-use crate::config::{Secret, parsed};
+use crate::alerts::rule::Name;
+use crate::base::values::{Secret, one_or_more, parsed};
 use crate::outbound::{Authorities, Headers, Options};
 
 const MAX_ADDRESS_BYTES: usize = 254;

@@ -4,12 +4,12 @@ use super::notice::{BLOCKED_CALL, BLOCKED_PROMPT};
 use super::turn::{self, Turn};
 use super::window::Window;
 use super::{Hit, Occurrence, silent, waiting};
-use crate::alerts::context::Context;
 use crate::alerts::{On, Rule};
-use crate::clock::MINUTE_US;
-use crate::filter::Target;
+use crate::base::clock::MINUTE_US;
+use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
+use crate::triage::context::Context;
 
 /// A perishable hit that is judged this much later than it should be came out of a backlog.
 const STALE_US: i64 = 10 * MINUTE_US;

@@ -10,8 +10,8 @@ mod window;
 pub(super) use confirm::{Standing, confirm};
 pub(super) use notice::notice;
 
-use super::context::Context;
 use crate::store::{Db, Param, Sql};
+use crate::triage::context::Context;
 use crate::{row, sql};
 
 /// The facts of one thing that happened.

@@ -4,13 +4,14 @@ use hooktrail_core::words::Verdict;
 
 use super::{Hit, Occurrence, silent, turn};
 use crate::alerts::{On, Rule};
-use crate::filter::Target;
+use crate::base::clock;
 use crate::findings::Sign;
 use crate::log::{Entry, Signal};
+use crate::query::filter::Target;
+use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::{Run, Source};
 use crate::worker::LogRange;
-use crate::{clock, sql};
 
 /// With each hit, the key that it had if it was noticed on weaker evidence.
 pub(in crate::alerts) async fn notice(

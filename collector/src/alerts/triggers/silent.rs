@@ -5,9 +5,10 @@ use hooktrail_core::wire::AgentStatus;
 
 use super::{Hit, Occurrence};
 use crate::alerts::Rule;
+use crate::base::clock;
 use crate::log::cursor;
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{clock, sql};
 
 /// A call that a transcript tells of, and no hook event.
 pub(super) const UNHOOKED_CALL: &str = "(c.evidence & 3) = 2";

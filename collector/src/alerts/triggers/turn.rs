@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use hooktrail_core::words::Verdict;
 
 use super::window::Window;
-use crate::clock::MINUTE_US;
+use crate::base::clock::MINUTE_US;
 use crate::log::{Entry, Kind, Signal};
 
 /// How long the other Stop hooks are waited for, where the transcript will tell of their end.

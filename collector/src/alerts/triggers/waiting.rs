@@ -6,7 +6,7 @@
 use hooktrail_core::words::Verdict;
 
 use super::window::Window;
-use crate::clock::SECOND_US;
+use crate::base::clock::SECOND_US;
 use crate::log::{Entry, Signal};
 
 /// Claude Code announces a prompt that is still open after about six seconds.

@@ -1,9 +1,9 @@
 //! `hooktrail device`.
 
-use crate::auth;
 use crate::cli::ACTOR;
 use crate::identity::owners::{self, Basis, Machine};
 use crate::identity::suggestions;
+use crate::log;
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
@@ -40,13 +40,13 @@ pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
         }
         Command::Accept { ids, all } => accept(store, ids, all).await?,
         Command::Assign { id, person } => {
-            let mut db = auth::change(store).await?;
+            let mut db = log::begin_change(store).await?;
             owners::assign(&mut db, id, &person, ACTOR).await?;
             db.commit().await?;
             println!("Device {id} now belongs to {person}.");
         }
         Command::Disown { id } => {
-            let mut db = auth::change(store).await?;
+            let mut db = log::begin_change(store).await?;
             Machine::with_id(&mut db, id).await?.disown(&mut db, Basis::Disowned, ACTOR).await?;
             db.commit().await?;
             println!("Device {id} now belongs to nobody.");
@@ -56,7 +56,7 @@ pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
 }
 
 async fn accept(store: &Store, mut ids: Vec<i64>, all: bool) -> anyhow::Result<()> {
-    let mut db = auth::change(store).await?;
+    let mut db = log::begin_change(store).await?;
     let mut doubted = 0;
     if all {
         for suggestion in suggestions::all(&mut db).await? {

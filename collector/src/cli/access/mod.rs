@@ -10,9 +10,8 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::auth::Role;
-use crate::config::{Config, Flags};
-use crate::identity;
+use crate::app::config::{Config, Flags};
+use crate::identity::{self, Role};
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
@@ -36,7 +35,9 @@ pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitC
     let store = match command {
         // These may come before the first start.
         Command::Token(token::Command::Create { .. })
-        | Command::User(user::Command::Add { .. }) => Store::open(&config.database()?).await?,
+        | Command::User(user::Command::Add { .. }) => {
+            Store::open(&config.places().database()?).await?
+        }
         _ => super::open_existing(&config).await?,
     };
     identity::settle_owners(&store).await?;

@@ -1,10 +1,10 @@
 //! `hooktrail token`.
 
-use crate::auth::Role;
-use crate::auth::tokens::{self, Order, Standing, Token};
+use crate::base::clock;
+use crate::base::values::Span;
 use crate::cli::ACTOR;
-use crate::clock;
-use crate::config::Span;
+use crate::identity::Role;
+use crate::identity::tokens::{self, Order, Standing, Token};
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]

@@ -2,11 +2,12 @@
 
 use anyhow::Context;
 
-use crate::auth::accounts::{Account, NewLocalAccount};
-use crate::auth::{Role, passwords};
+use crate::access::accounts::{Account, NewLocalAccount};
+use crate::access::passwords;
+use crate::base::{clock, text};
 use crate::cli::ACTOR;
+use crate::identity::Role;
 use crate::store::Store;
-use crate::{clock, text};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -7,13 +7,13 @@ use anyhow::{Context, bail, ensure};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
 use sqlx::{ConnectOptions, Connection};
 
-use crate::config::Config;
-use crate::pages::show;
+use crate::app::config::Config;
 use crate::proof::Signer;
 use crate::store::{Location, Store};
+use crate::web::show;
 
 pub(super) async fn run(path: PathBuf, config: &Config, store: &Store) -> anyhow::Result<ExitCode> {
-    let Location::Sqlite(source) = config.database()? else {
+    let Location::Sqlite(source) = config.places().database()? else {
         bail!("this copies SQLite; back Postgres up with pg_dump");
     };
     let path = std::path::absolute(if path.is_dir() { path.join("hooktrail.db") } else { path })?;
@@ -22,7 +22,9 @@ pub(super) async fn run(path: PathBuf, config: &Config, store: &Store) -> anyhow
     }
     ensure!(!path.exists(), "{} exists already, and is left as it is", path.display());
     // A log that cannot be signed is all the more worth copying.
-    if let Err(error) = async { Signer::open(config, store).await?.checkpoint().await }.await {
+    if let Err(error) =
+        async { Signer::open(&config.proof_setup(), store).await?.checkpoint().await }.await
+    {
         eprintln!("The copy will not end with a checkpoint: {error}");
     }
     let bytes = copy(&source, &path).await;

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
+use crate::app::config::Config;
 use crate::cli::ACTOR;
-use crate::config::Config;
 use crate::log::Audit;
 use crate::proof::Signer;
 use crate::proof::bundle::{Bundle, Selection};
@@ -22,7 +22,8 @@ pub struct Args {
 pub(super) async fn run(args: Args, config: &Config, store: &Store) -> anyhow::Result<ExitCode> {
     let selection = Selection::Search(args.filter.parse()?);
     crate::retention::await_views(store).await?;
-    let (ids, signer) = (selection.ids(store).await?, Signer::open(config, store).await?);
+    let (ids, signer) =
+        (selection.ids(store).await?, Signer::open(&config.proof_setup(), store).await?);
     anyhow::ensure!(!ids.is_empty(), "no record matches the filter");
     // The filter stays out of the log: it may be a secret that someone fears has leaked.
     let details = json!({"records": ids.len()});

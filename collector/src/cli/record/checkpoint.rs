@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::config::Config;
+use crate::app::config::Config;
 use crate::proof::Signer;
 use crate::retention::holds;
 use crate::store::Store;
@@ -22,14 +22,14 @@ pub(super) async fn run(
     config: &Config,
     store: &Store,
 ) -> anyhow::Result<ExitCode> {
-    let signer = Signer::open(config, store).await?;
+    let signer = Signer::open(&config.proof_setup(), store).await?;
     match command {
         Command::Create => println!("{}", serde_json::to_string(&signer.checkpoint().await?)?),
         Command::Key => println!("{}", signer.public_key()),
         Command::Accept => {
             let holds = holds::all(&mut store.read().await?).await?;
             let seal = signer.accept(holds::digest(&holds)).await?;
-            let (after, holds) = (seal.after, crate::pages::show::counted(holds.len(), "hold"));
+            let (after, holds) = (seal.after, crate::web::show::counted(holds.len(), "hold"));
             println!("Accepted the log as it is up to record {after}, with {holds} in force.");
         }
     }

@@ -4,12 +4,12 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 
+use crate::app::config::Config;
 use crate::cli::ACTOR;
-use crate::config::Config;
-use crate::filter::Field;
 use crate::identity;
 use crate::identity::erasure::Reach;
 use crate::identity::owners::Machine;
+use crate::query::filter::Field;
 use crate::retention::{self, Erasure, Subject};
 use crate::store::Store;
 
@@ -46,7 +46,8 @@ pub(super) async fn run(args: Args, config: &Config, store: &Store) -> anyhow::R
         "this revokes the person's tokens and removes their content and name for good; \
          add --yes to go ahead"
     );
-    let Erasure { report, complete } = retention::erase(config, store, &subject, ACTOR).await?;
+    let Erasure { report, complete } =
+        retention::erase(&config.retention_setup(), store, &subject, ACTOR).await?;
     println!(
         "Revoked their tokens, and removed the content of {}.",
         super::records(report.contents)

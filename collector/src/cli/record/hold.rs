@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
+use crate::app::config::Config;
+use crate::base::clock;
 use crate::cli::ACTOR;
-use crate::clock;
-use crate::config::Config;
-use crate::pages::show;
 use crate::proof::Signer;
 use crate::retention::holds::{self, HoldKind};
 use crate::store::Store;
+use crate::web::show;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -35,7 +35,7 @@ pub(super) async fn run(
 ) -> anyhow::Result<ExitCode> {
     match command {
         Command::Add { kind, name, reason } => {
-            let signer = Signer::open(config, store).await?;
+            let signer = Signer::open(&config.proof_setup(), store).await?;
             let placed = holds::place(&signer, (kind, &name), &reason, ACTOR).await?;
 
             // Scripts read the number alone from stdout.
@@ -49,7 +49,8 @@ pub(super) async fn run(
             }
         }
         Command::Release { number } => {
-            holds::release(&Signer::open(config, store).await?, number, ACTOR).await?;
+            holds::release(&Signer::open(&config.proof_setup(), store).await?, number, ACTOR)
+                .await?;
             println!("Released hold {number}.");
         }
     }

@@ -12,8 +12,8 @@ mod verify;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::config::{Config, Flags};
-use crate::pages::show;
+use crate::app::config::{Config, Flags};
+use crate::web::show;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

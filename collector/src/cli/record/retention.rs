@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::ensure;
 
 use super::records;
+use crate::app::config::Config;
+use crate::base::clock;
 use crate::cli::ACTOR;
-use crate::clock;
-use crate::config::{Config, memory};
-use crate::pages::show;
-use crate::retention::{self, Depth, Policy, Report, Timekeeper};
+use crate::retention::{self, Depth, Policy, Report, memory};
 use crate::store::Store;
+use crate::web::show;
+use crate::worker::Timekeeper;
 
 /// How long readers may keep SQLite's WAL from being emptied.
 const SCRUB_PATIENCE: Duration = Duration::from_secs(60);
@@ -37,9 +38,16 @@ pub(super) async fn run(
     match command {
         Command::Run { dry_run: false } => apply(config, store, timekeeper).await?,
         Command::Run { dry_run: true } => {
-            forecast(&retention::forecast(config, store, timekeeper).await?, &Policy::of(config));
-            for hindrance in
-                retention::hindrances(&mut store.read().await?, config, timekeeper).await?
+            forecast(
+                &retention::forecast(&config.retention_setup(), store, timekeeper).await?,
+                &Policy::of(&config.retention_setup()),
+            );
+            for hindrance in retention::hindrances(
+                &mut store.read().await?,
+                &config.retention_setup(),
+                timekeeper,
+            )
+            .await?
             {
                 println!("{hindrance}");
             }
@@ -57,12 +65,12 @@ pub(super) async fn run(
 }
 
 async fn apply(config: &Config, store: &Store, timekeeper: &Timekeeper) -> anyhow::Result<()> {
-    memory::admit_lifetimes(config, store).await?;
+    memory::admit_lifetimes(&config.retention_setup(), store).await?;
     retention::await_followers(store).await?;
-    let report = retention::run(config, store, timekeeper).await?;
+    let report = retention::run(&config.retention_setup(), store, timekeeper).await?;
 
     println!("Removed {}.", amounts(report.contents, report.records));
-    list_by_rule(&report, &Policy::of(config));
+    list_by_rule(&report, &Policy::of(&config.retention_setup()));
     if report.for_size > 0 {
         println!("Of those, {} went for storage.max_size.", records(report.for_size));
     }
@@ -72,7 +80,9 @@ async fn apply(config: &Config, store: &Store, timekeeper: &Timekeeper) -> anyho
     }
     finish(&report, config).await?;
 
-    let hindrances = retention::hindrances(&mut store.read().await?, config, timekeeper).await?;
+    let hindrances =
+        retention::hindrances(&mut store.read().await?, &config.retention_setup(), timekeeper)
+            .await?;
     for hindrance in &hindrances {
         println!("{hindrance}");
     }
@@ -86,7 +96,7 @@ pub(super) async fn finish(report: &Report, config: &Config) -> anyhow::Result<(
         println!("Holds kept {}.", records(report.held));
     }
     ensure!(
-        retention::scrub(config, Depth::Pages, SCRUB_PATIENCE).await?,
+        retention::scrub(&config.retention_setup(), Depth::Pages, SCRUB_PATIENCE).await?,
         "a long read, such as a backup, keeps removed text in SQLite's files; \
          run `hooktrail retention run` when it has ended"
     );

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 
 use super::records;
-use crate::config::Config;
-use crate::pages::show;
+use crate::app::config::Config;
 use crate::proof::verify::{self, Verification, Watcher};
 use crate::proof::{PublicKey, Seal, Trusted, Witness, bundle};
 use crate::store::Store;
+use crate::web::show;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
@@ -33,14 +33,14 @@ pub struct Args {
 impl Args {
     fn trusted(&self, config: &Config) -> anyhow::Result<Trusted> {
         match self.public_key.is_empty() {
-            true => Trusted::of(config),
+            true => Trusted::of(&config.proof_setup()),
             false => Ok(Trusted(self.public_key.clone())),
         }
     }
 }
 
 pub(super) async fn log(args: &Args, config: &Config, store: &Store) -> anyhow::Result<ExitCode> {
-    let mut saved = Witness::of(config, &config.database()?)?.saved()?;
+    let mut saved = Witness::of(&config.proof_setup(), &config.places().database()?)?.saved()?;
     let trusted = args.trusted(config)?;
     // A backup must stay as it is, and a check with other keys is no verdict for the dashboard.
     let is_as_served =

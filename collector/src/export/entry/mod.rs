@@ -4,10 +4,10 @@ mod ocsf;
 
 use serde::Serialize;
 
-use super::config::Format;
 use super::gaps::Gap;
-use crate::search::{self, CallItem, EventItem, Origin, RecordItem, RunItem};
-use crate::text;
+use super::settings::Format;
+use crate::base::text;
+use crate::query::{self, CallItem, EventItem, Origin, RecordItem, RunItem};
 
 #[derive(Clone, Serialize)]
 pub(super) struct Entry {
@@ -81,7 +81,7 @@ impl Entry {
     /// On one line, without its end.
     pub fn json(&self, format: Format) -> String {
         match format {
-            Format::Hooktrail => search::json_line(self),
+            Format::Hooktrail => query::json_line(self),
             Format::Ocsf => ocsf::event(self).to_string(),
         }
     }

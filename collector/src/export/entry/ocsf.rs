@@ -8,9 +8,9 @@ use hooktrail_core::words::Verdict;
 use serde_json::{Value, json};
 
 use super::{Body, Entry};
-use crate::clock::MILLISECOND_US;
-use crate::export::config::Format;
-use crate::search::{CallItem, Origin, RunItem};
+use crate::base::clock::MILLISECOND_US;
+use crate::export::settings::Format;
+use crate::query::{CallItem, Origin, RunItem};
 use crate::views::Outcome;
 
 const VERSION: &str = "1.8.0";

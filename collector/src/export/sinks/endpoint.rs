@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::header::CONTENT_TYPE;
 use url::Url;
 
-use crate::export::config::Endpoint;
+use crate::export::settings::Endpoint;
 use crate::outbound::{Client, Failure, Reply};
 
 const TIMEOUT: Duration = Duration::from_secs(30);

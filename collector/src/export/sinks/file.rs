@@ -11,8 +11,8 @@ use std::time::{Duration, SystemTime};
 use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 
 use super::{Answer, Failure};
-use crate::export::config::Folder;
-use crate::retention::Timekeeper;
+use crate::export::settings::Folder;
+use crate::worker::Timekeeper;
 
 const STAMP: &str = "%Y%m%dT%H%M%S%.6fZ";
 /// More than any line.

@@ -9,12 +9,12 @@ mod splunk;
 
 pub(super) use delivery::Delivery;
 
-use super::config::{Destination, Export, Format};
 use super::entry::Entry;
+use super::settings::{Destination, Export, Format};
 use super::turns::Turns;
 use super::window::Window;
 use crate::outbound::Failure;
-use crate::retention::Timekeeper;
+use crate::worker::Timekeeper;
 
 pub(super) struct Sink {
     format: Format,

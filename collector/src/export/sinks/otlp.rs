@@ -14,11 +14,11 @@ use serde_json::{Value, json};
 
 use super::endpoint::Poster;
 use super::{Answer, Failure, Signal, spans};
-use crate::export::config::Endpoint;
+use crate::base::{clock, text};
 use crate::export::entry::{Body, Entry};
+use crate::export::settings::Endpoint;
 use crate::export::turns::Turns;
-use crate::search::Origin;
-use crate::{clock, text};
+use crate::query::Origin;
 
 const LOGS_PATH: &str = "/v1/logs";
 const TRACES_PATH: &str = "/v1/traces";

@@ -13,11 +13,11 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::otlp::{attributes, describe, describe_origin, nanoseconds, resource, scope};
-use crate::clock::SECOND_US;
+use crate::base::clock::SECOND_US;
 use crate::export::entry::Body;
 use crate::export::turns::{Turn, Turns};
 use crate::export::window::Window;
-use crate::search::Origin;
+use crate::query::Origin;
 use crate::views::Outcome;
 
 /// Hooks on one event start together, so another may start this much before ours.

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::endpoint::Poster;
 use super::{Answer, Failure};
-use crate::clock::{MILLISECOND_US, SECOND_US};
-use crate::export::config::{Endpoint, Format};
+use crate::base::clock::{MILLISECOND_US, SECOND_US};
+use crate::base::random;
 use crate::export::entry::Entry;
+use crate::export::settings::{Endpoint, Format};
 use crate::outbound::Reply;
-use crate::random;
 
 const EVENT_PATH: &str = "/services/collector/event";
 const ACK_PATH: &str = "/services/collector/ack";

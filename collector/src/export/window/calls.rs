@@ -6,9 +6,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Reader;
-use crate::export::config::Part;
 use crate::export::entry::{Body, Entry};
-use crate::search::{CallItem, Item, Origin, RunItem, SearchError};
+use crate::export::settings::Part;
+use crate::query::{CallItem, Item, Origin, RunItem, SearchError};
 use crate::sql;
 use crate::store::Sql;
 use crate::views::GroupKey;

@@ -9,16 +9,16 @@ mod sightings;
 
 use std::time::Instant;
 
-use super::config::{Destination, Export};
 use super::entry::{Body, Entry};
 use super::gaps::Gap;
+use super::settings::{Destination, Export};
 use super::turns::Turns;
-use crate::filter::Target;
-use crate::log;
-use crate::search::{self, Item, RecordItem, SearchError};
+use crate::base::clock;
+use crate::query::filter::Target;
+use crate::query::{self, Item, RecordItem, SearchError};
 use crate::store::{Db, Sql};
 use crate::worker::{LogRange, Viewed};
-use crate::{clock, sql};
+use crate::{log, sql};
 use calls::Calls;
 pub(super) use sightings::Sightings;
 
@@ -135,7 +135,7 @@ impl Reader<'_> {
         let (id, tables) = (T::TARGET.id_column(), T::TARGET.tables());
         let query = sql!("SELECT ? FROM ? WHERE ? ORDER BY 1", id, tables, condition);
         let ids: Vec<i64> = self.db.all(query).await?.into_iter().map(|(id,)| id).collect();
-        let (items, taken) = search::load_some(self.db, &ids).await?;
+        let (items, taken) = query::load_some(self.db, &ids).await?;
         Ok((taken == ids.len()).then_some(items))
     }
 }

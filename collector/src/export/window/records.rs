@@ -1,11 +1,11 @@
 //! A window's records, and those that retention got to first.
 
 use super::Reader;
-use crate::export::config::Part;
 use crate::export::entry::{Body, Entry};
 use crate::export::gaps::{Cause, Gap};
-use crate::filter::Target;
-use crate::search::SearchError;
+use crate::export::settings::Part;
+use crate::query::SearchError;
+use crate::query::filter::Target;
 use crate::sql;
 use crate::store::Sql;
 

@@ -5,7 +5,7 @@ use opentelemetry_proto::tonic::common::v1::{KeyValue, any_value};
 use prost::Message;
 use serde_json::{Map, Value};
 
-use crate::server::WebError;
+use crate::web::WebError;
 
 pub(super) type Attributes = Map<String, Value>;
 

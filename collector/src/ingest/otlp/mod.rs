@@ -16,11 +16,12 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::intake::Intake;
-use crate::app::App;
-use crate::auth::Caller;
+use crate::identity::Caller;
+use crate::ingest::Ingest;
 use crate::log::{Kind, NewBatch};
-use crate::server::WebError;
+use crate::web::WebError;
 use decode::Encoding;
+use std::sync::Arc;
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 /// The SDKs send 512 at a time.
@@ -34,7 +35,7 @@ struct Status {
 }
 
 pub(super) async fn receive(
-    State(app): State<App>,
+    State(ingest): State<Arc<Ingest>>,
     caller: Caller,
     headers: HeaderMap,
     body: Body,
@@ -43,7 +44,7 @@ pub(super) async fn receive(
         let message = "Content-Type must be application/x-protobuf or application/json";
         WebError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message)
     })?;
-    store(&app, caller, &headers, body, encoding).await?;
+    store(&ingest, caller, &headers, body, encoding).await?;
     Ok(answer(encoding, if encoding == Encoding::Json { b"{}".to_vec() } else { Vec::new() }))
 }
 
@@ -63,16 +64,16 @@ fn encoding_of(headers: &HeaderMap) -> Option<Encoding> {
 }
 
 async fn store(
-    app: &App,
+    ingest: &Arc<Ingest>,
     caller: Caller,
     headers: &HeaderMap,
     body: Body,
     encoding: Encoding,
 ) -> Result<(), WebError> {
-    let mut ticket = app.admission.admit(&caller)?;
+    let mut ticket = ingest.admission.admit(&caller)?;
     let upload = ticket.read(headers, body, MAX_BODY_BYTES).await?;
-    let shared = app.clone();
-    let preparing = app.admission.compute(move || {
+    let shared = ingest.clone();
+    let preparing = ingest.admission.compute(move || {
         let bytes = upload.unpack()?;
         // An exporter retries with the same bytes. The key of the fingerprints goes in too, or the
         // digest could confirm a guess at a secret in them.
@@ -96,8 +97,8 @@ async fn store(
         Ok((intake, ignored))
     });
     let (intake, ignored) = preparing.await?;
-    if intake.commit(app, ticket).await? {
-        app.metrics.count_ignored_telemetry(ignored);
+    if intake.commit(ingest, ticket).await? {
+        ingest.metrics.ignored_telemetry.inc_by(ignored);
     }
     Ok(())
 }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::decode::Log;
 use crate::agents::name;
+use crate::base::{clock, text};
 use crate::log::Kind;
-use crate::{clock, text};
 
 const KEPT_EVENTS: &[&str] =
     &["tool_decision", "tool_result", "hook_execution_complete", "permission_mode_changed"];

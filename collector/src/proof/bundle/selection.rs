@@ -1,9 +1,11 @@
 //! Which records a bundle is of.
 
-use crate::filter::{Filter, Target};
+use crate::base::clock;
 use crate::proof::Error;
+use crate::query::filter::{Filter, Target};
 use crate::store::Store;
-use crate::{auth, clock, search, sql};
+use crate::web::audit;
+use crate::{query, sql};
 
 /// The most records in one bundle.
 const MAX_RECORDS: i64 = 200_000;
@@ -33,7 +35,7 @@ impl Selection {
             condition,
             MAX_RECORDS + 1
         );
-        let ids: Vec<(i64,)> = store.snapshot(Some(search::TIME_LIMIT)).await?.all(query).await?;
+        let ids: Vec<(i64,)> = store.snapshot(Some(query::TIME_LIMIT)).await?.all(query).await?;
         if ids.len() as i64 > MAX_RECORDS {
             let message =
                 format!("a bundle holds at most {MAX_RECORDS} records; narrow the filter");
@@ -46,7 +48,7 @@ impl Selection {
     pub async fn describe(&self, store: &Store) -> sqlx::Result<String> {
         Ok(match self {
             Self::Session(id) => format!("session {id}"),
-            Self::Search(filter) => format!("search {}", auth::mask_filter(store, filter).await?),
+            Self::Search(filter) => format!("search {}", audit::mask_filter(store, filter).await?),
         })
     }
 }

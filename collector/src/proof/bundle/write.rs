@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use super::{Content, End, Evidence, Header, Line, Selection, VERSION, message};
+use crate::base::clock;
 use crate::proof::stored::take_with_bodies;
 use crate::proof::{Error, Removed, Signer, Stored, Voucher};
+use crate::sql;
 use crate::store::{Db, Sql};
-use crate::{clock, sql};
 
 const STEP_RECORDS: usize = 1_000;
 

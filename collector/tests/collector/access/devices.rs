@@ -1,4 +1,4 @@
-use hooktrail::clock::{self, HOUR_US};
+use hooktrail::base::clock::{self, HOUR_US};
 use hooktrail_core::wire;
 use hooktrail_tests::{Collector, Device, Engine, event, gzip, on_both_engines};
 use reqwest::{Method, StatusCode};
@@ -17,7 +17,7 @@ fn prompt(session: &str, text: &str) -> Value {
 }
 
 async fn send_numbered(device: &Device, first_seq: u64, count: usize) {
-    let id = hex::encode(hooktrail::random::bytes::<16>());
+    let id = hex::encode(hooktrail::base::random::bytes::<16>());
     let header = json!({"v": 1, "id": id, "first_seq": first_seq});
     let lines = format!("{header}{}", format!("\n{}", prompt("s", "hello")).repeat(count));
     device.upload(gzip(lines.as_bytes())).send().await.unwrap().error_for_status().unwrap();

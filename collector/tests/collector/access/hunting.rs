@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use hooktrail::random;
+use hooktrail::base::random;
 use hooktrail_tests::{Collector, Database, Engine, event, on_both_engines};
 use reqwest::Method;
 use serde_json::json;

@@ -126,7 +126,7 @@ impl Answers {
     }
 
     fn id_token(&self) -> String {
-        let now = hooktrail::clock::now_us() / 1_000_000;
+        let now = hooktrail::base::clock::now_us() / 1_000_000;
         let mut claims = json!({"iss": self.issuer, "aud": "trail", "iat": now, "exp": now + 600});
         claims.as_object_mut().unwrap().extend(self.claims.as_object().unwrap().clone());
 

@@ -23,7 +23,7 @@ fn config(issuer: &str, secret: &str) -> String {
 #[tokio::test]
 #[ignore = "needs npm, Chromium and Postgres; run tests/run"]
 async fn a_browser_signs_in_through_a_real_provider() {
-    let secret = hex::encode(hooktrail::random::bytes::<16>());
+    let secret = hex::encode(hooktrail::base::random::bytes::<16>());
     let mut node = Command::new("node");
     node.arg(hooktrail_tests::path("oidc/sign-in.js")).arg(&secret).kill_on_drop(true);
     let mut node = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

@@ -1,6 +1,6 @@
 //! Every route with every role, against a table that is kept apart from the code on purpose.
 
-use hooktrail::auth::Role::{self, Admin, Auditor, Device, Enroll, Ingest, Member, Metrics};
+use hooktrail::identity::Role::{self, Admin, Auditor, Device, Enroll, Ingest, Member, Metrics};
 use hooktrail_tests::{Collector, Engine};
 use reqwest::RequestBuilder;
 
@@ -93,7 +93,7 @@ async fn every_route_lets_in_its_roles_and_no_other() {
         };
         tokens.push((role, token));
     }
-    for route in hooktrail::server::routes().0 {
+    for route in hooktrail::app::routes().0 {
         let name = format!("{} {}", route.method, route.path);
         let row = EXPECTED.iter().find(|(_, routes)| routes.contains(&name.as_str()));
         let (allowed, _) = row.unwrap_or_else(|| panic!("say in EXPECTED who may use {name}"));

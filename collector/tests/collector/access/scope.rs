@@ -5,7 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use hooktrail::auth::{Access, Role};
+use hooktrail::identity::Role;
+use hooktrail::web::Access;
 use hooktrail_core::wire::RecordKind;
 use hooktrail_tests::{Collector, Device, Engine, event, eventually, on_both_engines, record};
 use reqwest::Method;
@@ -34,7 +35,7 @@ const QUERIES: &[&str] = &[
     "format=jsonl&q=user:zebra*",
 ];
 /// The routes that show an auditor nothing of other people's either.
-const IMPERSONAL: &[&str] = &["/account", "/alerts/mine"];
+const IMPERSONAL: &[&str] = &["/account", "/alerts/mine", "/api/v1/health"];
 
 async fn work(device: &Device, marker: &str) {
     let session = format!("{marker}-0");
@@ -82,7 +83,7 @@ async fn a_member_never_sees_the_marker_of_another(engine: Engine) {
     let member = Browser::sign_in(&collector, &[("token", &token)]).await;
     let auditor = Browser::sign_in(&collector, &[("token", &collector.token("auditor"))]).await;
 
-    for route in hooktrail::server::routes().0 {
+    for route in hooktrail::app::routes().0 {
         let for_members = matches!(route.access, Access::Roles(all) if all.contains(&Role::Member));
         if route.method != Method::GET || !for_members {
             continue;

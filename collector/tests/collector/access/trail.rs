@@ -9,7 +9,7 @@ async fn views_and_downloads_are_logged_and_polling_is_not(engine: Engine) {
     let collector = Collector::start(engine).await;
     let token = printed(&collector, "token create --role auditor --name <b>outsider");
     let auditor = Browser::sign_in(&collector, &[("token", &token)]).await;
-    let leaked = format!("ghp_{}", &hex::encode(hooktrail::random::bytes::<18>()));
+    let leaked = format!("ghp_{}", &hex::encode(hooktrail::base::random::bytes::<18>()));
     for limit in 1..=20 {
         auditor.text(&format!("/api/v1/tool-calls?q=tool:Bash+{leaked}&limit={limit}")).await;
         collector.text("/metrics").await;

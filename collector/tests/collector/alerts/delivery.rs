@@ -47,7 +47,7 @@ async fn retries_honour_the_receiver_and_a_dead_channel_delays_no_other() {
     let (slack, archived) = (answering(&[]), answering(&[(410, "channel_is_archived")]));
     let never_answers = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let dead = format!("http://{}/{SECRET_PATH}", never_answers.local_addr().unwrap());
-    let key = hooktrail::random::bytes::<32>();
+    let key = hooktrail::base::random::bytes::<32>();
     let config = [
         channel("dead", "webhook", &dead, ""),
         channel(

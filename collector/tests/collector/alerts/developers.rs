@@ -1,6 +1,6 @@
 //! `waiting`, `finished` and `failed`. Each case is a session, named for what it shows.
 
-use hooktrail::clock::{self, DAY_US, MINUTE_US};
+use hooktrail::base::clock::{self, DAY_US, MINUTE_US};
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Engine, event, eventually, on_both_engines, record};
 use serde_json::{Value, json};

@@ -61,7 +61,7 @@ pub async fn post(collector: &Collector, token: &str, path: &str, body: Value) -
 }
 
 pub async fn member_token(collector: &Collector, user: &str) -> String {
-    use hooktrail::auth::{Role, tokens::NewToken};
+    use hooktrail::identity::{Role, tokens::NewToken};
     let mut db = collector.store.write().await.unwrap();
     let person_id = hooktrail::identity::people::find(&mut db, user).await.unwrap();
     let token = NewToken { person_id, ..NewToken::new(Role::Member, user) };

@@ -1,6 +1,6 @@
 //! `blocked`, `hook-failure`, `match` and `silent`; thresholds, mutes, scope and retention.
 
-use hooktrail::clock::{self, DAY_US, HOUR_US};
+use hooktrail::base::clock::{self, DAY_US, HOUR_US};
 use hooktrail::views::Gone;
 use hooktrail::{alerts, sql};
 use hooktrail_core::wire;

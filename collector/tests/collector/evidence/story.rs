@@ -1,6 +1,6 @@
 //! Two sessions with wrapped hooks, which hold each kind of record that names no call.
 
-use hooktrail::clock::{self, MILLISECOND_US, MINUTE_US};
+use hooktrail::base::clock::{self, MILLISECOND_US, MINUTE_US};
 use hooktrail_tests::record;
 use serde_json::{Value, json};
 

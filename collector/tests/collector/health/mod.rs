@@ -83,7 +83,7 @@ async fn a_dead_channel_and_a_failing_export_are_listed_until_they_work(engine: 
     let gap = sql!(
         "INSERT INTO export_gaps (export, cause, first_record, last_record, lost, noticed_us)
          VALUES ('siem', 'removed', 1, 3, 3, ?)",
-        hooktrail::clock::now_us(),
+        hooktrail::base::clock::now_us(),
     );
     collector.store.write_each().await.unwrap().run(gap).await.unwrap();
     expect(&collector, &["export-lost"]).await;

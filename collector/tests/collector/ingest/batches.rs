@@ -1,4 +1,4 @@
-use hooktrail::clock::{self, HOUR_US, MINUTE_US};
+use hooktrail::base::clock::{self, HOUR_US, MINUTE_US};
 use hooktrail::sql;
 use hooktrail_core::wire::{self, Acknowledgement};
 use hooktrail_tests::recordings::Recording;

@@ -61,7 +61,10 @@ async fn the_demo_is_alive_and_leaves_nothing_behind() {
     for filter in ["agent:codex", "is:rewritten", "is:unverified", "subagent:*", "decider:user"] {
         assert!(page(&format!("/calls?q={filter}")).await.contains("data-row"), "{filter}");
     }
-    let later = format!("/calls?q=since:{}", hooktrail::clock::rfc3339(hooktrail::clock::now_us()));
+    let later = format!(
+        "/calls?q=since:{}",
+        hooktrail::base::clock::rfc3339(hooktrail::base::clock::now_us())
+    );
     eventually("a new call", async || page(&later).await.contains("data-row").then_some(())).await;
     let id = demo.process.id().unwrap().to_string();
     assert!(Command::new("kill").arg(id).status().await.unwrap().success());

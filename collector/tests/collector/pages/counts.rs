@@ -1,6 +1,6 @@
 //! Each number leads to just the rows that it counts.
 
-use hooktrail::clock::MINUTE_US;
+use hooktrail::base::clock::MINUTE_US;
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Engine, on_both_engines};
 use reqwest::StatusCode;

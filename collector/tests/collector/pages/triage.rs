@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hooktrail::clock::HOUR_US;
+use hooktrail::base::clock::HOUR_US;
 use hooktrail_core::wire;
 use hooktrail_tests::{Collector, Engine, on_both_engines};
 use serde_json::{Value, json};

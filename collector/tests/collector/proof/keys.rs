@@ -27,7 +27,7 @@ async fn a_collector_with_another_key_says_so_and_signs_only_once_it_trusts_the_
     assert!(!file.exists());
 
     let second =
-        format!("[proof]\nsigning_key = '{}'", hex::encode(hooktrail::random::bytes::<32>()));
+        format!("[proof]\nsigning_key = '{}'", hex::encode(hooktrail::base::random::bytes::<32>()));
     collector.set_config(&second);
     collector.restart().await;
     device.send(&call("s1", "Bash", "make")).await;

@@ -193,7 +193,7 @@ async fn a_recomputed_chain_fails_and_is_never_signed(engine: Engine) {
     collector.restart().await;
     collector.device("cy", "c").await.send(&call("s3", "Bash", "four")).await;
     collector.terminate();
-    assert!(collector.output().contains("cannot sign the log"));
+    assert!(collector.output().contains("so nothing is signed or removed"));
     assert_eq!(number(&collector, signed).await, before);
 }
 

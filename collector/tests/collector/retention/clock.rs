@@ -116,7 +116,7 @@ async fn a_clock_that_stays_is_believed_in_the_end() {
     clock.set("+20d");
     collector.restart().await;
     until(&collector, "SELECT COUNT(doubted_since_us) FROM trusted_time").await;
-    let five_days_us = 5 * hooktrail::clock::DAY_US;
+    let five_days_us = 5 * hooktrail::base::clock::DAY_US;
     let served =
         sql!("UPDATE trusted_time SET doubted_since_us = time_us - ? - 60000000", five_days_us);
     change(&collector, served).await;
@@ -132,7 +132,7 @@ async fn what_arrives_under_a_clock_that_is_behind_is_not_old_afterwards() {
 
     // The clock goes back, and then the collector counts 500 days.
     clock.set("-10y");
-    let days_us = 500 * hooktrail::clock::DAY_US;
+    let days_us = 500 * hooktrail::base::clock::DAY_US;
     change(&collector, sql!("UPDATE trusted_time SET time_us = time_us + ?", days_us)).await;
     a_whole_run(&collector).await;
     device.send(&call("s1", "Bash", "make")).await;

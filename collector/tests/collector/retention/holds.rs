@@ -1,4 +1,4 @@
-use hooktrail::clock;
+use hooktrail::base::clock;
 use hooktrail::sql;
 use hooktrail_tests::{Collector, Engine, on_both_engines};
 use reqwest::Method;

@@ -1,4 +1,4 @@
-use hooktrail::{retention, sql};
+use hooktrail::{retention, sql, worker};
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Database, Engine, eventually, on_both_engines};
 
@@ -125,7 +125,7 @@ async fn rules_run_by_themselves_and_an_idle_log_stops_growing(engine: Engine) {
         (number(&collector, done).await == 1).then_some(())
     })
     .await;
-    let (end, since_us) = ("SELECT last_record FROM chain_head", hooktrail::clock::now_us());
+    let (end, since_us) = ("SELECT last_record FROM chain_head", hooktrail::base::clock::now_us());
     let before = number(&collector, end).await;
     eventually("two more rounds", async || {
         let mut db = collector.store.read().await.unwrap();
@@ -146,14 +146,14 @@ async fn nothing_goes_before_findings_and_alerts_have_read_it(engine: Engine) {
     age(&collector).await;
     collector.terminate();
 
-    let config = hooktrail::config::Config::load(&hooktrail::config::Flags {
+    let config = hooktrail::app::config::Config::load(&hooktrail::app::config::Flags {
         data_dir: Some(collector.database.data_dir().to_owned()),
         database_url: collector.database.url(),
         config: None,
     });
-    let mut config = config.unwrap();
-    config.retention = vec![toml_edit::de::from_str("facts = '1s'").unwrap()];
-    let (store, timekeeper) = (&collector.store, &retention::Timekeeper::default());
+    let mut config = config.unwrap().retention_setup();
+    config.rules = vec![toml_edit::de::from_str("facts = '1s'").unwrap()];
+    let (store, timekeeper) = (&collector.store, &worker::Timekeeper::default());
     let place = |follower: &'static str, position: i64| {
         sql!("UPDATE cursors SET position = ? WHERE follower = ?", position, follower)
     };

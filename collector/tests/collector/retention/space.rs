@@ -10,7 +10,7 @@ on_both_engines!(the_cap_takes_the_oldest_but_not_what_is_held);
 /// Text that does not compress away.
 fn noise(bytes: usize) -> String {
     let mut noise = vec![0; bytes / 2];
-    hooktrail::random::fill(&mut noise);
+    hooktrail::base::random::fill(&mut noise);
     hex::encode(noise)
 }
 

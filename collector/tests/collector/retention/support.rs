@@ -2,7 +2,7 @@
 
 use std::process::Output;
 
-use hooktrail::clock::{self, SECOND_US};
+use hooktrail::base::clock::{self, SECOND_US};
 use hooktrail::log::Head;
 use hooktrail::sql;
 use hooktrail::store::Sql;
@@ -14,7 +14,7 @@ pub const ALL_GOES: &str = "[[retention]]\ncontent = '1s'\nfacts = '1s'";
 
 /// The two events of one tool call, both of which hold `text`.
 pub fn call(session: &str, tool: &str, text: &str) -> Vec<Value> {
-    let id = hex::encode(hooktrail::random::bytes::<8>());
+    let id = hex::encode(hooktrail::base::random::bytes::<8>());
     let input = json!({"command": text, "file_path": text});
     let fields = json!({"tool_name": tool, "tool_use_id": id, "tool_input": input});
     ["PreToolUse", "PostToolUse"].map(|name| event(session, name, fields.clone())).into()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hooktrail::auth::Access;
+use hooktrail::web::Access;
 use hooktrail_tests::{Collector, Engine};
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ async fn it_has_every_route_of_the_api_with_its_roles_and_no_other() {
             described.insert(format!("{} {path} {}", method.to_uppercase(), operation["security"]));
         }
     }
-    let routes = hooktrail::server::routes().0.into_iter();
+    let routes = hooktrail::app::routes().0.into_iter();
     let served = routes.filter(|route| route.path.contains("/v1/")).map(|route| {
         let security = match route.access {
             Access::Public => json!([]),

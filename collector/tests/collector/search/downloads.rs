@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use hooktrail::auth::Scope;
-use hooktrail::search::{CallItem, EventItem, Search, SearchError};
+use hooktrail::identity::Scope;
+use hooktrail::query::{CallItem, EventItem, Search, SearchError};
 use hooktrail::sql;
 use hooktrail_tests::{Collector, Engine, event, on_both_engines};
 use reqwest::Method;

@@ -1,6 +1,6 @@
-use hooktrail::auth::Scope;
-use hooktrail::filter::{Field, Target};
-use hooktrail::search::Search;
+use hooktrail::identity::Scope;
+use hooktrail::query::Search;
+use hooktrail::query::filter::{Field, Target};
 use hooktrail::sql;
 use hooktrail_tests::{Collector, Engine, on_both_engines};
 use proptest::prelude::*;

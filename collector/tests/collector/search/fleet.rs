@@ -1,6 +1,6 @@
 //! Two people's sessions, small enough that a test can name every row that it expects.
 
-use hooktrail::clock::DAY_US;
+use hooktrail::base::clock::DAY_US;
 use hooktrail_tests::{Collector, Device, event, record};
 use serde_json::{Value, json};
 
@@ -48,7 +48,7 @@ pub async fn send(collector: &Collector) -> Device {
     emile[0]["body"]["agent_id"] = "sub-1".into();
     emile[0]["agent"] = "codex".into();
     emile[0]["project"] = "Café".into();
-    emile[0]["time_us"] = (hooktrail::clock::now_us() - 10 * DAY_US).into();
+    emile[0]["time_us"] = (hooktrail::base::clock::now_us() - 10 * DAY_US).into();
     collector.device("Émile", "BÜRO-2").await.send(&emile).await;
     collector.settle().await;
     device

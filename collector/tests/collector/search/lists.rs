@@ -1,7 +1,7 @@
-use hooktrail::auth::Role;
-use hooktrail::auth::tokens::NewToken;
-use hooktrail::identity::people;
-use hooktrail::{clock, sql, views};
+use hooktrail::base::clock;
+use hooktrail::identity::tokens::NewToken;
+use hooktrail::identity::{Role, people};
+use hooktrail::{sql, views};
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Engine, event, on_both_engines};
 use reqwest::Method;

@@ -10,26 +10,27 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
 
-use crate::config::Config;
+use crate::app::config::Config;
 use crate::log::Head;
-use crate::pages::show;
 use crate::proof::{Signer, Witness};
 use crate::store::{Location, Store};
+use crate::web::show;
 use tables::Table;
 
 pub(super) async fn run(to: &str, config: &Config, store: &Store) -> anyhow::Result<ExitCode> {
     let target: Location = to.parse().context("--to")?;
-    let (Location::Sqlite(source), Location::Postgres(options)) = (config.database()?, &target)
+    let (Location::Sqlite(source), Location::Postgres(options)) =
+        (config.places().database()?, &target)
     else {
         bail!("this moves from SQLite to Postgres: give --data-dir, and a postgres:// URL as --to");
     };
-    let signer = Signer::open(config, store).await?;
+    let signer = Signer::open(&config.proof_setup(), store).await?;
     let seal = signer.checkpoint().await?;
     let moved = Store::open(&target).await?;
     copy(&source, options, store)
         .await
         .with_context(|| format!("nothing was moved to {target}"))?;
-    let witness = Witness::of(config, &target)?;
+    let witness = Witness::of(&config.proof_setup(), &target)?;
     witness.write(&seal);
     let outcome = super::verify::report(&moved, &signer.trusted, &witness.saved()?).await?;
     moved.close().await;

@@ -1,4 +1,0 @@
-fn main() {
-    // The migrations are embedded, and the compiler cannot see a file that was added.
-    println!("cargo:rerun-if-changed=migrations");
-}

@@ -1,0 +1,146 @@
+//! A signed-in browser. Its cookie is random and stored as a digest, and it ends with its token.
+
+use serde_json::json;
+
+use super::accounts::Account;
+use super::passwords;
+use super::throttle::Attempt;
+use crate::access::SignIn;
+use crate::base::Error;
+use crate::base::{clock, random};
+use crate::identity::{Caller, Role, tokens};
+use crate::log::{self, Audit};
+use crate::sql;
+use crate::store::Db;
+use crate::web;
+use crate::web::Address;
+
+/// A cookie's value.
+pub(super) struct Secret(pub String);
+
+pub(super) async fn with_token(
+    state: &SignIn,
+    from: Address,
+    token: &str,
+) -> Result<Secret, Error> {
+    let caller = tokens::holder(&mut state.site.store.read().await?, token).await?;
+    let Some(caller) = caller.filter(|caller| Role::PEOPLE.contains(&caller.role)) else {
+        Attempt::nameless(from).begin(&state.site.store).await?;
+        let why = "that is not a valid admin, auditor or member token";
+        return Err(failed(state, from, "token", None, why).await);
+    };
+    open(state, log::begin_change(&state.site.store).await?, caller.token_id, from, "token").await
+}
+
+pub(super) async fn with_password(
+    state: &SignIn,
+    from: Address,
+    name: &str,
+    password: String,
+) -> Result<Secret, Error> {
+    let account = check_password(state, from, name, password).await?;
+    let mut db = log::begin_change(&state.site.store).await?;
+    // The password may have been reset while the old one was being checked.
+    let current = Account::with_id(&mut db, account.id).await?;
+    if current.is_none_or(|current| current.password_hash != account.password_hash) {
+        return Err(Error::Unproven(WRONG_PASSWORD.to_owned()));
+    }
+    open(state, db, account.id, from, "password").await
+}
+
+const WRONG_PASSWORD: &str = "the name or the password is wrong";
+
+pub(super) async fn check_password(
+    state: &SignIn,
+    from: Address,
+    name: &str,
+    password: String,
+) -> Result<Account, Error> {
+    let account = Account::local(&mut state.site.store.read().await?, name).await?;
+    let last_from = account.as_ref().and_then(|account| account.signed_in_from.as_deref());
+    let attempt = Attempt::at_password(from, name.trim(), last_from);
+    attempt.begin(&state.site.store).await?;
+    let hash = account.as_ref().and_then(|account| account.password_hash.clone());
+    match (passwords::matches(password, hash).await?, account) {
+        (true, Some(account)) => {
+            attempt.succeeded(&mut state.site.store.write_each().await?).await?;
+            Ok(account)
+        }
+        // A name that no account has is not logged: it may be a password in the wrong field.
+        (_, account) => {
+            let name = account.as_ref().map(|account| account.name.as_str());
+            Err(failed(state, from, "password", name, WRONG_PASSWORD).await)
+        }
+    }
+}
+
+/// Logs a failure, and returns the error to show.
+pub(super) async fn failed(
+    state: &SignIn,
+    from: Address,
+    with: &str,
+    name: Option<&str>,
+    why: &str,
+) -> Error {
+    let details = json!({"with": with, "address": from.0, "why": why});
+    let entry = Audit { action: "sign_in.failed", actor: name.unwrap_or("unknown"), details };
+    match state.site.log.write(entry.into_batch()).await {
+        Ok(_) => Error::Unproven(why.to_owned()),
+        Err(error) => error.into(),
+    }
+}
+
+/// Commits `db`.
+pub(super) async fn open(
+    state: &SignIn,
+    mut db: Db,
+    token_id: i64,
+    from: Address,
+    with: &str,
+) -> Result<Secret, Error> {
+    let caller = tokens::valid(&mut db, sql!("id = ?", token_id)).await?;
+    let caller = caller.ok_or_else(|| Error::Unproven("the token has ended".to_owned()))?;
+    let (secret, now_us) = (hex::encode(random::bytes::<32>()), clock::now_us());
+    db.run(sql!("DELETE FROM sign_ins WHERE expires_us <= ?", now_us)).await?;
+    db.run(sql!(
+        "INSERT INTO sign_ins (digest, token_id, expires_us) VALUES (?, ?, ?)",
+        tokens::digest(&secret),
+        token_id,
+        now_us + state.settings.sign_in_lifetime.as_us(),
+    ))
+    .await?;
+    let seen = "UPDATE accounts SET signed_in_us = ?, signed_in_from = ? WHERE token_id = ?";
+    db.run(sql!(seen, now_us, from.subscriber(), token_id)).await?;
+    let details =
+        json!({"with": with, "role": caller.role, "address": from.0, "token_id": token_id});
+    Audit { action: "sign_in.succeeded", actor: &caller.name, details }.append(&mut db).await?;
+    db.commit().await?;
+    Ok(Secret(secret))
+}
+
+pub(super) async fn close(state: &SignIn, secret: &str) -> sqlx::Result<()> {
+    let Some(caller) = web::signed_in(&mut state.site.store.read().await?, secret).await? else {
+        return Ok(());
+    };
+    let mut db = log::begin_change(&state.site.store).await?;
+    db.run(sql!("DELETE FROM sign_ins WHERE digest = ?", tokens::digest(secret))).await?;
+    ended(&caller, false).append(&mut db).await?;
+    db.commit().await
+}
+
+pub(super) async fn close_everywhere(state: &SignIn, caller: &Caller) -> sqlx::Result<()> {
+    let mut db = log::begin_change(&state.site.store).await?;
+    if close_all(&mut db, caller.token_id).await? > 0 {
+        ended(caller, true).append(&mut db).await?;
+    }
+    db.commit().await
+}
+
+pub(super) async fn close_all(db: &mut Db, token_id: i64) -> sqlx::Result<u64> {
+    db.run(sql!("DELETE FROM sign_ins WHERE token_id = ?", token_id)).await
+}
+
+fn ended(caller: &Caller, everywhere: bool) -> Audit<'_> {
+    let details = json!({"everywhere": everywhere, "token_id": caller.token_id});
+    Audit { action: "sign_in.ended", actor: &caller.name, details }
+}

@@ -1,0 +1,88 @@
+//! Limits failed sign-ins. The counts are in the database, so all collectors share them.
+//!
+//! Nobody can be shut out from elsewhere: a right token or an OIDC sign-in is never refused, and
+//! at the address where an account last signed in only failures on its own name count.
+
+use crate::base::Error;
+use crate::base::clock::{self, MINUTE_US};
+use crate::base::text;
+use crate::identity::tokens;
+use crate::sql;
+use crate::store::{Db, Sql, Store};
+use crate::web::Address;
+
+const WINDOW_MINUTES: i64 = 15;
+const FAILURES_OF_A_NAME_AT_AN_ADDRESS: i64 = 10;
+const FAILURES_OF_A_NAME: i64 = 50;
+const FAILURES_AT_AN_ADDRESS: i64 = 50;
+
+/// The counters that one attempt adds to, each with its limit.
+pub(super) struct Attempt(Vec<(Vec<u8>, i64)>);
+
+impl Attempt {
+    /// For tokens and OIDC, which cannot be guessed: it keeps their failures from filling the log.
+    pub fn nameless(address: Address) -> Self {
+        Self(vec![counter(&address.subscriber(), None, FAILURES_OF_A_NAME_AT_AN_ADDRESS)])
+    }
+
+    pub fn at_password(address: Address, name: &str, last_signed_in_from: Option<&str>) -> Self {
+        let (address, name) = (address.subscriber(), text::fold(name));
+        let mut counters = vec![counter(&address, Some(&name), FAILURES_OF_A_NAME_AT_AN_ADDRESS)];
+        if last_signed_in_from != Some(&address) {
+            counters.push(counter("*", Some(&name), FAILURES_OF_A_NAME));
+            counters.push(counter(&format!("{address}*"), None, FAILURES_AT_AN_ADDRESS));
+        }
+        Self(counters)
+    }
+
+    /// Counts a failure in advance, so that attempts made at once cannot pass the limit together.
+    pub async fn begin(&self, store: &Store) -> Result<(), Error> {
+        let now_us = clock::now_us();
+        // A counter that ends later than this was begun under a clock that was ahead.
+        let latest_us = now_us + 2 * WINDOW_MINUTES * MINUTE_US;
+        let spent = self.0.iter().map(|(digest, limit)| {
+            let running = sql!("expires_us > ? AND expires_us <= ?", now_us, latest_us);
+            sql!("(digest = ? AND failures >= ? AND ?)", &digest[..], *limit, running)
+        });
+        let spent = sql!("SELECT COUNT(*) FROM sign_in_failures WHERE ?", Sql::join(spent, " OR "));
+        // Reading first keeps a flood of refusals away from the writer.
+        if store.read().await?.value::<i64>(spent).await? > 0 {
+            return Err(too_many());
+        }
+        let mut db = store.write_each().await?;
+        let ended = "DELETE FROM sign_in_failures WHERE expires_us <= ? OR expires_us > ?";
+        db.run(sql!(ended, now_us, latest_us)).await?;
+        for (digest, limit) in &self.0 {
+            let count = sql!(
+                "INSERT INTO sign_in_failures (digest, failures, expires_us) VALUES (?, 1, ?)
+                 ON CONFLICT (digest) DO UPDATE SET failures = sign_in_failures.failures + 1
+                 WHERE sign_in_failures.failures < ?",
+                &digest[..],
+                now_us + WINDOW_MINUTES * MINUTE_US,
+                *limit,
+            );
+            if db.run(count).await? == 0 {
+                return Err(too_many());
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn succeeded(&self, db: &mut Db) -> sqlx::Result<()> {
+        for (digest, _) in &self.0 {
+            let text = "UPDATE sign_in_failures SET failures = failures - 1 WHERE digest = ?";
+            db.run(sql!(text, &digest[..])).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A digest, because people type their password into the field for the name.
+fn counter(address: &str, name: Option<&str>, limit: i64) -> (Vec<u8>, i64) {
+    (tokens::digest(&format!("{address} {name:?}")), limit)
+}
+
+fn too_many() -> Error {
+    let message = format!("too many sign-ins have failed; wait up to {WINDOW_MINUTES} minutes");
+    Error::Throttled(message)
+}

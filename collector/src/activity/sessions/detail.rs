@@ -1,0 +1,180 @@
+//! One session's story, in order.
+
+use std::collections::HashMap;
+
+use askama::Template;
+use axum::extract::{Path, Query, State};
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::outline::{Beat, MAX_ROWS, Outline, Part};
+use super::spending::{self, Share};
+use super::{SESSIONS, rows};
+use crate::activity::findings::{Finding, MAX_FINDINGS};
+use crate::activity::not_analysed::NotAnalysed;
+use crate::identity::{Caller, Scope};
+use crate::log::{Entry, Signal};
+use crate::query::filter::Field;
+use crate::query::{self, CallItem, Item, RunItem, Search, SearchError, SessionItem};
+use crate::sql;
+use crate::store::{Db, Sql};
+use crate::views::{Outcome, TranscriptState};
+use crate::web::Site;
+use crate::web::{Link, Shell, WebError, render, show};
+
+const PAGE_BEATS: usize = 200;
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+pub struct Parameters {
+    page: String,
+    /// These two choose the page that has this call or run.
+    call: String,
+    run: String,
+}
+
+#[derive(Template)]
+#[template(path = "activity/session.html")]
+struct SessionPage<'a> {
+    shell: Shell,
+    session: SessionItem,
+    shares: Vec<Share>,
+    lines: Vec<Line<'a>>,
+    findings: Vec<Finding>,
+    not_analysed: Option<NotAnalysed>,
+    page: usize,
+    pages: usize,
+    cut: bool,
+    blocked_calls: usize,
+    blocked_turns: usize,
+}
+
+struct Line<'a> {
+    in_subagent: bool,
+    told: Told<'a>,
+}
+
+enum Told<'a> {
+    Call(CallItem),
+    Run(RunItem),
+    Event { entry: &'a Entry, text: Option<String>, waited_us: Option<i64> },
+}
+
+pub async fn detail(
+    State(site): State<Site>,
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(parameters): Query<Parameters>,
+) -> Result<Response, WebError> {
+    let db = &mut site.store.snapshot(Some(query::TIME_LIMIT)).await?;
+    let mut sessions = named(db, caller.scope(), &id).await?;
+    if sessions.len() > 1 {
+        let all = Link::to(SESSIONS.path).having(Field::Session, &id);
+        return Ok(Redirect::to(&all.to_string()).into_response());
+    }
+    let session = sessions.pop().ok_or_else(WebError::not_found)?;
+    let outline = Outline::load(db, session.id).await?;
+    let story = outline.story();
+    let pages = story.len().div_ceil(PAGE_BEATS).max(1);
+    let sought = story.iter().position(|beat| match beat.part {
+        Part::Call(id) => parameters.call.parse() == Ok(id),
+        Part::Run(id) => parameters.run.parse() == Ok(id),
+        Part::Event(_) => false,
+    });
+    let page = sought.map_or(parameters.page.parse().unwrap_or(1), |it| it / PAGE_BEATS + 1);
+    let page = page.clamp(1, pages);
+    let beats = story.chunks(PAGE_BEATS).nth(page - 1).unwrap_or_default();
+    let page = SessionPage {
+        shell: Shell::new(&caller, SESSIONS.path, session.title.as_deref().unwrap_or("Session")),
+        shares: spending::shares(&outline, session.started_us..session.last_us),
+        lines: tell(db, &outline, beats).await?,
+        findings: Finding::of_session(db, session.id).await?,
+        not_analysed: NotAnalysed::of_session(db, session.id).await?,
+        cut: outline.is_cut(),
+        blocked_calls: outline.calls.iter().filter(|call| call.blocked).count(),
+        blocked_turns: outline.runs.iter().filter(|run| run.notable && run.blocks).count(),
+        session,
+        page,
+        pages,
+    };
+    Ok(render(&page)?.into_response())
+}
+
+impl SessionPage<'_> {
+    fn findings_at(&self, line: &Line) -> Vec<&Finding> {
+        let is_here = |finding: &&Finding| match &line.told {
+            Told::Call(call) => finding.subject == call.subject,
+            Told::Event { entry, .. } => finding.record_id == entry.id,
+            Told::Run(_) => false,
+        };
+        self.findings.iter().filter(is_here).collect()
+    }
+
+    fn gravest_tone(&self) -> Option<&'static str> {
+        self.findings.iter().map(|it| it.severity).max().map(|it| show::tone(it.as_str()))
+    }
+}
+
+/// By our id, else by the agent's, which two devices may share.
+async fn named(db: &mut Db, scope: Scope, id: &str) -> Result<Vec<SessionItem>, SearchError> {
+    if let Ok(key) = id.parse()
+        && let Some(session) = query::by_id(db, scope, key).await?
+    {
+        return Ok(vec![session]);
+    }
+    let also = Some(sql!("s.external_id = ?", id));
+    let search = Search { also, limit: 2, ..Search::new(Default::default(), scope) };
+    Ok(search.page_in(db).await?.items)
+}
+
+/// Fetches the texts of one page.
+async fn tell<'a>(
+    db: &mut Db,
+    outline: &Outline,
+    beats: &[Beat<'a>],
+) -> sqlx::Result<Vec<Line<'a>>> {
+    let (mut calls, mut runs, mut events) = (Vec::new(), Vec::new(), Vec::new());
+    for beat in beats {
+        match beat.part {
+            Part::Call(id) => calls.push(id),
+            Part::Run(id) => runs.push(id),
+            Part::Event(entry) => events.push(entry.id),
+        }
+    }
+    let (mut calls, mut runs) = (by_ids(db, &calls).await?, by_ids(db, &runs).await?);
+    let texts =
+        sql!("SELECT record_id, text FROM messages WHERE record_id ?", Sql::in_ints(events));
+    let mut texts: HashMap<i64, String> = db.all(texts).await?.into_iter().collect();
+    let line = |beat: &Beat<'a>| {
+        let told = match beat.part {
+            Part::Call(id) => Told::Call(calls.remove(&id)?),
+            Part::Run(id) => Told::Run(runs.remove(&id)?),
+            Part::Event(entry) => Told::Event {
+                entry,
+                text: texts.remove(&entry.id),
+                waited_us: outline.waits.get(&entry.id).map(|wait| wait.end - wait.start),
+            },
+        };
+        Some(Line { in_subagent: beat.subagent.is_some(), told })
+    };
+    Ok(beats.iter().filter_map(line).collect())
+}
+
+async fn by_ids<T: Item>(db: &mut Db, ids: &[i64]) -> sqlx::Result<HashMap<i64, T>> {
+    Ok(T::load(db, ids).await?.into_iter().map(|item| (item.id(), item)).collect())
+}
+
+/// What an event is called in the story, and its class.
+fn heading(entry: &Entry) -> (&str, &'static str) {
+    match (entry.facts.event.as_deref().unwrap_or("Event"), entry.facts.signal) {
+        (_, Some(Signal::Prompted)) => ("Prompt", "prompt"),
+        ("PermissionRequest", _) => ("Asked for permission", "ask"),
+        (_, Some(Signal::Asks)) => ("Asked for an answer", "ask"),
+        ("Stop", _) => ("Answer", "answer"),
+        ("StopFailure", _) => ("The turn failed", "ask"),
+        ("SessionStart", _) => ("Session started", ""),
+        ("SessionEnd", _) => ("Session ended", ""),
+        ("SubagentStart", _) => ("Subagent started", ""),
+        ("SubagentStop", _) => ("Subagent finished", ""),
+        (other, _) => (other, ""),
+    }
+}

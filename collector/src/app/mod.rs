@@ -1,0 +1,159 @@
+//! Puts the collector together: its config, each feature's state, the routes and the listener.
+
+pub mod config;
+mod listener;
+mod probes;
+mod server;
+pub mod telemetry;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::header;
+use prometheus::Registry;
+use tokio_util::sync::CancellationToken;
+
+pub use server::Server;
+
+use crate::access::{self, SignIn};
+use crate::alerts::{self, Alerts};
+use crate::export::{self, Exports};
+use crate::health::{self, Health};
+use crate::identity::AccessKey;
+use crate::ingest::{self, Ingest};
+use crate::log::Writer;
+use crate::metrics::{self, Metrics};
+use crate::proof::{self, Proof};
+use crate::retention::{self, Retention, memory};
+use crate::store::{Store, settings};
+use crate::triage::Triage;
+use crate::web::{self, Access, Routes, Site};
+use crate::worker::{Timekeeper, Workers};
+use crate::{activity, findings, fleet, views};
+use config::Config;
+
+/// Only the program itself holds the whole. A feature is handed its own part.
+#[derive(Clone)]
+pub struct App {
+    pub config: Arc<Config>,
+    pub site: Site,
+    pub workers: Workers,
+    pub ingest: Arc<Ingest>,
+    registry: Registry,
+    activity: activity::Sources,
+    alerts: Arc<Alerts>,
+    exports: Arc<Exports>,
+    findings: Triage,
+    health: Arc<Health>,
+    metrics: Arc<Metrics>,
+    proof: Proof,
+    retention: Retention,
+    sign_in: Arc<SignIn>,
+}
+
+pub fn routes() -> Routes<App> {
+    let description = ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"));
+    probes::routes()
+        .get("/api/v1/openapi.json", Access::Public, description)
+        .get("/assets/{name}", Access::Public, web::assets::serve)
+        .merge(access::routes(), |app| &app.sign_in)
+        .merge(activity::routes(), |app| &app.activity)
+        .merge(alerts::routes(), |app| &app.alerts)
+        .merge(export::routes(), |app| &app.exports)
+        .merge(findings::routes(), |app| &app.findings)
+        .merge(fleet::routes(), |app| &app.site)
+        .merge(health::routes(), |app| &app.health)
+        .merge(ingest::routes(), |app| &app.ingest)
+        .merge(metrics::routes(), |app| &app.metrics)
+        .merge(proof::routes(), |app| &app.proof)
+        .merge(retention::routes(), |app| &app.retention)
+}
+
+impl App {
+    async fn new(config: Config, store: Store, public_url: String) -> anyhow::Result<Self> {
+        let retention = Retention {
+            store: store.clone(),
+            setup: Arc::new(config.retention_setup()),
+            timekeeper: Timekeeper::default(),
+        };
+        memory::admit(&retention.setup, &store).await?;
+        retention.timekeeper.tick(&store).await?;
+
+        let site = Arc::new(web::Shared {
+            store: store.clone(),
+            log: Writer::start(store.clone()),
+            public_url,
+            trusted_proxies: config.auth.trusted_proxies.clone(),
+            access_key: AccessKey::load_or_create(&store).await?,
+            recent_views: Default::default(),
+        });
+        let workers = Workers::new(CancellationToken::new(), site.log.commits());
+        let registry = Registry::new();
+
+        // One key for the whole fleet, so that a secret has the same fingerprint on every machine.
+        let key = settings::shared_key(&mut store.write_each().await?, "fingerprint_key").await?;
+        let policy = config.capture.clone().into_policy(key);
+
+        let health = Arc::new(Health {
+            store: store.clone(),
+            log: site.log.clone(),
+            workers: workers.clone(),
+            retention: retention.clone(),
+            exports: config.export.clone(),
+            channels: config.channel.clone(),
+        });
+        let rule_names = config.alert.iter().map(|rule| rule.name.0.clone()).collect();
+        Ok(Self {
+            ingest: Arc::new(Ingest::new(&site, policy, &config.limits, &registry)?),
+            activity: activity::Sources { site: site.clone(), health: health.clone() },
+            alerts: Arc::new(Alerts {
+                store: store.clone(),
+                public_url: site.public_url.clone(),
+                rules: config.alert.clone(),
+                channels: config.channel.clone(),
+                triage: Triage { store: store.clone(), names: rule_names },
+                timekeeper: retention.timekeeper.clone(),
+                workers: workers.clone(),
+            }),
+            exports: Arc::new(Exports {
+                store: store.clone(),
+                all: config.export.clone(),
+                timekeeper: retention.timekeeper.clone(),
+                workers: workers.clone(),
+            }),
+            findings: findings::triage(&store),
+            metrics: Arc::new(Metrics::new(&registry, health.clone())?),
+            proof: Proof { store, setup: Arc::new(config.proof_setup()) },
+            sign_in: Arc::new(SignIn {
+                site: site.clone(),
+                settings: config.auth.clone(),
+                provider: Default::default(),
+            }),
+            config: Arc::new(config),
+            site,
+            workers,
+            registry,
+            health,
+            retention,
+        })
+    }
+
+    /// Starts the background work, which runs until shutdown.
+    async fn start(&self) -> anyhow::Result<()> {
+        let (store, workers, registry) = (&self.site.store, &self.workers, &self.registry);
+        self.retention.timekeeper.start(store, workers);
+        views::start(store, workers, registry)?;
+
+        let settings = self.config.findings.clone();
+        findings::start(findings::Findings { store: store.clone(), settings }, workers);
+        alerts::start(&self.alerts, registry).await?;
+        proof::start(&self.proof, workers, registry)?;
+        retention::start(&self.retention, workers, registry)?;
+        export::start(&self.exports, registry).await
+    }
+
+    fn router(&self) -> Router {
+        let router = routes().into_router(self, &self.site);
+        web::finish(ingest::watch(router, &self.ingest), &self.site)
+    }
+}

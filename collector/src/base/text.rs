@@ -1,0 +1,64 @@
+//! Making untrusted text fit for a column.
+
+use sha2::{Digest, Sha256};
+
+/// The most bytes in an id, name or code.
+pub const MAX_NAME_BYTES: usize = 200;
+
+/// An id, name or code: no control characters, and short. Two long ones stay different.
+pub fn name(text: &str) -> String {
+    let mut name = text.replace(char::is_control, "\u{fffd}");
+    if name.len() > MAX_NAME_BYTES {
+        let digest = hex::encode(&Sha256::digest(text)[..8]);
+        name.truncate(name.floor_char_boundary(MAX_NAME_BYTES - digest.len() - 1));
+        name = format!("{name}~{digest}");
+    }
+    name
+}
+
+/// At most `max_bytes` of the text, with an ellipsis where it was cut.
+pub fn shorten(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(max_bytes)])
+}
+
+/// The text without letter case. Searches fold here, because the engines disagree beyond ASCII.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    // Going through upper case makes `ß` meet `ss`, and a final sigma the other one.
+    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+/// The `folded` column for a row with these texts: null where the engines can do without.
+pub fn folded_column(texts: &[Option<&str>]) -> Option<String> {
+    let texts = texts.iter().flatten();
+    let needed = texts.clone().any(|text| !text.is_ascii());
+    needed.then(|| texts.map(|text| fold(text)).collect::<Vec<_>>().join("\n"))
+}
+
+/// A field that was left blank is one that was not given.
+pub fn filled(field: Option<&str>) -> Option<&str> {
+    field.map(str::trim).filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_names_stay_short_and_different() {
+        let (first, second) = (name(&"é".repeat(500)), name(&"é".repeat(501)));
+        assert!(first.len() <= MAX_NAME_BYTES);
+        assert_ne!(first, second);
+        assert_eq!(name(&first), first);
+    }
+
+    #[test]
+    fn folding_goes_beyond_ascii() {
+        assert_eq!(fold("STRASSE ΟΔΟΣ É"), fold("Straße οδος é"));
+    }
+}

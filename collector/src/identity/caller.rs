@@ -1,0 +1,58 @@
+//! Who is calling, and whose work they may see.
+
+use hooktrail_core::words;
+
+use crate::log::Sender;
+
+words! {
+    pub enum Role {
+        /// Enrols devices.
+        Enroll = "enroll",
+        /// One device's own token, which writes that device's records.
+        Device = "device",
+        /// Writes OTLP and HTTP hook events, which are marked unverified.
+        Ingest = "ingest",
+        Metrics = "metrics",
+        /// Reads one person's sessions.
+        Member = "member",
+        /// Reads everything.
+        Auditor = "auditor",
+        Admin = "admin",
+    }
+}
+
+impl Role {
+    /// The roles of people, who may sign in.
+    pub const PEOPLE: &[Self] = &[Self::Member, Self::Auditor, Self::Admin];
+}
+
+/// Whose sessions a caller may see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Everyone,
+    Person(i64),
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Caller {
+    pub token_id: i64,
+    #[sqlx(try_from = "String")]
+    pub role: Role,
+    pub name: String,
+    pub device_id: Option<i64>,
+    pub person_id: Option<i64>,
+}
+
+impl Caller {
+    pub fn scope(&self) -> Scope {
+        match self.role {
+            Role::Auditor | Role::Admin => Scope::Everyone,
+            // No person has the id 0.
+            _ => Scope::Person(self.person_id.unwrap_or(0)),
+        }
+    }
+
+    pub fn sender(&self) -> Sender {
+        Sender { token_id: self.token_id, device_id: self.device_id }
+    }
+}

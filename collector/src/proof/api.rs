@@ -1,0 +1,83 @@
+//! Checkpoints and evidence bundles over HTTP. A download is audited like any other.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, RawQuery, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use super::Proof;
+use super::bundle::{Bundle, Selection};
+use super::{Error, Seal, Signer};
+use crate::identity::Role;
+use crate::web::{Access, Routes, WebError};
+
+pub fn routes() -> Routes<Proof> {
+    // A checkpoint is hashes and a time, so a monitoring job may fetch it too.
+    const WITNESSES: Access = Access::Roles(&[Role::Metrics, Role::Auditor, Role::Admin]);
+    Routes::default()
+        .get("/api/v1/checkpoint", WITNESSES, checkpoint)
+        .get("/api/v1/evidence", Access::AUDIT, of_search)
+        .get("/sessions/{id}/evidence", Access::AUDIT, of_session)
+}
+
+/// The latest signed entry. Fetching it signs nothing, so that polling cannot make the log grow.
+async fn checkpoint(State(proof): State<Proof>) -> Result<Json<Seal>, WebError> {
+    let signer = Signer::open(&proof.setup, &proof.store).await?;
+    let tip = signer.snapshot().await?.1;
+    Ok(Json(match tip.0 {
+        Some(seal) => seal,
+        None => signer.checkpoint().await?,
+    }))
+}
+
+async fn of_search(
+    State(proof): State<Proof>,
+    RawQuery(query): RawQuery,
+) -> Result<Response, WebError> {
+    let mut filters = Vec::new();
+    for (name, value) in form_urlencoded::parse(query.unwrap_or_default().as_bytes()) {
+        if name != "q" {
+            return Err(WebError::bad_request("the only parameter is q, a filter"));
+        }
+        filters.push(value.into_owned());
+    }
+    download(&proof, Selection::Search(filters.join(" ").parse()?)).await
+}
+
+async fn of_session(
+    State(proof): State<Proof>,
+    Path(id): Path<String>,
+) -> Result<Response, WebError> {
+    download(&proof, Selection::Session(id)).await
+}
+
+async fn download(proof: &Proof, selection: Selection) -> Result<Response, WebError> {
+    let ids = selection.ids(&proof.store).await?;
+    if ids.is_empty() && matches!(selection, Selection::Session(_)) {
+        return Err(WebError::not_found());
+    }
+    let signer = Signer::open(&proof.setup, &proof.store).await?;
+    let bundle = Bundle::begin(signer, &selection, ids).await?;
+    let parts = futures_util::stream::try_unfold(bundle, |mut bundle| async {
+        let part = bundle.next().await;
+        let part = part.inspect_err(|error| tracing::error!(%error, "cannot finish a bundle"))?;
+        Ok::<_, Error>(part.map(|part| (part, bundle)))
+    });
+    let headers = [
+        (header::CONTENT_TYPE, "application/x-ndjson"),
+        (header::CONTENT_DISPOSITION, "attachment; filename=\"evidence.jsonl\""),
+    ];
+    Ok((headers, Body::from_stream(parts)).into_response())
+}
+
+impl From<Error> for WebError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Database(error) => error.into(),
+            Error::Files(_) => Self::internal(error),
+            Error::Refused(message) => Self::bad_request(message),
+            _ => Self::new(StatusCode::CONFLICT, error.to_string()),
+        }
+    }
+}

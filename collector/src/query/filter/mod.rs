@@ -1,0 +1,141 @@
+//! The one filter language of search, alerts, retention and exports. docs/search.md describes it.
+//!
+//! A filter compiles to a condition that gives the same rows on both engines and is never null,
+//! so it can be negated. What was typed reaches SQL only as bound values.
+
+mod compile;
+mod edit;
+mod error;
+mod field;
+mod mask;
+mod parse;
+mod pattern;
+mod syntax;
+mod target;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::fmt;
+
+pub use error::FilterError;
+pub use field::Field;
+pub use mask::Sought;
+pub use pattern::quote;
+pub use target::Target;
+
+use crate::store::Sql;
+use syntax::{Node, Term};
+use value::Value;
+
+/// The default matches everything. It prints as it was typed.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    source: String,
+    /// All of these must hold.
+    clauses: Vec<Node>,
+}
+
+impl Filter {
+    pub fn is_empty(&self) -> bool {
+        self.clauses.is_empty()
+    }
+
+    /// For the `WHERE` of a query over [`Target::tables`]. Relative times count back from `now_us`.
+    pub fn condition(&self, target: Target, now_us: i64) -> Result<Sql, FilterError> {
+        compile::condition(self, target, now_us)
+    }
+
+    /// Retention and holds need a filter whose answer for a record is the same tomorrow.
+    pub fn check_unchanging(&self) -> Result<(), FilterError> {
+        let Some(term) = self.terms().into_iter().find(|term| !term.is_unchanging()) else {
+            return Ok(());
+        };
+        let what = match (term.field, &term.value) {
+            (None, _) => "free text".to_owned(),
+            (_, Value::Time(_)) => "a relative time".to_owned(),
+            (Some(field), _) => format!("\"{field}\""),
+        };
+        let allowed = Field::ALL.iter().filter(|field| field.is_unchanging());
+        let allowed: Vec<&str> = allowed.map(|field| field.as_str()).collect();
+        Err(self.error_at(
+            term,
+            format!(
+                "{what} cannot be used here, because what it matches can change; use {}, or \
+                 since and until with a date",
+                allowed.join(", ")
+            ),
+        ))
+    }
+
+    /// The times that `since:` and `until:` set for the whole filter, the latter exclusive.
+    pub fn time_range(&self, now_us: i64) -> (Option<i64>, Option<i64>) {
+        let bounds = |field| {
+            self.clauses.iter().filter_map(move |clause| match clause {
+                Node::Term(Term { field: Some(own), value: Value::Time(time), .. }) => {
+                    (*own == field).then(|| time.at(now_us))
+                }
+                _ => None,
+            })
+        };
+        (bounds(Field::Since).max(), bounds(Field::Until).min())
+    }
+
+    /// Whether it has all of the other's clauses, and so matches nothing that the other does not.
+    pub fn narrows(&self, other: &Self) -> bool {
+        other.clauses.iter().all(|clause| self.clauses.contains(clause))
+    }
+
+    /// Whether the field occurs anywhere.
+    pub fn uses(&self, field: Field) -> bool {
+        self.terms().iter().any(|term| term.field == Some(field))
+    }
+
+    pub fn uses_relative_time(&self) -> bool {
+        self.terms()
+            .iter()
+            .any(|term| matches!(term.value, Value::Time(_)) && !term.is_unchanging())
+    }
+
+    fn terms(&self) -> Vec<&Term> {
+        self.clauses.iter().flat_map(Node::terms).collect()
+    }
+
+    fn error_at(&self, term: &Term, message: String) -> FilterError {
+        FilterError::new(&self.source, term.span.clone(), message)
+    }
+}
+
+impl std::str::FromStr for Filter {
+    type Err = FilterError;
+
+    fn from_str(text: &str) -> Result<Self, FilterError> {
+        let source = text.trim_start_matches('\u{feff}').trim();
+        Ok(Self { clauses: parse::clauses(source)?, source: source.to_owned() })
+    }
+}
+
+impl fmt::Display for Filter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.source)
+    }
+}
+
+/// Filters are equal when they differ only in spacing, quoting and the spelling of fields.
+impl PartialEq for Filter {
+    fn eq(&self, other: &Self) -> bool {
+        self.clauses == other.clauses
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Filter {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::base::values::parsed(deserializer)
+    }
+}
+
+impl serde::Serialize for Filter {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.source)
+    }
+}

@@ -1,0 +1,132 @@
+//! What a filter can be run against, and how each target reaches the others' rows.
+
+use crate::identity::Scope;
+use crate::sql;
+use crate::store::Sql;
+
+/// Every target has its session as `s`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// `records r`, of every kind. Audit records have no session, so `s` may be null.
+    Records,
+    /// `records r` of the kind `event`.
+    Events,
+    /// `tool_calls c`.
+    Calls,
+    /// `hook_runs h`.
+    Runs,
+    /// `sessions s` with `session_summaries ss`.
+    Sessions,
+}
+
+/// A table that a term is about, other than the target's own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Related {
+    Record,
+    Call,
+    Run,
+}
+
+impl Target {
+    /// What follows `FROM`.
+    pub fn tables(self) -> Sql {
+        // Left to choose, SQLite would start from the sessions and sort all their rows.
+        let join = Sql::by_engine(sql!("CROSS JOIN"), sql!("JOIN"));
+        match self {
+            Self::Records | Self::Events => {
+                sql!("records r LEFT JOIN sessions s ON s.id = r.session_id")
+            }
+            Self::Calls => sql!("tool_calls c ? sessions s ON s.id = c.session_id", join),
+            Self::Runs => sql!("hook_runs h ? sessions s ON s.id = h.session_id", join),
+            Self::Sessions => sql!("session_summaries ss JOIN sessions s ON s.id = ss.session_id"),
+        }
+    }
+
+    /// The condition for the rows that a caller may see.
+    pub fn within(self, scope: Scope) -> Sql {
+        match scope {
+            Scope::Everyone => sql!("TRUE"),
+            Scope::Person(id) => self.in_sessions(sql!("s.person_id = ?", id)),
+        }
+    }
+
+    pub fn id_column(self) -> Sql {
+        sql!(match self {
+            Self::Records | Self::Events => "r.id",
+            Self::Calls => "c.id",
+            Self::Runs => "h.id",
+            Self::Sessions => "ss.session_id",
+        })
+    }
+
+    /// For a session, the time of its latest record.
+    pub fn time_column(self) -> Sql {
+        sql!(match self {
+            Self::Records | Self::Events => "r.time_us",
+            Self::Calls => "c.time_us",
+            Self::Runs => "h.time_us",
+            Self::Sessions => "ss.last_us",
+        })
+    }
+
+    pub fn session_column(self) -> Sql {
+        sql!(match self {
+            Self::Records | Self::Events => "r.session_id",
+            Self::Calls => "c.session_id",
+            Self::Runs => "h.session_id",
+            Self::Sessions => "ss.session_id",
+        })
+    }
+
+    /// For a condition on `s` that few sessions meet: their rows are then found by index.
+    pub(super) fn in_sessions(self, condition: Sql) -> Sql {
+        sql!(
+            "(? IS NOT NULL AND ? IN (SELECT s.id FROM sessions s WHERE ?))",
+            self.session_column(),
+            self.session_column(),
+            condition,
+        )
+    }
+
+    pub(super) fn is_made_of(self, table: Related) -> bool {
+        matches!(
+            (self, table),
+            (Self::Records | Self::Events, Related::Record)
+                | (Self::Calls, Related::Call)
+                | (Self::Runs, Related::Run)
+        )
+    }
+
+    /// Whether a row about the same call or firing, or for a session any row in it, meets the
+    /// condition.
+    pub(super) fn has(self, table: Related, condition: Sql) -> Sql {
+        let (table, alias) = match table {
+            Related::Record => ("records", "r"),
+            Related::Call => ("tool_calls", "c"),
+            Related::Run => ("hook_runs", "h"),
+        };
+        self.has_row(table, alias, condition)
+    }
+
+    pub(super) fn has_row(self, table: &'static str, alias: &'static str, condition: Sql) -> Sql {
+        let subject = match self {
+            Self::Records => {
+                Some("COALESCE(r.subject, (SELECT subject FROM links WHERE record_id = r.id))")
+            }
+            Self::Events => Some("r.subject"),
+            Self::Calls => Some("c.subject"),
+            Self::Runs => Some("h.subject"),
+            Self::Sessions => None,
+        };
+        let same_subject = subject.map(|it| sql!("AND ?.subject = ?", sql!(alias), sql!(it)));
+        sql!(
+            "EXISTS (SELECT 1 FROM ? ? WHERE ?.session_id = ? ? AND ?)",
+            sql!(table),
+            sql!(alias),
+            sql!(alias),
+            self.session_column(),
+            same_subject.unwrap_or_default(),
+            condition,
+        )
+    }
+}

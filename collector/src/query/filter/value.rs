@@ -1,0 +1,120 @@
+//! What may follow each field's colon.
+
+use chrono::{NaiveDate, NaiveDateTime};
+use hooktrail_core::words::Verdict;
+
+use super::Field;
+use super::pattern::Pattern;
+use crate::base::clock::{self, DAY_US};
+use crate::base::values::Span;
+use crate::log::{DecidedBy, Kind};
+use crate::views::{Outcome, SessionState, Source};
+
+#[derive(Clone, Debug)]
+pub(super) enum Value {
+    /// The term's pattern says it all.
+    Text,
+    /// The words of a closed vocabulary that the pattern fits.
+    Words(Vec<&'static str>),
+    /// An operator of SQL, and its right side.
+    Compare(&'static str, i64),
+    Time(Time),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Time {
+    At(i64),
+    Ago(i64),
+    /// This far from the start of the present UTC day.
+    FromMidnight(i64),
+}
+
+impl Field {
+    /// Every value of a field that has a closed vocabulary.
+    pub fn words(self) -> Option<Vec<&'static str>> {
+        fn spelled<T: Copy>(all: &[T], spell: fn(T) -> &'static str) -> Option<Vec<&'static str>> {
+            Some(all.iter().copied().map(spell).collect())
+        }
+        match self {
+            Self::Kind => spelled(Kind::ALL, Kind::as_str),
+            Self::Outcome => spelled(Outcome::ALL, Outcome::as_str),
+            Self::Decider => spelled(DecidedBy::ALL, DecidedBy::as_str),
+            Self::Verdict => spelled(Verdict::ALL, Verdict::as_str),
+            Self::Evidence => spelled(Source::ALL, Source::as_str),
+            Self::State => spelled(SessionState::ALL, SessionState::as_str),
+            Self::Is => Some(vec!["rewritten", "failed-open", "unverified"]),
+            _ => None,
+        }
+    }
+}
+
+impl Value {
+    pub fn read(field: Option<Field>, written: &Pattern) -> Result<Self, String> {
+        let Some(field) = field else { return Ok(Self::Text) };
+        let expected =
+            |what: &str| format!("\"{field}\" takes {what}, not {:?}", written.as_value());
+        if let Some(words) = field.words() {
+            let fitting: Vec<_> = words.iter().copied().filter(|word| written.fits(word)).collect();
+            if fitting.is_empty() {
+                return Err(expected(&format!("one of {}", words.join(", "))));
+            }
+            return Ok(Self::Words(fitting));
+        }
+        let text = written.exact().unwrap_or_default();
+        let (operator, operand) = comparison(text);
+        match field {
+            Field::Since | Field::Until => {
+                Time::read(text, field == Field::Until).map(Self::Time).ok_or_else(|| {
+                    expected(
+                        "a time such as 30m, 7d, yesterday, 2026-03-31 or 2026-03-31T14:00:00Z",
+                    )
+                })
+            }
+            Field::Duration => match operand.parse::<Span>() {
+                Ok(span) if operator != "=" => Ok(Self::Compare(operator, span.as_us())),
+                _ => Err(expected("a comparison such as >500ms or <=2s")),
+            },
+            Field::Exit | Field::Device => match operand.parse() {
+                Ok(number) => Ok(Self::Compare(operator, number)),
+                Err(_) => Err(expected("a number")),
+            },
+            _ => Ok(Self::Text),
+        }
+    }
+}
+
+fn comparison(text: &str) -> (&'static str, &str) {
+    let split = |operator| Some((operator, text.strip_prefix(operator)?));
+    [">=", "<=", ">", "<"].into_iter().find_map(split).unwrap_or(("=", text))
+}
+
+impl Time {
+    /// A whole day stands for its start, or with `end` for its end.
+    fn read(text: &str, end: bool) -> Option<Self> {
+        let day_us = if end { DAY_US } else { 0 };
+        let in_utc = |time: NaiveDateTime| time.and_utc().timestamp_micros();
+        let upper = text.to_ascii_uppercase().replace(' ', "T");
+        match upper.as_str() {
+            "NOW" => return Some(Self::Ago(0)),
+            "TODAY" => return Some(Self::FromMidnight(day_us)),
+            "YESTERDAY" => return Some(Self::FromMidnight(day_us - DAY_US)),
+            _ => {}
+        }
+        if let Ok(date) = upper.parse::<NaiveDate>() {
+            return Some(Self::At(in_utc(date.into()) + day_us));
+        }
+        let zoneless =
+            |format| NaiveDateTime::parse_from_str(upper.trim_end_matches('Z'), format).ok();
+        let zoneless = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"].into_iter().find_map(zoneless);
+        let instant = clock::parse_rfc3339(&upper).or(zoneless.map(in_utc));
+        instant.map(Self::At).or_else(|| Some(Self::Ago(text.parse::<Span>().ok()?.as_us())))
+    }
+
+    pub fn at(self, now_us: i64) -> i64 {
+        match self {
+            Self::At(time_us) => time_us,
+            Self::Ago(span_us) => now_us - span_us,
+            Self::FromMidnight(span_us) => now_us - now_us.rem_euclid(DAY_US) + span_us,
+        }
+    }
+}

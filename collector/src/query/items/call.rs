@@ -1,0 +1,81 @@
+//! A tool call, as all its evidence resolves it.
+
+use serde::Serialize;
+
+use super::{Item, Origin, as_time, length, milliseconds, select, sources};
+use crate::log::DecidedBy;
+use crate::query::filter::Target;
+use crate::sql;
+use crate::store::Db;
+use crate::views::{Outcome, Source};
+
+#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+pub struct CallItem {
+    pub id: i64,
+    #[serde(rename = "time", serialize_with = "as_time")]
+    pub time_us: i64,
+    #[serde(flatten)]
+    #[sqlx(flatten)]
+    pub origin: Origin,
+    pub tool_use_id: String,
+    pub tool: Option<String>,
+    pub summary: Option<String>,
+    #[sqlx(try_from = "String")]
+    pub outcome: Outcome,
+    #[sqlx(try_from = "String")]
+    pub decided_by: DecidedBy,
+    pub reason: Option<String>,
+    pub hook: Option<String>,
+    pub rewritten: bool,
+    pub failed_open: bool,
+    #[serde(rename = "ended", serialize_with = "as_time")]
+    pub ended_us: Option<i64>,
+    #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
+    pub duration_us: Option<i64>,
+    pub exit_code: Option<i64>,
+    #[serde(rename = "permission_mode")]
+    pub mode: Option<String>,
+    pub subagent: Option<String>,
+    #[serde(serialize_with = "sources")]
+    pub evidence: i64,
+    pub verified: bool,
+    /// It had a summary or a reason, which retention has removed.
+    pub expired: bool,
+    /// With the session, what its records and runs have in common.
+    #[serde(skip)]
+    pub subject: i64,
+}
+
+impl CallItem {
+    pub fn sources(&self) -> Vec<Source> {
+        Source::all_in(self.evidence)
+    }
+}
+
+impl Item for CallItem {
+    const TARGET: Target = Target::Calls;
+    const LIST: &'static str = "tool-calls";
+    const FIELDS: &'static str = "id time agent user host project session_id session_key device_id \
+        tool_use_id tool summary outcome decided_by reason hook rewritten failed_open ended \
+        duration_ms exit_code permission_mode subagent evidence verified expired";
+    const LOADED_AT_ONCE: usize = 100;
+
+    async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
+        let columns = sql!(
+            "c.id, c.time_us, c.tool_use_id, c.tool, c.summary, c.outcome, c.decided_by, c.reason,
+             c.hook, c.rewritten, c.failed_open, c.ended_us, c.duration_us, c.exit_code, c.mode,
+             c.subagent, c.evidence, c.verified, c.subject,
+             (c.summary IS NULL AND c.summary_record IS NOT NULL)
+               OR (c.reason IS NULL AND c.reason_record IS NOT NULL) AS expired"
+        );
+        db.all(select::<Self>(columns, "", ids)).await
+    }
+
+    fn id(&self) -> i64 {
+        self.id
+    }
+
+    fn text_bytes(&self) -> usize {
+        length(&self.summary) + length(&self.reason)
+    }
+}

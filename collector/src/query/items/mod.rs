@@ -1,0 +1,96 @@
+//! What the lists hold. As JSON these are a public format: fields may be added, never changed.
+
+mod call;
+mod record;
+mod run;
+mod session;
+
+use serde::{Serialize, Serializer};
+
+pub use call::CallItem;
+pub use record::{EventItem, RecordItem};
+pub use run::RunItem;
+pub use session::SessionItem;
+
+use super::filter::Target;
+use crate::base::clock::{self, MILLISECOND_US};
+use crate::sql;
+use crate::store::{Db, Sql};
+use crate::views::Source;
+
+pub trait Item: Serialize + Sized + Send + Sync + 'static {
+    const TARGET: Target;
+    /// The list's name in routes and file names.
+    const LIST: &'static str;
+    /// The fields of its JSON, in order, with spaces between them.
+    const FIELDS: &'static str;
+    /// Few enough to fit in memory when each is as large as it can be.
+    const LOADED_AT_ONCE: usize;
+
+    /// In any order and with no regard to scope.
+    fn load(db: &mut Db, ids: &[i64]) -> impl Future<Output = sqlx::Result<Vec<Self>>> + Send;
+
+    fn id(&self) -> i64;
+
+    fn text_bytes(&self) -> usize;
+}
+
+/// Whose an item is. All of it is missing for the collector's own records.
+#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+pub struct Origin {
+    pub agent: Option<String>,
+    pub user: Option<String>,
+    pub host: Option<String>,
+    pub project: Option<String>,
+    /// The agent's own id. Missing for what was sent outside any session.
+    pub session_id: Option<String>,
+    /// Our id of the session, which tells apart two devices' sessions with one `session_id`.
+    pub session_key: Option<i64>,
+    pub device_id: Option<i64>,
+    /// The row of `sessions`, which what was sent outside any session has too.
+    #[serde(skip)]
+    pub session_row: Option<i64>,
+}
+
+/// `joins` may add tables to the target's.
+fn select<T: Item>(columns: Sql, joins: &'static str, ids: &[i64]) -> Sql {
+    sql!(
+        r#"SELECT ?, s.agent, p.name AS "user", s.host, s.project, s.device_id,
+                  s.id AS session_row,
+                  NULLIF(s.external_id, '') AS session_id,
+                  CASE WHEN s.external_id <> '' THEN s.id END AS session_key
+           FROM ? LEFT JOIN people p ON p.id = s.person_id ? WHERE ? ?"#,
+        columns,
+        T::TARGET.tables(),
+        sql!(joins),
+        T::TARGET.id_column(),
+        Sql::in_ints(ids.iter().copied()),
+    )
+}
+
+fn length(text: &Option<String>) -> usize {
+    text.as_ref().map_or(0, String::len)
+}
+
+/// For `serialize_with`: RFC 3339.
+pub fn as_time<S: Serializer>(
+    us: &(impl Into<Option<i64>> + Copy),
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    (*us).into().map(clock::rfc3339).serialize(out)
+}
+
+fn milliseconds<S: Serializer>(
+    us: &(impl Into<Option<i64>> + Copy),
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    match (*us).into() {
+        Some(us) if us % MILLISECOND_US == 0 => out.serialize_i64(us / MILLISECOND_US),
+        Some(us) => out.serialize_f64(us as f64 / MILLISECOND_US as f64),
+        None => out.serialize_none(),
+    }
+}
+
+fn sources<S: Serializer>(evidence: &i64, out: S) -> Result<S::Ok, S::Error> {
+    Source::all_in(*evidence).serialize(out)
+}

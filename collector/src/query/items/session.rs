@@ -1,0 +1,69 @@
+//! A session, with its state and totals.
+
+use serde::Serialize;
+
+use super::{Item, Origin, as_time, length, milliseconds, select};
+use crate::query::filter::Target;
+use crate::sql;
+use crate::store::Db;
+use crate::views::{SessionState, TranscriptState};
+
+#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+pub struct SessionItem {
+    pub id: i64,
+    #[serde(rename = "started", serialize_with = "as_time")]
+    pub started_us: i64,
+    #[serde(flatten)]
+    #[sqlx(flatten)]
+    pub origin: Origin,
+    /// The start of the first prompt.
+    pub title: Option<String>,
+    #[sqlx(try_from = "String")]
+    pub state: SessionState,
+    #[serde(rename = "last_active", serialize_with = "as_time")]
+    pub last_us: i64,
+    #[serde(rename = "waiting_since", serialize_with = "as_time")]
+    pub waiting_since_us: Option<i64>,
+    pub prompts: i64,
+    pub calls: i64,
+    pub blocks: i64,
+    pub hook_runs: i64,
+    #[serde(rename = "hook_ms", serialize_with = "milliseconds")]
+    pub hook_us: i64,
+    pub model: Option<String>,
+    pub agent_version: Option<String>,
+    #[sqlx(try_from = "String")]
+    pub transcript: TranscriptState,
+    /// A device has reported it.
+    pub verified: bool,
+    /// It had a title, which retention has removed.
+    pub expired: bool,
+}
+
+impl Item for SessionItem {
+    const TARGET: Target = Target::Sessions;
+    const LIST: &'static str = "sessions";
+    const FIELDS: &'static str = "id started agent user host project session_id session_key \
+        device_id title state last_active waiting_since prompts calls blocks hook_runs hook_ms \
+        model agent_version transcript verified expired";
+    const LOADED_AT_ONCE: usize = 1_000;
+
+    async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
+        let columns = sql!(
+            "s.id, ss.started_us, substr(m.text, 1, 200) AS title, ss.state, ss.last_us,
+             ss.waiting_since_us, ss.prompts, ss.calls, ss.blocks, ss.hook_runs, ss.hook_us,
+             ss.model, ss.agent_version, ss.transcript, s.device_id IS NOT NULL AS verified,
+             m.record_id IS NULL AND ss.title_record IS NOT NULL AS expired"
+        );
+        let title = "LEFT JOIN messages m ON m.record_id = ss.title_record";
+        db.all(select::<Self>(columns, title, ids)).await
+    }
+
+    fn id(&self) -> i64 {
+        self.id
+    }
+
+    fn text_bytes(&self) -> usize {
+        length(&self.title)
+    }
+}

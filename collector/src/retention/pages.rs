@@ -1,0 +1,161 @@
+//! The page `/retention`, and its forms for holds.
+
+use askama::Template;
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::Deserialize;
+
+use super::Retention;
+use super::holds::{self, Hold, HoldKind, Placed};
+use super::space::{self, Space};
+use super::{Hindrance, Policy};
+use crate::identity::{Caller, Role};
+use crate::proof::verify::Verification;
+use crate::proof::{Error, Seal, Signer};
+use crate::sql;
+use crate::store::Db;
+use crate::web::{self, Access, Form, Page, Routes, Shell, WebError, show};
+
+const PATH: &str = "/retention";
+const MAX_GAPS: i64 = 100;
+
+pub fn routes() -> Routes<Retention> {
+    Routes::default()
+        .get(PATH, Access::AUDIT, page)
+        .post("/retention/holds", Access::ADMIN, place)
+        .post("/retention/holds/{id}/release", Access::ADMIN, release)
+}
+
+#[derive(Template)]
+#[template(path = "retention/index.html")]
+struct RetentionPage {
+    shell: Shell,
+    admin: bool,
+    policy: Policy,
+    /// How many of the policy's rules are from the config. One more may be the default.
+    configured: usize,
+    hindrances: Vec<Hindrance>,
+    holds: Vec<Hold>,
+    /// The hold that the viewer has just placed.
+    placed: Option<Placed>,
+    space: Space,
+    oldest_us: Option<i64>,
+    last_removal_us: Option<i64>,
+    /// The last signed entry, or why this collector cannot sign.
+    tip: Result<Option<Seal>, String>,
+    verification: Option<Verification>,
+    gaps: Vec<Gap>,
+}
+
+/// What one device numbered or gave up, and we do not have.
+#[derive(sqlx::FromRow)]
+struct Gap {
+    id: i64,
+    person: String,
+    host: String,
+    missing: i64,
+    dropped: i64,
+    last_batch_us: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct Arrival {
+    placed: Option<i64>,
+}
+
+async fn page(
+    State(retention): State<Retention>,
+    caller: Caller,
+    Query(arrival): Query<Arrival>,
+) -> Page {
+    let tip = async {
+        let (mut db, tip) =
+            Signer::open(&retention.setup.proof, &retention.store).await?.snapshot().await?;
+        holds::signed(&mut db, &tip.in_force()).await?;
+        Ok::<_, Error>(tip.0)
+    };
+    let tip = tip.await.map_err(|error| error.to_string());
+    let (space, mut db) = (space::measure(&retention.setup).await?, retention.store.read().await?);
+    let hindrances = super::hindrances(&mut db, &retention.setup, &retention.timekeeper).await?;
+
+    let holds = holds::all(&mut db).await?;
+    let mut placed = None;
+    if let Some(hold) = holds.iter().find(|hold| Some(hold.id) == arrival.placed) {
+        placed =
+            hold.count_sessions(&mut db).await?.map(|sessions| Placed { id: hold.id, sessions });
+    }
+
+    let oldest = "SELECT time_us FROM records WHERE session_id + 0 IS NOT NULL ORDER BY id LIMIT 1";
+    let last_removal =
+        "SELECT time_us FROM records WHERE id = (SELECT MAX(entry_id) FROM removals)";
+    web::render(&RetentionPage {
+        shell: Shell::new(&caller, PATH, "Retention"),
+        admin: caller.role == Role::Admin,
+        policy: Policy::of(&retention.setup),
+        configured: retention.setup.rules.len(),
+        hindrances,
+        holds,
+        placed,
+        space,
+        oldest_us: db.optional(sql!(oldest)).await?.map(|(time_us,)| time_us),
+        last_removal_us: db.optional(sql!(last_removal)).await?.map(|(time_us,)| time_us),
+        tip,
+        verification: Verification::last(&mut db).await?,
+        gaps: gaps(&mut db).await?,
+    })
+}
+
+async fn gaps(db: &mut Db) -> sqlx::Result<Vec<Gap>> {
+    db.all(sql!(
+        "SELECT id, person, host, CASE WHEN lack > 0 THEN lack ELSE 0 END AS missing, dropped,
+                last_batch_us
+         FROM (SELECT d.id, p.name AS person, host, last_batch_us, COALESCE(dropped, 0) AS dropped,
+                      CASE WHEN next_seq > settled_seq THEN next_seq ELSE settled_seq END
+                        - COALESCE(received, 0) AS lack
+               FROM devices d JOIN people p ON p.id = d.person_id
+                 LEFT JOIN device_totals ON device_id = d.id) AS counted
+         WHERE lack > 0 OR dropped > 0 ORDER BY missing DESC, dropped DESC LIMIT ?",
+        MAX_GAPS
+    ))
+    .await
+}
+
+#[derive(Deserialize)]
+struct NewHold {
+    kind: HoldKind,
+    name: String,
+    reason: String,
+}
+
+async fn place(
+    State(retention): State<Retention>,
+    caller: Caller,
+    headers: HeaderMap,
+    Form(hold): Form<NewHold>,
+) -> Result<Response, WebError> {
+    let signer = Signer::open(&retention.setup.proof, &retention.store).await?;
+    let placed = holds::place(&signer, (hold.kind, &hold.name), &hold.reason, &caller.name).await?;
+
+    let accept = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    if accept.is_some_and(|accept| accept.contains("application/json")) {
+        return Ok((StatusCode::CREATED, Json(placed)).into_response());
+    }
+    Ok(Redirect::to(&format!("{PATH}?placed={}", placed.id)).into_response())
+}
+
+async fn release(
+    State(retention): State<Retention>,
+    caller: Caller,
+    Path(id): Path<String>,
+) -> Result<Redirect, WebError> {
+    let id = id.parse().map_err(|_| WebError::not_found())?;
+    holds::release(
+        &Signer::open(&retention.setup.proof, &retention.store).await?,
+        id,
+        &caller.name,
+    )
+    .await?;
+    Ok(Redirect::to(PATH))
+}

@@ -1,0 +1,80 @@
+//! What surrounds every page: its title, the navigation and who is looking.
+
+use super::Access;
+use crate::identity::{Caller, Role};
+
+pub struct Destination {
+    pub path: &'static str,
+    pub label: &'static str,
+    /// Follows `g` in the keyboard shortcut.
+    pub key: char,
+    /// An SVG path in a square of 16.
+    pub icon: &'static str,
+    access: Access,
+}
+
+const fn to(
+    path: &'static str,
+    label: &'static str,
+    key: char,
+    access: Access,
+    icon: &'static str,
+) -> Destination {
+    Destination { path, label, key, icon, access }
+}
+
+#[rustfmt::skip]
+const NAVIGATION: [(&str, &[Destination]); 3] = [
+    ("Activity", &[
+        to("/", "Overview", 'o', Access::READ, "M2.5 2.5h4v6h-4zM9.5 2.5h4v3h-4zM9.5 8.5h4v5h-4zM2.5 11.5h4v2h-4z"),
+        to("/calls", "Tool calls", 'c', Access::READ, "M2.5 4l4 4-4 4M8.5 12.5h5"),
+        to("/blocks", "Blocks", 'b', Access::READ, "M8 2a6 6 0 100 12A6 6 0 008 2zM3.8 3.8l8.4 8.4"),
+        to("/sessions", "Sessions", 's', Access::READ, "M2.5 3h11v8h-6l-3 2.5V11h-2zM5.5 6h5M5.5 8.2h3"),
+        to("/hooks", "Hooks", 'h', Access::READ, "M11 5v5.5a3.5 3.5 0 01-7 0V8l2 2M11 2a1.5 1.5 0 100 3 1.5 1.5 0 000-3z"),
+    ]),
+    ("Watch", &[
+        to("/findings", "Findings", 'f', Access::READ, "M3.5 14V2.5h9l-2 3.2 2 3.3h-9"),
+        to("/alerts", "Alerts", 'a', Access::READ, "M2.5 11.5h11L12 9V6.2a4 4 0 00-8 0V9zM6.5 14h3"),
+        to("/devices", "Devices", 'd', Access::READ, "M3 3.5h10v7H3zM1.5 13h13"),
+    ]),
+    ("Govern", &[
+        to("/retention", "Retention", 'r', Access::AUDIT, "M2 3h12v3H2zM3 6v7.5h10V6M6.5 8.8h3"),
+        to("/exports", "Exports", 'e', Access::AUDIT, "M8 10V2.5M5 5l3-3 3 3M2.5 9.5v4h11v-4"),
+        to("/audit", "Audit log", 'l', Access::AUDIT, "M3.5 2h9v12h-9zM6 5h4M6 8h4M6 11h2"),
+        to("/access", "Access", 'u', Access::ADMIN, "M3.5 7h9v6.5h-9zM5.5 7V4.8a2.5 2.5 0 015 0V7"),
+    ]),
+];
+
+pub struct Shell {
+    pub title: String,
+    /// The path of the navigation's entry that this page belongs to.
+    pub section: &'static str,
+    pub viewer: String,
+    pub role: Role,
+}
+
+impl Shell {
+    pub fn new(caller: &Caller, section: &'static str, title: impl AsRef<str>) -> Self {
+        let title = super::show::plain(title.as_ref());
+        Self { title, section, viewer: super::show::plain(&caller.name), role: caller.role }
+    }
+
+    pub fn may_audit(&self) -> bool {
+        self.may(Access::AUDIT)
+    }
+
+    pub fn may_administer(&self) -> bool {
+        self.may(Access::ADMIN)
+    }
+
+    /// The groups of destinations that the viewer may open.
+    pub fn navigation(&self) -> impl Iterator<Item = (&'static str, Vec<&'static Destination>)> {
+        let open = |all: &'static [Destination]| all.iter().filter(|it| self.may(it.access));
+        let groups = NAVIGATION.iter().map(move |(name, all)| (*name, Vec::from_iter(open(all))));
+        groups.filter(|(_, destinations)| !destinations.is_empty())
+    }
+
+    fn may(&self, access: Access) -> bool {
+        !matches!(access, Access::Roles(roles) if !roles.contains(&self.role))
+    }
+}

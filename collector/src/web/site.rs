@@ -1,0 +1,34 @@
+//! What every route can count on. A feature that needs more has a state of its own.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use super::Network;
+use super::audit::RecentViews;
+use crate::identity::AccessKey;
+use crate::log::Writer;
+use crate::store::Store;
+
+pub type Site = Arc<Shared>;
+
+pub struct Shared {
+    pub store: Store,
+    pub log: Writer,
+    /// Where people reach the dashboard, with no slash at the end.
+    pub public_url: String,
+    /// Those whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<Network>,
+    pub access_key: AccessKey,
+    pub recent_views: RecentViews,
+}
+
+impl Shared {
+    /// Whether browsers come over TLS, be it ours or a proxy's.
+    pub fn is_https(&self) -> bool {
+        self.public_url.starts_with("https:")
+    }
+
+    pub fn trusts(&self, proxy: IpAddr) -> bool {
+        self.trusted_proxies.iter().any(|network| network.holds(proxy))
+    }
+}
