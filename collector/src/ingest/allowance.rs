@@ -94,7 +94,7 @@ impl Drop for Reading {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::clock::HOUR_US;
+    use crate::base::clock::HOUR_US;
 
     #[test]
     fn an_allowance_refills_evenly_and_never_beyond_a_day() {

@@ -192,7 +192,7 @@ async fn believe(db: &mut Db, reading: Reading, actor: &str) -> sqlx::Result<Rea
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::clock::DAY_US;
+    use crate::base::clock::DAY_US;
 
     const STOPPED_US: i64 = 20_000 * DAY_US;
 

@@ -57,7 +57,7 @@ mod tests {
 
     #[test]
     fn a_tilde_is_the_home_folder() {
-        let folder = parse("data_dir = '~/trail'").unwrap().data_dir().unwrap();
+        let folder = parse("data_dir = '~/trail'").unwrap().places().data_dir().unwrap();
         assert_eq!(folder, std::env::home_dir().unwrap().join("trail"));
     }
 

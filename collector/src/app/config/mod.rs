@@ -166,8 +166,8 @@ impl TryFrom<String> for PublicUrl {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::config::file::parse;
+    use super::file::parse;
+    use crate::retention::memory::{Memory, Section};
 
     fn missing(before: &str, after: &str) -> String {
         let checked = Memory::of(&parse(before).unwrap().retention_setup())
