@@ -10,7 +10,7 @@ use crate::base::Error;
 use crate::base::text;
 use crate::identity::tokens::{self, NewToken};
 use crate::identity::{Role, people};
-use crate::log::{self, Audit};
+use crate::log::{self, Audit, AuditAction};
 use crate::sql;
 use crate::store::{Db, Sql, Store};
 
@@ -78,7 +78,7 @@ impl Account {
         db.run(sql!("UPDATE accounts SET password_hash = ? WHERE token_id = ?", hash, self.id))
             .await?;
         sign_ins::close_all(&mut db, self.id).await?;
-        self.audit("account.password_set", actor, self.role).append(&mut db).await?;
+        self.audit(AuditAction::AccountPasswordSet, actor, self.role).append(&mut db).await?;
         Ok(db.commit().await?)
     }
 
@@ -91,8 +91,8 @@ impl Account {
     }
 
     pub(super) async fn give_role(&self, db: &mut Db, role: Role, actor: &str) -> sqlx::Result<()> {
-        db.run(sql!("UPDATE tokens SET role = ? WHERE id = ?", role.as_str(), self.id)).await?;
-        self.audit("account.role_set", actor, role).append(db).await
+        tokens::set_role(db, self.id, role).await?;
+        self.audit(AuditAction::AccountRoleSet, actor, role).append(db).await
     }
 
     pub async fn remove(&self, store: &Store, actor: &str) -> sqlx::Result<()> {
@@ -104,10 +104,10 @@ impl Account {
     pub(super) async fn delete(&self, db: &mut Db, actor: &str) -> sqlx::Result<()> {
         db.run(sql!("DELETE FROM accounts WHERE token_id = ?", self.id)).await?;
         tokens::end(db, sql!("id = ?", self.id)).await?;
-        self.audit("account.removed", actor, self.role).append(db).await
+        self.audit(AuditAction::AccountRemoved, actor, self.role).append(db).await
     }
 
-    fn audit<'a>(&self, action: &'static str, actor: &'a str, role: Role) -> Audit<'a> {
+    fn audit<'a>(&self, action: AuditAction, actor: &'a str, role: Role) -> Audit<'a> {
         Audit { action, actor, details: details(self.id, &self.name, role) }
     }
 
@@ -166,7 +166,7 @@ pub(super) async fn add(
     .await?;
     let mut details = details(id, token.name, token.role);
     details["person_id"] = token.person_id.into();
-    Audit { action: "account.created", actor, details }.append(db).await?;
+    Audit { action: AuditAction::AccountCreated, actor, details }.append(db).await?;
     Ok(id)
 }
 

@@ -9,7 +9,7 @@ use crate::access::SignIn;
 use crate::base::Error;
 use crate::base::{clock, random};
 use crate::identity::{Caller, Role, tokens};
-use crate::log::{self, Audit};
+use crate::log::{self, Audit, AuditAction};
 use crate::sql;
 use crate::store::Db;
 use crate::web;
@@ -83,7 +83,8 @@ pub(super) async fn failed(
     why: &str,
 ) -> Error {
     let details = json!({"with": with, "address": from.0, "why": why});
-    let entry = Audit { action: "sign_in.failed", actor: name.unwrap_or("unknown"), details };
+    let entry =
+        Audit { action: AuditAction::SignInFailed, actor: name.unwrap_or("unknown"), details };
     match state.site.log.write(entry.into_batch()).await {
         Ok(_) => Error::Unproven(why.to_owned()),
         Err(error) => error.into(),
@@ -113,7 +114,9 @@ pub(super) async fn open(
     db.run(sql!(seen, now_us, from.subscriber(), token_id)).await?;
     let details =
         json!({"with": with, "role": caller.role, "address": from.0, "token_id": token_id});
-    Audit { action: "sign_in.succeeded", actor: &caller.name, details }.append(&mut db).await?;
+    Audit { action: AuditAction::SignInSucceeded, actor: &caller.name, details }
+        .append(&mut db)
+        .await?;
     db.commit().await?;
     Ok(Secret(secret))
 }
@@ -142,5 +145,5 @@ pub(super) async fn close_all(db: &mut Db, token_id: i64) -> sqlx::Result<u64> {
 
 fn ended(caller: &Caller, everywhere: bool) -> Audit<'_> {
     let details = json!({"everywhere": everywhere, "token_id": caller.token_id});
-    Audit { action: "sign_in.ended", actor: &caller.name, details }
+    Audit { action: AuditAction::SignInEnded, actor: &caller.name, details }
 }

@@ -8,7 +8,6 @@ use serde_json::json;
 
 use super::Alerts;
 use super::Channel;
-use crate::identity::merges::{Addresses, Parted};
 use crate::identity::{Caller, Role, people};
 use crate::log::Audit;
 use crate::store::Db;
@@ -26,12 +25,12 @@ pub(super) async fn of(
     channel: &Channel,
     whose: &Context,
 ) -> sqlx::Result<Option<String>> {
-    let person_id = whose.person_id.unwrap_or(0);
+    let Some(person_id) = whose.person_id else { return Ok(None) };
     // A name that is only claimed would lead to a namesake's inbox.
     if people::is_stand_in(db, person_id).await? {
         return Ok(None);
     }
-    let own = stored(db, channel, person_id).await?;
+    let own = stored(db, channel, Some(person_id)).await?;
     let default = || {
         let address = channel.default_address(whose.user.as_deref()?)?;
         channel.check_address(&address).is_ok().then_some(address)
@@ -39,51 +38,17 @@ pub(super) async fn of(
     Ok(own.or_else(default).filter(|address| address != OFF))
 }
 
-async fn stored(db: &mut Db, channel: &Channel, person_id: i64) -> sqlx::Result<Option<String>> {
+async fn stored(
+    db: &mut Db,
+    channel: &Channel,
+    person_id: Option<i64>,
+) -> sqlx::Result<Option<String>> {
     let query = sql!(
         "SELECT address FROM alert_addresses WHERE person_id = ? AND channel = ?",
         person_id,
         &channel.name,
     );
     Ok(db.optional(query).await?.map(|(address,)| address))
-}
-
-/// Where both have an address or a mute, that of `into` stays. Returns the addresses of `from`.
-pub async fn merge_people(db: &mut Db, from: i64, into: i64) -> sqlx::Result<Addresses> {
-    let theirs = sql!("SELECT channel, address FROM alert_addresses WHERE person_id = ?", from);
-    let addresses = db.all(theirs).await?;
-    for (table, columns) in
-        [("alert_addresses", "channel, address"), ("mutes", "list, name, until_us")]
-    {
-        db.run(sql!(
-            "INSERT INTO ? (person_id, ?) SELECT ?, ? FROM ? WHERE person_id = ? ON CONFLICT DO NOTHING",
-            sql!(table),
-            sql!(columns),
-            into,
-            sql!(columns),
-            sql!(table),
-            from,
-        ))
-        .await?;
-        db.run(sql!("DELETE FROM ? WHERE person_id = ?", sql!(table), from)).await?;
-    }
-    Ok(addresses)
-}
-
-/// Hands back the addresses that a merge took along, so that the other's alerts stop going there.
-pub async fn part_people(db: &mut Db, parted: Parted) -> sqlx::Result<()> {
-    for (channel, address) in &parted.addresses {
-        db.run(sql!(
-            "DELETE FROM alert_addresses WHERE person_id = ? AND channel = ? AND address = ?",
-            parted.into_id,
-            channel,
-            address,
-        ))
-        .await?;
-        let insert = "INSERT INTO alert_addresses (person_id, channel, address) VALUES (?, ?, ?)";
-        db.run(sql!(insert, parted.from_id, channel, address)).await?;
-    }
-    Ok(())
 }
 
 /// `user` is empty for the caller.
@@ -134,7 +99,7 @@ pub(super) async fn show(
         entries.push(Entry {
             channel: channel.name.clone(),
             label: channel.address_label(),
-            address: stored(&mut db, channel, person_id.unwrap_or(0)).await?.unwrap_or_default(),
+            address: stored(&mut db, channel, person_id).await?.unwrap_or_default(),
             has_default: channel.default_address("").is_some(),
             rules: rules.map(|rule| rule.name.0.clone()).collect(),
         });
@@ -175,21 +140,7 @@ pub(super) async fn save(
     let person_id = whose(&mut db, &caller, &change.user).await?;
     let person_id =
         person_id.ok_or_else(|| WebError::bad_request("this sign-in belongs to no person"))?;
-    let change_row = match address {
-        "" => sql!(
-            "DELETE FROM alert_addresses WHERE person_id = ? AND channel = ?",
-            person_id,
-            &channel.name
-        ),
-        _ => sql!(
-            "INSERT INTO alert_addresses (person_id, channel, address) VALUES (?, ?, ?)
-             ON CONFLICT (person_id, channel) DO UPDATE SET address = excluded.address",
-            person_id,
-            &channel.name,
-            address,
-        ),
-    };
-    db.run(change_row).await?;
+    super::tables::set_address(&mut db, person_id, &channel.name, address).await?;
     // A topic is a credential, so the address stays out of the log.
     let details = json!({"person_id": person_id, "channel": channel.name});
     Audit { action: "alert.address-set", actor: &caller.name, details }.append(&mut db).await?;

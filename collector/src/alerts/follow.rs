@@ -11,11 +11,10 @@ use super::rule::GRACE_US;
 use super::triggers::{self, Hit, silent};
 use super::{On, Rule};
 use crate::base::clock;
-use crate::log::Head;
 use crate::log::cursor::{self, Cursor};
 use crate::store::{Db, Insert, Sql, Store, settings};
 use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed};
-use crate::{findings, row, sql};
+use crate::{row, sql};
 use std::sync::Arc;
 
 /// Whoever sets or judges timers locks it, so two collectors raise one alert.
@@ -34,31 +33,16 @@ pub(super) async fn prepare(alerts: &Alerts) -> sqlx::Result<()> {
     let marks: Vec<String> = names.iter().map(|name| format!("{SINCE_SETTING}{name}")).collect();
     let mut db = alerts.store.write().await?;
     if names.is_empty() {
-        db.run(sql!("DELETE FROM cursors WHERE follower = ?", CURSOR.0)).await?;
+        CURSOR.remove(&mut db).await?;
     } else {
-        begin(&mut db).await?;
+        CURSOR.begin_at_end(&mut db).await?;
     }
     db.run(sql!("DELETE FROM alert_hits WHERE NOT (rule ?)", Sql::in_texts(names))).await?;
-    db.run(sql!(
-        "DELETE FROM settings WHERE name LIKE ? AND NOT (name ?)",
-        format!("{SINCE_SETTING}%"),
-        Sql::in_texts(&marks),
-    ))
-    .await?;
+    settings::keep_only(&mut db, SINCE_SETTING, &marks).await?;
     for mark in marks {
         settings::set_once(&mut db, &mark, &clock::now_us().to_string()).await?;
     }
     db.commit().await
-}
-
-async fn begin(db: &mut Db) -> sqlx::Result<()> {
-    let end = Head::read(db).await?.last_record;
-    let insert = sql!(
-        "INSERT INTO cursors (follower, position) VALUES (?, ?) ON CONFLICT DO NOTHING",
-        CURSOR.0,
-        end,
-    );
-    db.run(insert).await.map(drop)
 }
 
 pub(super) fn start(alerts: &Arc<Alerts>, raised: IntCounterVec) {
@@ -96,7 +80,7 @@ impl Job for Alerting {
         };
         let mut limit = viewed.end;
         if enabled(alerts).any(|rule| rule.on == On::Finding) {
-            limit = limit.min(findings::CURSOR.read(&mut db).await?.unwrap_or(0));
+            limit = limit.min(cursor::FINDINGS.read(&mut db).await?.unwrap_or(0));
         }
         drop(db);
 

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use super::follow::CURSOR;
 use super::rule::{Effect, GRACE_US, Grouping};
 use super::triggers::{Hit, Occurrence, Standing, confirm};
-use super::{On, Rule, outbox};
+use super::{On, Rule, tables};
 use crate::base::{clock, random};
 use crate::findings::Sign;
 use crate::store::{Db, Sql, Store};
@@ -163,11 +163,11 @@ async fn count_hit(
     (occurrence, context): &(Occurrence, Context),
     muted: bool,
 ) -> sqlx::Result<bool> {
-    let (tally, now_us) = (tally(rule, occurrence, context, muted), clock::now_us());
+    let (group, now_us) = (group_digest(rule, occurrence, context, muted), clock::now_us());
     // By the hits' own times, so that a week's backlog is not taken for a burst.
     let counting = sql!(
         "tally = ? AND time_us >= ? AND time_us <= ?",
-        &tally,
+        &group,
         occurrence.time_us - rule.window_us(),
         occurrence.time_us + rule.window_us(),
     );
@@ -180,14 +180,14 @@ async fn count_hit(
     let latest = sql!(
         "SELECT id, raised_us FROM alerts WHERE tally = ? AND raised_us <= ?
          ORDER BY raised_us DESC LIMIT 1",
-        &tally,
+        &group,
         now_us + clock::MINUTE_US,
     );
     let latest: Option<(i64, i64)> = db.optional(latest).await?;
     let effect = rule.effect(hits, latest.map(|(_, raised_us)| now_us - raised_us));
     match effect {
         Effect::Counts => {
-            db.run(sql!("UPDATE alert_hits SET tally = ? WHERE id = ?", &tally, hit_id)).await?;
+            db.run(sql!("UPDATE alert_hits SET tally = ? WHERE id = ?", &group, hit_id)).await?;
         }
         Effect::Repeats => {
             let id = latest.map(|(id, _)| id);
@@ -204,7 +204,7 @@ async fn count_hit(
                 severity(rule, occurrence).as_str(),
                 if muted { "muted" } else { "open" },
                 now_us,
-                tally,
+                group,
                 hits,
             ];
             let values = own.into_iter().chain(occurrence.columns()).map(Sql::from);
@@ -216,7 +216,7 @@ async fn count_hit(
             );
             let alert_id = db.value(insert).await?;
             if !muted {
-                outbox::enqueue(db, alert_id, &rule.channels).await?;
+                tables::enqueue(db, alert_id, &rule.channels).await?;
             }
         }
     }
@@ -235,7 +235,7 @@ pub(super) fn severity(rule: &Rule, occurrence: &Occurrence) -> Severity {
 /// The same for all hits of one group, and of no use for telling whose they are. Muted hits are
 /// counted apart, or their cool-down would outlast the mute. So is each severity, or a trifle's
 /// cool-down would swallow what is grave.
-pub(super) fn tally(
+pub(super) fn group_digest(
     rule: &Rule,
     occurrence: &Occurrence,
     context: &Context,

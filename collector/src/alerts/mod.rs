@@ -7,6 +7,7 @@
 mod addresses;
 mod channel_state;
 mod channels;
+mod delivery;
 mod follow;
 mod history;
 mod judge;
@@ -15,6 +16,7 @@ mod outbox;
 mod pages;
 mod rewind;
 mod rule;
+pub mod tables;
 mod trial;
 mod triggers;
 
@@ -24,11 +26,9 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use prometheus::{IntCounterVec, Opts, Registry};
 
-pub use addresses::{merge_people, part_people};
 pub use channel_state::ChannelState;
 pub use channels::{Channel, Sender};
 pub use follow::Notice;
-pub use history::{forget, prune};
 pub use judge::Judge;
 pub use message::Message;
 pub use rule::{On, Rule};
@@ -74,7 +74,7 @@ pub async fn start(alerts: &Arc<Alerts>, registry: &Registry) -> anyhow::Result<
         &["channel", "state"],
     )?;
     follow::prepare(alerts).await?;
-    history::keep_bounded(alerts);
+    tables::keep_bounded(alerts);
     rewind::start(alerts);
     if alerts.rules.iter().any(|rule| rule.enabled) {
         follow::start(alerts, raised);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Alerts;
 use super::Rule;
-use super::outbox::BACKOFF;
+use super::delivery::BACKOFF;
 use super::rule::GRACE_US;
 use crate::base::clock::{self, MINUTE_US};
 use crate::sql;
@@ -39,7 +39,8 @@ async fn timers(store: &Store, rules: &[Rule]) -> sqlx::Result<()> {
     for rule in rules {
         let latest_us = clock::now_us() + rule.after_us().max(GRACE_US);
         let too_late = sql!("rule = ? AND due_us > ?", &rule.name.0, latest_us + SKEW_US);
-        update(store, "alert_hits", sql!("due_us = ?", latest_us), too_late).await?;
+        update(store, "alert_hits", sql!("UPDATE alert_hits SET due_us = ?", latest_us), too_late)
+            .await?;
     }
     Ok(())
 }
@@ -55,7 +56,13 @@ async fn deliveries(store: &Store) -> sqlx::Result<()> {
         now_us,
         future_us,
     );
-    update(store, "alert_pauses", sql!("until_us = ?", now_us), asked_in_future).await?;
+    update(
+        store,
+        "alert_pauses",
+        sql!("UPDATE alert_pauses SET until_us = ?", now_us),
+        asked_in_future,
+    )
+    .await?;
 
     let set_in_future = sql!(
         "next_us > ? AND (tried_us IS NULL OR tried_us > ? OR next_us > ? AND NOT EXISTS
@@ -65,11 +72,23 @@ async fn deliveries(store: &Store) -> sqlx::Result<()> {
         now_us + 2 * BACKOFF.longest.as_micros() as i64,
         now_us,
     );
-    update(store, "alert_deliveries", sql!("next_us = ?", now_us), set_in_future).await?;
+    update(
+        store,
+        "alert_deliveries",
+        sql!("UPDATE alert_deliveries SET next_us = ?", now_us),
+        set_in_future,
+    )
+    .await?;
 
     // Otherwise they would end every later pause too, and stay the channel's latest attempts.
     let tried_in_future = sql!("tried_us > ?", future_us);
-    update(store, "alert_deliveries", sql!("tried_us = ?", now_us), tried_in_future).await
+    update(
+        store,
+        "alert_deliveries",
+        sql!("UPDATE alert_deliveries SET tried_us = ?", now_us),
+        tried_in_future,
+    )
+    .await
 }
 
 /// It looks first, so that the writers are left alone while the clock is right.
@@ -78,8 +97,7 @@ async fn update(store: &Store, table: &'static str, change: Sql, rows: Sql) -> s
     let found: bool = store.read().await?.value(any).await?;
 
     if found {
-        let statement = sql!("UPDATE ? SET ? WHERE ?", sql!(table), change, rows);
-        store.write_each().await?.run(statement).await?;
+        store.write_each().await?.run(sql!("? WHERE ?", change, rows)).await?;
     }
     Ok(())
 }

@@ -68,7 +68,7 @@ impl<F: FnMut(Message)> Trial<'_, F> {
         };
         self.hits += 1;
         let group =
-            self.groups.entry(judge::tally(rule, &occurrence, &context, false)).or_default();
+            self.groups.entry(judge::group_digest(rule, &occurrence, &context, false)).or_default();
         group.counted_us.retain(|counted_us| time_us - counted_us <= rule.window_us());
         let hits = rule.densest(group.counted_us.iter().copied(), time_us);
         match rule.effect(hits, group.raised_us.map(|raised_us| (time_us - raised_us).abs())) {

@@ -19,18 +19,34 @@ use crate::access::{self, SignIn};
 use crate::alerts::{self, Alerts};
 use crate::export::{self, Exports};
 use crate::health::{self, Health};
-use crate::identity::AccessKey;
+use crate::identity::{self, AccessKey};
 use crate::ingest::{self, Ingest};
-use crate::log::Writer;
+use crate::log::{self, Writer};
 use crate::metrics::{self, Metrics};
 use crate::proof::{self, Proof};
 use crate::retention::{self, Retention, memory};
-use crate::store::{Store, settings};
-use crate::triage::Triage;
+use crate::store::{Schema, Store, settings};
+use crate::triage::{self, Triage};
 use crate::web::{self, Access, Routes, Site};
-use crate::worker::{Timekeeper, Workers};
+use crate::worker::{self, Timekeeper, Workers};
 use crate::{activity, findings, fleet, views};
 use config::Config;
+
+/// Every table, by the module that writes it.
+pub const SCHEMA: Schema = Schema(&[
+    retention::tables::TABLES,
+    alerts::tables::TABLES,
+    access::tables::TABLES,
+    export::tables::TABLES,
+    findings::tables::TABLES,
+    proof::tables::TABLES,
+    triage::tables::TABLES,
+    views::tables::TABLES,
+    worker::tables::TABLES,
+    identity::tables::TABLES,
+    log::tables::TABLES,
+    settings::TABLES,
+]);
 
 /// Only the program itself holds the whole. A feature is handed its own part.
 #[derive(Clone)]
@@ -80,6 +96,7 @@ impl App {
         retention.timekeeper.tick(&store).await?;
 
         let site = Arc::new(web::Shared {
+            schema: SCHEMA,
             store: store.clone(),
             log: Writer::start(store.clone()),
             public_url,
@@ -111,7 +128,11 @@ impl App {
                 public_url: site.public_url.clone(),
                 rules: config.alert.clone(),
                 channels: config.channel.clone(),
-                triage: Triage { store: store.clone(), names: rule_names },
+                triage: Triage {
+                    store: store.clone(),
+                    names: rule_names,
+                    set_state: alerts::tables::set_state,
+                },
                 timekeeper: retention.timekeeper.clone(),
                 workers: workers.clone(),
             }),

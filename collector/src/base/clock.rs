@@ -1,5 +1,7 @@
 //! Time is microseconds since the Unix epoch everywhere but at the edges.
 
+use std::time::Duration;
+
 use chrono::{DateTime, SecondsFormat, Utc};
 
 pub const MILLISECOND_US: i64 = 1_000;
@@ -19,4 +21,9 @@ pub fn rfc3339(time_us: i64) -> String {
 
 pub fn parse_rfc3339(text: &str) -> Option<i64> {
     Some(DateTime::parse_from_rfc3339(text).ok()?.timestamp_micros())
+}
+
+/// A pause that starts at `first` and doubles with each failure, up to `longest`.
+pub fn backoff(first: Duration, longest: Duration, earlier_failures: i64) -> Duration {
+    first.saturating_mul(1 << earlier_failures.clamp(0, 30)).min(longest)
 }

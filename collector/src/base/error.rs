@@ -10,6 +10,9 @@ pub enum Error {
     /// Also for what is out of scope, so that an answer never confirms another person's data.
     #[error("{0}")]
     Missing(String),
+    /// Something else must be put right first.
+    #[error("{0}")]
+    Conflict(String),
     /// Whoever asked has not proved who they are.
     #[error("{0}")]
     Unproven(String),

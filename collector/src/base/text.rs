@@ -1,5 +1,6 @@
 //! Making untrusted text fit for a column.
 
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 /// The most bytes in an id, name or code.
@@ -45,6 +46,31 @@ pub fn filled(field: Option<&str>) -> Option<&str> {
     field.map(str::trim).filter(|text| !text.is_empty())
 }
 
+/// A person's aliases, folded.
+#[derive(Clone)]
+pub struct Names(pub Vec<String>);
+
+impl Names {
+    /// As a whole word: `ana` is in `user:ana*` and `ana-laptop`, but not in `banana`.
+    pub fn occur_in(&self, text: &str) -> bool {
+        let text = fold(text);
+        let mut found = self.0.iter().flat_map(|name| text.match_indices(name.as_str()));
+        found.any(|(start, name)| {
+            !text[..start].ends_with(char::is_alphanumeric)
+                && !text[start + name.len()..].starts_with(char::is_alphanumeric)
+        })
+    }
+
+    pub fn occur_anywhere_in(&self, value: &Value) -> bool {
+        match value {
+            Value::String(text) => self.occur_in(text),
+            Value::Array(items) => items.iter().any(|item| self.occur_anywhere_in(item)),
+            Value::Object(fields) => fields.values().any(|field| self.occur_anywhere_in(field)),
+            _ => false,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -55,6 +81,14 @@ mod tests {
         assert!(first.len() <= MAX_NAME_BYTES);
         assert_ne!(first, second);
         assert_eq!(name(&first), first);
+    }
+
+    #[test]
+    fn a_name_counts_only_as_a_whole_word() {
+        let names = Names(vec!["ana".to_owned()]);
+        let occurs = |text| names.occur_in(text);
+        assert!(["Ana", "q=user:ana*", "banana, ana-laptop"].into_iter().all(occurs));
+        assert!(!["banana", "anaïs", ""].into_iter().any(occurs));
     }
 
     #[test]

@@ -11,6 +11,7 @@ mod progress;
 mod settings;
 mod sinks;
 mod status;
+pub mod tables;
 mod turns;
 mod window;
 mod worker;

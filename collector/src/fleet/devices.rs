@@ -10,7 +10,7 @@ use crate::base::Error;
 use crate::base::clock::{self, DAY_US, MINUTE_US};
 use crate::identity::Scope;
 use crate::identity::owners::Basis;
-use crate::identity::tokens::{self, Standing};
+use crate::identity::tokens::{self, Validity};
 use crate::log::{self, Audit};
 use crate::sql;
 use crate::store::{Db, Sql, Store};
@@ -182,12 +182,12 @@ impl Device {
 
     pub fn state(&self) -> State {
         let quiet_us = clock::now_us() - self.last_seen_us();
-        match Standing::of(self.revoked_us, self.expires_us) {
-            Standing::Revoked => State::Revoked,
-            Standing::Expired => State::Expired,
-            Standing::Valid if quiet_us < ACTIVE_FOR_US => State::Active,
-            Standing::Valid if quiet_us < SILENT_AFTER_US => State::Idle,
-            Standing::Valid => State::Silent,
+        match Validity::of(self.revoked_us, self.expires_us) {
+            Validity::Revoked => State::Revoked,
+            Validity::Expired => State::Expired,
+            Validity::Valid if quiet_us < ACTIVE_FOR_US => State::Active,
+            Validity::Valid if quiet_us < SILENT_AFTER_US => State::Idle,
+            Validity::Valid => State::Silent,
         }
     }
 

@@ -6,7 +6,6 @@ mod gaps;
 mod losses;
 mod owners;
 mod pages;
-mod people;
 mod query;
 
 use std::time::Duration;
@@ -14,7 +13,6 @@ use std::time::Duration;
 pub use devices::{Problem, count_with_hooks_off};
 pub use losses::Losses;
 pub use pages::problem_link;
-pub use people::{join, merge, unmerge};
 
 use crate::store::Db;
 use crate::web::Site;

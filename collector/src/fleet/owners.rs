@@ -120,7 +120,7 @@ pub(super) async fn merge(
     Form(merge): Form<Merge>,
 ) -> Result<Response, WebError> {
     let work = async {
-        super::merge(&site.store, &merge.from, &merge.into, &caller.name).await?;
+        merges::merge(&site.store, site.schema, &merge.from, &merge.into, &caller.name).await?;
         let theirs = Link::to("/devices").with("q", format!("user:\"{}\"", merge.into.trim()));
         Ok(theirs.to_string())
     };
@@ -133,7 +133,7 @@ pub(super) async fn unmerge(
     Form(Person { person }): Form<Person>,
 ) -> Result<Response, WebError> {
     let work = async {
-        super::unmerge(&site.store, &person, &caller.name).await?;
+        merges::unmerge(&site.store, site.schema, &person, &caller.name).await?;
         Ok(PATH.to_owned())
     };
     answer(&site, &caller, Merge::default(), work).await

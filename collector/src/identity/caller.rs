@@ -30,7 +30,8 @@ impl Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Everyone,
-    Person(i64),
+    /// A caller who is no person has none, since nothing equals null in SQL.
+    Person(Option<i64>),
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -47,8 +48,7 @@ impl Caller {
     pub fn scope(&self) -> Scope {
         match self.role {
             Role::Auditor | Role::Admin => Scope::Everyone,
-            // No person has the id 0.
-            _ => Scope::Person(self.person_id.unwrap_or(0)),
+            _ => Scope::Person(self.person_id),
         }
     }
 

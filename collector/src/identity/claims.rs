@@ -10,7 +10,7 @@ use super::owners::{Basis, Machine, Owner, Warrant};
 use super::people;
 use crate::base::clock::{self, MINUTE_US};
 use crate::base::random;
-use crate::log::Audit;
+use crate::log::{Audit, AuditAction};
 use crate::sql;
 use crate::store::Db;
 
@@ -40,7 +40,7 @@ pub async fn new_code(db: &mut Db, person_id: i64, actor: &str) -> sqlx::Result<
     .await?;
 
     let details = json!({"person_id": person_id});
-    Audit { action: "claim_code.created", actor, details }.append(db).await?;
+    Audit { action: AuditAction::ClaimCodeCreated, actor, details }.append(db).await?;
     Ok(code)
 }
 

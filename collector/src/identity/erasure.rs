@@ -1,10 +1,10 @@
-//! What an erasure reaches, what it leaves to namesakes, and how a person is forgotten.
+//! What an erasure reaches, and what it leaves to namesakes.
 
 use super::owners::Machine;
-use super::{ERASED_ACCOUNT, people};
+use super::people;
 use crate::base::text;
-use crate::sql;
 use crate::store::{Db, Sql};
+use crate::{log, sql};
 
 pub struct Reach {
     pub machines: Vec<Machine>,
@@ -52,68 +52,6 @@ fn only_claimed(person_id: i64) -> Sql {
 }
 
 /// Gives the person the sessions that came with no shim under their names, and counts them.
-pub async fn adopt_sessions(db: &mut Db, person_id: i64) -> sqlx::Result<u64> {
-    db.run(sql!("UPDATE sessions SET person_id = ? WHERE ?", person_id, only_claimed(person_id)))
-        .await
-}
-
-/// Removes the person's names and hosts. A name stays only where a namesake goes by it.
-pub async fn forget(
-    db: &mut Db,
-    person_id: i64,
-    is_held: impl Fn(&str) -> bool,
-) -> sqlx::Result<()> {
-    let machines = Machine::select(db, sql!("person_id = ?", person_id)).await?;
-    let mut suggested: Vec<_> = machines.into_iter().map(|machine| machine.filed_as).collect();
-    suggested.retain(|alias| !is_held(alias));
-
-    let aliases = Sql::in_texts(people::aliases(db, person_id).await?);
-    let nobody = format!("{ERASED_ACCOUNT}-{person_id}");
-    for statement in [
-        sql!("DELETE FROM aliases WHERE person_id = ?", person_id),
-        sql!("DELETE FROM claim_codes WHERE person_id = ?", person_id),
-        sql!("DELETE FROM merges WHERE alias ?", aliases.clone()),
-        sql!("UPDATE people SET name = ?, folded = ? WHERE id = ?", &nobody, &nobody, person_id),
-        sql!("UPDATE sessions SET host = NULL WHERE person_id = ?", person_id),
-        sql!(
-            "UPDATE devices SET account = ?, host = '', filed_as = '' WHERE person_id = ?",
-            ERASED_ACCOUNT,
-            person_id,
-        ),
-        // Their machines may have had other names than their own, before they were given to them.
-        sql!(
-            "DELETE FROM people WHERE stand_in AND id NOT IN (SELECT person_id FROM devices)
-               AND NOT EXISTS (SELECT 1 FROM sessions WHERE person_id = people.id)"
-        ),
-    ] {
-        db.run(statement).await?;
-    }
-
-    for machine in Machine::select(db, sql!("filed_as ?", aliases.clone())).await? {
-        let filed_as = text::fold(&machine.suggestion());
-        db.run(sql!("UPDATE devices SET filed_as = ? WHERE id = ?", filed_as, machine.id)).await?;
-    }
-    let namesakes = sql!("SELECT name FROM people WHERE stand_in AND folded ?", aliases);
-    for (name,) in db.all::<(String,)>(namesakes).await? {
-        people::find_or_add(db, &name).await?;
-    }
-    forget_unused(db, suggested).await
-}
-
-/// Removes the people who were added only for these names, and have nothing.
-async fn forget_unused(db: &mut Db, aliases: Vec<String>) -> sqlx::Result<()> {
-    let unused = sql!(
-        "SELECT id FROM people p WHERE NOT stand_in AND folded ?
-           AND (SELECT COUNT(*) FROM aliases WHERE person_id = p.id) = 1
-           AND NOT EXISTS (SELECT 1 FROM people WHERE stand_in AND folded = p.folded)
-           AND NOT EXISTS (SELECT 1 FROM devices WHERE person_id = p.id OR filed_as = p.folded)
-           AND NOT EXISTS (SELECT 1 FROM sessions WHERE person_id = p.id)
-           AND NOT EXISTS (SELECT 1 FROM tokens WHERE person_id = p.id)",
-        Sql::in_texts(aliases),
-    );
-    for (id,) in db.all::<(i64,)>(unused).await? {
-        db.run(sql!("DELETE FROM aliases WHERE person_id = ?", id)).await?;
-        db.run(sql!("DELETE FROM people WHERE id = ?", id)).await?;
-    }
-    Ok(())
+pub async fn adopt_sessions(db: &mut Db, person_id: i64) -> sqlx::Result<usize> {
+    Ok(log::tables::give_sessions(db, person_id, only_claimed(person_id)).await?.len())
 }

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::owners::{Basis, Machine, Owner};
-use super::{MERGED, UNMERGED, people};
+use super::people;
 use crate::base::{Error, text};
-use crate::log::Audit;
+use crate::log::{self, Audit, AuditAction};
 use crate::sql;
-use crate::store::{Db, Sql};
+use crate::store::{Change, Db, MergeNotes, Schema, Sql, Store};
 
 /// What the merged person had. This is a stored format.
 #[derive(Default, Serialize, Deserialize)]
@@ -19,24 +19,15 @@ pub(super) struct Moved {
     pub tokens: Vec<i64>,
     /// Those that have no device.
     pub sessions: Vec<i64>,
-    pub addresses: Addresses,
+    #[serde(flatten)]
+    pub notes: MergeNotes,
 }
-
-/// Each alert channel, with the person's address on it.
-pub type Addresses = Vec<(String, String)>;
 
 /// A merge that can be undone.
 #[derive(sqlx::FromRow)]
 pub struct Merge {
     pub name: String,
     pub into_name: String,
-}
-
-/// What an undone merge leaves for the alerts to put back.
-pub struct Parted {
-    pub from_id: i64,
-    pub into_id: i64,
-    pub addresses: Addresses,
 }
 
 /// The latest first.
@@ -50,30 +41,65 @@ pub async fn latest(db: &mut Db, limit: i64) -> sqlx::Result<Vec<Merge>> {
     .await
 }
 
+/// An alias that nobody has yet is only added.
+pub async fn merge(
+    store: &Store,
+    schema: Schema,
+    from: &str,
+    into: &str,
+    actor: &str,
+) -> Result<(), Error> {
+    let (from, into) = (text::name(from.trim()), text::name(into.trim()));
+    if from.is_empty() {
+        return Err(Error::Refused("the alias to merge is empty".to_owned()));
+    }
+
+    let mut db = log::begin_change(store).await?;
+    let into_id = people::find(&mut db, &into).await?;
+    let into_id = into_id.ok_or_else(|| Error::Refused(format!("nobody is called {into}")))?;
+    join(&mut db, schema, &from, (into_id, &into), actor).await?;
+    Ok(db.commit().await?)
+}
+
+/// As [`merge`], under the chain's lock.
+pub async fn join(
+    db: &mut Db,
+    schema: Schema,
+    from: &str,
+    (into_id, into): (i64, &str),
+    actor: &str,
+) -> sqlx::Result<()> {
+    match people::find(db, from).await? {
+        None => people::add_alias(db, from, (into_id, into), actor).await,
+        Some(from_id) if from_id == into_id => Ok(()),
+        Some(from_id) => absorb(db, schema, from_id, into_id, actor).await,
+    }
+}
+
 /// Gives `into_id` the aliases, machines, sessions and accounts of `from_id`. A machine that only
 /// claims one of the aliases stays nobody's.
-pub async fn merge(
+async fn absorb(
     db: &mut Db,
+    schema: Schema,
     from_id: i64,
     into_id: i64,
-    addresses: Addresses,
     actor: &str,
 ) -> sqlx::Result<()> {
     let (from, into) = (people::name(db, from_id).await?, people::name(db, into_id).await?);
     let details = json!({"from": from, "into": into, "from_id": from_id, "into_id": into_id});
-    Audit { action: MERGED, actor, details }.append(db).await?;
+    Audit { action: AuditAction::PeopleMerged, actor, details }.append(db).await?;
 
-    let mut moved =
-        Moved { aliases: people::aliases(db, from_id).await?, addresses, ..Moved::default() };
+    let mut moved = Moved { aliases: people::aliases(db, from_id).await?, ..Moved::default() };
+    schema.apply(db, Change::Merge { from_id, into_id, notes: &moved.notes }).await?;
+
     for machine in Machine::select(db, sql!("person_id = ?", from_id)).await? {
         machine.give(db, Owner { person_id: into_id, basis: machine.basis }, actor).await?;
         moved.devices.push(machine.id);
     }
-    for (table, ids) in [("tokens", &mut moved.tokens), ("sessions", &mut moved.sessions)] {
-        let update = "UPDATE ? SET person_id = ? WHERE person_id = ? RETURNING id";
-        let rows: Vec<(i64,)> = db.all(sql!(update, sql!(table), into_id, from_id)).await?;
-        ids.extend(rows.into_iter().map(|(id,)| id));
-    }
+    let tokens = "UPDATE tokens SET person_id = ? WHERE person_id = ? RETURNING id";
+    moved.tokens = db.column(sql!(tokens, into_id, from_id)).await?;
+    moved.sessions =
+        log::tables::give_sessions(db, into_id, sql!("person_id = ?", from_id)).await?;
 
     db.run(sql!("UPDATE aliases SET person_id = ? WHERE person_id = ?", into_id, from_id)).await?;
     db.run(sql!("DELETE FROM claim_codes WHERE person_id = ?", from_id)).await?;
@@ -87,7 +113,13 @@ pub(super) async fn remember(db: &mut Db, name: &str, moved: &Moved) -> sqlx::Re
 }
 
 /// Makes `name` a person of their own again, with what they brought and has not moved on since.
-pub async fn undo(db: &mut Db, name: &str, actor: &str) -> Result<Parted, Error> {
+pub async fn unmerge(store: &Store, schema: Schema, name: &str, actor: &str) -> Result<(), Error> {
+    let mut db = log::begin_change(store).await?;
+    undo(&mut db, schema, name, actor).await?;
+    Ok(db.commit().await?)
+}
+
+async fn undo(db: &mut Db, schema: Schema, name: &str, actor: &str) -> Result<(), Error> {
     let name = text::name(name.trim());
     let alias = text::fold(&name);
     let into_id = people::find(db, &name).await?;
@@ -103,12 +135,12 @@ pub async fn undo(db: &mut Db, name: &str, actor: &str) -> Result<Parted, Error>
         // The alias was only added.
         None => (name, Moved::default()),
     };
-    let Moved { mut aliases, devices, tokens, sessions, addresses } = moved;
+    let Moved { mut aliases, devices, tokens, sessions, notes } = moved;
     aliases.push(alias);
 
     let from_id = people::insert(db, &name).await?;
     let details = json!({"from": name, "into": into, "from_id": from_id, "into_id": into_id});
-    Audit { action: UNMERGED, actor, details }.append(db).await?;
+    Audit { action: AuditAction::PeopleUnmerged, actor, details }.append(db).await?;
 
     // A managed machine that came later was given to the person by one of these names.
     let theirs = sql!(
@@ -121,16 +153,16 @@ pub async fn undo(db: &mut Db, name: &str, actor: &str) -> Result<Parted, Error>
     for machine in Machine::select(db, theirs).await? {
         machine.give(db, Owner { person_id: from_id, basis: machine.basis }, actor).await?;
     }
-    for (table, rows) in [
-        ("aliases", sql!("alias ?", Sql::in_texts(aliases))),
-        ("tokens", sql!("id ?", Sql::in_ints(tokens))),
-        ("sessions", sql!("device_id IS NULL AND id ?", Sql::in_ints(sessions))),
-    ] {
-        let update = "UPDATE ? SET person_id = ? WHERE person_id = ? AND ?";
-        db.run(sql!(update, sql!(table), from_id, into_id, rows)).await?;
-    }
+
+    let update = "UPDATE aliases SET person_id = ? WHERE person_id = ? AND alias ?";
+    db.run(sql!(update, from_id, into_id, Sql::in_texts(aliases))).await?;
+    let update = "UPDATE tokens SET person_id = ? WHERE person_id = ? AND id ?";
+    db.run(sql!(update, from_id, into_id, Sql::in_ints(tokens))).await?;
+    let theirs =
+        sql!("person_id = ? AND device_id IS NULL AND id ?", into_id, Sql::in_ints(sessions));
+    log::tables::give_sessions(db, from_id, theirs).await?;
 
     // Either of the two may have made the code.
     db.run(sql!("DELETE FROM claim_codes WHERE person_id = ?", into_id)).await?;
-    Ok(Parted { from_id, into_id, addresses })
+    Ok(schema.apply(db, Change::Unmerge { from_id, into_id, notes: &notes }).await?)
 }

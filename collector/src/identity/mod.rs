@@ -9,11 +9,13 @@
 mod access_key;
 mod caller;
 pub mod claims;
+pub mod devices;
 pub mod erasure;
 pub mod merges;
 pub mod owners;
 pub mod people;
 pub mod suggestions;
+pub mod tables;
 pub mod tokens;
 mod upgrade;
 
@@ -21,10 +23,12 @@ pub use access_key::AccessKey;
 pub use caller::{Caller, Role, Scope};
 pub use upgrade::settle_owners;
 
-pub const ENROLLED: &str = "device.enrolled";
-pub const ASSIGNED: &str = "device.assigned";
-pub const MERGED: &str = "people.merged";
-pub const UNMERGED: &str = "people.unmerged";
+use crate::log::AuditAction;
+
+pub const ENROLLED: &str = AuditAction::DeviceEnrolled.as_str();
+pub const ASSIGNED: &str = AuditAction::DeviceAssigned.as_str();
+pub const MERGED: &str = AuditAction::PeopleMerged.as_str();
+pub const UNMERGED: &str = AuditAction::PeopleUnmerged.as_str();
 
 /// What stands in place of an erased name.
 pub const ERASED_ACCOUNT: &str = "erased";

@@ -3,9 +3,9 @@
 use hooktrail_core::words;
 use serde_json::json;
 
-use super::{ASSIGNED, ERASED_ACCOUNT, people};
+use super::{ERASED_ACCOUNT, people};
 use crate::base::{Error, text};
-use crate::log::{Audit, Head};
+use crate::log::{self, Audit, AuditAction, Head};
 use crate::sql;
 use crate::store::{Db, Sql};
 
@@ -95,8 +95,7 @@ impl Machine {
     pub async fn give(&self, db: &mut Db, to: Owner, actor: &str) -> sqlx::Result<()> {
         let update = "UPDATE devices SET person_id = ?, basis = ? WHERE id = ?";
         db.run(sql!(update, to.person_id, to.basis.as_str(), self.id)).await?;
-        let update = "UPDATE sessions SET person_id = ? WHERE device_id = ?";
-        db.run(sql!(update, to.person_id, self.id)).await?;
+        log::tables::give_sessions(db, to.person_id, sql!("device_id = ?", self.id)).await?;
 
         // An erasure may have to repeat the entry later, so it carries its own place in the order.
         let details = json!({
@@ -106,7 +105,7 @@ impl Machine {
             "basis": to.basis,
             "after_record": Head::read(db).await?.last_record,
         });
-        Audit { action: ASSIGNED, actor, details }.append(db).await
+        Audit { action: AuditAction::DeviceAssigned, actor, details }.append(db).await
     }
 
     /// Makes it nobody's.

@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use super::MERGED;
 use crate::base::text;
-use crate::log::Audit;
+use crate::log::{Audit, AuditAction};
 use crate::sql;
 use crate::store::{Db, Sql};
 
@@ -84,7 +83,7 @@ pub async fn add_alias(
 ) -> sqlx::Result<()> {
     insert_alias(db, into_id, alias).await?;
     let details = json!({"from": alias, "into": into, "from_id": null, "into_id": into_id});
-    Audit { action: MERGED, actor, details }.append(db).await
+    Audit { action: AuditAction::PeopleMerged, actor, details }.append(db).await
 }
 
 /// The stand-in for a claimed name. The name becomes a person too, who owns nothing by it, so

@@ -9,7 +9,7 @@ use super::{Caller, Role, people};
 use crate::base::Error;
 use crate::base::values::Span;
 use crate::base::{clock, random, text};
-use crate::log::{self, Audit};
+use crate::log::{self, Audit, AuditAction};
 use crate::sql;
 use crate::store::{Db, Sql, Store};
 
@@ -41,7 +41,7 @@ impl<'a> NewToken<'a> {
                 "managed": self.managed.then_some(true),
                 "expires": self.expires_us.map(clock::rfc3339),
             });
-            Audit { action: "token.created", actor, details }.append(db).await?;
+            Audit { action: AuditAction::TokenCreated, actor, details }.append(db).await?;
         }
         Ok(token)
     }
@@ -67,7 +67,7 @@ impl<'a> NewToken<'a> {
 }
 
 /// A token as an admin asks for it.
-pub struct Order<'a> {
+pub struct TokenRequest<'a> {
     pub role: Role,
     pub name: Option<&'a str>,
     /// An alias. A person who has enrolled nothing yet is added.
@@ -76,12 +76,12 @@ pub struct Order<'a> {
     pub expires_in: Option<Span>,
 }
 
-impl Order<'_> {
+impl TokenRequest<'_> {
     /// A device gets its token by enrolling.
     pub const ROLES: &'static [Role] =
         &[Role::Enroll, Role::Ingest, Role::Metrics, Role::Member, Role::Auditor, Role::Admin];
 
-    pub async fn place(self, store: &Store, actor: &str) -> Result<String, Error> {
+    pub async fn issue(self, store: &Store, actor: &str) -> Result<String, Error> {
         let person = text::filled(self.person);
         let problem = match (self.role, person) {
             (Role::Device, _) => Some("a device gets its token by enrolling"),
@@ -109,14 +109,14 @@ impl Order<'_> {
 }
 
 words! {
-    pub enum Standing {
+    pub enum Validity {
         Valid = "valid",
         Expired = "expired",
         Revoked = "revoked",
     }
 }
 
-impl Standing {
+impl Validity {
     pub fn of(revoked_us: Option<i64>, expires_us: Option<i64>) -> Self {
         match (revoked_us, expires_us) {
             (Some(_), _) => Self::Revoked,
@@ -149,8 +149,8 @@ impl Token {
         .await
     }
 
-    pub fn standing(&self) -> Standing {
-        Standing::of(self.revoked_us, self.expires_us)
+    pub fn validity(&self) -> Validity {
+        Validity::of(self.revoked_us, self.expires_us)
     }
 }
 
@@ -166,7 +166,7 @@ pub async fn revoke(store: &Store, id: i64, actor: &str) -> Result<String, Error
     let (name, role) = found.ok_or_else(|| Error::Missing(format!("there is no token {id}")))?;
     if end(&mut db, sql!("id = ?", id)).await? {
         let details = json!({"name": name, "role": role, "token_id": id});
-        Audit { action: "token.revoked", actor, details }.append(&mut db).await?;
+        Audit { action: AuditAction::TokenRevoked, actor, details }.append(&mut db).await?;
     }
     db.commit().await?;
     Ok(name)
@@ -176,6 +176,14 @@ pub async fn revoke(store: &Store, id: i64, actor: &str) -> Result<String, Error
 pub async fn end(db: &mut Db, condition: Sql) -> sqlx::Result<bool> {
     let text = "UPDATE tokens SET revoked_us = ? WHERE ? AND revoked_us IS NULL";
     Ok(db.run(sql!(text, clock::now_us(), condition)).await? > 0)
+}
+
+pub async fn rename(db: &mut Db, id: i64, name: &str) -> sqlx::Result<()> {
+    db.run(sql!("UPDATE tokens SET name = ? WHERE id = ?", name, id)).await.map(drop)
+}
+
+pub async fn set_role(db: &mut Db, id: i64, role: Role) -> sqlx::Result<()> {
+    db.run(sql!("UPDATE tokens SET role = ? WHERE id = ?", role.as_str(), id)).await.map(drop)
 }
 
 pub fn digest(token: &str) -> Vec<u8> {
@@ -204,9 +212,9 @@ pub async fn fault(store: &Store, digest: Vec<u8>) -> sqlx::Result<Option<TokenF
     let Some((revoked_us, expires_us)) = store.read().await?.optional(query).await? else {
         return Ok(Some(TokenFault::Unknown));
     };
-    Ok(match Standing::of(revoked_us, expires_us) {
-        Standing::Valid => None,
-        Standing::Expired => Some(TokenFault::Expired),
-        Standing::Revoked => Some(TokenFault::Revoked),
+    Ok(match Validity::of(revoked_us, expires_us) {
+        Validity::Valid => None,
+        Validity::Expired => Some(TokenFault::Expired),
+        Validity::Revoked => Some(TokenFault::Revoked),
     })
 }

@@ -11,7 +11,7 @@ use super::merges::{self, Moved};
 use super::owners::{Basis, FIRST_ENROLL_TOKEN, Machine, Owner};
 use super::{ENROLLED, MERGED, people};
 use crate::base::text;
-use crate::log::{self, Head};
+use crate::log::{self, AuditAction, Head};
 use crate::sql;
 use crate::store::{Db, Sql, Store, settings};
 
@@ -47,7 +47,7 @@ pub async fn settle_owners(store: &Store) -> sqlx::Result<()> {
     }
     let mut db = store.write().await?;
     Head::lock(&mut db).await?;
-    if db.run(sql!("DELETE FROM settings WHERE name = ?", SETTING)).await? == 0 {
+    if !settings::remove(&mut db, SETTING).await? {
         return Ok(());
     }
 
@@ -85,7 +85,12 @@ impl History {
             let query = sql!(
                 "SELECT id, body FROM records JOIN contents ON record_id = id
                  WHERE kind = 'audit' AND event ? AND id > ? ORDER BY id LIMIT ?",
-                Sql::in_texts([ENROLLED, MERGED, "token.created", "account.created"]),
+                Sql::in_texts([
+                    ENROLLED,
+                    MERGED,
+                    AuditAction::TokenCreated.as_str(),
+                    AuditAction::AccountCreated.as_str()
+                ]),
                 position,
                 PAGE,
             );

@@ -13,7 +13,7 @@ use futures_util::StreamExt;
 use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::allowance::{Allowances, Meter};
+use super::allowance::{Allowances, Charge};
 use crate::identity::Caller;
 use crate::web::WebError;
 
@@ -88,7 +88,7 @@ pub(super) struct Ticket {
     usage: Arc<Mutex<Usage>>,
     token_id: i64,
     bytes: usize,
-    meter: Meter,
+    charge: Charge,
 }
 
 /// A body as it was sent.
@@ -96,7 +96,7 @@ pub(super) struct Upload {
     bytes: Vec<u8>,
     gzipped: bool,
     max_bytes: usize,
-    meter: Meter,
+    charge: Charge,
 }
 
 impl Admission {
@@ -115,8 +115,8 @@ impl Admission {
             return Err(too_much_at_once());
         }
         of_token.requests += 1;
-        let meter = Meter::new(self.allowances.as_ref(), caller.device_id);
-        Ok(Ticket { usage: self.usage.clone(), token_id: caller.token_id, bytes: 0, meter })
+        let charge = Charge::new(self.allowances.as_ref(), caller.device_id);
+        Ok(Ticket { usage: self.usage.clone(), token_id: caller.token_id, bytes: 0, charge })
     }
 
     /// Runs `work` off the async threads, when a core is free.
@@ -147,7 +147,7 @@ impl Ticket {
         of_token.bytes += bytes;
         usage.bytes += bytes;
         self.bytes += bytes;
-        self.meter.measure(self.bytes);
+        self.charge.measure(self.bytes);
         Ok(())
     }
 
@@ -173,17 +173,17 @@ impl Ticket {
             return Err(too_large("the body is", max_bytes));
         }
         // Asking for the route's most lets a device that is held back still check in.
-        if !self.meter.covers(max_bytes) {
+        if !self.charge.covers(max_bytes) {
             let message = "this device has sent more than limits.device_mib_per_day allows";
             return Err(WebError::new(StatusCode::TOO_MANY_REQUESTS, message));
         }
-        self.meter.measure(LEAST_CHARGE_BYTES);
+        self.charge.measure(LEAST_CHARGE_BYTES);
         let reading = tokio::time::timeout(BODY_TIMEOUT, self.collect(body, max_bytes));
         let bytes = reading.await.map_err(|_| too_slow())??;
 
         // A proxy may lose the header, or unpack the body and leave the header on.
         let gzipped = bytes.starts_with(GZIP_START) || (labelled && !bytes.starts_with(b"{"));
-        Ok(Upload { bytes, gzipped, max_bytes, meter: self.meter.clone() })
+        Ok(Upload { bytes, gzipped, max_bytes, charge: self.charge.clone() })
     }
 
     async fn collect(&mut self, body: Body, max_bytes: usize) -> Result<Vec<u8>, WebError> {
@@ -226,7 +226,7 @@ impl Upload {
         let mut limited =
             MultiGzDecoder::new(self.bytes.as_slice()).take(self.max_bytes as u64 + 1);
         let read = limited.read_to_end(&mut unpacked);
-        self.meter.measure(unpacked.len());
+        self.charge.measure(unpacked.len());
         read.map_err(|error| {
             WebError::bad_request(format!("the body is not valid gzip: {error}"))
         })?;

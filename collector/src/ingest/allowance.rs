@@ -55,7 +55,7 @@ impl Allowances {
 
 /// Charges one request, when its last clone is dropped, for the largest size that it reached.
 #[derive(Clone)]
-pub struct Meter(Option<Arc<Reading>>);
+pub struct Charge(Option<Arc<Reading>>);
 
 struct Reading {
     allowances: Arc<Allowances>,
@@ -63,7 +63,7 @@ struct Reading {
     bytes: AtomicUsize,
 }
 
-impl Meter {
+impl Charge {
     /// With no limit or no device, it counts nothing.
     pub fn new(allowances: Option<&Arc<Allowances>>, device_id: Option<i64>) -> Self {
         Self(allowances.zip(device_id).map(|(allowances, device_id)| {

@@ -1,28 +1,69 @@
 //! What is done to and by the collector goes into the same log as the agents' evidence.
 
+use std::fmt::Display;
+
+use hooktrail_core::words;
 use serde_json::{Value, json};
 
 use super::{Facts, Head, Kind, NewBatch, NewRecord, Sender, append};
 use crate::base::clock;
 use crate::store::{Db, Store};
 
+words! {
+    pub enum AuditAction {
+        AccountCreated = "account.created",
+        AccountKeptApart = "account.kept_apart",
+        AccountPasswordSet = "account.password_set",
+        AccountRemoved = "account.removed",
+        AccountRoleSet = "account.role_set",
+        AlertAcknowledged = "alert.acknowledged",
+        AlertAddressSet = "alert.address-set",
+        AlertMuted = "alert.muted",
+        AlertUnmuted = "alert.unmuted",
+        BundleCreated = "bundle.created",
+        ClaimCodeCreated = "claim_code.created",
+        ClockConfirmed = "clock.confirmed",
+        ConfigAccepted = "config.accepted",
+        ContentDownloaded = "content.downloaded",
+        ContentViewed = "content.viewed",
+        ContentViewedMany = "content.viewed_many",
+        DeviceAssigned = "device.assigned",
+        DeviceEnrolled = "device.enrolled",
+        DeviceRevoked = "device.revoked",
+        ErasureRequested = "erasure.requested",
+        FindingAcknowledged = "finding.acknowledged",
+        FindingMuted = "finding.muted",
+        FindingUnmuted = "finding.unmuted",
+        HoldDescribed = "hold.described",
+        PeopleMerged = "people.merged",
+        PeopleUnmerged = "people.unmerged",
+        RetentionDescribed = "retention.described",
+        SessionsAssigned = "sessions.assigned",
+        SignInEnded = "sign_in.ended",
+        SignInFailed = "sign_in.failed",
+        SignInSucceeded = "sign_in.succeeded",
+        TokenCreated = "token.created",
+        TokenRevoked = "token.revoked",
+    }
+}
+
 /// Its content is a record whose body is `{"action", "actor", "details"}`.
-pub struct Audit<'a> {
-    /// A code such as `token.created`. It is the record's `event`, and outlives the rest.
-    pub action: &'static str,
+pub struct Audit<'a, A = AuditAction> {
+    /// It is the record's `event`, and outlives the rest. Signed entries have actions of their own.
+    pub action: A,
     pub actor: &'a str,
     /// Never a secret.
     pub details: Value,
 }
 
-impl Audit<'_> {
+impl<A: Display> Audit<'_, A> {
     /// For [`Writer::write`](super::Writer::write), where no transaction is at hand.
     pub fn into_batch(self) -> NewBatch {
-        let (kind, time_us) = (Kind::Audit, clock::now_us());
-        let body = json!({"action": self.action, "actor": self.actor, "details": self.details});
+        let (kind, time_us, action) = (Kind::Audit, clock::now_us(), self.action.to_string());
+        let body = json!({"action": action, "actor": self.actor, "details": self.details});
         let content = json!({"kind": kind, "time_us": time_us, "body": body}).to_string();
-        let facts = Facts { event: Some(self.action.to_owned()), ..Facts::default() };
-        let mut batch = NewBatch::unique(Sender::default());
+        let facts = Facts { event: Some(action), ..Facts::default() };
+        let mut batch = NewBatch::unique(Sender::COLLECTOR);
         batch.push(NewRecord { kind, time_us, session: None, facts, content: content.as_bytes() });
         batch
     }

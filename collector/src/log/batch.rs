@@ -8,14 +8,24 @@ use super::chain::{Hash, Leaf};
 use super::content::{self, SALT_BYTES, Salt};
 use super::{Facts, Kind};
 use crate::base::{clock, random};
-use crate::store::Db;
+use crate::sql;
+use crate::store::{Db, Sql};
 
 /// Who a batch is from, as its token says.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Sender {
-    /// 0 is the collector itself.
     pub token_id: i64,
     pub device_id: Option<i64>,
+}
+
+impl Sender {
+    /// The collector has no token, and the chain needs a number for every batch.
+    pub const COLLECTOR: Self = Self { token_id: 0, device_id: None };
+
+    /// A condition on `batches`. The sum keeps the planner off the index of tokens.
+    pub fn is_not_the_collector() -> Sql {
+        sql!("token_id + 0 <> ?", Self::COLLECTOR.token_id)
+    }
 }
 
 /// Tells whose a new session without a shim is, from its token and the user that it claims. It

@@ -29,6 +29,17 @@ impl Cursor<'_> {
         .await
     }
 
+    /// Starts the follower at the end of the log, unless it exists.
+    pub async fn begin_at_end(&self, db: &mut Db) -> sqlx::Result<()> {
+        let insert = "INSERT INTO cursors (follower, position)
+                      SELECT ?, last_record FROM chain_head WHERE TRUE ON CONFLICT DO NOTHING";
+        db.run(sql!(insert, self.0)).await.map(drop)
+    }
+
+    pub async fn remove(&self, db: &mut Db) -> sqlx::Result<()> {
+        db.run(sql!("DELETE FROM cursors WHERE follower = ?", self.0)).await.map(drop)
+    }
+
     /// Creates the follower if need be.
     pub async fn set(&self, db: &mut Db, position: i64) -> sqlx::Result<()> {
         let upsert = sql!(

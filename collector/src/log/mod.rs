@@ -12,10 +12,11 @@ mod facts;
 mod lag;
 mod read;
 mod sessions;
+pub mod tables;
 mod writer;
 
 pub use append::{Appended, Head, append};
-pub use audit::{Audit, begin_change};
+pub use audit::{Audit, AuditAction, begin_change};
 pub use batch::{FindOwner, NewBatch, NewRecord, Sender, SessionName, own_record};
 pub use facts::{DecidedBy, Decision, Ending, Facts, Kind, RunFacts, Signal};
 pub use lag::Lag;

@@ -20,8 +20,19 @@ pub struct Entry {
     pub facts: Facts,
 }
 
-type Text = Option<String>;
-type Columns = (i64, i64, Option<i64>, Option<i64>, Option<i64>, String, Text, Text, Text, String);
+#[derive(sqlx::FromRow)]
+struct EntryRow {
+    id: i64,
+    time_us: i64,
+    session_id: Option<i64>,
+    device_id: Option<i64>,
+    subject: Option<i64>,
+    kind: String,
+    event: Option<String>,
+    tool: Option<String>,
+    mode: Option<String>,
+    facts: String,
+}
 
 impl Entry {
     /// `rest` is everything after `FROM`, and calls the table of records `r`.
@@ -31,7 +42,7 @@ impl Entry {
                     r.mode, r.facts FROM ?",
             rest
         );
-        Ok(db.all(query).await?.into_iter().map(Self::from_columns).collect())
+        Ok(db.all(query).await?.into_iter().map(Self::from_row).collect())
     }
 
     /// The next records after `position`, in order.
@@ -41,8 +52,19 @@ impl Entry {
     }
 
     /// A row that somebody has damaged says nothing here; it is `verify` that reports it.
-    fn from_columns(columns: Columns) -> Self {
-        let (id, time_us, session_id, device_id, subject, kind, event, tool, mode, facts) = columns;
+    fn from_row(row: EntryRow) -> Self {
+        let EntryRow {
+            id,
+            time_us,
+            session_id,
+            device_id,
+            subject,
+            kind,
+            event,
+            tool,
+            mode,
+            facts,
+        } = row;
         let facts = Facts { event, tool, mode, ..serde_json::from_str(&facts).unwrap_or_default() };
         let kind = kind.parse().unwrap_or(Kind::Other);
         Self { id, time_us, session_id, device_id, subject, kind, facts }

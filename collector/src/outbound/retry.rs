@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::base::random;
+use crate::base::{clock, random};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Retry {
@@ -33,11 +33,11 @@ pub struct Backoff {
 impl Backoff {
     /// A server can lengthen the pause, and cannot shorten it.
     pub fn pause(&self, earlier_failures: i64, retry: Retry) -> Duration {
-        let doubled = self.first.saturating_mul(1 << earlier_failures.clamp(0, 20));
+        let doubled = clock::backoff(self.first, self.longest, earlier_failures);
 
         // Up to a quarter more, so that the retries of several collectors spread out.
         let spread = 1.0 + f64::from(random::bytes::<1>()[0]) / 1024.0;
-        let own = doubled.min(self.longest).mul_f64(spread);
+        let own = doubled.mul_f64(spread);
 
         own.max(self.asked(retry).unwrap_or_default())
     }

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::response::{IntoResponse, Response};
 
 use super::Proof;
@@ -73,11 +73,6 @@ async fn download(proof: &Proof, selection: Selection) -> Result<Response, WebEr
 
 impl From<Error> for WebError {
     fn from(error: Error) -> Self {
-        match error {
-            Error::Database(error) => error.into(),
-            Error::Files(_) => Self::internal(error),
-            Error::Refused(message) => Self::bad_request(message),
-            _ => Self::new(StatusCode::CONFLICT, error.to_string()),
-        }
+        crate::base::Error::from(error).into()
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use super::{Error, InForce};
 use crate::sql;
 use crate::store::Db;
 
@@ -19,6 +20,12 @@ pub struct Hold {
 
 pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Hold>> {
     db.all(sql!("SELECT * FROM holds ORDER BY id")).await
+}
+
+/// The holds, if they are the ones that were signed.
+pub async fn signed(db: &mut Db, in_force: &InForce) -> Result<Vec<Hold>, Error> {
+    let holds = Some(all(db).await?).filter(|holds| digest(holds) == in_force.holds);
+    holds.ok_or_else(|| Error::Departed("the table of holds was changed".to_owned()))
 }
 
 /// It leaves out `placed_by`, which an erasure may have to blank.

@@ -6,36 +6,36 @@
 mod api;
 mod as_hex;
 pub mod bundle;
+mod chain_check;
 mod files;
 pub mod holds;
 mod keys;
 pub mod links;
 mod removals;
 mod seal;
+mod settings;
 mod signer;
 mod stored;
+pub mod tables;
 mod upkeep;
 pub mod verify;
-mod voucher;
 mod witness;
 
 use std::sync::Arc;
 
 use prometheus::{IntGauge, Registry};
-use serde::Deserialize;
 
 pub use api::routes;
+pub use chain_check::ChainCheck;
 pub use keys::{PrivateKey, PublicKey, Trusted};
 pub use removals::{Ranges, Removal, Removed};
 pub use seal::{Action, InForce, Seal};
+pub use settings::Settings;
 pub use signer::{Signer, Signing, Tip};
 pub use stored::Stored;
-pub use voucher::Voucher;
 pub use witness::Witness;
 
-use crate::base::metrics;
-use crate::base::values::Span;
-use crate::base::values::interval;
+use crate::base::{self, metrics};
 use crate::store::{Places, Store};
 use crate::worker::Workers;
 
@@ -51,31 +51,6 @@ pub struct Proof {
 pub struct Setup {
     pub settings: Settings,
     pub places: Places,
-}
-
-/// The section `[proof]`.
-#[derive(Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// In place of the file `signing.key` in the data folder.
-    signing_key: Option<PrivateKey>,
-    /// Earlier keys of this installation, and those of other collectors on its database.
-    trusted_keys: Vec<PublicKey>,
-    #[serde(deserialize_with = "interval")]
-    checkpoint_every: Span,
-    #[serde(deserialize_with = "interval")]
-    verify_every: Span,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            signing_key: None,
-            trusted_keys: Vec::new(),
-            checkpoint_every: Span::seconds(300),
-            verify_every: Span::seconds(86_400),
-        }
-    }
 }
 
 /// Why nothing was signed.
@@ -104,6 +79,17 @@ pub enum Error {
 impl From<anyhow::Error> for Error {
     fn from(error: anyhow::Error) -> Self {
         Self::Files(error)
+    }
+}
+
+impl From<Error> for base::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::OtherKey(_) | Error::Departed(_) => Self::Conflict(error.to_string()),
+            Error::Refused(reason) => Self::Refused(reason),
+            Error::Database(error) => error.into(),
+            Error::Files(error) => Self::Internal(error),
+        }
     }
 }
 

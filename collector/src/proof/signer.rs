@@ -184,7 +184,7 @@ impl Signing<'_> {
         let head = Head::read(&mut self.db).await?;
         let (end, time_us) = (Point::of_head(&head), clock::now_us());
         let seal = Seal::new(&self.signer.key, action, end, time_us, self.in_force.clone(), says);
-        let audit = Audit { action: action.as_str(), actor: "collector", details: json!(seal) };
+        let audit = Audit { action, actor: "collector", details: json!(seal) };
         audit.append(&mut self.db).await?;
         let index = sql!(
             "INSERT INTO signed_entries (record_id, action) VALUES (?, ?)",

@@ -5,19 +5,21 @@
 
 use serde_json::json;
 
-use super::Setup;
-use super::mentions::{Mentions, Names};
-use super::plan::{Cause, WINDOW_RECORDS};
+use super::holds::{self, Hold};
+use super::mentions::Mentions;
+use super::plan::Cause;
 use super::remove::Remover;
-use super::{Policy, Report, holds};
-use crate::base::{self, clock};
+use super::{Policy, Report, Setup};
+use crate::base::text::Names;
+use crate::base::{Error, clock};
 use crate::identity::erasure::{self, Reach};
 use crate::identity::owners::{self, Machine};
-use crate::identity::people;
-use crate::log::{self, Audit};
-use crate::proof::{Action, Error, Signer, Signing};
-use crate::store::{Db, Sql, Store};
-use crate::{access, sql};
+use crate::identity::{people, tokens};
+use crate::log::{self, Audit, AuditAction};
+use crate::proof::{Action, Signer, Signing};
+use crate::sql;
+use crate::store::{Change, Db, ErasedPerson, Schema, Sql, Store};
+use crate::worker::Reading;
 
 pub use crate::identity::ERASED_ACCOUNT;
 
@@ -62,18 +64,9 @@ impl Subject<'_> {
         if self.unverified {
             let sessions = erasure::adopt_sessions(db, person_id).await?;
             let details = json!({"person_id": person_id, "sessions": sessions});
-            Audit { action: "sessions.assigned", actor, details }.append(db).await?;
+            Audit { action: AuditAction::SessionsAssigned, actor, details }.append(db).await?;
         }
         Ok(person_id)
-    }
-}
-
-impl From<base::Error> for Error {
-    fn from(error: base::Error) -> Self {
-        match error {
-            base::Error::Refused(reason) => Self::Refused(reason),
-            other => Self::Files(other.into()),
-        }
     }
 }
 
@@ -89,11 +82,7 @@ struct Person {
 }
 
 async fn devices_of(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<i64>> {
-    ids(db, sql!("SELECT id FROM devices WHERE person_id = ? ORDER BY id", person_id)).await
-}
-
-async fn ids(db: &mut Db, query: Sql) -> sqlx::Result<Vec<i64>> {
-    Ok(db.all(query).await?.into_iter().map(|(id,)| id).collect())
+    db.column(sql!("SELECT id FROM devices WHERE person_id = ? ORDER BY id", person_id)).await
 }
 
 pub async fn erase(
@@ -111,13 +100,14 @@ pub async fn erase(
     person.revoke_tokens(&mut db, actor).await?;
     db.commit().await?;
 
-    let mut remover = Remover::new(&signer, &policy);
+    let mut remover =
+        Remover::new(&signer, setup.schema, &policy, Reading::believing(clock::now_us()));
     for _ in 0..ROUNDS {
         super::await_views(store).await?;
         (remover.report.held, remover.report.suspect) = (0, 0);
         person.remove_content(&mut remover).await?;
         let mentions = Mentions::find(store, person.id, &person.devices, &person.names).await?;
-        remove_content(&mut remover, &mentions.plain).await?;
+        remover.each(Cause::Erasure, &mentions.plain).await?;
         let last = sql!("r.id ?", Sql::in_ints(mentions.vouching.iter().copied()));
         let last = remover.plan(Cause::Erasure, last, i64::MAX).await?;
         remover.report.held += last.plan.held;
@@ -125,29 +115,19 @@ pub async fn erase(
         if remover.report.held + remover.report.suspect > 0 {
             return Ok(Erasure { report: remover.report, complete: false });
         }
-        let Some(mut signing) = remover.remove(&last, &last.plan.units, Some(person.id)).await?
-        else {
+        let Some(mut signing) = remover.remove(&last, &last.plan.units).await? else {
             continue;
         };
         if person.has_content(&mut signing.db).await? {
             continue;
         }
         mentions.restate(&mut signing.db).await?;
-        person.forget(&mut signing).await?;
+        person.forget(&mut signing, setup.schema).await?;
         signing.commit().await?;
-        remove_content(&mut remover, &mentions.vouching).await?;
+        remover.each(Cause::Erasure, &mentions.vouching).await?;
         return Ok(Erasure { report: remover.report, complete: true });
     }
     Err(Error::Refused("records of this person keep arriving under a shared token".to_owned()))
-}
-
-async fn remove_content(remover: &mut Remover<'_>, ids: &[i64]) -> Result<(), Error> {
-    for ids in ids.chunks(WINDOW_RECORDS) {
-        remover
-            .window(Cause::Erasure, sql!("r.id ?", Sql::in_ints(ids.to_vec())), i64::MAX)
-            .await?;
-    }
-    Ok(())
 }
 
 impl Person {
@@ -156,7 +136,9 @@ impl Person {
         let id = find(&mut db, name).await?;
         let aliases = people::aliases(&mut db, id).await?;
         let holds = holds::signed(&mut db, &tip.in_force()).await?;
-        if let Some(hold) = holds.iter().find(|hold| hold.is_on_one_of(&aliases)) {
+        if let Some(hold) =
+            holds.iter().find(|hold| hold.alias().is_some_and(|alias| aliases.contains(&alias)))
+        {
             let message = format!("nothing was erased: hold {} is on this person", hold.id);
             return Err(Error::Refused(message));
         }
@@ -164,28 +146,22 @@ impl Person {
     }
 
     async fn revoke_tokens(&self, db: &mut Db, actor: &str) -> sqlx::Result<()> {
-        db.run(sql!(
-            "UPDATE tokens SET revoked_us = ?
-             WHERE revoked_us IS NULL AND (person_id = ? OR device_id ?)",
-            clock::now_us(),
-            self.id,
-            Sql::in_ints(self.devices.clone()),
-        ))
-        .await?;
+        let devices = Sql::in_ints(self.devices.clone());
+        tokens::end(db, sql!("(person_id = ? OR device_id ?)", self.id, devices)).await?;
         let details = json!({"person": self.id});
-        Audit { action: "erasure.requested", actor, details }.append(db).await
+        Audit { action: AuditAction::ErasureRequested, actor, details }.append(db).await
     }
 
     async fn remove_content(&self, remover: &mut Remover<'_>) -> Result<(), Error> {
         let store = &remover.signer.store;
         let sessions = sql!("SELECT id FROM sessions WHERE person_id = ? ORDER BY id", self.id);
-        let sessions = ids(&mut store.read().await?, sessions).await?;
+        let sessions: Vec<i64> = store.read().await?.column(sessions).await?;
         for sessions in sessions.chunks(SESSIONS_AT_ONCE) {
             let sessions = Sql::in_ints(sessions.to_vec());
             let records = sql!("SELECT id FROM records WHERE session_id ?", sessions);
-            let mut records = ids(&mut store.read().await?, records).await?;
+            let mut records: Vec<i64> = store.read().await?.column(records).await?;
             records.sort_unstable();
-            remove_content(remover, &records).await?;
+            remover.each(Cause::Erasure, &records).await?;
         }
         Ok(())
     }
@@ -199,37 +175,13 @@ impl Person {
         .await
     }
 
-    async fn forget(&self, signing: &mut Signing<'_>) -> sqlx::Result<()> {
-        let (db, id) = (&mut signing.db, self.id);
-        access::forget_person(db, id).await?;
-        let devices = devices_of(db, id).await?;
-        let held = holds::all(db).await?;
-        erasure::forget(db, id, |alias| {
-            held.iter().any(|hold| hold.is_on_one_of(&[alias.to_owned()]))
-        })
-        .await?;
+    async fn forget(&self, signing: &mut Signing<'_>, schema: Schema) -> sqlx::Result<()> {
+        let db = &mut signing.db;
+        let says = json!({"person": self.id, "devices": devices_of(db, self.id).await?});
+        let held_aliases = holds::all(db).await?.iter().filter_map(Hold::alias).collect();
 
-        // Rules and holds go by the project, so it stays unless it names them, as a home does.
-        let projects = sql!("SELECT DISTINCT project FROM sessions WHERE person_id = ?", id);
-        let projects = db.all::<(Option<String>,)>(projects).await?.into_iter().flat_map(|it| it.0);
-        db.run(sql!(
-            "UPDATE sessions SET project = NULL, project_folded = NULL
-             WHERE person_id = ? AND project ?",
-            id,
-            Sql::in_texts(projects.filter(|project| self.names.occur_in(project))),
-        ))
-        .await?;
-        for (table, column) in [("tokens", "name"), ("holds", "placed_by")] {
-            let (table, column) = (sql!(table), sql!(column));
-            let names = sql!("SELECT DISTINCT ? FROM ?", column.clone(), table.clone());
-            let names = db.all::<(String,)>(names).await?.into_iter().map(|(name,)| name);
-            let theirs = Sql::in_texts(names.filter(|name| self.names.occur_in(name)));
-            let blank = "UPDATE ? SET ? = ? WHERE ? ?";
-            db.run(sql!(blank, table, column.clone(), ERASED_ACCOUNT, column, theirs)).await?;
-        }
-        signing
-            .append(Action::PersonErased, json!({"person": id, "devices": devices}))
-            .await
-            .map(drop)
+        let person = ErasedPerson { id: self.id, names: self.names.clone(), held_aliases };
+        schema.apply(db, Change::Erase(&person)).await?;
+        signing.append(Action::PersonErased, says).await.map(drop)
     }
 }

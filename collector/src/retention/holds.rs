@@ -7,13 +7,14 @@ use hooktrail_core::words;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-pub use crate::proof::holds::{Hold, all, digest};
+pub use crate::proof::holds::{Hold, all, digest, signed};
 
+use super::tables;
 use crate::base::clock::{self, DAY_US};
-use crate::base::{random, text};
+use crate::base::{Error, text};
 use crate::identity::{owners, people};
-use crate::log::{self, Audit, Head, cursor};
-use crate::proof::{Action, Error, InForce, Signer, Signing};
+use crate::log::{self, Audit, AuditAction, Head, cursor};
+use crate::proof::{Action, Signer, Signing};
 use crate::sql;
 use crate::store::{Db, Sql};
 
@@ -53,12 +54,6 @@ pub struct Placed {
     pub id: i64,
     /// How many it covers so far.
     pub sessions: i64,
-}
-
-/// The holds, if they are the ones that were signed.
-pub(super) async fn signed(db: &mut Db, in_force: &InForce) -> Result<Vec<Hold>, Error> {
-    let holds = Some(all(db).await?).filter(|holds| digest(holds) == in_force.holds);
-    holds.ok_or_else(|| Error::Departed("the table of holds was changed".to_owned()))
 }
 
 /// Whether any of them holds the record `r`, of the session `s` and the batch `b`. Never null.
@@ -107,8 +102,12 @@ impl Hold {
         }
     }
 
-    pub(super) fn is_on_one_of(&self, aliases: &[String]) -> bool {
-        matches!(self.target(), Some(Target::Person { alias, .. }) if aliases.contains(&alias))
+    /// Of the person whom it is on, if it is on one.
+    pub(super) fn alias(&self) -> Option<String> {
+        match self.target()? {
+            Target::Person { alias, .. } => Some(alias),
+            _ => None,
+        }
     }
 }
 
@@ -132,24 +131,15 @@ pub async fn place(
         return Err(Error::Refused(format!("there can be at most {MAX_HOLDS} holds at a time")));
     }
     let id = Head::read(&mut signing.db).await?.last_record + 1;
-    let insert = sql!(
-        "INSERT INTO holds (id, target, reason, placed_by, placed_us, salt)
-         VALUES (?, ?, ?, ?, ?, ?) RETURNING *",
-        id,
-        json!(target).to_string(),
-        reason,
-        actor,
-        clock::now_us(),
-        hex::encode(random::bytes::<16>()),
-    );
-    let hold = signing.db.one(insert).await?;
+    let hold =
+        tables::add_hold(&mut signing.db, id, &json!(target).to_string(), reason, actor).await?;
     finish(signing, Action::HoldPlaced, &hold, actor).await?;
     Ok(Placed { id, sessions })
 }
 
 pub async fn release(signer: &Signer, id: i64, actor: &str) -> Result<(), Error> {
     let (mut signing, _) = begin(signer).await?;
-    let hold = signing.db.optional(sql!("DELETE FROM holds WHERE id = ? RETURNING *", id)).await?;
+    let hold = tables::remove_hold(&mut signing.db, id).await?;
     let hold = hold.ok_or_else(|| Error::Refused(format!("there is no hold {id}")))?;
     finish(signing, Action::HoldReleased, &hold, actor).await
 }
@@ -175,8 +165,8 @@ async fn finish(
     signing.append(action, json!({"hold_id": hold.id})).await?;
     let details =
         json!({"hold_id": hold.id, "change": action, "on": hold.subject(), "reason": hold.reason});
-    Audit { action: "hold.described", actor, details }.append(&mut signing.db).await?;
-    signing.commit().await
+    Audit { action: AuditAction::HoldDescribed, actor, details }.append(&mut signing.db).await?;
+    Ok(signing.commit().await?)
 }
 
 impl Target {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::log::{Head, cursor};
+use crate::log::{Head, Sender, cursor};
 use crate::store::{Db, Store};
 use crate::{sql, views};
 
@@ -47,10 +47,11 @@ impl Unread {
     pub async fn after(db: &mut Db, position: i64) -> sqlx::Result<Option<Self>> {
         db.optional(sql!(
             "SELECT first_record, received_us FROM batches
-             WHERE first_record + record_count - 1 > ? AND token_id + 0 <> 0 AND first_record >=
+             WHERE first_record + record_count - 1 > ? AND ? AND first_record >=
                (SELECT COALESCE(MAX(first_record), 0) FROM batches WHERE first_record <= ?)
              ORDER BY first_record LIMIT 1",
             position,
+            Sender::is_not_the_collector(),
             position,
         ))
         .await

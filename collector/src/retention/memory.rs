@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::Setup;
 use super::{Policy, traces};
-use crate::log::{self, Audit};
+use crate::log::{self, Audit, AuditAction};
 use crate::store::{Db, Store, settings};
 
 const SETTING: &str = "config_sections";
@@ -118,7 +118,7 @@ pub async fn accept(setup: &Setup, store: &Store, actor: &str) -> sqlx::Result<V
     let dropped: Vec<Section> = before.present.difference(&setup.sections).copied().collect();
 
     let details = json!({"dropped": dropped});
-    Audit { action: "config.accepted", actor, details }.append(&mut db).await?;
+    Audit { action: AuditAction::ConfigAccepted, actor, details }.append(&mut db).await?;
     Memory::of(setup).save(db).await?;
     Ok(dropped)
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::ERASED_ACCOUNT;
-use crate::base::text;
+use crate::base::text::Names;
 use crate::identity::{ASSIGNED, ENROLLED};
 use crate::log::{self, Audit};
 use crate::proof::Action;
@@ -12,9 +12,6 @@ use crate::store::{Db, Store};
 
 const PAGE: i64 = 1_000;
 
-/// A person's aliases, folded.
-pub(super) struct Names(pub Vec<String>);
-
 #[derive(Default)]
 pub(super) struct Mentions {
     pub plain: Vec<i64>,
@@ -22,27 +19,6 @@ pub(super) struct Mentions {
     pub vouching: Vec<i64>,
     /// What those of them said that only name the person as their actor.
     of_others: Vec<(&'static str, Value)>,
-}
-
-impl Names {
-    /// As a whole word: `ana` is in `user:ana*` and `ana-laptop`, but not in `banana`.
-    pub fn occur_in(&self, text: &str) -> bool {
-        let text = text::fold(text);
-        let mut found = self.0.iter().flat_map(|name| text.match_indices(name.as_str()));
-        found.any(|(start, name)| {
-            !text[..start].ends_with(char::is_alphanumeric)
-                && !text[start + name.len()..].starts_with(char::is_alphanumeric)
-        })
-    }
-
-    fn occur_anywhere_in(&self, value: &Value) -> bool {
-        match value {
-            Value::String(text) => self.occur_in(text),
-            Value::Array(items) => items.iter().any(|item| self.occur_anywhere_in(item)),
-            Value::Object(fields) => fields.values().any(|field| self.occur_anywhere_in(field)),
-            _ => false,
-        }
-    }
 }
 
 impl Mentions {
@@ -91,17 +67,5 @@ impl Mentions {
         let again = self.of_others.iter().cloned();
         let again = again.map(|(action, details)| Audit { action, actor: ERASED_ACCOUNT, details });
         log::append(db, again.map(Audit::into_batch).collect()).await.map(drop)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_counts_only_as_a_whole_word() {
-        let names = Names(vec!["ana".to_owned()]);
-        assert!(["Ana", "q=user:ana*", "banana, ana-laptop"].iter().all(|it| names.occur_in(it)));
-        assert!(!["banana", "anaïs", ""].iter().any(|it| names.occur_in(it)));
     }
 }

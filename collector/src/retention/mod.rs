@@ -11,13 +11,14 @@ pub mod memory;
 mod mentions;
 mod pages;
 mod plan;
-mod policy;
 mod prune;
 mod remove;
 mod run;
 mod scrub;
+mod settings;
 mod space;
 mod sweeps;
+pub mod tables;
 mod traces;
 
 use std::collections::BTreeSet;
@@ -30,14 +31,14 @@ pub use erase::{ERASED_ACCOUNT, Erasure, Subject, erase};
 pub use hindrance::{Hindrance, Obstacle, held_back, hindrances};
 pub use horizon::{await_followers, await_views};
 pub use pages::routes;
-pub use policy::{Policy, Rule, Storage, check};
 pub use run::{Report, forecast, run};
 pub use scrub::{Depth, scrub};
+pub use settings::{Policy, Rule, Storage, check};
 
 use crate::base::clock::{self, SECOND_US};
 use crate::base::metrics::register;
 use crate::proof;
-use crate::store::Store;
+use crate::store::{Schema, Store};
 use crate::worker::{AtShutdown, Job, Schedule, Step, Timekeeper, Workers};
 
 /// How long a collector waits for readers to let go of SQLite's WAL before it tries next time.
@@ -54,8 +55,9 @@ pub struct Retention {
 }
 
 /// What retention takes from the config.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Setup {
+    pub schema: Schema,
     pub rules: Vec<Rule>,
     pub storage: Storage,
     /// Every removal is signed.

@@ -4,20 +4,23 @@
 //! call is left to tell a different story. Content goes record by record.
 
 use std::collections::BTreeMap;
+use std::slice::from_ref;
 
 use hooktrail_core::words;
 
 use super::Policy;
 use super::holds::{self, Hold};
+use crate::base::Error;
+use crate::base::clock::DAY_US;
 use crate::identity::{ASSIGNED, ENROLLED, MERGED};
 use crate::log::Kind;
+use crate::proof::Action;
 use crate::proof::links::Batch;
-use crate::proof::{Action, Error};
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::GroupKey;
-use crate::worker::Reading;
+use crate::worker::{Reading, set_aside};
 
 /// The most records that one plan starts from.
 pub(super) const WINDOW_RECORDS: usize = 2_000;
@@ -25,6 +28,8 @@ pub(super) const WINDOW_RECORDS: usize = 2_000;
 const MAX_MEMBERS: usize = 20 * WINDOW_RECORDS;
 /// Rather more than a record's facts and its share of the views and indexes take up.
 const FACTS_BYTES: i64 = 800;
+/// A record that a follower has passed over outlives its rule by this, so that it can still be read.
+const SET_ASIDE_GRACE_US: i64 = 30 * DAY_US;
 
 words! {
     pub enum Cause {
@@ -73,7 +78,7 @@ enum Due {
 }
 
 #[derive(Clone, sqlx::FromRow)]
-struct Seen {
+struct Candidate {
     id: i64,
     session_id: Option<i64>,
     subject: Option<i64>,
@@ -82,10 +87,11 @@ struct Seen {
     received_us: i64,
     rule: i64,
     held: bool,
+    set_aside: bool,
     content_bytes: Option<i64>,
 }
 
-impl Seen {
+impl Candidate {
     fn key(&self) -> Option<GroupKey> {
         self.session_id.zip(self.subject)
     }
@@ -102,11 +108,11 @@ impl Seen {
 impl Planner<'_> {
     /// For the first records `r` that meet `condition`, until about `budget` bytes would go.
     pub async fn plan(&self, db: &mut Db, condition: Sql, budget: i64) -> Result<Plan, Error> {
-        let seen = self.look(db, condition, WINDOW_RECORDS).await?;
-        let stopped_at = seen.get(WINDOW_RECORDS - 1).map(|last| last.id);
+        let candidates = self.look(db, condition, WINDOW_RECORDS).await?;
+        let stopped_at = candidates.get(WINDOW_RECORDS - 1).map(|last| last.id);
         let mut plan = Plan { stopped_at, ..Plan::default() };
         let (mut due, mut bytes) = (Vec::new(), 0);
-        for record in seen.into_iter().filter(|record| self.due(record) != Due::Nothing) {
+        for record in candidates.into_iter().filter(|record| self.due(record) != Due::Nothing) {
             if bytes >= budget {
                 plan.stopped_at = Some(record.id - 1);
                 break;
@@ -117,21 +123,21 @@ impl Planner<'_> {
                 due.push(record);
             }
         }
-        let mut groups = self.groups(db, &due).await?;
-        let mut found: BTreeMap<GroupKey, Vec<Seen>> = BTreeMap::new();
+        let groups = self.groups(db, &due).await?;
+        let mut found: BTreeMap<GroupKey, Vec<Candidate>> = BTreeMap::new();
         for record in due {
-            let key = record.key().filter(|key| groups.contains_key(key));
-            found.entry(key.unwrap_or((0, record.id))).or_default().push(record);
+            match record.key().filter(|key| groups.contains_key(key)) {
+                Some(key) => found.entry(key).or_default().push(record),
+                None => plan.units.push(self.unit(from_ref(&record), from_ref(&record))),
+            }
         }
-        for (key, found) in found {
-            let unit = self.unit(&found, groups.remove(&key).as_deref().unwrap_or(&found));
-            plan.units.extend((unit.bytes > 0).then_some(unit));
-        }
+        plan.units.extend(found.iter().map(|(key, found)| self.unit(found, &groups[key])));
+        plan.units.retain(|unit| unit.bytes > 0);
         plan.units.sort_by_key(|unit| unit.first);
         Ok(plan)
     }
 
-    fn unit(&self, found: &[Seen], group: &[Seen]) -> Unit {
+    fn unit(&self, found: &[Candidate], group: &[Candidate]) -> Unit {
         let mut unit = Unit {
             first: found[0].id,
             rule: (!found[0].is_audit()).then_some(found[0].rule as usize),
@@ -140,7 +146,7 @@ impl Planner<'_> {
         };
         if group.iter().all(|record| self.due(record) == Due::Record && !record.held) {
             unit.records = unit.members.clone();
-            unit.bytes = group.iter().map(Seen::bytes).sum();
+            unit.bytes = group.iter().map(Candidate::bytes).sum();
         } else {
             for record in found.iter().filter(|record| record.content_bytes.is_some()) {
                 unit.contents.push(record.id);
@@ -150,12 +156,13 @@ impl Planner<'_> {
         unit
     }
 
-    fn due(&self, record: &Seen) -> Due {
+    fn due(&self, record: &Candidate) -> Due {
         let event = record.event.as_deref().filter(|_| record.is_audit()).unwrap_or_default();
         if record.id > self.horizon || event.parse::<Action>().is_ok() {
             return Due::Nothing;
         }
-        let age_us = self.time.now_us().saturating_sub(record.received_us);
+        let grace_us = if record.set_aside { SET_ASIDE_GRACE_US } else { 0 };
+        let age_us = self.time.now_us().saturating_sub(record.received_us).saturating_sub(grace_us);
         let rule = &self.policy.rules[record.rule as usize];
         match (self.cause, record.is_audit()) {
             (Cause::Erasure, _) => Due::Content,
@@ -174,8 +181,8 @@ impl Planner<'_> {
     async fn groups(
         &self,
         db: &mut Db,
-        of: &[Seen],
-    ) -> Result<BTreeMap<GroupKey, Vec<Seen>>, Error> {
+        of: &[Candidate],
+    ) -> Result<BTreeMap<GroupKey, Vec<Candidate>>, Error> {
         let mut groups: BTreeMap<_, _> =
             of.iter().filter_map(|record| Some((record.key()?, Vec::new()))).collect();
         let in_groups = |table: &'static str, id: &'static str| {
@@ -200,7 +207,12 @@ impl Planner<'_> {
         Ok(groups)
     }
 
-    async fn look(&self, db: &mut Db, condition: Sql, limit: usize) -> Result<Vec<Seen>, Error> {
+    async fn look(
+        &self,
+        db: &mut Db,
+        condition: Sql,
+        limit: usize,
+    ) -> Result<Vec<Candidate>, Error> {
         let mut cases = Vec::new();
         for (rule, index) in self.policy.rules.iter().zip(0_i64..) {
             let matches = rule.filter.condition(Target::Records, self.time.now_us());
@@ -216,7 +228,8 @@ impl Planner<'_> {
         );
         let query = sql!(
             "SELECT r.id, r.session_id, r.kind, r.event, CASE ? END AS rule,
-                    ? AS held, COALESCE(?, b.received_us, 0) AS received_us,
+                    ? AS held, ? IS NOT NULL AS set_aside,
+                    COALESCE(?, b.received_us, 0) AS received_us,
                     COALESCE(r.subject, (SELECT subject FROM links WHERE record_id = r.id))
                       AS subject,
                     (SELECT CAST(LENGTH(body) AS BIGINT) FROM contents WHERE record_id = r.id)
@@ -227,6 +240,7 @@ impl Planner<'_> {
              ORDER BY r.id",
             Sql::join(cases, " "),
             holds::condition(self.holds),
+            set_aside::followers_of_record(),
             marked_us,
             condition,
             limit as i64,

@@ -1,22 +1,21 @@
 //! Replaces runs of batches of which nothing is left by one signed bridge each, so that the chain
 //! does not grow for ever. Checkpoints and removal entries in a run go too, once nothing needs them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::time::Instant;
 
 use super::holds;
 use super::remove::{Remover, pause};
+use crate::base::Error;
 use crate::base::clock::DAY_US;
-use crate::log::cursor;
+use crate::log::{self, cursor};
 use crate::proof::links::{self, Batch, Bridge, Piece, Point};
-use crate::proof::{Action, Error, Removal, Removed, Seal, Tip};
+use crate::proof::{self, Action, Removal, Removed, Seal, Tip};
 use crate::sql;
-use crate::store::{Db, Sql};
+use crate::store::{Change, Db, Sql};
 
 /// A batch's row makes sending it again harmless, so it stays this long unless room is needed.
 pub(super) const RESEND_WINDOW_US: i64 = 7 * DAY_US;
-/// After that, its key does. A sender repeats only its latest batches, however long it was away.
-const RETIRED_KEYS_PER_SENDER: i64 = 2_000;
 
 /// Pieces of the chain that can become one bridge.
 struct Run {
@@ -94,8 +93,8 @@ impl Finder<'_, '_> {
                         (Some(from), Some(action)) => self.is_spent(batch, action, from).await?,
                         _ => removed.records.covers(batch.first_record, batch.last_record()),
                     };
-                    let voucher = &mut self.remover.voucher;
-                    spent && voucher.batch(&mut self.db, trusted, &self.tip, batch).await?
+                    let chain_check = &mut self.remover.chain_check;
+                    spent && chain_check.batch(&mut self.db, trusted, &self.tip, batch).await?
                 }
             };
             if goes && open.is_none() {
@@ -161,68 +160,15 @@ async fn replace(remover: &Remover<'_>, runs: &[Run], holds: &str) -> Result<(),
     }
     for run in runs.iter().filter(|run| run.to.position <= horizon) {
         let bridge = signing.bridge(&run.from, &run.to);
-        let within = sql!("BETWEEN ? AND ?", bridge.first_record, bridge.last_record);
-        let (db, on) = (&mut signing.db, |statement| sql!(statement, within.clone()));
-        db.run(on(RETIRE_DEVICE_TOTALS)).await?;
-        retire_keys(db, within.clone()).await?;
-        if db.run(on("DELETE FROM batches WHERE first_record ?")).await? != run.batches
-            || db.run(on("DELETE FROM bridges WHERE last_record ?")).await? != run.bridges
+        let Bridge { first_record, last_record, .. } = bridge;
+        let db = &mut signing.db;
+        remover.schema.apply(db, Change::Bridge { first_record, last_record }).await?;
+
+        if log::tables::remove_batches(db, first_record, last_record).await? != run.batches
+            || proof::tables::add_bridge(db, bridge).await? != run.bridges
         {
             return Ok(());
         }
-        for statement in [
-            "DELETE FROM contents WHERE record_id ?",
-            "DELETE FROM records WHERE id ?",
-            "DELETE FROM removals WHERE entry_id ?",
-            "DELETE FROM signed_entries WHERE record_id ?",
-        ] {
-            db.run(on(statement)).await?;
-        }
-        let Bridge { first_record, last_record, previous, hash, public_key, signature } = bridge;
-        db.run(sql!(
-            "INSERT INTO bridges (first_record, last_record, previous, hash, public_key, signature)
-             VALUES (?, ?, ?, ?, ?, ?)",
-            first_record,
-            last_record,
-            previous,
-            hash,
-            public_key,
-            signature,
-        ))
-        .await?;
     }
-    signing.commit().await
+    Ok(signing.commit().await?)
 }
-
-/// Of the batches whose first records are `within` a run. The collector never repeats its own.
-async fn retire_keys(db: &mut Db, within: Sql) -> sqlx::Result<()> {
-    let retire = sql!(
-        "INSERT INTO retired_batches (token_id, batch_key, first_record)
-         SELECT token_id, batch_key, first_record FROM batches
-         WHERE first_record ? AND token_id + 0 <> 0 ON CONFLICT DO NOTHING RETURNING token_id",
-        within,
-    );
-    let senders: BTreeSet<(i64,)> = db.all(retire).await?.into_iter().collect();
-
-    for (token_id,) in senders {
-        db.run(sql!(
-            "DELETE FROM retired_batches WHERE token_id = ? AND first_record <=
-               (SELECT first_record FROM retired_batches WHERE token_id = ?
-                ORDER BY first_record DESC LIMIT 1 OFFSET ?)",
-            token_id,
-            token_id,
-            RETIRED_KEYS_PER_SENDER,
-        ))
-        .await?;
-    }
-    Ok(())
-}
-
-const RETIRE_DEVICE_TOTALS: &str = "
-    INSERT INTO retired_device_totals AS known (device_id, last_batch_us, received, next_seq)
-    SELECT device_id, MAX(received_us), SUM(seq_count), MAX(first_seq + seq_count)
-    FROM batches WHERE first_record ? AND seq_count + 0 IS NOT NULL GROUP BY device_id
-    ON CONFLICT (device_id) DO UPDATE SET
-      last_batch_us = excluded.last_batch_us, received = known.received + excluded.received,
-      next_seq = CASE WHEN excluded.next_seq > known.next_seq
-                      THEN excluded.next_seq ELSE known.next_seq END";

@@ -1,19 +1,17 @@
 //! Carries a plan out, in transactions that are short enough for ingest not to notice.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::horizon::Horizon;
-use super::plan::{Cause, Plan, Planner, Unit};
+use super::plan::{Cause, Plan, Planner, Unit, WINDOW_RECORDS};
 use super::{Policy, Report, holds};
-use crate::base::clock;
-use crate::log::cursor;
-use crate::proof::links::Batch;
-use crate::proof::{Error, Ranges, Removal, Signer, Signing, Voucher};
-use crate::store::{Db, Sql};
-use crate::views::{self, Gone, GroupKey};
+use crate::base::Error;
+use crate::log::{self, cursor};
+use crate::proof::{ChainCheck, Ranges, Removal, Signer, Signing};
+use crate::sql;
+use crate::store::{Change, Db, Schema, Sql};
 use crate::worker::Reading;
-use crate::{alerts, findings, sql};
 
 /// A transaction takes no further call once it has this many records or bytes.
 const STEP_RECORDS: usize = 400;
@@ -23,9 +21,10 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
 
 pub(super) struct Remover<'a> {
     pub signer: &'a Signer,
+    pub schema: Schema,
     pub policy: &'a Policy,
     pub time: Reading,
-    pub voucher: Voucher,
+    pub chain_check: ChainCheck,
     pub report: Report,
 }
 
@@ -40,13 +39,15 @@ pub(super) struct Checked {
 }
 
 impl<'a> Remover<'a> {
-    /// For removals that do not go by age.
-    pub fn new(signer: &'a Signer, policy: &'a Policy) -> Self {
-        Self::at(Reading::believing(clock::now_us()), signer, policy)
-    }
-
-    pub fn at(time: Reading, signer: &'a Signer, policy: &'a Policy) -> Self {
-        Self { signer, policy, time, voucher: Voucher::default(), report: Report::default() }
+    pub fn new(signer: &'a Signer, schema: Schema, policy: &'a Policy, time: Reading) -> Self {
+        Self {
+            signer,
+            schema,
+            policy,
+            time,
+            chain_check: ChainCheck::default(),
+            report: Report::default(),
+        }
     }
 
     pub async fn plan(&mut self, cause: Cause, which: Sql, budget: i64) -> Result<Checked, Error> {
@@ -62,8 +63,9 @@ impl<'a> Remover<'a> {
             Planner { cause, policy: self.policy, holds: &holds, time: self.time, horizon };
         let mut plan = planner.plan(&mut db, which, budget).await?;
         let ids: Vec<i64> = plan.units.iter().flat_map(|unit| unit.members.clone()).collect();
-        let sound = self.voucher.records(&mut db, &self.signer.trusted, &tip, &ids).await?;
-        let sound: HashSet<i64> = sound.iter().flat_map(|it| &it.1).map(|it| it.id).collect();
+        let sound = self.chain_check.records(&mut db, &self.signer.trusted, &tip, &ids).await?;
+        let sound: HashSet<i64> =
+            sound.iter().flat_map(|(_, records)| records).map(|record| record.id).collect();
         plan.units.retain(|unit| unit.members.iter().all(|id| sound.contains(id)));
         let suspect = ids.iter().filter(|id| !sound.contains(id)).count() as u64;
         Ok(Checked { plan, suspect, cause, holds: in_force.holds })
@@ -81,7 +83,7 @@ impl<'a> Remover<'a> {
             let mut rest = checked.plan.units.as_slice();
             while !rest.is_empty() {
                 let (started, step) = (Instant::now(), take_step(&mut rest));
-                let Some(signing) = self.remove(&checked, step, None).await? else {
+                let Some(signing) = self.remove(&checked, step).await? else {
                     continue 'planning;
                 };
                 signing.commit().await?;
@@ -93,37 +95,44 @@ impl<'a> Remover<'a> {
         }
     }
 
+    /// Removes what is due from these records.
+    pub async fn each(&mut self, cause: Cause, ids: &[i64]) -> Result<(), Error> {
+        for ids in ids.chunks(WINDOW_RECORDS) {
+            self.window(cause, sql!("r.id ?", Sql::in_ints(ids.to_vec())), i64::MAX).await?;
+        }
+        Ok(())
+    }
+
     /// The caller commits. Nothing comes back if the plan is out of date.
     pub async fn remove(
         &mut self,
         checked: &Checked,
         units: &[Unit],
-        person: Option<i64>,
     ) -> Result<Option<Signing<'a>>, Error> {
         let followed = self.signer.follow().await?;
         let mut db = self.signer.store.write().await?;
         let horizon = cursor::VIEWS.lock(&mut db).await?;
         let records: Vec<i64> = units.iter().flat_map(|unit| unit.records.clone()).collect();
-        let all = [records.clone(), units.iter().flat_map(|it| it.contents.clone()).collect()];
-        let all = all.concat();
+        let contents = units.iter().flat_map(|unit| unit.contents.iter().copied());
+        let all: Vec<i64> = contents.chain(records.iter().copied()).collect();
         if all.iter().any(|id| *id > horizon) {
             return Ok(None);
         }
-        let gone = delete(&mut db, &all, &records, person).await?;
+
+        let expired = log::tables::remove(&mut db, &all, &records).await?;
+        self.schema.apply(&mut db, Change::Expire(&expired)).await?;
+
         let mut signing = self.signer.begin(db, followed).await?;
         if signing.in_force.holds != checked.holds {
             return Ok(None);
         }
         // Under the chain's lock, so that no record can join one of them meanwhile.
-        let empty = empty_sessions(&mut signing.db, gone.sessions).await?;
-        for delete in
-            ["DELETE FROM session_summaries WHERE session_id ?", "DELETE FROM sessions WHERE id ?"]
-        {
-            signing.db.run(sql!(delete, Sql::in_ints(empty.clone()))).await?;
-        }
-        let whole: HashSet<i64> = gone.records.iter().copied().collect();
+        let empty = empty_sessions(&mut signing.db, expired.sessions).await?;
+        self.schema.apply(&mut signing.db, Change::DropSessions(&empty)).await?;
+
+        let whole: HashSet<i64> = expired.records.iter().copied().collect();
         let contents: Vec<i64> =
-            gone.contents.into_iter().filter(|id| !whole.contains(id)).collect();
+            expired.contents.into_iter().filter(|id| !whole.contains(id)).collect();
         self.report.contents += contents.len() as u64;
         self.report.records += whole.len() as u64;
         if checked.cause == Cause::Rules {
@@ -165,54 +174,11 @@ fn take_step<'a>(units: &mut &'a [Unit]) -> &'a [Unit] {
     step
 }
 
-/// Deletes the content of `all`, and `records` altogether, with everything that was derived from
-/// them. Another run may have been first, so it tells what was really there.
-async fn delete(
-    db: &mut Db,
-    all: &[i64],
-    records: &[i64],
-    person: Option<i64>,
-) -> sqlx::Result<Gone> {
-    let (all, records) = (Sql::in_ints(all.to_vec()), Sql::in_ints(records.to_vec()));
-    let keys = sql!(
-        "SELECT session_id, subject FROM records WHERE id ? AND subject IS NOT NULL
-           AND session_id IS NOT NULL
-         UNION SELECT session_id, subject FROM links WHERE record_id ?",
-        all.clone(),
-        all.clone(),
-    );
-    let keys: BTreeSet<GroupKey> = db.all(keys).await?.into_iter().collect();
-    let batches =
-        sql!("SELECT DISTINCT ? FROM records r WHERE r.id ?", Batch::of_record(), records.clone());
-    let batches: Vec<(i64,)> = db.all(batches).await?;
-    let contents = sql!("DELETE FROM contents WHERE record_id ? RETURNING record_id", all.clone());
-    let contents: Vec<(i64,)> = db.all(contents).await?;
-    db.run(sql!("DELETE FROM messages WHERE record_id ?", all)).await?;
-    db.run(sql!("DELETE FROM links WHERE record_id ?", records.clone())).await?;
-    let removed: Vec<(i64, Option<i64>)> =
-        db.all(sql!("DELETE FROM records WHERE id ? RETURNING id, session_id", records)).await?;
-    db.run(sql!(
-        "UPDATE batches SET leaves = NULL WHERE first_record ? AND NOT EXISTS
-           (SELECT 1 FROM records WHERE id >= first_record AND id < first_record + record_count)",
-        Sql::in_ints(batches.into_iter().map(|(first,)| first)),
-    ))
-    .await?;
-    views::refresh(db, &keys).await?;
-    let records: Vec<i64> = removed.iter().map(|(id, _)| *id).collect();
-    let contents: BTreeSet<i64> =
-        contents.into_iter().map(|(id,)| id).chain(records.clone()).collect();
-    let sessions = empty_sessions(db, removed.iter().filter_map(|it| it.1).collect()).await?;
-    let gone = Gone { contents: contents.into_iter().collect(), records, sessions, person };
-    findings::forget(db, &gone).await?;
-    alerts::forget(db, &gone).await?;
-    Ok(gone)
-}
-
 async fn empty_sessions(db: &mut Db, among: Vec<i64>) -> sqlx::Result<Vec<i64>> {
     let query = sql!(
         "SELECT s.id FROM sessions s WHERE s.id ?
            AND NOT EXISTS (SELECT 1 FROM records WHERE session_id = s.id)",
         Sql::in_ints(among),
     );
-    Ok(db.all(query).await?.into_iter().map(|(id,)| id).collect())
+    db.column(query).await
 }

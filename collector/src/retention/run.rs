@@ -1,6 +1,6 @@
 //! One run of the rules and the cap on size, or a forecast of one.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::json;
 
@@ -11,14 +11,17 @@ use super::plan::{Cause, Planner};
 use super::remove::Remover;
 use super::sweeps::Sweeps;
 use super::{Policy, holds, prune, space};
-use crate::log::{Audit, Head};
-use crate::proof::{Action, Error, Signer};
+use crate::base::Error;
+use crate::log::{Audit, AuditAction, Head};
+use crate::proof::{Action, Signer};
 use crate::sql;
-use crate::store::{Sql, Store};
-use crate::worker::Timekeeper;
+use crate::store::{Sql, Store, settings};
+use crate::worker::{Timekeeper, set_aside};
 
 /// How many windows may have to be looked at again after a run that was cut short.
 const WINDOWS_BETWEEN_SAVES: usize = 100;
+/// The records that the next run must look at, wherever the sweeps stand.
+const REVISIT_SETTING: &str = "retention_revisit";
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -91,10 +94,12 @@ pub async fn run(setup: &Setup, store: &Store, timekeeper: &Timekeeper) -> Resul
     let (signer, policy) = (Signer::open(&setup.proof, store).await?, Policy::of(setup));
     record_policy(&signer, &policy).await?;
 
-    let mut pass = Pass(Remover::at(time, &signer, &policy));
+    let mut pass = Pass(Remover::new(&signer, setup.schema, &policy, time));
     let remover = &mut pass.0;
     let horizon = Horizon::read(&mut store.read().await?).await?.position;
     let mut sweeps = Sweeps::load(&mut store.read().await?, &policy, time, horizon).await?;
+    revisit_set_aside(remover).await?;
+
     let mut windows = 0;
     for (mut first, last) in sweeps.pending().0 {
         while first <= last {
@@ -115,6 +120,25 @@ pub async fn run(setup: &Setup, store: &Store, timekeeper: &Timekeeper) -> Resul
     }
     sweeps.save(store).await?;
     Ok(remover.report.clone())
+}
+
+/// A sweep passes each record once, and may find it set aside. So every run looks at such records,
+/// until it has seen them after they were analysed.
+async fn revisit_set_aside(remover: &mut Remover<'_>) -> Result<(), Error> {
+    let store = &remover.signer.store;
+    let saved = settings::get(&mut store.read().await?, REVISIT_SETTING).await?;
+    let earlier: BTreeSet<i64> =
+        saved.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+    let mut next = BTreeSet::from_iter(set_aside::all_ids(&mut store.read().await?).await?);
+    remover.each(Cause::Rules, &Vec::from_iter(&next | &earlier)).await?;
+
+    let horizon = Horizon::read(&mut store.read().await?).await?.position;
+    next.extend(earlier.range(horizon + 1..));
+    if next != earlier {
+        let mut db = store.write_each().await?;
+        settings::set(&mut db, REVISIT_SETTING, &json!(next).to_string()).await?;
+    }
+    Ok(())
 }
 
 /// Not past a record that must be looked at again: a suspect, or one that is unread after all.
@@ -169,11 +193,12 @@ async fn record_policy(signer: &Signer, policy: &Policy) -> Result<(), Error> {
     let mut signing = signer.begin(signer.store.write().await?, followed).await?;
     if std::mem::replace(&mut signing.in_force.policy, digest.clone()) != digest {
         let details = policy.describe();
-        let described = Audit { action: "retention.described", actor: "collector", details };
+        let described =
+            Audit { action: AuditAction::RetentionDescribed, actor: "collector", details };
         described.append(&mut signing.db).await?;
         signing.append(Action::PolicyChanged, json!(null)).await?;
     }
-    signing.commit().await
+    Ok(signing.commit().await?)
 }
 
 /// What [`run`] would do by the rules, and how far over its cap the database is now. It only reads.

@@ -7,7 +7,7 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
 
 use super::Setup;
-use crate::proof::Error;
+use crate::base::Error;
 use crate::store::Location;
 
 /// How much of a Postgres table is read to estimate its live rows.

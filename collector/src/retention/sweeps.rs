@@ -5,13 +5,13 @@
 
 use std::collections::HashMap;
 
-use super::Policy;
+use super::{Policy, tables};
 use crate::identity::{ASSIGNED, MERGED, UNMERGED};
 use crate::proof::{Action, Ranges};
 use crate::query::filter::Field;
-use crate::store::{Db, Insert, Sql, Store};
+use crate::store::{Db, Sql, Store};
 use crate::worker::Reading;
-use crate::{log, row, sql};
+use crate::{log, sql};
 
 /// The sweep of the cap on size, for which every record is old enough.
 const CAP: i64 = 0;
@@ -74,12 +74,8 @@ impl Sweeps {
         }
         let mut db = store.write().await?;
         log::cursor::VIEWS.lock(&mut db).await?;
-        db.run(sql!("DELETE FROM retention_sweeps")).await?;
-        let mut insert = Insert::into("retention_sweeps (lifetime_us, basis, position)");
-        for (lifetime_us, (position, _)) in &self.places {
-            insert.push(row![*lifetime_us, &self.basis, *position]);
-        }
-        insert.run(&mut db).await?;
+        let positions = self.places.iter().map(|(lifetime_us, place)| (*lifetime_us, place.0));
+        tables::save_sweeps(&mut db, &self.basis, positions.collect()).await?;
         db.commit().await
     }
 }

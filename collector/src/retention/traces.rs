@@ -1,7 +1,6 @@
 //! What a database shows of a config that it was never asked to remember.
 
 use super::Policy;
-use super::Setup;
 use super::memory::{Memory, Section};
 use crate::proof::Action;
 use crate::store::Db;
@@ -45,7 +44,7 @@ async fn read_lifetimes(db: &mut Db, memory: &mut Memory) -> sqlx::Result<()> {
         return Ok(());
     };
 
-    let defaults = Policy::of(&Setup::default());
+    let defaults = Policy::new(&[], &super::Storage::default());
     if policy.describe()["rules"] != defaults.describe()["rules"] {
         memory.present.insert(Section::Retention);
     }

@@ -71,6 +71,14 @@ impl Db {
         Ok(self.one::<(T,)>(query).await?.0)
     }
 
+    /// The values of a query's single column.
+    pub async fn column<T>(&mut self, query: Sql) -> sqlx::Result<Vec<T>>
+    where
+        (T,): Row,
+    {
+        Ok(self.all::<(T,)>(query).await?.into_iter().map(|(value,)| value).collect())
+    }
+
     pub async fn commit(self) -> sqlx::Result<()> {
         match self.0 {
             Handle::SqliteTransaction(transaction) => transaction.commit().await,

@@ -1,13 +1,14 @@
 //! The database: SQLite or Postgres behind one interface.
 //!
-//! Features write their own statements with [`sql!`](crate::sql). What differs between the
-//! engines stays in this folder.
+//! Features write their own statements with [`sql!`](crate::sql). Where the engines need
+//! different SQL, [`Sql::by_engine`] takes both.
 
 mod db;
 mod insert;
 mod open;
 mod param;
 mod places;
+mod schema;
 pub mod settings;
 mod sql;
 mod watch;
@@ -25,6 +26,7 @@ pub use insert::Insert;
 pub use open::Location;
 pub use param::Param;
 pub use places::Places;
+pub use schema::{Change, ErasedPerson, Expired, MergeNotes, Schema, Tables};
 pub use sql::Sql;
 use watch::Watch;
 

@@ -1,8 +1,15 @@
 //! Small values that all collectors on one database share.
 
-use super::Db;
+use super::{Db, Sql, Tables};
 use crate::base::random;
 use crate::sql;
+
+pub const TABLES: Tables = Tables {
+    owner: module_path!(),
+    personal: &[],
+    impersonal: &["settings"],
+    apply: |_, _| Box::pin(async { Ok(()) }),
+};
 
 /// Stores `value` unless the setting exists, and tells whether it did.
 pub async fn set_once(db: &mut Db, name: &str, value: &str) -> sqlx::Result<bool> {
@@ -14,8 +21,15 @@ pub async fn set_once(db: &mut Db, name: &str, value: &str) -> sqlx::Result<bool
     Ok(db.run(insert).await? == 1)
 }
 
-pub async fn remove(db: &mut Db, name: &str) -> sqlx::Result<()> {
-    db.run(sql!("DELETE FROM settings WHERE name = ?", name)).await.map(drop)
+/// Tells whether it was there.
+pub async fn remove(db: &mut Db, name: &str) -> sqlx::Result<bool> {
+    Ok(db.run(sql!("DELETE FROM settings WHERE name = ?", name)).await? == 1)
+}
+
+/// Of the settings whose names start with `prefix`.
+pub async fn keep_only(db: &mut Db, prefix: &str, kept: &[String]) -> sqlx::Result<()> {
+    let delete = "DELETE FROM settings WHERE name LIKE ? AND NOT (name ?)";
+    db.run(sql!(delete, format!("{prefix}%"), Sql::in_texts(kept))).await.map(drop)
 }
 
 pub async fn set(db: &mut Db, name: &str, value: &str) -> sqlx::Result<()> {

@@ -3,6 +3,7 @@
 
 pub mod context;
 pub mod listing;
+pub mod tables;
 
 use axum::Json;
 use axum::body::Bytes;
@@ -18,7 +19,7 @@ use crate::base::values::Span;
 use crate::identity::{Caller, people};
 use crate::log::Audit;
 use crate::sql;
-use crate::store::{Db, Store};
+use crate::store::{Db, Sql, Store};
 use crate::web::{Access, Form, Routes, WebError};
 use listing::Page;
 
@@ -68,6 +69,8 @@ pub struct Triage {
     pub store: Store,
     /// What can be muted: the rules of alerts, or the kinds of finding.
     pub names: Vec<String>,
+    /// The statement that sets an item's state, from the module that owns its table.
+    pub set_state: fn(i64, State) -> Sql,
 }
 
 pub(crate) fn routes(list: List) -> Routes<Triage> {
@@ -133,10 +136,10 @@ async fn acknowledge(
     let id: i64 = id.parse().map_err(|_| WebError::not_found())?;
     let table = sql!(list.as_str());
     let mut db = triage.store.write().await?;
-    let query = sql!("SELECT state FROM ? WHERE id = ?", table.clone(), id);
+    let query = sql!("SELECT state FROM ? WHERE id = ?", table, id);
     let (state,): (String,) = db.optional(query).await?.ok_or_else(WebError::not_found)?;
     if state != State::Acknowledged.as_str() {
-        db.run(sql!("UPDATE ? SET state = 'acknowledged' WHERE id = ?", table, id)).await?;
+        db.run((triage.set_state)(id, State::Acknowledged)).await?;
         let action = list.pick("alert.acknowledged", "finding.acknowledged");
         Audit { action, actor: &caller.name, details: json!({"id": id}) }.append(&mut db).await?;
     }
@@ -171,7 +174,7 @@ async fn mute(triage: &Triage, caller: &Caller, list: List, order: Order) -> Res
          ON CONFLICT (list, name, person_id) DO UPDATE SET until_us = excluded.until_us",
         list.as_str(),
         &order.name,
-        person_id.unwrap_or(0),
+        person_id.unwrap_or(tables::EVERYONE),
         if lifts { 0 } else { until_us },
     ))
     .await?;
@@ -222,7 +225,8 @@ impl Mutes {
     }
 
     pub fn cover(&self, name: &str, person_id: Option<i64>) -> bool {
-        let theirs = |mute: &Mute| mute.person_id == 0 || Some(mute.person_id) == person_id;
+        let theirs =
+            |mute: &Mute| mute.person_id == tables::EVERYONE || Some(mute.person_id) == person_id;
         self.0.iter().any(|mute| mute.name == name && theirs(mute))
     }
 }

@@ -11,6 +11,7 @@ mod resolve;
 mod round;
 mod rows;
 mod sessions;
+pub mod tables;
 mod tally;
 mod totals;
 
@@ -21,7 +22,7 @@ use prometheus::Registry;
 
 pub use groups::Changes;
 pub use labels::agent as agent_label;
-pub use round::{Round, refresh};
+pub use round::Round;
 pub use rows::{Call, GroupKey, Outcome, Run, Source};
 pub use sessions::{SessionState, TranscriptState};
 pub use tally::Tally;
@@ -29,24 +30,11 @@ pub use totals::{DAY_S, HOUR_S};
 
 use crate::log::{Head, cursor};
 use crate::sql;
-use crate::store::{Db, Store};
+use crate::store::{Change, Db, Schema, Store};
 use crate::worker::Workers;
 use crate::worker::{
     Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Wake, set_aside,
 };
-
-/// What retention or an erasure is removing, for whoever keeps something derived from it.
-#[derive(Debug, Default)]
-pub struct Gone {
-    /// Records whose content goes, those in `records` among them.
-    pub contents: Vec<i64>,
-    /// Records that go altogether.
-    pub records: Vec<i64>,
-    /// Sessions of which nothing is left.
-    pub sessions: Vec<i64>,
-    /// A person who is being erased.
-    pub person: Option<i64>,
-}
 
 /// How soon another collector's commits are noticed.
 const POLL: Duration = Duration::from_millis(500);
@@ -152,25 +140,11 @@ pub async fn catch_up(store: &Store) -> sqlx::Result<usize> {
     Ok(taken)
 }
 
-/// Empties the views and sends their follower back to the start. Retired totals stay, because the
-/// log no longer has what they count.
-pub async fn clear(store: &Store) -> sqlx::Result<()> {
+/// Empties the views and sends their follower back to the start.
+pub async fn clear(store: &Store, schema: Schema) -> sqlx::Result<()> {
     let mut db = store.write().await?;
     cursor::VIEWS.lock(&mut db).await?;
-    for statement in [
-        "DELETE FROM tool_calls",
-        "DELETE FROM hook_runs",
-        "DELETE FROM messages",
-        "DELETE FROM links",
-        "DELETE FROM session_summaries",
-        "DELETE FROM device_totals",
-        "INSERT INTO device_totals (device_id, last_batch_us, received, next_seq)
-         SELECT device_id, last_batch_us, received, next_seq FROM retired_device_totals",
-        "DELETE FROM call_totals WHERE NOT retired",
-        "DELETE FROM hook_totals WHERE NOT retired",
-    ] {
-        db.run(sql!(statement)).await?;
-    }
+    schema.apply(&mut db, Change::Rebuild).await?;
     cursor::VIEWS.set(&mut db, 0).await?;
     db.commit().await
 }

@@ -85,6 +85,7 @@ impl From<Error> for WebError {
         let status = match &error {
             Error::Refused(_) => StatusCode::BAD_REQUEST,
             Error::Missing(_) => StatusCode::NOT_FOUND,
+            Error::Conflict(_) => StatusCode::CONFLICT,
             Error::Unproven(_) => StatusCode::UNAUTHORIZED,
             Error::Throttled(_) => StatusCode::TOO_MANY_REQUESTS,
             Error::Busy => StatusCode::SERVICE_UNAVAILABLE,

@@ -7,12 +7,13 @@ use super::Network;
 use super::audit::RecentViews;
 use crate::identity::AccessKey;
 use crate::log::Writer;
-use crate::store::Store;
+use crate::store::{Schema, Store};
 
 pub type Site = Arc<Shared>;
 
 pub struct Shared {
     pub store: Store,
+    pub schema: Schema,
     pub log: Writer,
     /// Where people reach the dashboard, with no slash at the end.
     pub public_url: String,

@@ -3,6 +3,8 @@
 use std::io;
 use std::time::Duration;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
 use super::faults;
 
 /// Unlike time by the clock, it does not run out on a busy machine or behind a slow database.
@@ -12,21 +14,13 @@ const MEMORY_BYTES: u64 = 256 << 20;
 
 pub(super) fn impose() -> io::Result<()> {
     let seconds = faults::shorten(PROCESSOR_TIME).as_secs();
-    let memory = data_bytes().map(|bytes| (libc::RLIMIT_DATA, bytes + MEMORY_BYTES));
-    let wanted = [(libc::RLIMIT_CORE, 0), (libc::RLIMIT_CPU, seconds)];
+    let memory = data_bytes().map(|bytes| (Resource::Data, bytes + MEMORY_BYTES));
+    let wanted = [(Resource::Core, 0), (Resource::Cpu, seconds)];
 
     for (resource, most) in wanted.into_iter().chain(memory) {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        // SAFETY: both calls get a pointer to a live `rlimit`, and do not keep it.
-        let failed = unsafe {
-            libc::getrlimit(resource, &mut limit) != 0 || {
-                limit.rlim_cur = limit.rlim_cur.min(most as libc::rlim_t);
-                libc::setrlimit(resource, &limit) != 0
-            }
-        };
-        if failed {
-            return Err(io::Error::last_os_error());
-        }
+        let limit = getrlimit(resource);
+        let current = Some(most.min(limit.current.unwrap_or(most)));
+        setrlimit(resource, Rlimit { current, ..limit })?;
     }
     Ok(())
 }

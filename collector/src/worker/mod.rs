@@ -15,6 +15,7 @@ pub mod rehearsal;
 mod schedule;
 pub mod set_aside;
 mod supervisor;
+pub mod tables;
 mod timekeeper;
 
 pub use follower::{Attempt, Follower};

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::base::clock;
+
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A job that runs less often than this backs off up to its own interval.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
@@ -50,7 +52,6 @@ impl Schedule {
     }
 
     pub(super) fn backoff(self, failures: u32) -> Duration {
-        let doubled = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(failures - 1));
-        doubled.min(self.every.max(LONGEST_BACKOFF))
+        clock::backoff(FIRST_BACKOFF, self.every.max(LONGEST_BACKOFF), i64::from(failures) - 1)
     }
 }

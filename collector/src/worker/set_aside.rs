@@ -70,6 +70,11 @@ pub async fn ids(db: &mut Db, follower: &str) -> sqlx::Result<HashSet<i64>> {
     Ok(rows.into_iter().map(|(record_id,)| record_id).collect())
 }
 
+/// Those that any follower has passed over.
+pub async fn all_ids(db: &mut Db) -> sqlx::Result<Vec<i64>> {
+    db.column(sql!("SELECT DISTINCT record_id FROM set_aside")).await
+}
+
 /// Asks every follower to try its records again, and tells how many there are.
 pub async fn retry_all(db: &mut Db) -> sqlx::Result<i64> {
     db.run(sql!("UPDATE set_aside SET retry = TRUE")).await?;

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{Schedule, Step, Workers};
 use crate::base::clock::{self, MINUTE_US};
-use crate::log::{Audit, Head};
+use crate::log::{Audit, AuditAction, Head};
 use crate::sql;
 use crate::store::{Db, Store};
 
@@ -185,7 +185,7 @@ async fn believe(db: &mut Db, reading: Reading, actor: &str) -> sqlx::Result<Rea
     let (counted, believed) =
         (clock::rfc3339(reading.trusted_us), clock::rfc3339(reading.clock_us));
     let details = json!({"counted": counted, "clock": believed});
-    Audit { action: "clock.confirmed", actor, details }.append(db).await?;
+    Audit { action: AuditAction::ClockConfirmed, actor, details }.append(db).await?;
     Ok(Reading::believing(reading.clock_us))
 }
 

@@ -107,3 +107,39 @@ fn only_what_answers_requests_knows_http_errors() {
     let wrong = knowing.filter(|source| !answers_requests(source)).map(|source| &source.path);
     assert_eq!(Vec::from_iter(wrong), [""; 0]);
 }
+
+/// The table after each word that starts a write, or `?` where its name is put in later.
+fn written_tables(code: &str) -> Vec<&str> {
+    let starts = ["INSERT INTO ", "UPDATE ", "DELETE FROM ", "Insert::into("];
+    let rests = starts.into_iter().flat_map(|start| code.split(start).skip(1));
+    let names = rests.map(|rest| first_name(rest.trim_start().trim_start_matches('"')));
+    names
+        .filter(|name| *name != "SET")
+        .map(|name| if name.is_empty() { "?" } else { name })
+        .collect()
+}
+
+#[test]
+fn each_table_is_written_only_by_the_module_that_declares_it() {
+    let mut owners = HashMap::new();
+    for tables in hooktrail::app::SCHEMA.0 {
+        let module = tables.owner.split("::").nth(1).unwrap();
+        for table in [tables.personal, tables.impersonal].concat() {
+            assert_eq!(owners.insert(table, module), None, "{table} is declared twice");
+        }
+    }
+
+    // These two write whichever table they are given.
+    let is_generic = |path: &str| path == "store/insert.rs" || path.contains("/move_database/");
+    let (mut checked, mut wrong) = (0, Vec::new());
+    for source in sources().iter().filter(|source| !is_generic(&source.path)) {
+        for table in written_tables(&source.code) {
+            checked += 1;
+            if owners.get(table) != Some(&source.module()) {
+                wrong.push(format!("{} writes {table}", source.path));
+            }
+        }
+    }
+    assert!(checked > owners.len());
+    assert_eq!(wrong, [""; 0]);
+}

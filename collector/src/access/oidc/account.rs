@@ -9,10 +9,10 @@ use super::{Identity, Settings};
 use crate::access::accounts::{self, Account};
 use crate::base::text;
 use crate::identity::tokens::{self, NewToken};
-use crate::identity::{Role, people};
-use crate::log::Audit;
-use crate::store::Db;
-use crate::{fleet, sql};
+use crate::identity::{Role, merges, people};
+use crate::log::{Audit, AuditAction};
+use crate::sql;
+use crate::store::{Db, Schema};
 
 const ACTOR: &str = "identity provider";
 
@@ -20,6 +20,7 @@ const ACTOR: &str = "identity provider";
 pub(super) struct Arrival<'a> {
     pub identity: &'a Identity,
     pub settings: &'a Settings,
+    pub schema: Schema,
 }
 
 /// The person whom a name leads to.
@@ -65,7 +66,7 @@ impl Arrival<'_> {
     /// A change of name leaves the person alone, so that it reaches nobody else's sessions.
     async fn update(&self, db: &mut Db, account: &Account, role: Role) -> sqlx::Result<i64> {
         let name = self.account_name(db).await?;
-        db.run(sql!("UPDATE tokens SET name = ? WHERE id = ?", name, account.id)).await?;
+        tokens::rename(db, account.id, &name).await?;
         if account.role != role {
             account.give_role(db, role, ACTOR).await?;
         }
@@ -75,7 +76,7 @@ impl Arrival<'_> {
         if account.person.as_ref() == Some(&own_alias)
             && let Owner::Person { id, alias } = self.owner_of_name(db).await?
         {
-            fleet::join(db, &own_alias, (id, &alias), ACTOR).await?;
+            merges::join(db, self.schema, &own_alias, (id, &alias), ACTOR).await?;
         }
         Ok(account.id)
     }
@@ -99,7 +100,7 @@ impl Arrival<'_> {
 
         let person_id = people::find_or_add(db, &self.distinct_name()).await?;
         let details = json!({"person_id": person_id, "why": why});
-        Audit { action: "account.kept_apart", actor: ACTOR, details }.append(db).await?;
+        Audit { action: AuditAction::AccountKeptApart, actor: ACTOR, details }.append(db).await?;
         Ok(person_id)
     }
 
@@ -132,7 +133,7 @@ impl Arrival<'_> {
             });
         }
 
-        fleet::join(db, name, (id, alias), ACTOR).await?;
+        merges::join(db, self.schema, name, (id, alias), ACTOR).await?;
         Ok(Owner::Person { id, alias: alias.to_owned() })
     }
 

@@ -67,7 +67,7 @@ pub(super) async fn finish(
     let (name, why) = match identity {
         Ok(identity) => {
             let mut db = log::begin_change(&state.site.store).await?;
-            let arrival = Arrival { identity: &identity, settings };
+            let arrival = Arrival { identity: &identity, settings, schema: state.site.schema };
             if let Some(id) = arrival.account(&mut db).await? {
                 return sign_ins::open(state, db, id, from, "oidc").await;
             }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::access::accounts::{Account, NewLocalAccount};
 use crate::access::passwords;
 use crate::base::text;
-use crate::identity::tokens::{self, Order, Standing, Token};
+use crate::identity::tokens::{self, Token, TokenRequest, Validity};
 use crate::identity::{Caller, Role};
 use crate::web::Site;
 use crate::web::{self, Form, Page, Shell, WebError, show};
@@ -61,7 +61,7 @@ async fn draw(site: &Site, caller: &Caller, drafts: Drafts, refusal: Option<Stri
     let mut db = site.store.read().await?;
     let all = Token::all(&mut db).await?.into_iter();
     let (mut tokens, ended): (Vec<_>, Vec<_>) =
-        all.partition(|it| it.standing() == Standing::Valid);
+        all.partition(|it| it.validity() == Validity::Valid);
     tokens.extend(ended.into_iter().take(MAX_ENDED_TOKENS));
     let (shell, accounts) = (Shell::new(caller, PATH, "Access"), Account::all(&mut db).await?);
     web::render(&AccessPage { shell, own_id: caller.token_id, tokens, accounts, drafts, refusal })
@@ -110,14 +110,14 @@ pub(super) async fn create_token(
 
 async fn new_token(site: &Site, caller: &Caller, fields: Fields) -> Page {
     let expires_in = text::filled(fields.expires_in.as_deref()).map(str::parse).transpose();
-    let order = Order {
+    let request = TokenRequest {
         role: fields.role,
         name: fields.name.as_deref(),
         person: fields.person.as_deref(),
         managed: fields.managed,
         expires_in: expires_in.map_err(WebError::bad_request)?,
     };
-    let secret = order.place(&site.store, &caller.name).await?;
+    let secret = request.issue(&site.store, &caller.name).await?;
     let install_command = (fields.role == Role::Enroll)
         .then(|| format!("hooktrail-shim install --url {} --token {secret}", site.public_url));
     let shell = Shell::new(caller, PATH, format!("New {} token", fields.role));

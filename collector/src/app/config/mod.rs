@@ -93,6 +93,7 @@ impl Config {
     pub fn retention_setup(&self) -> retention::Setup {
         let capture = self.capture.clone().into_policy(String::new());
         retention::Setup {
+            schema: super::SCHEMA,
             rules: self.retention.clone(),
             storage: self.storage.clone(),
             proof: self.proof_setup(),

@@ -54,19 +54,23 @@ impl Drop for Slot {
 /// Raises the limit on open files, which often starts at 1,024, as far as it needs and may.
 #[cfg(unix)]
 fn room_for_connections() -> usize {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
     /// For the database and for exports.
     const RESERVED_FILES: usize = 128;
-    let wanted = (MAX_CONNECTIONS + RESERVED_FILES) as libc::rlim_t;
-    let mut limit = libc::rlimit { rlim_cur: wanted, rlim_max: wanted };
-    // SAFETY: the call writes only to the struct that it is given.
-    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
-    let raised = libc::rlimit { rlim_cur: wanted.min(limit.rlim_max), ..limit };
-    // SAFETY: the call only reads the struct that it is given.
-    let raise = || unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &raised) } == 0;
-    if raised.rlim_cur > limit.rlim_cur && raise() {
-        limit = raised;
+    let wanted = (MAX_CONNECTIONS + RESERVED_FILES) as u64;
+
+    // No value means no limit.
+    let limit = getrlimit(Resource::Nofile);
+    let raised = wanted.min(limit.maximum.unwrap_or(wanted));
+    let mut files = wanted.min(limit.current.unwrap_or(wanted));
+    if raised > files
+        && setrlimit(Resource::Nofile, Rlimit { current: Some(raised), ..limit }).is_ok()
+    {
+        files = raised;
     }
-    let files = limit.rlim_cur.min(wanted) as usize;
+
+    let files = files as usize;
     let room = files.saturating_sub(RESERVED_FILES).max(files / 2);
     if room < MAX_CONNECTIONS {
         tracing::warn!(connections = room, "the limit on open files allows few connections");

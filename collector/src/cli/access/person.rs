@@ -1,7 +1,8 @@
 //! `hooktrail person`.
 
+use crate::app;
 use crate::cli::ACTOR;
-use crate::fleet;
+use crate::identity::merges;
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
@@ -18,11 +19,11 @@ pub enum Command {
 pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
     match command {
         Command::Merge { from, into } => {
-            fleet::merge(store, &from, &into, ACTOR).await?;
+            merges::merge(store, app::SCHEMA, &from, &into, ACTOR).await?;
             println!("{from} is now an alias of {into}.");
         }
         Command::Unmerge { name } => {
-            fleet::unmerge(store, &name, ACTOR).await?;
+            merges::unmerge(store, app::SCHEMA, &name, ACTOR).await?;
             println!("{name} is now a person of their own.");
         }
     }

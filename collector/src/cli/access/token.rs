@@ -4,14 +4,14 @@ use crate::base::clock;
 use crate::base::values::Span;
 use crate::cli::ACTOR;
 use crate::identity::Role;
-use crate::identity::tokens::{self, Order, Standing, Token};
+use crate::identity::tokens::{self, Token, TokenRequest, Validity};
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print a new token
     Create {
-        #[arg(long, ignore_case = true, value_parser = super::one_of(Order::ROLES))]
+        #[arg(long, ignore_case = true, value_parser = super::one_of(TokenRequest::ROLES))]
         role: Role,
         /// What the token is for [default: its person or role]
         #[arg(long)]
@@ -42,20 +42,20 @@ pub enum Command {
 pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
     match command {
         Command::Create { role, name, person, managed, expires_in } => {
-            let order = Order {
+            let request = TokenRequest {
                 role,
                 name: name.as_deref(),
                 person: person.as_deref(),
                 managed,
                 expires_in,
             };
-            println!("{}", order.place(store, ACTOR).await?);
+            println!("{}", request.issue(store, ACTOR).await?);
         }
         Command::List { all } => {
             let tokens = Token::all(&mut store.read().await?).await?;
-            let wanted = tokens.into_iter().filter(|it| all || it.standing() == Standing::Valid);
+            let wanted = tokens.into_iter().filter(|it| all || it.validity() == Validity::Valid);
             let rows = wanted.map(|token| {
-                let (state, never) = (token.standing().to_string(), || "never".to_owned());
+                let (state, never) = (token.validity().to_string(), || "never".to_owned());
                 let created = clock::rfc3339(token.created_us);
                 let expires = token.expires_us.map_or_else(never, clock::rfc3339);
                 let nobody = if token.managed { "(managed)" } else { "-" };

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::app::config::Config;
 use crate::cli::ACTOR;
-use crate::log::Audit;
+use crate::log::{Audit, AuditAction};
 use crate::proof::Signer;
 use crate::proof::bundle::{Bundle, Selection};
 use crate::store::Store;
@@ -28,7 +28,7 @@ pub(super) async fn run(args: Args, config: &Config, store: &Store) -> anyhow::R
     // The filter stays out of the log: it may be a secret that someone fears has leaked.
     let details = json!({"records": ids.len()});
     let mut db = store.write().await?;
-    Audit { action: "bundle.created", actor: ACTOR, details }.append(&mut db).await?;
+    Audit { action: AuditAction::BundleCreated, actor: ACTOR, details }.append(&mut db).await?;
     db.commit().await?;
     let mut bundle = Bundle::begin(signer, &selection, ids).await?;
     while let Some(part) = bundle.next().await? {

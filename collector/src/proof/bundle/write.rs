@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use super::{Content, End, Evidence, Header, Line, Selection, VERSION, message};
 use crate::base::clock;
 use crate::proof::stored::take_with_bodies;
-use crate::proof::{Error, Removed, Signer, Stored, Voucher};
+use crate::proof::{ChainCheck, Error, Removed, Signer, Stored};
 use crate::sql;
 use crate::store::{Db, Sql};
 
@@ -17,7 +17,7 @@ type Names = HashMap<i64, (Option<String>, Option<String>)>;
 
 pub struct Bundle {
     signer: Signer,
-    voucher: Voucher,
+    chain_check: ChainCheck,
     /// What is left to write, last first.
     ids: Vec<i64>,
     lines: Vec<u8>,
@@ -36,7 +36,7 @@ impl Bundle {
         ids.dedup();
         let mut bundle = Self {
             signer,
-            voucher: Voucher::default(),
+            chain_check: ChainCheck::default(),
             ids,
             lines: Vec::new(),
             digest: Sha256::new(),
@@ -73,7 +73,7 @@ impl Bundle {
         self.ids.truncate(self.ids.len() - ids.len());
         let (names, trusted) = (names(&mut db, &ids).await?, self.signer.trusted.clone());
         let mut unproven: HashSet<i64> = chunk.iter().map(|record| record.id).collect();
-        for (batch, records) in self.voucher.records(&mut db, &trusted, &tip, &ids).await? {
+        for (batch, records) in self.chain_check.records(&mut db, &trusted, &tip, &ids).await? {
             let mut removed = Removed::default();
             if records.iter().any(|record| record.content_bytes.is_none()) {
                 let (first, last) = (batch.first_record, batch.last_record());

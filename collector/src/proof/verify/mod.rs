@@ -187,12 +187,7 @@ impl Verification {
     }
 
     pub async fn save(&self, store: &Store) -> sqlx::Result<()> {
-        let upsert = sql!(
-            "INSERT INTO settings (name, value) VALUES (?, ?)
-             ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-            SETTING,
-            serde_json::to_string(self).expect("a verification serialises"),
-        );
-        store.write_each().await?.run(upsert).await.map(drop)
+        let json = serde_json::to_string(self).expect("a verification serialises");
+        settings::set(&mut store.write_each().await?, SETTING, &json).await
     }
 }

@@ -1,8 +1,6 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use hooktrail::identity::people;
-use hooktrail::{access, log};
 use hooktrail_tests::{Collector, Engine, on_both_engines};
 
 use super::browser::{Browser, shown_secret, sign_in_form};
@@ -61,10 +59,7 @@ async fn erasure_leaves_no_name_and_no_way_in(engine: Engine) {
         Browser::sign_in(&collector, &[("name", "zelda"), ("password", &password)]).await;
     let by_token = Browser::sign_in(&collector, &[("token", &token)]).await;
 
-    let mut db = log::begin_change(&collector.store).await.unwrap();
-    let person_id = people::find(&mut db, "zelda").await.unwrap().unwrap();
-    access::forget_person(&mut db, person_id).await.unwrap();
-    db.commit().await.unwrap();
+    printed(&collector, "erase zelda --yes");
     assert_eq!([by_password.status("/account").await, by_token.status("/account").await], [303; 2]);
     let lists = printed(&collector, "token list --all") + &printed(&collector, "user list");
     assert!(!lists.to_lowercase().contains("zelda"), "{lists}");

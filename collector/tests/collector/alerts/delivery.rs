@@ -194,13 +194,13 @@ async fn a_personal_alert_goes_to_its_own_person(engine: Engine) {
     assert!(text.starts_with("\"<@U1> Claude Code stopped on an error: ana on one"), "{text}");
     assert_eq!(hook.requests(1).await[0].json()["data"]["to"], "bo@example.com");
 
-    let mut db = collector.store.write().await.unwrap();
-    let mut person =
-        async |name| hooktrail::identity::people::find(&mut db, name).await.unwrap().unwrap();
-    let (from, into) = (person("ana").await, person("bo").await);
-    hooktrail::alerts::merge_people(&mut db, from, into).await.unwrap();
-    db.commit().await.unwrap();
-    assert!(collector.text("/alerts/mine?user=bo").await.contains("value=\"U1\""));
+    let has_address = async |user: &str| {
+        collector.text(&format!("/alerts/mine?user={user}")).await.contains("value=\"U1\"")
+    };
+    assert!(collector.run(&["person", "merge", "ana", "bo"]).status.success());
+    assert!(has_address("bo").await);
+    assert!(collector.run(&["person", "unmerge", "ana"]).status.success());
+    assert_eq!([has_address("ana").await, has_address("bo").await], [true, false]);
 }
 
 #[test]

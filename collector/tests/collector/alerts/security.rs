@@ -1,7 +1,7 @@
 //! `blocked`, `hook-failure`, `match` and `silent`; thresholds, mutes, scope and retention.
 
 use hooktrail::base::clock::{self, DAY_US, HOUR_US};
-use hooktrail::views::Gone;
+use hooktrail::store::{Change, Expired};
 use hooktrail::{alerts, sql};
 use hooktrail_core::wire;
 use hooktrail_tests::recordings::Recording;
@@ -134,13 +134,13 @@ async fn thresholds_cool_downs_and_mutes_hold_alerts_back(engine: Engine) {
     assert!(list(admin, "q=bogus:1").await["error"].as_str().unwrap().contains("bogus"));
 
     let mut db = collector.store.write().await.unwrap();
-    let records: Vec<(i64,)> =
-        db.all(sql!("SELECT id FROM records WHERE device_id = ?", ana.id)).await.unwrap();
-    let gone = Gone { records: records.into_iter().map(|(id,)| id).collect(), ..Gone::default() };
-    alerts::forget(&mut db, &gone).await.unwrap();
+    let records =
+        db.column(sql!("SELECT id FROM records WHERE device_id = ?", ana.id)).await.unwrap();
+    let expired = Expired { records, ..Expired::default() };
+    (alerts::tables::TABLES.apply)(&mut db, Change::Expire(&expired)).await.unwrap();
     db.commit().await.unwrap();
     assert_eq!(raised(&collector, "each", "user").await, ["bo", "bo", "bo"]);
-    alerts::prune(&collector.store, clock::now_us() + 91 * DAY_US).await.unwrap();
+    alerts::tables::prune(&collector.store, clock::now_us() + 91 * DAY_US).await.unwrap();
     assert_eq!(collector.items("alerts", "").await, [] as [Value; 0]);
 }
 

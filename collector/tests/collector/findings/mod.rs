@@ -1,7 +1,7 @@
 //! Findings through the collector. What each command must and must not raise is tested beside the
 //! code that reads it.
 
-use hooktrail::views::Gone;
+use hooktrail::store::{Change, Expired};
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Engine, event, on_both_engines};
 use reqwest::Method;
@@ -93,7 +93,8 @@ async fn findings_are_made_once_and_say_whether_the_call_ran(engine: Engine) {
     let records = collector.items("findings", "-session:wipe").await;
     let records = records.iter().filter_map(|it| it["record_id"].as_i64()).collect();
     let mut db = collector.store.write().await.unwrap();
-    hooktrail::findings::forget(&mut db, &Gone { records, ..Gone::default() }).await.unwrap();
+    let expired = Expired { records, ..Expired::default() };
+    (hooktrail::findings::tables::TABLES.apply)(&mut db, Change::Expire(&expired)).await.unwrap();
     db.commit().await.unwrap();
     assert_eq!(found(&collector).await, ["wipe deletes-system blocked"]);
 }

@@ -109,7 +109,15 @@ async fn verify_names_what_was_changed_removed_added_or_reordered(engine: Engine
                          (SELECT account, person_id FROM saved_devices s WHERE s.id = devices.id)";
         change(&collector, sql!(restore)).await;
     }
-    hooktrail::fleet::merge(&collector.store, "ana", "bo", "an admin").await.unwrap();
+    hooktrail::identity::merges::merge(
+        &collector.store,
+        hooktrail::app::SCHEMA,
+        "ana",
+        "bo",
+        "an admin",
+    )
+    .await
+    .unwrap();
     succeeds(&collector, &["verify"]);
 }
 

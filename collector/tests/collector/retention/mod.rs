@@ -5,5 +5,7 @@ mod erasure;
 mod holds;
 mod lost_config;
 mod rules;
+mod set_aside;
 mod space;
 pub mod support;
+mod tables;

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use hooktrail::sql;
@@ -99,4 +100,42 @@ async fn removed_text_leaves_the_files_of_a_running_collector_and_its_space_is_r
         .await;
     collector.settle().await;
     assert_eq!(number(&collector, pages).await, before);
+}
+
+/// A scrub writes into the file behind SQLite's back, so it must never meet a page in motion.
+#[tokio::test]
+async fn the_database_stays_sound_when_it_is_scrubbed_under_load() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let device = collector.device("ana", "laptop").await;
+    let send = async || {
+        let call = |index: usize| call("s", ["Read", "Bash"][index % 2], &noise(20 << (index % 9)));
+        device.send(&Vec::from_iter((0..18).flat_map(call))).await;
+    };
+    send().await;
+    age(&collector).await;
+    collector.set_config("[[retention]]\nfilter = 'tool:Read'\nfacts = '1s'");
+
+    let (scrubbing, mut batches) = (Cell::new(true), 1);
+    let load = async {
+        while scrubbing.get() {
+            send().await;
+            collector.settle().await;
+            batches += 1;
+        }
+    };
+    let passes = async {
+        for _ in 0..4 {
+            let mut command = collector.command(&["retention", "run"]);
+            let output = tokio::task::spawn_blocking(move || command.output().unwrap());
+            ended(0, output.await.unwrap());
+        }
+        scrubbing.set(false);
+    };
+    tokio::join!(load, passes);
+
+    let mut db = collector.store.read().await.unwrap();
+    assert_eq!(db.column::<String>(sql!("PRAGMA integrity_check")).await.unwrap(), ["ok"]);
+    let kept = number(&collector, "SELECT COUNT(*) FROM tool_calls WHERE tool = 'Bash'").await;
+    assert_eq!(kept, batches * 9);
+    succeeds(&collector, &["verify"]);
 }

@@ -58,7 +58,7 @@ async fn items_say_what_happened_and_how_we_know(engine: Engine) {
         "DELETE FROM contents WHERE record_id IN (SELECT id FROM records WHERE tool = 'Bash')"
     );
     collector.store.write_each().await.unwrap().run(remove).await.unwrap();
-    views::clear(&collector.store).await.unwrap();
+    views::clear(&collector.store, hooktrail::app::SCHEMA).await.unwrap();
     collector.settle().await;
     for (list, text) in [("events", "payload"), ("tool-calls", "summary")] {
         let item = collector.items(list, "call:rm").await.remove(0);

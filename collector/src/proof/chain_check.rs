@@ -17,14 +17,14 @@ const MAX_PROVEN: usize = 100_000;
 /// How far the clocks of collectors on one database may differ.
 const CLOCK_TOLERANCE_US: i64 = MINUTE_US;
 
-/// Remembers the stretch that it followed last, so going through the log in order is linear.
+/// Remembers the range that it followed last, so going through the log in order is linear.
 #[derive(Default)]
-pub struct Voucher {
+pub struct ChainCheck {
     proven: HashMap<i64, Vec<u8>>,
     broken: Range<i64>,
 }
 
-impl Voucher {
+impl ChainCheck {
     /// Whether unbroken links lead from the batch to a signed entry. A batch that came after the
     /// tip has none yet, and can only be held to the tip's time.
     pub async fn batch(

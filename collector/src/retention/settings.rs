@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use bytesize::ByteSize;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -69,12 +70,16 @@ pub struct Policy {
 
 impl Policy {
     pub fn of(setup: &Setup) -> Self {
-        let mut rules = setup.rules.clone();
+        Self::new(&setup.rules, &setup.storage)
+    }
+
+    pub(super) fn new(rules: &[Rule], storage: &Storage) -> Self {
+        let mut rules = rules.to_vec();
         if rules.last().is_none_or(|rule| !rule.filter.is_empty()) {
             let filter = Filter::default();
             rules.push(Rule { filter, content: DEFAULT_CONTENT, facts: DEFAULT_FACTS });
         }
-        let Storage { max_size, audit, run_every } = setup.storage;
+        let Storage { max_size, audit, run_every } = storage;
         let (soonest, latest) = (Span::seconds(30), Span::seconds(600));
         let shortest = rules.iter().filter_map(|rule| rule.content.span()).min().unwrap_or(latest);
         Self {
@@ -117,7 +122,7 @@ impl Policy {
             rules: Vec::deserialize(&description["rules"]).ok()?,
             audit: Lifetime::deserialize(&description["audit"]).ok()?,
             max_bytes: description["max_bytes"].as_i64(),
-            ..Self::of(&Setup::default())
+            ..Self::new(&[], &Storage::default())
         })
     }
 
@@ -219,15 +224,13 @@ impl FromStr for Size {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         // An empty database is about this large.
-        const SMALLEST: f64 = 1e6;
-        let text = text.trim().to_ascii_lowercase();
-        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-        let power = ["mb", "mib", "gb", "gib", "tb", "tib"].iter().position(|it| *it == unit);
-        let unit = power.map(|it| [1_000_f64, 1_024.][it % 2].powi(2 + it as i32 / 2));
-        let bytes =
-            number.trim().parse().ok().zip(unit).map(|(count, unit): (f64, _)| count * unit);
-        let bytes = bytes.filter(|bytes| *bytes >= SMALLEST);
-        bytes.map(|it| Self(it as i64)).ok_or("expected a size of at least 1MB, such as \"20GB\"")
+        const SMALLEST: ByteSize = ByteSize::mb(1);
+
+        // A bare number would be taken for bytes, and was more likely meant as something larger.
+        let has_unit = text.contains(char::is_alphabetic);
+        let size = text.trim().parse().ok().filter(|size: &ByteSize| has_unit && *size >= SMALLEST);
+        let bytes = size.and_then(|size| i64::try_from(size.as_u64()).ok());
+        bytes.map(Self).ok_or("expected a size of at least 1MB, such as \"20GB\"")
     }
 }
 
@@ -245,7 +248,9 @@ mod tests {
     fn a_size_needs_its_unit() {
         assert_eq!("20 gb".parse(), Ok(Size(20_000_000_000)));
         assert_eq!("1.5MiB".parse(), Ok(Size(1_572_864)));
-        assert!(["20", "0GB", "-1GB", "GB", "5kB"].iter().all(|it| it.parse::<Size>().is_err()));
+        assert!(
+            ["20", "0GB", "-1GB", "GB", "5kB"].iter().all(|text| text.parse::<Size>().is_err())
+        );
     }
 
     #[test]

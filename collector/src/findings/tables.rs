@@ -1,0 +1,32 @@
+//! The findings' tables. A finding goes with its record, and has no copy of its content.
+
+use crate::sql;
+use crate::store::{Change, Db, Sql, Tables};
+use crate::triage::State;
+
+pub const TABLES: Tables = Tables {
+    owner: module_path!(),
+    personal: &[],
+    impersonal: &["findings", "mcp_servers"],
+    apply: |db, change| Box::pin(apply(db, change)),
+};
+
+async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
+    match change {
+        Change::Expire(expired) => {
+            let records = Sql::in_ints(expired.records.clone());
+            db.run(sql!("DELETE FROM findings WHERE record_id ?", records)).await?;
+        }
+        Change::DropSessions(_)
+        | Change::Bridge { .. }
+        | Change::Erase(_)
+        | Change::Merge { .. }
+        | Change::Unmerge { .. }
+        | Change::Rebuild => {}
+    }
+    Ok(())
+}
+
+pub fn set_state(id: i64, state: State) -> Sql {
+    sql!("UPDATE findings SET state = ? WHERE id = ?", state.as_str(), id)
+}

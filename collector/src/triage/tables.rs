@@ -1,0 +1,42 @@
+//! The table of mutes.
+
+use crate::sql;
+use crate::store::{Change, Db, Tables};
+
+/// The person of a mute for everyone. The column is part of the key, so it cannot be null.
+pub(super) const EVERYONE: i64 = 0;
+
+pub const TABLES: Tables = Tables {
+    owner: module_path!(),
+    personal: &[],
+    impersonal: &["mutes"],
+    apply: |db, change| Box::pin(apply(db, change)),
+};
+
+async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
+    match change {
+        Change::Erase(person) => remove_mutes(db, person.id).await?,
+        Change::Merge { from_id, into_id, .. } => {
+            // Where both have a mute, that of `into_id` stays.
+            let copy = "INSERT INTO mutes (person_id, list, name, until_us)
+                        SELECT ?, list, name, until_us FROM mutes WHERE person_id = ?
+                        ON CONFLICT DO NOTHING";
+            db.run(sql!(copy, into_id, from_id)).await?;
+            remove_mutes(db, from_id).await?;
+        }
+        Change::Expire(_)
+        | Change::DropSessions(_)
+        | Change::Bridge { .. }
+        | Change::Unmerge { .. }
+        | Change::Rebuild => {}
+    }
+    Ok(())
+}
+
+async fn remove_mutes(db: &mut Db, person_id: i64) -> sqlx::Result<()> {
+    db.run(sql!("DELETE FROM mutes WHERE person_id = ?", person_id)).await.map(drop)
+}
+
+pub async fn remove_ended_mutes(db: &mut Db, now_us: i64) -> sqlx::Result<()> {
+    db.run(sql!("DELETE FROM mutes WHERE until_us < ?", now_us)).await.map(drop)
+}

@@ -1,0 +1,78 @@
+//! The views' tables. Their text is a copy of a record's content, and goes when that goes.
+
+use std::collections::BTreeSet;
+
+use super::{GroupKey, round};
+use crate::sql;
+use crate::store::{Change, Db, Expired, Sql, Tables};
+
+pub const TABLES: Tables = Tables {
+    owner: module_path!(),
+    personal: &["hook_runs", "messages", "tool_calls"],
+    impersonal: &[
+        "call_totals",
+        "device_totals",
+        "hook_totals",
+        "links",
+        "retired_device_totals",
+        "session_summaries",
+    ],
+    apply: |db, change| Box::pin(apply(db, change)),
+};
+
+async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
+    match change {
+        Change::Expire(expired) => expire(db, expired).await?,
+        Change::DropSessions(ids) => {
+            let ids = Sql::in_ints(ids.to_vec());
+            db.run(sql!("DELETE FROM session_summaries WHERE session_id ?", ids)).await?;
+        }
+        Change::Bridge { first_record, last_record } => {
+            db.run(sql!(RETIRE_DEVICE_TOTALS, first_record, last_record)).await?;
+        }
+        Change::Rebuild => clear(db).await?,
+        Change::Erase(_) | Change::Merge { .. } | Change::Unmerge { .. } => {}
+    }
+    Ok(())
+}
+
+/// Calls and runs are worked out again from the records that they have left.
+async fn expire(db: &mut Db, expired: &Expired) -> sqlx::Result<()> {
+    let contents = Sql::in_ints(expired.contents.clone());
+    let linked = sql!("SELECT session_id, subject FROM links WHERE record_id ?", contents.clone());
+    let mut keys: BTreeSet<GroupKey> = db.all(linked).await?.into_iter().collect();
+    keys.extend(&expired.subjects);
+
+    let records = Sql::in_ints(expired.records.clone());
+    db.run(sql!("DELETE FROM messages WHERE record_id ?", contents)).await?;
+    db.run(sql!("DELETE FROM links WHERE record_id ?", records)).await?;
+    round::refresh(db, &keys).await.map(drop)
+}
+
+/// Retired totals stay, because the log no longer has what they count.
+async fn clear(db: &mut Db) -> sqlx::Result<()> {
+    for statement in [
+        "DELETE FROM tool_calls",
+        "DELETE FROM hook_runs",
+        "DELETE FROM messages",
+        "DELETE FROM links",
+        "DELETE FROM session_summaries",
+        "DELETE FROM device_totals",
+        "INSERT INTO device_totals (device_id, last_batch_us, received, next_seq)
+         SELECT device_id, last_batch_us, received, next_seq FROM retired_device_totals",
+        "DELETE FROM call_totals WHERE NOT retired",
+        "DELETE FROM hook_totals WHERE NOT retired",
+    ] {
+        db.run(sql!(statement)).await?;
+    }
+    Ok(())
+}
+
+const RETIRE_DEVICE_TOTALS: &str = "
+    INSERT INTO retired_device_totals AS known (device_id, last_batch_us, received, next_seq)
+    SELECT device_id, MAX(received_us), SUM(seq_count), MAX(first_seq + seq_count)
+    FROM batches WHERE first_record BETWEEN ? AND ? AND seq_count + 0 IS NOT NULL GROUP BY device_id
+    ON CONFLICT (device_id) DO UPDATE SET
+      last_batch_us = excluded.last_batch_us, received = known.received + excluded.received,
+      next_seq = CASE WHEN excluded.next_seq > known.next_seq
+                      THEN excluded.next_seq ELSE known.next_seq END";
