@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use super::{passwords, sign_ins};
+use super::{passwords, tables};
 use crate::base::Error;
 use crate::base::text;
 use crate::identity::tokens::{self, NewToken};
@@ -75,9 +75,8 @@ impl Account {
         self.require_local("password")?;
         let hash = passwords::hash(password).await?;
         let mut db = log::begin_change(store).await?;
-        db.run(sql!("UPDATE accounts SET password_hash = ? WHERE token_id = ?", hash, self.id))
-            .await?;
-        sign_ins::close_all(&mut db, self.id).await?;
+        tables::set_password(&mut db, self.id, &hash).await?;
+        tables::end_sign_ins(&mut db, sql!("token_id = ?", self.id)).await?;
         self.audit(AuditAction::AccountPasswordSet, actor, self.role).append(&mut db).await?;
         Ok(db.commit().await?)
     }
@@ -102,7 +101,7 @@ impl Account {
     }
 
     pub(super) async fn delete(&self, db: &mut Db, actor: &str) -> sqlx::Result<()> {
-        db.run(sql!("DELETE FROM accounts WHERE token_id = ?", self.id)).await?;
+        tables::remove_account(db, self.id).await?;
         tokens::end(db, sql!("id = ?", self.id)).await?;
         self.audit(AuditAction::AccountRemoved, actor, self.role).append(db).await
     }
@@ -156,14 +155,7 @@ pub(super) async fn add(
     actor: &str,
 ) -> sqlx::Result<i64> {
     let (id, _) = token.insert(db).await?;
-    db.run(sql!(
-        "INSERT INTO accounts (token_id, issuer, subject, password_hash) VALUES (?, ?, ?, ?)",
-        id,
-        issuer,
-        subject,
-        password_hash,
-    ))
-    .await?;
+    tables::add_account(db, id, issuer, subject, password_hash).await?;
     let mut details = details(id, token.name, token.role);
     details["person_id"] = token.person_id.into();
     Audit { action: AuditAction::AccountCreated, actor, details }.append(db).await?;

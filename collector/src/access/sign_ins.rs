@@ -3,11 +3,10 @@
 use serde_json::json;
 
 use super::accounts::Account;
-use super::passwords;
 use super::throttle::Attempt;
+use super::{passwords, tables};
 use crate::access::SignIn;
-use crate::base::Error;
-use crate::base::{clock, random};
+use crate::base::{Error, random};
 use crate::identity::{Caller, Role, tokens};
 use crate::log::{self, Audit, AuditAction};
 use crate::sql;
@@ -101,17 +100,10 @@ pub(super) async fn open(
 ) -> Result<Secret, Error> {
     let caller = tokens::valid(&mut db, sql!("id = ?", token_id)).await?;
     let caller = caller.ok_or_else(|| Error::Unproven("the token has ended".to_owned()))?;
-    let (secret, now_us) = (hex::encode(random::bytes::<32>()), clock::now_us());
-    db.run(sql!("DELETE FROM sign_ins WHERE expires_us <= ?", now_us)).await?;
-    db.run(sql!(
-        "INSERT INTO sign_ins (digest, token_id, expires_us) VALUES (?, ?, ?)",
-        tokens::digest(&secret),
-        token_id,
-        now_us + state.settings.sign_in_lifetime.as_us(),
-    ))
-    .await?;
-    let seen = "UPDATE accounts SET signed_in_us = ?, signed_in_from = ? WHERE token_id = ?";
-    db.run(sql!(seen, now_us, from.subscriber(), token_id)).await?;
+    let secret = hex::encode(random::bytes::<32>());
+    let lifetime_us = state.settings.sign_in_lifetime.as_us();
+    tables::add_sign_in(&mut db, &secret, token_id, lifetime_us, from).await?;
+
     let details =
         json!({"with": with, "role": caller.role, "address": from.0, "token_id": token_id});
     Audit { action: AuditAction::SignInSucceeded, actor: &caller.name, details }
@@ -126,21 +118,17 @@ pub(super) async fn close(state: &SignIn, secret: &str) -> sqlx::Result<()> {
         return Ok(());
     };
     let mut db = log::begin_change(&state.site.store).await?;
-    db.run(sql!("DELETE FROM sign_ins WHERE digest = ?", tokens::digest(secret))).await?;
+    tables::end_sign_ins(&mut db, sql!("digest = ?", tokens::digest(secret))).await?;
     ended(&caller, false).append(&mut db).await?;
     db.commit().await
 }
 
 pub(super) async fn close_everywhere(state: &SignIn, caller: &Caller) -> sqlx::Result<()> {
     let mut db = log::begin_change(&state.site.store).await?;
-    if close_all(&mut db, caller.token_id).await? > 0 {
+    if tables::end_sign_ins(&mut db, sql!("token_id = ?", caller.token_id)).await? > 0 {
         ended(caller, true).append(&mut db).await?;
     }
     db.commit().await
-}
-
-pub(super) async fn close_all(db: &mut Db, token_id: i64) -> sqlx::Result<u64> {
-    db.run(sql!("DELETE FROM sign_ins WHERE token_id = ?", token_id)).await
 }
 
 fn ended(caller: &Caller, everywhere: bool) -> Audit<'_> {

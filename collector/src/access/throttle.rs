@@ -3,6 +3,7 @@
 //! Nobody can be shut out from elsewhere: a right token or an OIDC sign-in is never refused, and
 //! at the address where an account last signed in only failures on its own name count.
 
+use super::tables;
 use crate::base::Error;
 use crate::base::clock::{self, MINUTE_US};
 use crate::base::text;
@@ -50,18 +51,10 @@ impl Attempt {
             return Err(too_many());
         }
         let mut db = store.write_each().await?;
-        let ended = "DELETE FROM sign_in_failures WHERE expires_us <= ? OR expires_us > ?";
-        db.run(sql!(ended, now_us, latest_us)).await?;
+        tables::forget_failures(&mut db, now_us, latest_us).await?;
         for (digest, limit) in &self.0 {
-            let count = sql!(
-                "INSERT INTO sign_in_failures (digest, failures, expires_us) VALUES (?, 1, ?)
-                 ON CONFLICT (digest) DO UPDATE SET failures = sign_in_failures.failures + 1
-                 WHERE sign_in_failures.failures < ?",
-                &digest[..],
-                now_us + WINDOW_MINUTES * MINUTE_US,
-                *limit,
-            );
-            if db.run(count).await? == 0 {
+            let expires_us = now_us + WINDOW_MINUTES * MINUTE_US;
+            if !tables::count_failure(&mut db, digest, *limit, expires_us).await? {
                 return Err(too_many());
             }
         }
@@ -70,8 +63,7 @@ impl Attempt {
 
     pub async fn succeeded(&self, db: &mut Db) -> sqlx::Result<()> {
         for (digest, _) in &self.0 {
-            let text = "UPDATE sign_in_failures SET failures = failures - 1 WHERE digest = ?";
-            db.run(sql!(text, &digest[..])).await?;
+            tables::uncount_failure(db, digest).await?;
         }
         Ok(())
     }

@@ -7,14 +7,14 @@ use prometheus::IntCounterVec;
 
 use super::Alerts;
 use super::judge::Judge;
-use super::rule::GRACE_US;
+use super::tables::hits::{self, Timers};
 use super::triggers::{self, Hit, silent};
 use super::{On, Rule};
 use crate::base::clock;
 use crate::log::cursor::{self, Cursor};
-use crate::store::{Db, Insert, Sql, Store, settings};
+use crate::sql;
+use crate::store::{Db, Sql, Store, settings};
 use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Viewed};
-use crate::{row, sql};
 use std::sync::Arc;
 
 /// Whoever sets or judges timers locks it, so two collectors raise one alert.
@@ -37,7 +37,7 @@ pub(super) async fn prepare(alerts: &Alerts) -> sqlx::Result<()> {
     } else {
         CURSOR.begin_at_end(&mut db).await?;
     }
-    db.run(sql!("DELETE FROM alert_hits WHERE NOT (rule ?)", Sql::in_texts(names))).await?;
+    hits::remove(&mut db, sql!("NOT (rule ?)", Sql::in_texts(names))).await?;
     settings::keep_only(&mut db, SINCE_SETTING, &marks).await?;
     for mark in marks {
         settings::set_once(&mut db, &mark, &clock::now_us().to_string()).await?;
@@ -176,7 +176,7 @@ async fn sweep(alerts: &Alerts, rule: &Rule) -> sqlx::Result<()> {
     let mut db = alerts.store.write().await?;
     CURSOR.lock(&mut db).await?;
     let (name, ended) = (&rule.name.0, Sql::in_texts(ended));
-    db.run(sql!("DELETE FROM alert_hits WHERE rule = ? AND hit_key ?", name, ended)).await?;
+    hits::remove(&mut db, sql!("rule = ? AND hit_key ?", name, ended)).await?;
     timers.0.run(&mut db).await?;
     db.commit().await
 }
@@ -185,23 +185,4 @@ async fn known_keys(db: &mut Db, rule: &Rule, condition: Sql) -> sqlx::Result<Ha
     let query =
         sql!("SELECT hit_key FROM alert_hits WHERE rule = ? AND ?", &rule.name.0, condition);
     Ok(db.all(query).await?.into_iter().map(|(key,)| key).collect())
-}
-
-struct Timers(Insert);
-
-impl Timers {
-    fn new() -> Self {
-        let insert = Insert::into(
-            "alert_hits (rule, hit_key, noticed_us, due_us, item, time_us, record_id, session_id,
-                         subject, device_id, cause, name, amount)",
-        );
-        Self(insert.on_conflict("ON CONFLICT DO NOTHING"))
-    }
-
-    fn set(&mut self, rule: &Rule, hit: &Hit) {
-        let now_us = clock::now_us();
-        let due_us = (hit.occurrence.time_us + rule.after_us()).max(now_us + GRACE_US);
-        let timer = row![&rule.name.0, &hit.hit_key, now_us, due_us, hit.item];
-        self.0.push(timer.into_iter().chain(hit.occurrence.columns()));
-    }
 }

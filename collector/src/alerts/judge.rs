@@ -4,15 +4,16 @@ use sha2::{Digest, Sha256};
 
 use super::follow::CURSOR;
 use super::rule::{Effect, GRACE_US, Grouping};
+use super::tables::hits;
 use super::triggers::{Hit, Occurrence, Standing, confirm};
 use super::{On, Rule, tables};
-use crate::base::{clock, random};
+use crate::base::clock;
 use crate::findings::Sign;
+use crate::sql;
 use crate::store::{Db, Sql, Store};
 use crate::triage::context::Context;
-use crate::triage::{List, Mutes, Severity};
+use crate::triage::{List, Mutes, Severity, State};
 use crate::worker::{Attempt, Follower, LogRange};
-use crate::{row, sql};
 
 /// So many are judged in one transaction.
 const AT_ONCE: usize = 100;
@@ -85,14 +86,8 @@ impl Follower for Judge {
 
     async fn pass_over(&self, db: &mut Db, record_id: i64) -> sqlx::Result<bool> {
         CURSOR.lock(db).await?;
-        let postpone = sql!(
-            "UPDATE alert_hits SET due_us = ? WHERE ? = ? AND due_us <= ?",
-            NEVER_US,
-            sql!(RECORD),
-            record_id,
-            clock::now_us(),
-        );
-        Ok(db.run(postpone).await? > 0)
+        let due = sql!("? = ? AND due_us <= ?", sql!(RECORD), record_id, clock::now_us());
+        hits::set_due(db, Some(NEVER_US), due).await
     }
 }
 
@@ -129,25 +124,22 @@ async fn due_hits(
     CURSOR.lock(&mut db).await?;
     for (standing, due) in judged {
         let unchanged = sql!("id = ? AND due_us = ?", due.id, due.due_us);
-        let set = |due_us: Option<i64>| {
-            sql!("UPDATE alert_hits SET due_us = ? WHERE ?", due_us, unchanged.clone())
-        };
         match standing {
             Standing::Holds(held) => {
-                if db.run(set(None)).await? == 1 {
+                if hits::set_due(&mut db, None, unchanged).await? {
                     let muted = mutes.cover(&rule.name.0, held.1.person_id);
                     count += u64::from(count_hit(&mut db, rule, due.id, &held, muted).await?);
                 }
             }
-            Standing::Undecided => _ = db.run(set(Some(now_us + GRACE_US / 2))).await?,
+            Standing::Undecided => {
+                hits::set_due(&mut db, Some(now_us + GRACE_US / 2), unchanged).await?;
+            }
             // The next sweep would only notice it again.
             Standing::Gone if due.hit.occurrence.record_id.is_none() => {
-                _ = db.run(set(None)).await?
+                hits::set_due(&mut db, None, unchanged).await?;
             }
             // Later evidence may make it true.
-            Standing::Gone => {
-                db.run(sql!("DELETE FROM alert_hits WHERE ?", unchanged)).await?;
-            }
+            Standing::Gone => hits::remove(&mut db, unchanged).await?,
         }
     }
     attempt.commit(db).await?;
@@ -187,34 +179,15 @@ async fn count_hit(
     let effect = rule.effect(hits, latest.map(|(_, raised_us)| now_us - raised_us));
     match effect {
         Effect::Counts => {
-            db.run(sql!("UPDATE alert_hits SET tally = ? WHERE id = ?", &group, hit_id)).await?;
+            hits::count_towards(db, Some(&group), sql!("id = ?", hit_id)).await?;
         }
-        Effect::Repeats => {
-            let id = latest.map(|(id, _)| id);
-            db.run(sql!("UPDATE alerts SET repeats = repeats + 1 WHERE id = ?", id)).await?;
-        }
+        Effect::Repeats => hits::count_repeat(db, latest.map(|(id, _)| id)).await?,
         Effect::Raises => {
             if hits > 1 {
-                db.run(sql!("UPDATE alert_hits SET tally = NULL WHERE ?", counting)).await?;
+                hits::count_towards(db, None, counting).await?;
             }
-            let own = row![
-                format!("msg_{}", hex::encode(random::bytes::<16>())),
-                &rule.name.0,
-                rule.on.as_str(),
-                severity(rule, occurrence).as_str(),
-                if muted { "muted" } else { "open" },
-                now_us,
-                group,
-                hits,
-            ];
-            let values = own.into_iter().chain(occurrence.columns()).map(Sql::from);
-            let insert = sql!(
-                "INSERT INTO alerts (message_id, rule, kind, severity, state, raised_us, tally, hits,
-                   time_us, record_id, session_id, subject, device_id, cause, name, amount)
-                 VALUES (?) RETURNING id",
-                Sql::join(values, ", "),
-            );
-            let alert_id = db.value(insert).await?;
+            let state = if muted { State::Muted } else { State::Open };
+            let alert_id = hits::raise(db, rule, occurrence, state, &group, hits).await?;
             if !muted {
                 tables::enqueue(db, alert_id, &rule.channels).await?;
             }

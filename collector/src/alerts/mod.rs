@@ -14,7 +14,6 @@ mod judge;
 mod message;
 mod outbox;
 mod pages;
-mod rewind;
 mod rule;
 pub mod tables;
 mod trial;
@@ -75,7 +74,7 @@ pub async fn start(alerts: &Arc<Alerts>, registry: &Registry) -> anyhow::Result<
     )?;
     follow::prepare(alerts).await?;
     tables::keep_bounded(alerts);
-    rewind::start(alerts);
+    tables::rewind::start(alerts);
     if alerts.rules.iter().any(|rule| rule.enabled) {
         follow::start(alerts, raised);
     }

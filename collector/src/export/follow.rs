@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use super::progress::Progress;
 use super::settings::Export;
 use super::sinks::Sink;
+use super::tables;
 use super::window::{self, Next, Window};
 use crate::query::SearchError;
 use crate::sql;
@@ -77,12 +78,7 @@ impl Follower for Windows {
     }
 
     async fn pass_over(&self, db: &mut Db, record_id: i64) -> sqlx::Result<bool> {
-        let update = sql!(
-            "UPDATE exports SET position = ?, holder = NULL WHERE name = ? AND position = ?",
-            record_id,
-            &self.export.name,
-            record_id - 1,
-        );
-        Ok(db.run(update).await? == 1)
+        let changes = sql!("position = ?, holder = NULL", record_id);
+        tables::update(db, &self.export.name, changes, sql!("position = ?", record_id - 1)).await
     }
 }

@@ -3,7 +3,7 @@
 use hooktrail_core::words;
 use serde::Serialize;
 
-use crate::base::clock::{self, HOUR_US};
+use crate::base::clock;
 use crate::sql;
 use crate::store::Db;
 
@@ -35,34 +35,6 @@ impl Gap {
     pub fn new(cause: Cause, first_record: i64, last_record: i64, lost: i64) -> Option<Self> {
         let noticed_us = clock::now_us();
         (lost > 0).then_some(Self { cause, first_record, last_record, lost, noticed_us })
-    }
-
-    /// Gaps of one cause that are noticed within an hour of each other become one.
-    pub async fn save(&self, db: &mut Db, export: &str) -> sqlx::Result<()> {
-        let extend = sql!(
-            "UPDATE export_gaps SET last_record = ?, lost = lost + ?
-             WHERE export = ? AND cause = ? AND noticed_us > ? AND noticed_us < ?",
-            self.last_record,
-            self.lost,
-            export,
-            self.cause.as_str(),
-            self.noticed_us - HOUR_US,
-            self.noticed_us + HOUR_US,
-        );
-        if db.run(extend).await? == 0 {
-            db.run(sql!(
-                "INSERT INTO export_gaps (export, cause, first_record, last_record, lost, noticed_us)
-                 VALUES (?, ?, ?, ?, ?, ?)",
-                export,
-                self.cause.as_str(),
-                self.first_record,
-                self.last_record,
-                self.lost,
-                self.noticed_us,
-            ))
-            .await?;
-        }
-        Ok(())
     }
 
     pub async fn latest(db: &mut Db, export: &str) -> sqlx::Result<Vec<Self>> {

@@ -6,12 +6,12 @@
 use std::time::Duration;
 
 use super::gaps::Gap;
-use super::settings::{Export, Start};
+use super::tables;
 use super::window::Window;
 use crate::base::clock::{self, SECOND_US};
 use crate::base::random;
-use crate::store::{Db, Insert, Sql, Store};
-use crate::{row, sql};
+use crate::sql;
+use crate::store::{Db, Sql, Store};
 
 const LEASE_US: i64 = 15 * SECOND_US;
 /// How far the clocks of collectors on one database may differ.
@@ -37,18 +37,6 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    /// Also makes an attempt due at once, since a restart may have mended the config.
-    pub async fn open(db: &mut Db, export: &Export) -> sqlx::Result<()> {
-        let upsert = sql!(
-            "INSERT INTO exports (name, position, created_after)
-             SELECT ?, CASE WHEN ? THEN last_record ELSE 0 END, last_record FROM chain_head WHERE TRUE
-             ON CONFLICT (name) DO UPDATE SET busy_until_us = 0 WHERE exports.holder IS NULL",
-            &export.name,
-            export.start == Start::Now,
-        );
-        db.run(upsert).await.map(drop)
-    }
-
     pub async fn read(db: &mut Db, name: &str) -> sqlx::Result<Self> {
         // A wrong clock may have left times of receipt in the future. The records' own then serve.
         let now_us = clock::now_us();
@@ -102,16 +90,11 @@ impl<'a> Lease<'a> {
         seen: &Progress,
     ) -> sqlx::Result<Option<Self>> {
         let lease = Self { store, name, holder: hex::encode(random::bytes::<8>()) };
-        let take = sql!(
-            "UPDATE exports SET holder = ?, busy_until_us = ?
-             WHERE name = ? AND position = ? AND busy_until_us = ?",
-            &lease.holder,
-            clock::now_us() + LEASE_US,
-            name,
-            seen.position,
-            seen.busy_until_us,
-        );
-        Ok((store.write_each().await?.run(take).await? == 1).then_some(lease))
+        let changes =
+            sql!("holder = ?, busy_until_us = ?", &lease.holder, clock::now_us() + LEASE_US);
+        let unmoved = sql!("position = ? AND busy_until_us = ?", seen.position, seen.busy_until_us);
+        let taken = tables::update(&mut store.write_each().await?, name, changes, unmoved).await?;
+        Ok(taken.then_some(lease))
     }
 
     /// Tells whether it is still ours.
@@ -150,29 +133,14 @@ impl<'a> Lease<'a> {
         if !self.update(&mut db, changes).await? {
             return Ok(());
         }
-        db.run(sql!(
-            "DELETE FROM export_pending
-             WHERE export = ? AND (session_id, subject) IN (SELECT a, b FROM ?)",
-            self.name,
-            Sql::pairs(window.calls.resolved.iter().copied()),
-        ))
-        .await?;
-        let mut pending = Insert::into("export_pending (export, session_id, subject)")
-            .on_conflict("ON CONFLICT DO NOTHING");
-        for (session_id, subject) in &window.calls.pending {
-            pending.push(row![self.name, *session_id, *subject]);
-        }
-        pending.run(&mut db).await?;
+        tables::save_pending(&mut db, self.name, window).await?;
         for gap in gaps {
-            gap.save(&mut db, self.name).await?;
+            tables::save_gap(&mut db, self.name, gap).await?;
         }
         db.commit().await
     }
 
     async fn update(&self, db: &mut Db, changes: Sql) -> sqlx::Result<bool> {
-        let (name, holder) = (self.name, &self.holder);
-        let update =
-            sql!("UPDATE exports SET ? WHERE name = ? AND holder = ?", changes, name, holder);
-        Ok(db.run(update).await? == 1)
+        tables::update(db, self.name, changes, sql!("holder = ?", &self.holder)).await
     }
 }

@@ -11,6 +11,7 @@ use super::metrics::Metrics;
 use super::progress::{Lease, Progress, RENEW_EVERY};
 use super::settings::Export;
 use super::sinks::Delivery;
+use super::tables;
 use super::window::{Sightings, Window};
 use crate::outbound::Backoff;
 use crate::worker::{
@@ -82,7 +83,7 @@ impl Worker {
             &exports.store,
             &exports.workers,
         );
-        Progress::open(&mut exports.store.write_each().await?, &export).await?;
+        tables::open(&mut exports.store.write_each().await?, &export).await?;
         Ok(Self {
             exports,
             name: export.name,
@@ -121,7 +122,7 @@ impl Worker {
                 let mut db = self.exports.store.write().await?;
                 attempt.take_back(&mut db).await?;
                 if let Some(gap) = Gap::new(Cause::Refused, window.end, window.end, refused) {
-                    gap.save(&mut db, &self.name).await?;
+                    tables::save_gap(&mut db, &self.name, &gap).await?;
                 }
                 db.commit().await?;
                 lease.release().await

@@ -201,7 +201,7 @@ async fn keep_new_servers(db: &mut Db, found: &mut Vec<Finding>) -> sqlx::Result
     let query = sql!("SELECT digest FROM mcp_servers WHERE digest ?", Sql::in_texts(called));
     let mut known: HashSet<(String,)> = db.all(query).await?.into_iter().collect();
     found.retain(|it| it.sign != Sign::FirstUse || known.insert((digest(it),)));
-    let mut insert = Insert::into("mcp_servers (digest)").on_conflict("ON CONFLICT DO NOTHING");
+    let mut insert = super::tables::new_servers();
     found
         .iter()
         .filter(|it| it.sign == Sign::FirstUse)
@@ -252,11 +252,7 @@ async fn rows(
     let sessions = Sql::in_ints(found.iter().map(|it| it.place.session_id));
     let people = db.all(sql!("SELECT id, person_id FROM sessions WHERE id ?", sessions)).await?;
     let people: HashMap<i64, Option<i64>> = people.into_iter().collect();
-    let mut insert = Insert::into(
-        "findings (time_us, record_id, session_id, subject, once_per, kind, sign, name, severity,
-                   hidden, state)",
-    )
-    .on_conflict("ON CONFLICT DO NOTHING");
+    let mut insert = super::tables::new_findings();
     let mut seen = HashSet::new();
     for finding @ Finding { place, sign, name } in found {
         // What has a name is found once a session; the rest, once a call.

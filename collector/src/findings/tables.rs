@@ -1,7 +1,7 @@
 //! The findings' tables. A finding goes with its record, and has no copy of its content.
 
 use crate::sql;
-use crate::store::{Change, Db, Sql, Tables};
+use crate::store::{Change, Db, Insert, Sql, Tables};
 use crate::triage::State;
 
 pub const TABLES: Tables = Tables {
@@ -29,4 +29,17 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
 
 pub fn set_state(id: i64, state: State) -> Sql {
     sql!("UPDATE findings SET state = ? WHERE id = ?", state.as_str(), id)
+}
+
+/// What was found before is left as it is.
+pub(super) fn new_findings() -> Insert {
+    Insert::into(
+        "findings (time_us, record_id, session_id, subject, once_per, kind, sign, name, severity,
+                   hidden, state)",
+    )
+    .on_conflict("ON CONFLICT DO NOTHING")
+}
+
+pub(super) fn new_servers() -> Insert {
+    Insert::into("mcp_servers (digest)").on_conflict("ON CONFLICT DO NOTHING")
 }

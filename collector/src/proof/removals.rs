@@ -1,13 +1,11 @@
 //! What signed entries say has been removed. This is a stored format.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Action, Seal, Signing, Trusted};
-use crate::store::{Db, Insert};
-use crate::{row, sql};
+use crate::sql;
+use crate::store::Db;
 
 const BLOCK_RECORDS: i64 = 4_096;
 
@@ -51,11 +49,7 @@ impl Removal {
     pub async fn sign(&self, signing: &mut Signing<'_>) -> sqlx::Result<()> {
         let entry_id = signing.append(Action::Removed, json!(self)).await?.record_id();
         let blocks = self.runs().flat_map(|run| run.0 / BLOCK_RECORDS..=run.1 / BLOCK_RECORDS);
-        let mut insert = Insert::into("removals (block, entry_id)");
-        for block in blocks.collect::<BTreeSet<i64>>() {
-            insert.push(row![block, entry_id]);
-        }
-        insert.run(&mut signing.db).await
+        super::tables::add_removal(&mut signing.db, entry_id, blocks.collect()).await
     }
 
     pub fn runs(&self) -> impl Iterator<Item = (i64, i64)> {

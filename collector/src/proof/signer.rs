@@ -7,6 +7,7 @@ use super::Setup;
 use super::keys::{Distrust, PrivateKey, PublicKey, Trusted};
 use super::links::{self, Bridge, Point};
 use super::seal::{Action, InForce, Seal};
+use super::tables;
 use super::witness::{self, Witness};
 use crate::base::clock;
 use crate::log::{Audit, Head};
@@ -169,7 +170,7 @@ impl Signer {
             Err(Error::Departed(_)) => Tip(None),
             tip => tip?,
         };
-        db.run(sql!("DELETE FROM signed_entries WHERE record_id > ?", end)).await?;
+        tables::forget_entries_after(&mut db, end).await?;
         let in_force = InForce { holds, ..tip.in_force() };
         let mut signing = Signing { db, in_force, signer: self, tip };
         let seal = signing.append(Action::Accepted, json!({"abandoned": abandoned})).await?;
@@ -186,12 +187,7 @@ impl Signing<'_> {
         let seal = Seal::new(&self.signer.key, action, end, time_us, self.in_force.clone(), says);
         let audit = Audit { action, actor: "collector", details: json!(seal) };
         audit.append(&mut self.db).await?;
-        let index = sql!(
-            "INSERT INTO signed_entries (record_id, action) VALUES (?, ?)",
-            seal.record_id(),
-            action.as_str()
-        );
-        self.db.run(index).await?;
+        tables::add_entry(&mut self.db, seal.record_id(), action).await?;
         self.tip = Tip(Some(seal.clone()));
         Ok(seal)
     }

@@ -1,8 +1,11 @@
 //! Where the signed entries are, and the bridges.
 
+use std::collections::BTreeSet;
+
+use super::Action;
 use super::links::Bridge;
-use crate::sql;
-use crate::store::{Change, Db, Tables};
+use crate::store::{Change, Db, Insert, Tables};
+use crate::{row, sql};
 
 pub const TABLES: Tables = Tables {
     owner: module_path!(),
@@ -39,4 +42,25 @@ pub async fn add_bridge(db: &mut Db, bridge: Bridge) -> sqlx::Result<u64> {
                   VALUES (?, ?, ?, ?, ?, ?)";
     db.run(sql!(insert, first_record, last_record, previous, hash, public_key, signature)).await?;
     Ok(replaced)
+}
+
+pub(super) async fn add_entry(db: &mut Db, record_id: i64, action: Action) -> sqlx::Result<()> {
+    let insert = "INSERT INTO signed_entries (record_id, action) VALUES (?, ?)";
+    db.run(sql!(insert, record_id, action.as_str())).await.map(drop)
+}
+
+pub(super) async fn forget_entries_after(db: &mut Db, record_id: i64) -> sqlx::Result<()> {
+    db.run(sql!("DELETE FROM signed_entries WHERE record_id > ?", record_id)).await.map(drop)
+}
+
+pub(super) async fn add_removal(
+    db: &mut Db,
+    entry_id: i64,
+    blocks: BTreeSet<i64>,
+) -> sqlx::Result<()> {
+    let mut insert = Insert::into("removals (block, entry_id)");
+    for block in blocks {
+        insert.push(row![block, entry_id]);
+    }
+    insert.run(db).await
 }

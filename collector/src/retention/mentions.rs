@@ -12,6 +12,13 @@ use crate::store::{Db, Store};
 
 const PAGE: i64 = 1_000;
 
+#[derive(sqlx::FromRow)]
+struct AuditRow {
+    id: i64,
+    event: String,
+    body: Vec<u8>,
+}
+
 #[derive(Default)]
 pub(super) struct Mentions {
     pub plain: Vec<i64>,
@@ -36,10 +43,12 @@ impl Mentions {
                 position,
                 PAGE,
             );
-            let rows: Vec<(i64, String, Vec<u8>)> = store.read().await?.all(query).await?;
+            let rows: Vec<AuditRow> = store.read().await?.all(query).await?;
             let Some(last) = rows.last() else { return Ok(mentions) };
-            position = last.0;
-            for (id, event, body) in rows.iter().filter(|row| row.1.parse::<Action>().is_err()) {
+            position = last.id;
+            for AuditRow { id, event, body } in
+                rows.iter().filter(|row| row.event.parse::<Action>().is_err())
+            {
                 let mut body = log::decode(body).map(|record| record.body).unwrap_or_default();
                 let details = body["details"].take();
                 let by_them = names.occur_anywhere_in(&body["actor"]);

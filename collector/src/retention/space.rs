@@ -23,6 +23,14 @@ pub struct Space {
     pub on_disk: i64,
 }
 
+#[derive(sqlx::FromRow)]
+struct PostgresTable {
+    table: String,
+    heap_bytes: i64,
+    all_bytes: i64,
+    indexes: i64,
+}
+
 pub async fn measure(setup: &Setup) -> Result<Space, Error> {
     Ok(match setup.proof.places.database()? {
         Location::Sqlite(path) => measure_sqlite(&path).await?,
@@ -41,15 +49,14 @@ async fn measure_sqlite(path: &Path) -> sqlx::Result<Space> {
 /// Postgres's files do not shrink when rows go, so a cap on them would remove everything.
 async fn measure_postgres(options: &PgConnectOptions) -> sqlx::Result<Space> {
     let mut connection = options.clone().disable_statement_logging().connect().await?;
-    let tables = "SELECT c.oid::regclass::text, pg_relation_size(c.oid),
-                         pg_total_relation_size(c.oid),
-                         (SELECT COUNT(*) FROM pg_index WHERE indrelid = c.oid)
+    let tables = "SELECT c.oid::regclass::text AS table, pg_relation_size(c.oid) AS heap_bytes,
+                         pg_total_relation_size(c.oid) AS all_bytes,
+                         (SELECT COUNT(*) FROM pg_index WHERE indrelid = c.oid) AS indexes
                   FROM pg_class c
                   WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace";
-    let tables: Vec<(String, i64, i64, i64)> =
-        sqlx::query_as(tables).fetch_all(&mut connection).await?;
+    let tables: Vec<PostgresTable> = sqlx::query_as(tables).fetch_all(&mut connection).await?;
     let mut space = Space { used: 0, on_disk: 0 };
-    for (table, heap_bytes, all_bytes, indexes) in tables {
+    for PostgresTable { table, heap_bytes, all_bytes, indexes } in tables {
         // Large values are stored apart and read with their rows, but some pages are needed.
         let share = (SAMPLE_BYTES / all_bytes as f64).max(SAMPLE_BYTES / 4. / heap_bytes as f64);
         let (share, overhead) = (share.min(1.), ROW_BYTES + indexes * INDEX_BYTES);

@@ -131,11 +131,18 @@ fn each_table_is_written_only_by_the_module_that_declares_it() {
 
     // These two write whichever table they are given.
     let is_generic = |path: &str| path == "store/insert.rs" || path.contains("/move_database/");
+
+    // A feature also keeps all its writing in one place.
+    let groups = groups();
+    let is_misplaced = |source: &Source| {
+        groups[source.module()] >= groups["access"] && !source.path.contains("/tables")
+    };
+
     let (mut checked, mut wrong) = (0, Vec::new());
     for source in sources().iter().filter(|source| !is_generic(&source.path)) {
         for table in written_tables(&source.code) {
             checked += 1;
-            if owners.get(table) != Some(&source.module()) {
+            if owners.get(table) != Some(&source.module()) || is_misplaced(source) {
                 wrong.push(format!("{} writes {table}", source.path));
             }
         }

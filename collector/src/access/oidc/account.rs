@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{Identity, Settings};
 use crate::access::accounts::{self, Account};
+use crate::access::tables;
 use crate::base::text;
 use crate::identity::tokens::{self, NewToken};
 use crate::identity::{Role, merges, people};
@@ -51,15 +52,7 @@ impl Arrival<'_> {
         let token = NewToken { person_id: Some(person_id), ..NewToken::new(role, &name) };
         let (issuer, subject) = (self.issuer(), self.identity.subject.as_str());
         let id = accounts::add(db, token, (issuer, subject), None, ACTOR).await?;
-
-        db.run(sql!(
-            "INSERT INTO sign_on_subjects (issuer, subject, token_id) VALUES (?, ?, ?)
-             ON CONFLICT (issuer, subject) DO UPDATE SET token_id = excluded.token_id",
-            issuer,
-            subject,
-            id,
-        ))
-        .await?;
+        tables::set_subject(db, issuer, subject, id).await?;
         Ok(id)
     }
 

@@ -3,10 +3,9 @@
 
 use std::time::Duration;
 
-use super::Alerts;
-use super::Rule;
-use super::delivery::BACKOFF;
-use super::rule::GRACE_US;
+use crate::alerts::delivery::BACKOFF;
+use crate::alerts::rule::GRACE_US;
+use crate::alerts::{Alerts, Rule};
 use crate::base::clock::{self, MINUTE_US};
 use crate::sql;
 use crate::store::{Sql, Store};
@@ -17,7 +16,7 @@ const EVERY: Duration = Duration::from_secs(5);
 /// Longer than a lease, and than the clocks of collectors on one database differ.
 const SKEW_US: i64 = MINUTE_US;
 
-pub(super) fn start(alerts: &Arc<Alerts>) {
+pub fn start(alerts: &Arc<Alerts>) {
     if alerts.rules.is_empty() && alerts.channels.is_empty() {
         return;
     }

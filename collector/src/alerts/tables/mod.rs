@@ -1,5 +1,8 @@
 //! The alerts' tables. An alert goes with its record, and has no copy of its content.
 
+pub(super) mod hits;
+pub(super) mod rewind;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -63,7 +66,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
 /// Deliveries go with their alerts, by their foreign key.
 async fn remove_alerts(db: &mut Db, which: Sql) -> sqlx::Result<()> {
     db.run(sql!("DELETE FROM alerts WHERE ?", which.clone())).await?;
-    db.run(sql!("DELETE FROM alert_hits WHERE ?", which)).await.map(drop)
+    hits::remove(db, which).await
 }
 
 async fn take_addresses(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<(String, String)>> {
