@@ -5,14 +5,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::ensure;
-use serde_json::{Value, json};
+use hooktrail_core::dialects::handlers::Handler;
+use hooktrail_core::dialects::{self, Version};
+use serde_json::json;
 
-use crate::install::handlers::{self, Handler};
 use crate::install::{self, Inspection};
 use crate::ship::{self, Failure, Uplink};
 use crate::spool::{DropReason, Entry};
 use crate::state::{Managed, State};
-use crate::{agents, clock, hook, platform};
+use crate::{clock, hook, platform};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const TOLERATED_SKEW: Duration = Duration::from_secs(60);
@@ -131,7 +132,7 @@ fn send_test_event(report: &mut Report, state: &State) {
         ship::flush(state, TIMEOUT)?;
         let event = json!({"hook_event_name": TEST_EVENT});
         let (record, leads) =
-            hook::capture_event(event, Some(agents::UNKNOWN), clock::now_us(), &rules.capture());
+            hook::capture_event(event, Some(dialects::UNKNOWN), clock::now_us(), &rules.capture());
         let open =
             state.spool().open_entry(&Entry::new(record, leads, &rules), rules.spool_limit_bytes);
         open.ok_or_else(|| anyhow::anyhow!("it cannot be written to the spool"))?.close();
@@ -182,13 +183,16 @@ fn check_spool(report: &mut Report, state: &State, limit_bytes: u64) {
 }
 
 fn check_hooks(report: &mut Report, inspection: &Inspection) {
-    let (title, file) = (inspection.adapter.profile().title, inspection.hooks_file.display());
+    let (title, file) = (inspection.dialect.title(), inspection.hooks_file.display());
     let settings = match &inspection.settings {
         Ok(settings) => settings,
         Err(error) => return report.fail(title, format!("{file}: {error:#}"), "mend that file"),
     };
     let failures_before = report.failures;
-    let (managed, own) = (own_events(&inspection.managed_settings), own_events(settings));
+    let [managed, own] = [&inspection.managed_settings, settings].map(|file| {
+        let own = inspection.handlers(file).filter(Handler::is_own);
+        Vec::from_iter(own.map(|handler| handler.event))
+    });
     if managed.is_empty() && own.is_empty() {
         return match inspection.expected {
             true => report.fail(title, format!("the hooks are gone from {file}"), REINSTALL),
@@ -196,7 +200,7 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
                 report.warn(
                     title,
                     "it has no Hooktrail hooks",
-                    &format!("{REINSTALL}, with --agent {}", inspection.adapter.name()),
+                    &format!("{REINSTALL}, with --agent {}", inspection.dialect.name()),
                 );
             }
             false => report.ok(title, "not set up here"),
@@ -205,8 +209,8 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
     if !managed.is_empty() && !own.is_empty() {
         report.fail(title, format!("managed hooks and {file} both report each event"), REINSTALL);
     }
-    let version = inspection.version.as_deref().and_then(agents::Version::find);
-    let mut missing = inspection.adapter.events(version);
+    let version = inspection.version.as_deref().and_then(Version::find);
+    let mut missing = inspection.dialect.events_of(version);
     missing.retain(|event| !own.contains(event) && !managed.contains(event));
     if !missing.is_empty() {
         report.fail(title, format!("no hook on {}", missing.join(", ")), REINSTALL);
@@ -234,8 +238,4 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
             format!("{events} events, {}; {timed} of your {users} hook(s) are timed", status.hooks),
         );
     }
-}
-
-fn own_events(settings: &Value) -> Vec<&str> {
-    handlers::all(settings).filter(Handler::is_own).map(|handler| handler.event).collect()
 }

@@ -69,11 +69,6 @@ pub fn load_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<Option<T>> 
         .map_err(|error| anyhow::anyhow!("{} is damaged at line {}", path.display(), error.line()))
 }
 
-/// For reading an agent's settings, where a file that is missing or broken sets nothing.
-pub fn toml_or_null(path: &Path) -> serde_json::Value {
-    toml_edit::de::from_str(&fs::read_to_string(path).unwrap_or_default()).unwrap_or_default()
-}
-
 pub fn read_text(path: &Path) -> anyhow::Result<Option<String>> {
     unless_missing(fs::read_to_string(path))
         .with_context(|| format!("cannot read {}", path.display()))

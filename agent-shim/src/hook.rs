@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use hooktrail_core::capture::{self, Capture};
+use hooktrail_core::dialects::{self, Key};
 use hooktrail_core::wire::{Record, RecordKind};
 use serde_json::Value;
 
+use crate::machine::ThisMachine;
 use crate::spool::{Entry, Leads};
 use crate::state::{Rules, State};
-use crate::{agents, clock, install, platform, ship};
+use crate::{clock, install, platform, ship};
 
 /// Input beyond this is read and thrown away, which leaves an `unparsed` record.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
@@ -26,8 +28,8 @@ pub fn run(state: Option<&State>, agent: Option<&str>) {
     let Some(state) = state else { return };
     let Some(rules) = state.rules_for_recording() else { return };
     let (mut record, leads) = capture_input(&input, agent, time_us, &rules.capture());
-    if let Some(adapter) = agents::named(&record.agent) {
-        install::note_hook(state, adapter);
+    if let Some(dialect) = dialects::installable(&record.agent) {
+        install::note_hook(state, dialect);
     }
     record.cost_us = Some(started.elapsed().as_micros() as u64);
     submit(state, &Entry::new(record, leads, &rules), &rules);
@@ -59,7 +61,7 @@ pub fn capture_input(
     match capture::parse(input) {
         Ok(event) => capture_event(event, claimed, time_us, capture),
         Err(error) => {
-            let agent = agents::label(&Value::Null, claimed);
+            let agent = dialects::label(&Value::Null, claimed);
             let body = capture.unparsed(input, &error);
             (Record::new(RecordKind::Unparsed, time_us, agent, body), Leads::default())
         }
@@ -72,10 +74,10 @@ pub fn capture_event(
     time_us: i64,
     capture: &Capture,
 ) -> (Record, Leads) {
-    let agent = agents::label(&event, claimed);
+    let agent = dialects::label(&event, claimed);
     let paths = |event: &Value| {
         let fields =
-            [agents::cwd(event), &event["transcript_path"], &event["agent_transcript_path"]];
+            [dialects::cwd(event), Key::Transcript.of(event), Key::SubagentTranscript.of(event)];
         fields.map(|field| {
             field.as_str().filter(|path| path.len() <= MAX_PATH_BYTES).map(PathBuf::from)
         })
@@ -88,11 +90,13 @@ pub fn capture_event(
         let path = raw.filter(|raw| Some(raw) == redacted.as_ref() || raw.exists()).or(redacted)?;
         std::path::absolute(path).ok()
     });
-    record.session_id = agents::session_id(&record.body).map(str::to_owned);
-    let process = agents::named(agent).zip(record.session_id.as_deref());
-    let process =
-        process.map(|(adapter, session_id)| adapter.process(session_id)).unwrap_or_default();
-    let stated_version = agents::version_in_event(&record.body).map(str::to_owned);
+    record.session_id = dialects::identifier(Key::SessionId.of(&record.body)).map(str::to_owned);
+    let process = dialects::installable(agent).zip(record.session_id.as_deref());
+    let process = process
+        .map(|(dialect, session_id)| dialect.process(&ThisMachine, session_id))
+        .unwrap_or_default();
+    let stated_version =
+        dialects::identifier(Key::AgentVersion.of(&record.body)).map(str::to_owned);
     record.agent_version = stated_version.or(process.version.map(|version| version.to_string()));
     (record, Leads { cwd, transcript, subagent_transcript, agent_pid: process.pid })
 }

@@ -6,13 +6,13 @@
 #[macro_use]
 mod console;
 
-mod agents;
 mod cli;
 mod clock;
 mod doctor;
 mod files;
 mod hook;
 mod install;
+mod machine;
 mod platform;
 mod preview;
 mod project;

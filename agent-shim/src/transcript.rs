@@ -6,9 +6,9 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use hooktrail_core::capture;
+use hooktrail_core::text::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::files::Stamp;
 use crate::platform;
@@ -103,11 +103,6 @@ fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {
     Ok(digest(&bytes))
 }
 
-/// 48 bits, which every JSON reader holds exactly.
-pub fn digest(bytes: &[u8]) -> u64 {
-    Sha256::digest(bytes)[..6].iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::Write;
@@ -117,7 +112,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::agents;
 
     /// Has room for two rows at a time.
     #[derive(Default)]
@@ -186,8 +180,8 @@ mod tests {
         #[test]
         fn no_row_of_any_shape_lets_an_unlisted_field_out(mut row in any_row()) {
             row["unlisted"] = "private".into();
-            for adapter in agents::ALL {
-                prop_assert!(adapter.allowed_fields(&row).is_none_or(|allowed| allowed.get("unlisted").is_none()));
+            for dialect in hooktrail_core::dialects::ALL {
+                prop_assert!(dialect.select_row(&row, &mut Default::default()).iter().all(|allowed| allowed.get("unlisted").is_none()));
             }
         }
     }

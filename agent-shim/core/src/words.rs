@@ -59,14 +59,6 @@ pub struct UnknownWord {
 }
 
 words! {
-    /// The agents whose protocols we know. Records name theirs in free text, so others pass through.
-    pub enum Agent {
-        ClaudeCode = "claude-code",
-        Codex = "codex",
-    }
-}
-
-words! {
     /// What one run of a hook amounted to, as its agent understands it.
     pub enum Verdict {
         None = "none",

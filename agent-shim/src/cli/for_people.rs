@@ -5,11 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use hooktrail_core::dialects::{self, Installable};
+use hooktrail_core::text::strip_bom;
 use hooktrail_core::wire::{TOKEN_HEX_DIGITS, TOKEN_PREFIX};
-use hooktrail_core::words::Agent;
 use lexopt::{Arg, Parser, ValueExt};
 
-use crate::agents::{self, Adapter};
 use crate::install::{self, Options, UninstallOptions};
 use crate::state::State;
 use crate::{doctor, files, platform, preview, ship};
@@ -88,7 +88,7 @@ fn install_options(mut parser: Parser, mut options: Options) -> anyhow::Result<O
             other => return Err(unexpected(other)),
         }
     }
-    let token = options.token.as_deref().map(|token| token.trim_start_matches('\u{feff}').trim());
+    let token = options.token.as_deref().map(|token| strip_bom(token).trim());
     ensure!(token != Some(""), "the enrolment token is empty");
     options.token = token.map(str::to_owned);
     // A managed install cannot ask the collector, so a mangled token must be caught here.
@@ -133,9 +133,12 @@ fn text(parser: &mut Parser) -> anyhow::Result<String> {
     Ok(parser.value()?.string()?)
 }
 
-fn agent(parser: &mut Parser) -> anyhow::Result<&'static dyn Adapter> {
-    let agent: Agent = text(parser)?.parse()?;
-    agents::named(agent.as_str()).context("the shim does not support that agent")
+fn agent(parser: &mut Parser) -> anyhow::Result<&'static dyn Installable> {
+    let name = text(parser)?;
+    dialects::installable(&name).with_context(|| {
+        let names: Vec<_> = dialects::all_installable().map(|dialect| dialect.name()).collect();
+        format!("{name:?} is not one of: {}", names.join(", "))
+    })
 }
 
 /// A bare number is seconds.

@@ -6,44 +6,44 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use hooktrail_core::dialects::handlers::{self, PROGRAM};
+use hooktrail_core::dialects::{self, Installable, Version};
 
-use super::handlers::{self, PROGRAM};
-use crate::agents::{self, Adapter, Version};
 use crate::{files, platform};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The agents that are present. If none is on `PATH` that proves little, since editors and desktop
 /// apps bring their own, so then all are.
-pub fn present_agents(home: &Path) -> Vec<&'static dyn Adapter> {
-    let none_on_path = !agents::ALL.into_iter().any(on_path);
-    let present = |adapter: &&dyn Adapter| {
+pub fn present_agents(home: &Path) -> Vec<&'static dyn Installable> {
+    let none_on_path = !dialects::all_installable().any(on_path);
+    let present = |dialect: &&dyn Installable| {
         none_on_path
-            || on_path(*adapter)
-            || hooks_file(*adapter, home).parent().is_some_and(Path::exists)
+            || on_path(*dialect)
+            || hooks_file(*dialect, home).parent().is_some_and(Path::exists)
     };
-    agents::ALL.into_iter().filter(present).collect()
+    dialects::all_installable().filter(present).collect()
 }
 
-fn on_path(adapter: &dyn Adapter) -> bool {
-    !platform::on_path(adapter.profile().program).is_empty()
+fn on_path(dialect: &dyn Installable) -> bool {
+    !platform::on_path(dialect.profile().program).is_empty()
 }
 
 /// Whether anything but a hooks file, which `install` may have written, shows that it is used here.
-pub fn is_in_use(adapter: &dyn Adapter, hooks_file: &Path) -> bool {
+pub fn is_in_use(dialect: &dyn Installable, hooks_file: &Path) -> bool {
     let beside = hooks_file.parent().and_then(|folder| files::names_in(folder).ok());
-    on_path(adapter) || beside.unwrap_or_default().iter().any(|name| !hooks_file.ends_with(name))
+    on_path(dialect) || beside.unwrap_or_default().iter().any(|name| !hooks_file.ends_with(name))
 }
 
-pub fn hooks_file(adapter: &dyn Adapter, home: &Path) -> PathBuf {
-    let profile = adapter.profile();
+pub fn hooks_file(dialect: &dyn Installable, home: &Path) -> PathBuf {
+    let profile = dialect.profile();
     let moved =
         std::env::var_os(profile.config_variable).and_then(|path| std::path::absolute(path).ok());
     moved.unwrap_or_else(|| home.join(profile.config_folder)).join(profile.hooks_file)
 }
 
-pub fn version(adapter: &dyn Adapter) -> Option<Version> {
-    version_of(platform::on_path(adapter.profile().program).first()?)
+pub fn version(dialect: &dyn Installable) -> Option<Version> {
+    version_of(platform::on_path(dialect.profile().program).first()?)
 }
 
 /// A copy of the shim that is empty or cut short is there, and still does not run.

@@ -3,15 +3,16 @@
 //! It only appends: Codex trusts a hook by its position, and the user's must keep theirs.
 
 use anyhow::{Context, bail};
+use hooktrail_core::dialects::handlers::{Handler, Layout, escape};
 use serde_json::{Value, json};
 
 use super::change::{Change, left_alone};
-use super::handlers::{self, Handler};
-use super::json_text::{JsonText, escape};
+use super::json_text::JsonText;
 use super::receipt::Touched;
 
 pub struct HooksFile<'a> {
     pub document: JsonText,
+    pub layout: Layout,
     pub touched: &'a mut Touched,
     /// The pointers of the hooks that must stay as they are.
     pub kept: Vec<String>,
@@ -23,6 +24,7 @@ impl<'a> HooksFile<'a> {
     /// Lets `edit` work on the file's text, or refuses a broken file by name and line.
     pub fn edit(
         change: &mut Change,
+        layout: Layout,
         touched: &'a mut Touched,
         edit: impl FnOnce(&mut Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
@@ -30,7 +32,7 @@ impl<'a> HooksFile<'a> {
         let document =
             JsonText::parse(change.before.as_deref().unwrap_or_default()).with_context(broken)?;
         let unedited = document.text().to_owned();
-        let mut file = Self { document, touched, kept: Vec::new(), made: Vec::new() };
+        let mut file = Self { document, layout, touched, kept: Vec::new(), made: Vec::new() };
         file.expect("", "{").and_then(|()| edit(&mut file)).with_context(broken)?;
         if file.document.text() == unedited {
             return Ok(());
@@ -41,7 +43,9 @@ impl<'a> HooksFile<'a> {
             file.touched.created_folder =
                 change.path.parent().is_some_and(|folder| !folder.exists());
         }
-        let emptied = file.document.value() == json!({});
+
+        let left = file.document.value();
+        let emptied = left == json!({}) || left == json!({"version": layout.file_version});
         change.after = match &file.touched.blank {
             _ if emptied && file.touched.created_file => None,
             Some(blank) if emptied => Some(blank.clone()),
@@ -55,16 +59,19 @@ impl<'a> HooksFile<'a> {
         self.remove_own(|event| wanted.iter().all(|(wanted, _)| *wanted != event))?;
         for (event, handler) in wanted {
             let settings = self.document.value();
-            match handlers::all(&settings).find(|own| own.event == *event && own.is_own()) {
+            match self.layout.handlers(&settings).find(|own| own.event == *event && own.is_own()) {
                 Some(own) if self.kept.contains(&own.pointer()) => {}
                 Some(own) if own.is_installed() && own.fields != handler => {
                     self.document.replace_raw(&own.pointer(), &handler.to_string())?;
                 }
                 Some(_) => {}
                 None => {
+                    if let Some(version) = self.layout.file_version.filter(|_| self.is_empty("")) {
+                        self.ensure_member("", "version", &version.to_string())?;
+                    }
                     self.ensure_member("", "hooks", "{}")?;
-                    let groups = self.ensure_member("/hooks", event, "[]")?;
-                    self.append(&groups, None, &json!({"hooks": [handler]}).to_string())?;
+                    let list = self.ensure_member("/hooks", event, "[]")?;
+                    self.append(&list, None, &self.layout.entry(handler).to_string())?;
                 }
             }
         }
@@ -77,7 +84,7 @@ impl<'a> HooksFile<'a> {
             handler.is_own() && handler.is_installed() && on_event(handler.event)
         };
         let pointers: Vec<_> =
-            handlers::all(&settings).filter(own).map(|own| own.pointer()).collect();
+            self.layout.handlers(&settings).filter(own).map(|own| own.pointer()).collect();
         for pointer in pointers.iter().rev() {
             self.remove(pointer)?;
         }
@@ -142,5 +149,35 @@ impl<'a> HooksFile<'a> {
             bail!("expected {kind} at line {}", self.document.line_of(pointer));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flat_entries_go_in_once_and_come_out_to_the_byte() {
+        let layout = Layout { has_groups: false, command_key: "bash", file_version: Some(1) };
+        let own = json!({"bash": "/opt/hooktrail-shim hook --agent other --state /s"});
+        let guard = json!({"bash": "guard.sh"});
+        let with_guard = format!("{:#}\n", json!({"version": 1, "hooks": {"before": [guard]}}));
+
+        for (original, entries) in [(None, json!([own])), (Some(with_guard), json!([guard, own]))] {
+            let mut touched = Touched::default();
+            let mut edit = |text: Option<String>, wanted: &[(&str, Value)]| {
+                let blank = Change::of("/nowhere/hooks.json".as_ref()).unwrap();
+                let mut change = Change { before: text.clone(), after: text, ..blank };
+                HooksFile::edit(&mut change, layout, &mut touched, |file| file.register(wanted))
+                    .unwrap();
+                change.after
+            };
+
+            let installed = edit(original.clone(), &[("before", own.clone())]);
+            let settings: Value = serde_json::from_str(installed.as_ref().unwrap()).unwrap();
+            assert_eq!(settings, json!({"version": 1, "hooks": {"before": entries}}));
+            assert_eq!(edit(installed.clone(), &[("before", own.clone())]), installed);
+            assert_eq!(edit(installed, &[]), original);
+        }
     }
 }

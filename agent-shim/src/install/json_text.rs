@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use anyhow::{Context, anyhow};
+use hooktrail_core::dialects::handlers::escape;
+use hooktrail_core::text::strip_bom;
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub struct JsonText {
     text: String,
@@ -26,7 +26,7 @@ struct Member {
 impl JsonText {
     /// A blank file counts as an empty object.
     pub fn parse(text: &str) -> anyhow::Result<Self> {
-        let blank = text.trim_start_matches(BYTE_ORDER_MARK).trim().is_empty();
+        let blank = strip_bom(text).trim().is_empty();
         let document = Self { text: if blank { "{}\n" } else { text }.to_owned() };
         serde_json::from_str::<Value>(document.body()).map_err(|error| anyhow!("{error}"))?;
         Ok(document)
@@ -112,7 +112,7 @@ impl JsonText {
     }
 
     fn body(&self) -> &str {
-        self.text.trim_start_matches(BYTE_ORDER_MARK).trim()
+        strip_bom(&self.text).trim()
     }
 
     /// `part` must be a slice of the text.
@@ -149,11 +149,6 @@ fn leading_space(line: &str) -> &str {
 /// Of two equal keys the last counts, as it does for the agents.
 fn position(members: &[Member], name: &str) -> anyhow::Result<usize> {
     members.iter().rposition(|member| escape(&member.name) == name).context("no such member")
-}
-
-/// A key as part of a pointer.
-pub fn escape(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
 }
 
 struct Members<'a>(&'a JsonText);

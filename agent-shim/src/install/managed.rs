@@ -2,13 +2,14 @@
 //! it works while an image is built.
 
 use anyhow::{Context, ensure};
+use hooktrail_core::dialects;
 
 use super::change::Change;
 use super::plan::{self, Invocation, Step};
 use super::receipt::Receipt;
 use super::{NO_TOKEN, Options, apply, chosen, detect, warn_of_obstacles};
+use crate::platform;
 use crate::state::{FORMAT, Managed, State};
-use crate::{agents, platform};
 
 pub fn install(options: &Options) -> anyhow::Result<()> {
     ensure!(
@@ -23,10 +24,10 @@ pub fn install(options: &Options) -> anyhow::Result<()> {
         Invocation { program: detect::own_program(None)?, state: vec!["--managed".to_owned()] };
     let mut receipt = Receipt::load(&Managed::receipt_path())?;
     let mut steps = Vec::new();
-    for adapter in chosen(&options.agents, || agents::ALL.to_vec()) {
+    for dialect in chosen(&options.agents, || dialects::all_installable().collect()) {
         steps.push(plan::install(
-            adapter,
-            &adapter.managed_hooks_file(),
+            dialect,
+            &dialect.managed_hooks_file(),
             &invocation,
             options,
             &mut receipt,

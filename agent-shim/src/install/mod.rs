@@ -4,7 +4,6 @@
 mod change;
 mod connection;
 mod detect;
-pub mod handlers;
 mod hooks_file;
 mod json_text;
 mod managed;
@@ -21,16 +20,16 @@ mod wrapping_toml;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use hooktrail_core::dialects::{self, Installable, Obstacle};
 
 pub use connection::ConnectionFlags;
 pub use repair::repair;
 pub use silence::note_hook;
-pub use status::{Inspection, inspect, read_settings, statuses};
+pub use status::{Inspection, inspect, statuses};
 pub use uninstall::{UninstallOptions, uninstall};
 
 use self::plan::{Invocation, Step};
 use self::receipt::Receipt;
-use crate::agents::{self, Adapter};
 use crate::ship::{self, Failure, Uplink};
 use crate::state::{Device, Managed, Setup, State};
 use crate::{files, spool};
@@ -42,7 +41,7 @@ pub struct Options {
     pub connection: ConnectionFlags,
     pub token: Option<String>,
     /// Empty for those that are present.
-    pub agents: Vec<&'static dyn Adapter>,
+    pub agents: Vec<&'static dyn Installable>,
     pub user: Option<String>,
     pub host: Option<String>,
     pub expires_in: Option<Duration>,
@@ -97,11 +96,11 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
     let folder = detect::as_text(receipt.state.get_or_insert_with(|| state.folder().to_owned()))?;
     let invocation = Invocation { program, state: vec!["--state".to_owned(), folder] };
     let mut steps = Vec::new();
-    for adapter in chosen(&options.agents, || detect::present_agents(state.home())) {
-        let paths = receipt.files_of(adapter.name(), detect::hooks_file(adapter, state.home()));
-        receipt.files.retain(|path, it| it.agent != adapter.name() || paths.contains(path));
+    for dialect in chosen(&options.agents, || detect::present_agents(state.home())) {
+        let paths = receipt.files_of(dialect.name(), detect::hooks_file(dialect, state.home()));
+        receipt.files.retain(|path, it| it.agent != dialect.name() || paths.contains(path));
         for path in paths {
-            steps.push(plan::install(adapter, &path, &invocation, options, &mut receipt)?);
+            steps.push(plan::install(dialect, &path, &invocation, options, &mut receipt)?);
         }
     }
     let device = device.filter(|device| device.fits(&setup));
@@ -161,20 +160,24 @@ fn ensure_enrolled(
 }
 
 fn chosen(
-    named: &[&'static dyn Adapter],
-    otherwise: impl FnOnce() -> Vec<&'static dyn Adapter>,
-) -> Vec<&'static dyn Adapter> {
+    named: &[&'static dyn Installable],
+    otherwise: impl FnOnce() -> Vec<&'static dyn Installable>,
+) -> Vec<&'static dyn Installable> {
     let is_named =
-        |adapter: &&dyn Adapter| named.iter().any(|named| named.name() == adapter.name());
-    if named.is_empty() { otherwise() } else { agents::ALL.into_iter().filter(is_named).collect() }
+        |dialect: &&dyn Installable| named.iter().any(|named| named.name() == dialect.name());
+    if named.is_empty() {
+        otherwise()
+    } else {
+        dialects::all_installable().filter(is_named).collect()
+    }
 }
 
 fn apply(steps: &[Step], managed: bool) -> anyhow::Result<()> {
     for step in steps {
         step.apply(managed)?;
-        let profile = step.adapter.profile();
+        let profile = step.dialect.profile();
         let unchanged = if step.is_needed() { "" } else { " (no change)" };
-        say!("{}: {}{unchanged}.", profile.title, step.summary);
+        say!("{}: {}{unchanged}.", step.dialect.title(), step.summary);
         if let Some(next) = profile.after_change.filter(|_| step.is_needed() && !managed) {
             say!("  {next}");
         }
@@ -184,14 +187,13 @@ fn apply(steps: &[Step], managed: bool) -> anyhow::Result<()> {
 
 fn warn_of_obstacles(state: &State, steps: &[Step]) {
     for inspection in status::inspect(state, None) {
-        let Some(step) = steps.iter().find(|step| step.adapter.name() == inspection.adapter.name())
+        let Some(step) = steps.iter().find(|step| step.dialect.name() == inspection.dialect.name())
         else {
             continue;
         };
         // A change has just been followed by the advice on trust.
-        let is_news =
-            |obstacle: &&agents::Obstacle| obstacle.state != "untrusted" || !step.is_needed();
-        let title = inspection.adapter.profile().title;
+        let is_news = |obstacle: &&Obstacle| obstacle.state != "untrusted" || !step.is_needed();
+        let title = inspection.dialect.title();
         for obstacle in inspection.obstacles.iter().filter(is_news) {
             warn!("{title} is not covered: {}; {}", obstacle.cause, obstacle.remedy);
         }

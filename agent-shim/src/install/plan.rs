@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use hooktrail_core::dialects::handlers::{self, Handler};
+use hooktrail_core::dialects::{Installable, Version};
 use memchr::memmem;
 
 use super::change::Change;
-use super::handlers::Handler;
 use super::hooks_file::HooksFile;
 use super::receipt::Receipt;
 use super::wrapping_toml::rewrap_toml;
-use super::{Options, detect, handlers, shell_prefix, status};
-use crate::agents::{Adapter, Version};
+use super::{Options, detect, shell_prefix, status};
 use crate::files;
+use crate::machine::ThisMachine;
 
 /// How a registered command starts the shim and finds its state.
 pub struct Invocation {
@@ -21,58 +22,64 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn words(&self, command: &str, adapter: &dyn Adapter) -> Vec<String> {
-        let start = [&self.program, command, "--agent", adapter.name()].map(str::to_owned);
+    pub fn words(&self, command: &str, dialect: &dyn Installable) -> Vec<String> {
+        let start = [&self.program, command, "--agent", dialect.name()].map(str::to_owned);
         [&start, self.state.as_slice()].concat()
     }
 }
 
 pub struct Step {
-    pub adapter: &'static dyn Adapter,
+    pub dialect: &'static dyn Installable,
     pub changes: Vec<Change>,
     pub summary: String,
 }
 
 pub fn install(
-    adapter: &'static dyn Adapter,
+    dialect: &'static dyn Installable,
     path: &Path,
     invocation: &Invocation,
     options: &Options,
     receipt: &mut Receipt,
 ) -> anyhow::Result<Step> {
+    let profile = dialect.profile();
     let touched = receipt.files.entry(path.to_owned()).or_default();
-    touched.agent = adapter.name().to_owned();
+    touched.agent = dialect.name().to_owned();
     // Managed hooks serve every user, whichever version each has.
-    let found = if options.managed { None } else { detect::version(adapter) };
+    let found = if options.managed { None } else { detect::version(dialect) };
     let version = found.or_else(|| Version::find(touched.version.as_deref()?));
     touched.version = version.map(|version| version.to_string());
 
     // A second set of hooks would report each event twice.
     let covered = !options.managed
-        && status::read_settings(&adapter.managed_hooks_file())
-            .is_ok_and(|it| status::has_own_hooks(&it));
-    let events = if covered { Vec::new() } else { adapter.events(version) };
-    let words = invocation.words("hook", adapter);
-    let wanted: Vec<_> =
-        events.iter().map(|event| (*event, adapter.handler(event, &words, version))).collect();
-    let profile = adapter.profile();
+        && status::read_settings(&dialect.managed_hooks_file())
+            .is_ok_and(|managed| profile.layout.has_own_hooks(&managed));
+    let events = if covered { Vec::new() } else { dialect.events_of(version) };
+    let words = invocation.words("hook", dialect);
+    let wanted: Vec<_> = events
+        .iter()
+        .map(|event| (*event, dialect.handler(&ThisMachine, event, &words, version)))
+        .collect();
     touched.wraps |= options.wrap;
-    touched.times_all_hooks |= options.time_all_hooks && profile.prefix_variable.is_some();
+    touched.times_all_hooks |= options.time_all_hooks && profile.shell_prefix.is_some();
     if touched.times_all_hooks {
         shell_prefix::ensure_possible(path)?;
     }
-    let wrapper = invocation.words("wrap", adapter);
+    let wrapper = invocation.words("wrap", dialect);
     // Any change would make the agent skip a hook that its user has trusted.
     let is_kept = |file: &Path, handler: &Handler| {
         let is_current = [&words, &wrapper].contains(&&handler.invocation());
-        is_current && !options.repair && adapter.is_reviewed(file, handler)
+        is_current && !options.repair && dialect.is_reviewed(&ThisMachine, file, handler)
     };
-    let managed_value = if options.managed { adapter.managed_value()? } else { None };
+    let managed_value = if options.managed {
+        dialect.managed_value(&ThisMachine).map_err(anyhow::Error::msg)?
+    } else {
+        None
+    };
     let (mut changes, mut wrapped) = (Vec::new(), 0);
     let mut change = Change::of(path)?;
-    HooksFile::edit(&mut change, touched, |file| {
+    HooksFile::edit(&mut change, profile.layout, touched, |file| {
         let settings = file.document.value();
-        let kept = handlers::all(&settings).filter(|handler| is_kept(path, handler));
+        let kept = profile.layout.handlers(&settings).filter(|handler| is_kept(path, handler));
         file.kept = kept.map(|handler| handler.pointer()).collect();
 
         file.register(&wanted)?;
@@ -82,11 +89,18 @@ pub fn install(
         if file.touched.wraps {
             wrapped = file.wrap(&wrapper, profile.has_exec_form)?;
         }
-        if let Some(variable) = profile.prefix_variable.filter(|_| file.touched.times_all_hooks) {
+        if let Some(prefix) = profile.shell_prefix.as_ref().filter(|_| file.touched.times_all_hooks)
+        {
             // The script is written before the setting that names it.
             let script = shell_prefix::script_path(path);
-            file.set_prefix(variable, &script)?;
-            changes.push(shell_prefix::write_script(&script, adapter, invocation, file.touched)?);
+            file.set_prefix(prefix.variable, &script)?;
+            changes.push(shell_prefix::write_script(
+                &script,
+                dialect,
+                prefix,
+                invocation,
+                file.touched,
+            )?);
         }
         Ok(())
     })?;
@@ -110,12 +124,12 @@ pub fn install(
     if touched.times_all_hooks {
         summary += "; all shell-form hooks timed, through a script beside it that must go wherever it goes";
     }
-    Ok(Step { adapter, changes, summary })
+    Ok(Step { dialect, changes, summary })
 }
 
 /// Takes the shim out of every file in the receipt, and out of `usual` in case the receipt is lost.
 pub fn uninstall(
-    adapter: &'static dyn Adapter,
+    dialect: &'static dyn Installable,
     usual: PathBuf,
     receipt: &mut Receipt,
 ) -> anyhow::Result<Step> {
@@ -124,15 +138,17 @@ pub fn uninstall(
         Ok(bytes) => bytes.is_some_and(|bytes| memmem::find(&bytes, b"hooktrail-").is_some()),
         Err(_) => true,
     };
-    let (profile, mut changes) = (adapter.profile(), Vec::new());
-    for path in receipt.files_of(adapter.name(), usual) {
+    let (profile, mut changes) = (dialect.profile(), Vec::new());
+    for path in receipt.files_of(dialect.name(), usual) {
         let touched = receipt.files.entry(path.clone()).or_default();
-        touched.agent = adapter.name().to_owned();
+        touched.agent = dialect.name().to_owned();
         if names_shim(&path) {
             let mut change = Change::of(&path)?;
-            HooksFile::edit(&mut change, touched, |file| {
-                profile.prefix_variable.map_or(Ok(()), |variable| file.unset_prefix(variable))?;
-                if path == adapter.managed_hooks_file() {
+            HooksFile::edit(&mut change, profile.layout, touched, |file| {
+                if let Some(prefix) = &profile.shell_prefix {
+                    file.unset_prefix(prefix.variable)?;
+                }
+                if path == dialect.managed_hooks_file() {
                     profile.managed_key.map_or(Ok(()), |key| file.set_key(key, None))?;
                 }
                 file.unwrap()?;
@@ -140,7 +156,7 @@ pub fn uninstall(
             })?;
             changes.push(change);
         }
-        if profile.prefix_variable.is_some() {
+        if profile.shell_prefix.is_some() {
             changes.push(Change { after: None, ..Change::of(&shell_prefix::script_path(&path))? });
         }
         let toml_file = profile.toml_file.map(|name| path.with_file_name(name));
@@ -155,7 +171,7 @@ pub fn uninstall(
     {
         summary += "; restart its running sessions, which still use the shell prefix";
     }
-    Ok(Step { adapter, changes, summary })
+    Ok(Step { dialect, changes, summary })
 }
 
 impl Step {

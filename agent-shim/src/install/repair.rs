@@ -5,15 +5,17 @@
 
 use std::path::Path;
 
+use hooktrail_core::dialects::handlers::Handler;
+use hooktrail_core::dialects::{self, Installable, Version};
+
 use super::change::Change;
-use super::handlers::{self, Handler};
 use super::hooks_file::HooksFile;
 use super::plan::Invocation;
 use super::receipt::{Receipt, Touched};
 use super::wrapping::{has_fallback, inner_line, with_fallback};
 use super::wrapping_toml::edit_commands;
 use super::{shell_prefix, status};
-use crate::agents::{self, Adapter, Version};
+use crate::machine::ThisMachine;
 use crate::state::State;
 
 /// `doctor` reports what cannot be repaired, such as settings in a read-only folder.
@@ -25,28 +27,31 @@ pub fn repair(state: &State) {
         Invocation { program, state: vec!["--state".to_owned(), folder.display().to_string()] };
 
     for (path, mut touched) in receipt.files {
-        let Some(adapter) = agents::named(&touched.agent) else { continue };
-        let _ = repair_hooks_file(adapter, &path, &mut touched);
-        let _ = repair_toml_file(adapter, &path);
-        let _ = repair_prefix(adapter, &path, &invocation, &touched);
+        let Some(dialect) = dialects::installable(&touched.agent) else { continue };
+        let _ = repair_hooks_file(dialect, &path, &mut touched);
+        let _ = repair_toml_file(dialect, &path);
+        let _ = repair_prefix(dialect, &path, &invocation, &touched);
     }
 }
 
 fn repair_hooks_file(
-    adapter: &dyn Adapter,
+    dialect: &dyn Installable,
     path: &Path,
     touched: &mut Touched,
 ) -> anyhow::Result<()> {
     let version = touched.version.as_deref().and_then(Version::find);
     let mut change = Change::of(path)?;
 
-    HooksFile::edit(&mut change, touched, |file| {
+    HooksFile::edit(&mut change, dialect.profile().layout, touched, |file| {
         let settings = file.document.value();
-        for handler in handlers::all(&settings).filter(|found| needs_repair(adapter, path, found)) {
+        for handler in
+            file.layout.handlers(&settings).filter(|found| needs_repair(dialect, path, found))
+        {
             if handler.is_wrapped() {
                 file.add_fallback(&handler)?;
             } else {
-                let renewed = adapter.handler(handler.event, &handler.invocation(), version);
+                let renewed =
+                    dialect.handler(&ThisMachine, handler.event, &handler.invocation(), version);
                 file.document.replace_raw(&handler.pointer(), &renewed.to_string())?;
             }
         }
@@ -55,33 +60,35 @@ fn repair_hooks_file(
     change.apply(false)
 }
 
-fn repair_toml_file(adapter: &dyn Adapter, hooks_file: &Path) -> anyhow::Result<()> {
-    let Some(name) = adapter.profile().toml_file else { return Ok(()) };
+fn repair_toml_file(dialect: &dyn Installable, hooks_file: &Path) -> anyhow::Result<()> {
+    let Some(name) = dialect.profile().toml_file else { return Ok(()) };
     let path = hooks_file.with_file_name(name);
 
     let change = edit_commands(&path, |handler, _| {
-        let is_due = needs_repair(adapter, &path, handler) && inner_line(handler).is_some();
+        let is_due = needs_repair(dialect, &path, handler) && inner_line(handler).is_some();
         is_due.then(|| toml_edit::Value::from(with_fallback(handler)).to_string())
     })?;
     change.apply(false)
 }
 
 fn repair_prefix(
-    adapter: &dyn Adapter,
+    dialect: &dyn Installable,
     hooks_file: &Path,
     invocation: &Invocation,
     touched: &Touched,
 ) -> anyhow::Result<()> {
-    let Some(variable) = adapter.profile().prefix_variable else { return Ok(()) };
+    let Some(prefix) = &dialect.profile().shell_prefix else { return Ok(()) };
     let settings = status::read_settings(hooks_file)?;
     let script = shell_prefix::script_path(hooks_file);
 
-    if settings["env"][variable].as_str().map(Path::new) != Some(&script) {
+    if settings["env"][prefix.variable].as_str().map(Path::new) != Some(&script) {
         return Ok(());
     }
-    shell_prefix::write_script(&script, adapter, invocation, touched)?.apply(false)
+    shell_prefix::write_script(&script, dialect, prefix, invocation, touched)?.apply(false)
 }
 
-fn needs_repair(adapter: &dyn Adapter, file: &Path, handler: &Handler) -> bool {
-    handler.is_installed() && !has_fallback(handler) && !adapter.is_reviewed(file, handler)
+fn needs_repair(dialect: &dyn Installable, file: &Path, handler: &Handler) -> bool {
+    handler.is_installed()
+        && !has_fallback(handler)
+        && !dialect.is_reviewed(&ThisMachine, file, handler)
 }

@@ -6,16 +6,16 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
+use hooktrail_core::dialects::{Installable, Machine, ShellPrefix};
 use hooktrail_core::launcher::READY;
 use serde_json::Value;
 
 use super::change::Change;
 use super::detect::as_text;
-use super::handlers;
 use super::hooks_file::HooksFile;
 use super::plan::Invocation;
 use super::receipt::Touched;
-use crate::agents::Adapter;
+use crate::machine::ThisMachine;
 use crate::{platform, shell};
 
 pub const SCRIPT: &str = "hooktrail-prefix";
@@ -80,31 +80,32 @@ impl HooksFile<'_> {
 
 pub fn write_script(
     path: &Path,
-    adapter: &dyn Adapter,
+    dialect: &dyn Installable,
+    prefix: &ShellPrefix,
     invocation: &Invocation,
     touched: &Touched,
 ) -> anyhow::Result<Change> {
     let earlier = touched.earlier_prefix.as_deref().filter(|prefix| !prefix.is_empty());
-    let text = script(adapter, invocation, earlier);
+    let text = script(dialect, prefix, invocation, earlier);
     Ok(Change { after: Some(text), executable: true, ..Change::of(path)? })
 }
 
-/// Some shells stay as the prefix's parent, and so stand between the agent and a hook.
-const KEEP_PARENT: &str = r#"case $1 in *'$PPID'* | *'${PPID'*)
-  is_hook && [ "${CLAUDE_PID:-$PPID}" != "$PPID" ] && set -- "(PPID=0) 2>/dev/null && PPID=$CLAUDE_PID; $1"
-esac
-"#;
-
-/// The shells that Claude Code uses when no prefix is set.
+/// The shells that the agent uses when no prefix is set.
 const WITHOUT_PREFIX: &str = r#"is_hook && exec /bin/sh -c "$@"
 exec "${SHELL:-/bin/sh}" -c "$@""#;
 
-fn script(adapter: &dyn Adapter, invocation: &Invocation, earlier: Option<&str>) -> String {
+fn script(
+    dialect: &dyn Installable,
+    prefix: &ShellPrefix,
+    invocation: &Invocation,
+    earlier: Option<&str>,
+) -> String {
     // Unlike some other shells, bash passes on every variable. With -p it reads no file of its own.
     let interpreter = if Path::new("/bin/bash").exists() { "/bin/bash -p" } else { "/bin/sh" };
     let program = shell::quote(&invocation.program);
-    let shim = shell::join(&invocation.words("prefix", adapter));
-    let own_hook = handlers::harmless_line(&invocation.words("hook", adapter)).unwrap_or_default();
+    let shim = shell::join(&invocation.words("prefix", dialect));
+    let own_hook =
+        ThisMachine.harmless_line(&invocation.words("hook", dialect)).unwrap_or_default();
     let quoted_own_hook = shell::quote(&own_hook);
 
     let through = earlier.map(|prefix| match prefix.split_once(OPTIONS) {
@@ -113,15 +114,16 @@ fn script(adapter: &dyn Adapter, invocation: &Invocation, earlier: Option<&str>)
     });
     let (keep_parent, fallback) = match &through {
         Some(through) => ("", format!("exec {through}\"$@\"")),
-        None => (KEEP_PARENT, WITHOUT_PREFIX.to_owned()),
+        None => (prefix.keep_parent, WITHOUT_PREFIX.to_owned()),
     };
     let through = through.unwrap_or_default();
+    let is_hook = prefix.is_hook;
 
     format!(
         r#"#!{interpreter}
 # Written by `hooktrail-shim install --time-all-hooks`, and removed by `uninstall`.
 [ "$1" = {quoted_own_hook} ] && {{ {own_hook}; exit 0; }}
-is_hook() {{ [ -n "$CLAUDE_PROJECT_DIR" ] && [ "${{AI_AGENT##*_}}" != agent ]; }}
+is_hook() {{ {is_hook}; }}
 {keep_parent}{{ {program} ready; }} </dev/null >/dev/null 2>&1
 [ $? = {READY} ] && [ -x {program} ] && exec {shim} -- {through}"$@"
 {fallback}

@@ -9,10 +9,11 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use hooktrail_core::dialects::{Installable, Machine, Obstacle};
 use serde_json::Value;
 
-use crate::agents::{Adapter, Obstacle};
-use crate::files::{self, Stamp};
+use crate::files;
+use crate::machine::ThisMachine;
 use crate::state::State;
 use crate::{clock, platform};
 
@@ -24,16 +25,16 @@ const MAX_END_BYTES: u64 = 256 << 10;
 const TIME_TO_STOP: Duration = Duration::from_secs(3);
 
 /// Called by each of the shim's own hooks.
-pub fn note_hook(state: &State, adapter: &dyn Adapter) {
-    set_time(&mark_path(state, adapter), SystemTime::now());
+pub fn note_hook(state: &State, dialect: &dyn Installable) {
+    set_time(&mark_path(state, dialect), SystemTime::now());
 }
 
 /// When one of the shim's own hooks last ran for this agent, or 0.
-pub fn last_hook_us(state: &State, adapter: &dyn Adapter) -> i64 {
-    let mark = mark_path(state, adapter);
-    modified_us(&mark).unwrap_or_else(|| {
+pub fn last_hook_us(state: &State, dialect: &dyn Installable) -> i64 {
+    let mark = mark_path(state, dialect);
+    ThisMachine.modified_us(&mark).unwrap_or_else(|| {
         // A spool can be older than the marks. Its ledger moves on, so its time is kept here.
-        let known_us = modified_us(&state.spool().ledger_path()).unwrap_or(0);
+        let known_us = ThisMachine.modified_us(&state.spool().ledger_path()).unwrap_or(0);
         set_time(&mark, UNIX_EPOCH + Duration::from_micros(known_us as u64));
         known_us
     })
@@ -42,30 +43,35 @@ pub fn last_hook_us(state: &State, adapter: &dyn Adapter) -> i64 {
 /// A turn that is older than any of the `settings` files says nothing about them as they are now.
 pub fn find(
     state: &State,
-    adapter: &dyn Adapter,
+    dialect: &dyn Installable,
     config_folder: &Path,
     settings: &[PathBuf],
 ) -> Option<Obstacle> {
-    let changed_us = settings.iter().filter_map(|path| modified_us(path)).max().unwrap_or(0);
-    let since_us = last_hook_us(state, adapter).max(changed_us);
-    let transcripts = newest_transcripts(adapter, config_folder, since_us);
+    let changed_us =
+        settings.iter().filter_map(|path| ThisMachine.modified_us(path)).max().unwrap_or(0);
+    let since_us = last_hook_us(state, dialect).max(changed_us);
+    let transcripts = newest_transcripts(dialect, config_folder, since_us);
     let (path, ended_us) = transcripts.iter().find_map(|path| {
-        let ended_us = last_turn_us(adapter, path)?;
+        let ended_us = last_turn_us(dialect, path)?;
         (since_us + 1..=clock::now_us()).contains(&ended_us).then_some((path, ended_us))
     })?;
 
-    while clock::age(ended_us) < TIME_TO_STOP && last_hook_us(state, adapter) < ended_us {
+    while clock::age(ended_us) < TIME_TO_STOP && last_hook_us(state, dialect) < ended_us {
         std::thread::sleep(Duration::from_millis(20));
     }
-    (last_hook_us(state, adapter) < ended_us).then(|| Obstacle {
+    (last_hook_us(state, dialect) < ended_us).then(|| Obstacle {
         state: "disabled",
         cause: format!("it ran no hook for the turn in {}, nor since", path.display()),
-        remedy: format!("{}; this clears once a hook runs", adapter.profile().when_silent),
+        remedy: format!("{}; this clears once a hook runs", dialect.profile().when_silent),
     })
 }
 
-fn newest_transcripts(adapter: &dyn Adapter, config_folder: &Path, since_us: i64) -> Vec<PathBuf> {
-    let profile = adapter.profile();
+fn newest_transcripts(
+    dialect: &dyn Installable,
+    config_folder: &Path,
+    since_us: i64,
+) -> Vec<PathBuf> {
+    let profile = dialect.profile();
     let mut paths = vec![config_folder.join(profile.transcripts_folder)];
     for _ in 0..profile.transcripts_depth {
         // Where the names are dates, the newest are listed before the limit is reached.
@@ -77,13 +83,15 @@ fn newest_transcripts(adapter: &dyn Adapter, config_folder: &Path, since_us: i64
     }
 
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
-    paths.retain(|path| modified_us(path).is_some_and(|written_us| written_us >= since_us));
-    paths.sort_by_cached_key(|path| Reverse(modified_us(path)));
+    paths.retain(|path| {
+        ThisMachine.modified_us(path).is_some_and(|written_us| written_us >= since_us)
+    });
+    paths.sort_by_cached_key(|path| Reverse(ThisMachine.modified_us(path)));
     paths.truncate(MAX_TRANSCRIPTS_READ);
     paths
 }
 
-fn last_turn_us(adapter: &dyn Adapter, path: &Path) -> Option<i64> {
+fn last_turn_us(dialect: &dyn Installable, path: &Path) -> Option<i64> {
     let mut file = platform::open_regular_file(path).ok()?;
     let mut first = Vec::new();
     BufReader::new(file.by_ref().take(MAX_END_BYTES)).read_until(b'\n', &mut first).ok()?;
@@ -94,12 +102,12 @@ fn last_turn_us(adapter: &dyn Adapter, path: &Path) -> Option<i64> {
 
     let parse = |line: &[u8]| serde_json::from_slice::<Value>(line).ok();
     let rows: Vec<Value> = end.split(|byte| *byte == b'\n').filter_map(parse).collect();
-    let answer = adapter.last_answer(&parse(&first).unwrap_or_default(), &rows)?;
+    let answer = dialect.last_answer(&parse(&first).unwrap_or_default(), &rows)?;
     humantime::parse_rfc3339(answer["timestamp"].as_str()?).ok().map(clock::epoch_us)
 }
 
-fn mark_path(state: &State, adapter: &dyn Adapter) -> PathBuf {
-    state.folder().join(format!("{}.last-hook", adapter.name()))
+fn mark_path(state: &State, dialect: &dyn Installable) -> PathBuf {
+    state.folder().join(format!("{}.last-hook", dialect.name()))
 }
 
 fn set_time(path: &Path, time: SystemTime) {
@@ -107,8 +115,4 @@ fn set_time(path: &Path, time: SystemTime) {
 
     // A command that was run with sudo may have left a mark that only root can touch.
     let _ = set().or_else(|_| std::fs::remove_file(path).and_then(|()| set()));
-}
-
-fn modified_us(path: &Path) -> Option<i64> {
-    Stamp::of(path).map(|stamp| stamp.modified_us)
 }

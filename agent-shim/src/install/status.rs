@@ -3,19 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use hooktrail_core::dialects::handlers::Handler;
+use hooktrail_core::dialects::{self, Hazard, Installable, Machine, Obstacle, Registration};
 use hooktrail_core::wire::AgentStatus;
 use serde_json::Value;
 
-use super::handlers::{self, Handler};
 use super::json_text::JsonText;
 use super::receipt::Receipt;
-use super::{detect, shell_prefix, silence};
-use crate::agents::{self, Adapter, Hazard, Obstacle, Registration};
+use super::{detect, shell_prefix, silence, wrapping};
 use crate::files;
+use crate::machine::ThisMachine;
 use crate::state::State;
 
 pub struct Inspection {
-    pub adapter: &'static dyn Adapter,
+    pub dialect: &'static dyn Installable,
     pub hooks_file: PathBuf,
     /// An install has registered hooks there.
     pub expected: bool,
@@ -31,54 +32,55 @@ pub struct Inspection {
 
 /// For a check-in. Hooks are not missing from an agent that this machine does not have.
 pub fn statuses(state: &State) -> Vec<AgentStatus> {
-    let matters =
-        |it: &Inspection| it.expected || has_own_hooks(&it.managed_settings) || it.is_in_use();
-    inspect(state, None).into_iter().filter(matters).map(|it| it.status()).collect()
+    let matters = |agent: &Inspection| agent.expected || agent.is_managed() || agent.is_in_use();
+    inspect(state, None).into_iter().filter(matters).map(|agent| agent.status()).collect()
 }
 
 /// One for each file that an install has touched, and for each other agent's usual file.
 pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
     let receipt = Receipt::of_user(state).unwrap_or_default();
     let mut inspections = Vec::new();
-    for adapter in agents::ALL {
-        let touched = receipt.files.iter().filter(|(_, touched)| touched.agent == adapter.name());
+    for dialect in dialects::all_installable() {
+        let layout = dialect.profile().layout;
+        let touched = receipt.files.iter().filter(|(_, touched)| touched.agent == dialect.name());
         let mut places: Vec<_> =
             touched.map(|(path, touched)| (path.clone(), Some(touched))).collect();
         if places.is_empty() {
-            let profile = adapter.profile();
+            let profile = dialect.profile();
             places.push((state.home().join(profile.config_folder).join(profile.hooks_file), None));
         }
         for (hooks_file, touched) in places {
             let settings = read_settings(&hooks_file);
-            let managed_settings = read_settings(&adapter.managed_hooks_file()).unwrap_or_default();
+            let managed_settings = read_settings(&dialect.managed_hooks_file()).unwrap_or_default();
             let config_folder = hooks_file.parent().unwrap_or(&hooks_file);
-            let toml_file = adapter.profile().toml_file.map(|name| hooks_file.with_file_name(name));
+            let toml_file = dialect.profile().toml_file.map(|name| hooks_file.with_file_name(name));
             let registration = Registration {
+                machine: &ThisMachine,
                 config_folder,
                 settings: settings.as_ref().unwrap_or(&Value::Null),
-                managed: has_own_hooks(&managed_settings),
+                managed: layout.has_own_hooks(&managed_settings),
                 project,
-                last_hook_us: silence::last_hook_us(state, adapter),
+                last_hook_us: silence::last_hook_us(state, dialect),
             };
 
-            let mut obstacles = adapter.obstacles(&registration);
+            let mut obstacles = dialect.obstacles(&registration);
             if obstacles.is_empty()
-                && (registration.managed || has_own_hooks(registration.settings))
+                && (registration.managed || layout.has_own_hooks(registration.settings))
             {
                 // No setting of the user's can mend managed hooks.
                 let files = match registration.managed {
-                    true => vec![adapter.managed_hooks_file()],
+                    true => vec![dialect.managed_hooks_file()],
                     false => toml_file.iter().chain([&hooks_file]).cloned().collect(),
                 };
-                obstacles.extend(silence::find(state, adapter, config_folder, &files));
+                obstacles.extend(silence::find(state, dialect, config_folder, &files));
             }
 
             let (expected, version) =
                 (touched.is_some(), touched.and_then(|it| it.version.clone()));
             inspections.push(Inspection {
-                toml_settings: toml_file.map(|path| files::toml_or_null(&path)).unwrap_or_default(),
+                toml_settings: toml_file.map(|path| ThisMachine.toml(&path)).unwrap_or_default(),
                 times_all_hooks: touched.is_some_and(|touched| touched.times_all_hooks),
-                adapter,
+                dialect,
                 hooks_file,
                 expected,
                 version,
@@ -96,18 +98,26 @@ pub fn read_settings(path: &Path) -> anyhow::Result<Value> {
     Ok(JsonText::parse(&files::read_text(path)?.unwrap_or_default())?.value())
 }
 
-pub fn has_own_hooks(settings: &Value) -> bool {
-    handlers::all(settings).any(|handler| handler.is_own())
-}
-
 impl Inspection {
+    pub fn handlers<'a>(&self, settings: &'a Value) -> impl Iterator<Item = Handler<'a>> + use<'a> {
+        self.dialect.profile().layout.handlers(settings)
+    }
+
+    fn is_managed(&self) -> bool {
+        self.dialect.profile().layout.has_own_hooks(&self.managed_settings)
+    }
+
     pub fn is_in_use(&self) -> bool {
-        detect::is_in_use(self.adapter, &self.hooks_file)
+        detect::is_in_use(self.dialect, &self.hooks_file)
     }
 
     /// Why hooks that the agent does run would record nothing here.
     pub fn dead_end(&self) -> Option<String> {
-        let shims = self.settings.iter().chain([&self.managed_settings]).flat_map(handlers::all);
+        let shims = self
+            .settings
+            .iter()
+            .chain([&self.managed_settings])
+            .flat_map(|file| self.handlers(file));
         let invocations: BTreeSet<_> =
             shims.filter(Handler::is_installed).map(|handler| handler.invocation()).collect();
 
@@ -132,12 +142,13 @@ impl Inspection {
     /// The ways in which observing could change what the agent does.
     pub fn hazards(&self) -> Vec<Hazard> {
         let settings = self.settings.as_ref().unwrap_or(&Value::Null);
-        let mut hazards = Vec::from_iter(self.adapter.managed_hazard(&self.managed_settings));
+        let mut hazards =
+            Vec::from_iter(self.dialect.managed_hazard(&ThisMachine, &self.managed_settings));
 
-        let hooks = handlers::all(settings).chain(handlers::all(&self.toml_settings));
+        let hooks = self.handlers(settings).chain(self.handlers(&self.toml_settings));
         let wrapped = hooks.filter(|handler| handler.is_wrapped() && handler.is_installed());
         if let count @ 1.. = wrapped.filter(|handler| !handler.has_launcher()).count() {
-            let next = self.adapter.profile().after_change.unwrap_or_default();
+            let next = self.dialect.profile().after_change.unwrap_or_default();
             hazards.push(Hazard {
                 cause: format!("{count} wrapped hook(s) would not run without the shim"),
                 remedy: format!("run `hooktrail-shim install --repair`. {next}")
@@ -146,8 +157,8 @@ impl Inspection {
             });
         }
 
-        let prefix = self.adapter.profile().prefix_variable;
-        let prefix = prefix.and_then(|variable| settings["env"][variable].as_str());
+        let prefix = self.dialect.profile().shell_prefix.as_ref();
+        let prefix = prefix.and_then(|prefix| settings["env"][prefix.variable].as_str());
         if let Some(script) = prefix.filter(|set| set.ends_with(shell_prefix::SCRIPT))
             && !Path::new(script).is_file()
         {
@@ -161,23 +172,25 @@ impl Inspection {
 
     pub fn status(&self) -> AgentStatus {
         let settings = self.settings.as_ref().unwrap_or(&Value::Null);
-        let managed = has_own_hooks(&self.managed_settings);
+        let managed = self.is_managed();
+        let has_own = self.dialect.profile().layout.has_own_hooks(settings);
         let hooks = match self.obstacles.first() {
-            _ if !(managed || has_own_hooks(settings)) || self.dead_end().is_some() => "missing",
+            _ if !(managed || has_own) || self.dead_end().is_some() => "missing",
             Some(obstacle) => obstacle.state,
             None if managed => "managed",
             None => "installed",
         };
-        let users: Vec<Handler> = handlers::all(settings)
-            .chain(handlers::all(&self.toml_settings))
+        let users: Vec<Handler> = self
+            .handlers(settings)
+            .chain(self.handlers(&self.toml_settings))
             .filter(|handler| !handler.is_own() && !handler.runs_in_background())
             .collect();
         let timed = |handler: &&Handler| {
             let has_prefix = self.times_all_hooks && handler.fields["args"].is_null();
-            (handler.is_wrapped() || has_prefix) && !handler.looks_at_parent()
+            (handler.is_wrapped() || has_prefix) && !wrapping::looks_at_parent(handler)
         };
         AgentStatus {
-            agent: self.adapter.name().to_owned(),
+            agent: self.dialect.name().to_owned(),
             version: self.version.clone(),
             hooks: hooks.to_owned(),
             user_hooks: users.len() as u32,

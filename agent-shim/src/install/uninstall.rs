@@ -5,11 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Context;
+use hooktrail_core::dialects::{self, Installable};
 
 use super::plan::{self, Step};
 use super::receipt::Receipt;
 use super::{chosen, detect};
-use crate::agents::{self, Adapter};
 use crate::state::{Managed, State};
 use crate::{files, ship};
 
@@ -18,7 +18,7 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct UninstallOptions {
     /// Empty for all, and then the state goes too.
-    pub agents: Vec<&'static dyn Adapter>,
+    pub agents: Vec<&'static dyn Installable>,
     pub managed: bool,
     pub dry_run: bool,
     /// Deletes records that cannot be delivered.
@@ -31,10 +31,10 @@ pub fn uninstall(options: &UninstallOptions) -> anyhow::Result<()> {
     let receipt = state.as_ref().map_or_else(|| Receipt::load(&receipt_path), Receipt::of_user);
     let mut receipt = receipt.unwrap_or_default();
     let mut steps = Vec::new();
-    for adapter in chosen(&options.agents, || agents::ALL.to_vec()) {
-        let users = state.as_ref().map(|state| detect::hooks_file(adapter, state.home()));
-        let usual = users.unwrap_or_else(|| adapter.managed_hooks_file());
-        steps.push(plan::uninstall(adapter, usual, &mut receipt)?);
+    for dialect in chosen(&options.agents, || dialects::all_installable().collect()) {
+        let users = state.as_ref().map(|state| detect::hooks_file(dialect, state.home()));
+        let usual = users.unwrap_or_else(|| dialect.managed_hooks_file());
+        steps.push(plan::uninstall(dialect, usual, &mut receipt)?);
     }
     if options.dry_run {
         steps.iter().for_each(Step::show);
@@ -44,12 +44,12 @@ pub fn uninstall(options: &UninstallOptions) -> anyhow::Result<()> {
     for step in &steps {
         step.apply(options.managed)?;
         let summary = if step.is_needed() { &step.summary } else { "nothing to remove" };
-        say!("{}: {summary}.", step.adapter.profile().title);
+        say!("{}: {summary}.", step.dialect.title());
         for path in step.leftovers() {
             warn!("{} still names the shim, in a line of your own", path.display());
         }
         for (path, touched) in
-            receipt.files.extract_if(.., |_, touched| touched.agent == step.adapter.name())
+            receipt.files.extract_if(.., |_, touched| touched.agent == step.dialect.name())
         {
             if touched.created_folder {
                 remove_folder_if_empty(&path);

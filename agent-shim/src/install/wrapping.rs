@@ -1,11 +1,14 @@
 //! Puts `wrap` around the user's own command hooks, and takes it off again to the byte.
 
+use hooktrail_core::dialects::Machine;
+use hooktrail_core::dialects::handlers::{self, Handler};
 use hooktrail_core::launcher;
 use serde_json::Value;
 
-use super::handlers::{self, Handler};
 use super::hooks_file::HooksFile;
 use super::receipt::Touched;
+use crate::machine::ThisMachine;
+use crate::wrap::parent;
 use crate::{platform, shell};
 
 /// The hook's own words, if `install` has wrapped it.
@@ -33,8 +36,15 @@ pub fn can_wrap(handler: &Handler) -> bool {
         || handler.is_wrapped()
         || handlers::runs_shim(handler.command())
         || handler.command().trim().is_empty()
-        || handler.looks_at_parent();
+        || looks_at_parent(handler);
     platform::HAS_POSIX_SHELL && !left_alone
+}
+
+pub fn looks_at_parent(handler: &Handler) -> bool {
+    // A plain command line is read whole, since it may not split into words.
+    let is_split = handler.fields["args"].is_array() || handler.is_wrapped();
+    let words = if is_split { handler.words() } else { vec![handler.command().into()] };
+    parent::looks_at_parent(&words)
 }
 
 /// In `shell -c line`, `$0` is that shell. So the hook runs in the one that the agent chose. With
@@ -49,7 +59,7 @@ pub fn has_fallback(handler: &Handler) -> bool {
     if handler.is_wrapped() {
         return handler.has_launcher();
     }
-    handlers::harmless_line(&handler.invocation()).is_none()
+    ThisMachine.harmless_line(&handler.invocation()).is_none()
         || handler.command().contains(handlers::OR_NOTHING)
 }
 
@@ -83,9 +93,9 @@ impl HooksFile<'_> {
         // The shim may have moved since.
         self.unwrap()?;
         let settings = self.document.value();
-        let wrappable: Vec<_> = handlers::all(&settings).filter(can_wrap).collect();
+        let wrappable: Vec<_> = self.layout.handlers(&settings).filter(can_wrap).collect();
         for handler in &wrappable {
-            let command = handler.pointer() + "/command";
+            let command = handler.command_pointer();
             if !handler.fields["args"].is_array() {
                 let spelling = self.document.raw(&command).unwrap_or_default();
                 self.touched.remember(spelling, &json_string(handler.command()));
@@ -97,7 +107,7 @@ impl HooksFile<'_> {
                 self.put_in_front(handler, &words)?;
             }
         }
-        Ok(handlers::all(&self.document.value()).filter(Handler::is_wrapped).count())
+        Ok(self.layout.handlers(&self.document.value()).filter(Handler::is_wrapped).count())
     }
 
     /// For a wrapped hook that has no launcher. Where none can run, the hook is unwrapped.
@@ -109,12 +119,12 @@ impl HooksFile<'_> {
             return self.put_in_front(handler, &launcher::FOR_PROGRAM);
         }
         let line = json_string(&with_fallback(handler));
-        self.document.replace_raw(&(handler.pointer() + "/command"), &line)
+        self.document.replace_raw(&handler.command_pointer(), &line)
     }
 
     /// In exec form. The program becomes an argument, and keeps its spelling.
     fn put_in_front(&mut self, handler: &Handler, words: &[&str]) -> anyhow::Result<()> {
-        let command = handler.pointer() + "/command";
+        let command = handler.command_pointer();
         let spelling = self.document.raw(&command).unwrap_or_default().to_owned();
         let arguments = words[1..].iter().copied().map(json_string).chain([spelling]);
 
@@ -124,7 +134,7 @@ impl HooksFile<'_> {
 
     pub fn unwrap(&mut self) -> anyhow::Result<()> {
         let settings = self.document.value();
-        for handler in handlers::all(&settings) {
+        for handler in self.layout.handlers(&settings) {
             if !self.kept.contains(&handler.pointer()) {
                 self.unwrap_one(&handler)?;
             }
@@ -149,7 +159,7 @@ impl HooksFile<'_> {
             let known = self.touched.recall(&line, |raw| serde_json::from_str(raw).ok());
             known.unwrap_or_else(|| json_string(&line))
         };
-        self.document.replace_raw(&(pointer + "/command"), &spelling)
+        self.document.replace_raw(&handler.command_pointer(), &spelling)
     }
 }
 

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Context;
+use hooktrail_core::dialects::handlers::{Handler, Layout};
 use serde_json::Value;
 use toml_edit::{Document, Item};
 
 use super::change::Change;
-use super::handlers::{self, Handler};
 use super::receipt::Touched;
 use super::wrapping::{can_wrap, inner_line, wrapped_line};
 
@@ -54,9 +54,10 @@ pub fn edit_commands(
     let settings: Value = toml_edit::de::from_str(text).unwrap_or_default();
 
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
-    for handler in handlers::all(&settings) {
-        let item = document.as_item()["hooks"][handler.event].get(handler.group);
-        let item = item.and_then(|group| group.get("hooks")?.get(handler.index)?.get("command"));
+    for handler in Layout::GROUPED.handlers(&settings) {
+        let item = document.as_item()["hooks"][handler.event].get(handler.entry);
+        let item =
+            item.and_then(|group| group.get("hooks")?.get(handler.place_in_group?)?.get("command"));
         let Some(span) = item.and_then(Item::span) else { continue };
         edits.extend(respell(&handler, &text[span.clone()]).map(|spelling| (span, spelling)));
     }

@@ -16,13 +16,6 @@ use std::path::PathBuf;
 
 pub use traffic::{Ending, Observer, Traffic};
 
-/// Where an administrator's settings live. No variable moves these, since a repository could set it.
-pub struct SystemFolders {
-    pub hooktrail: &'static str,
-    pub claude_code: &'static str,
-    pub codex: &'static str,
-}
-
 /// Takes variables out of this process's environment. Call it before any thread is started.
 pub fn forget_variables(names: &[&str]) {
     for name in names {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use hooktrail_core::capture::{Capture, Origin};
+use hooktrail_core::dialects;
 use hooktrail_core::wire::{Dropped, MAX_BATCH_RECORDS, MAX_RECORD_BYTES, Record, RecordKind};
 use serde_json::json;
 
 use crate::spool::DropReason;
-use crate::{agents, clock, files};
+use crate::{clock, files};
 
 /// Well under the protocol's limit: it bounds the shipper's memory and one request's time.
 const FULL_AT_BYTES: usize = 1 << 20;
@@ -45,7 +46,7 @@ impl Draft {
         for (reason, count) in std::mem::take(&mut self.drops) {
             let report = json!(Dropped { reason: reason.to_string(), count });
             let body = capture.evidence(report, Origin::default());
-            self.add(&Record::new(RecordKind::Dropped, clock::now_us(), agents::UNKNOWN, body));
+            self.add(&Record::new(RecordKind::Dropped, clock::now_us(), dialects::UNKNOWN, body));
         }
     }
 }

@@ -5,7 +5,6 @@ mod client;
 mod draft;
 mod enrollment;
 mod flush;
-mod goals;
 mod ledger;
 mod link;
 mod seal;

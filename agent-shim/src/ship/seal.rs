@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use hooktrail_core::capture::{Capture, Origin};
+use hooktrail_core::dialects::Key;
 use hooktrail_core::wire::{Record, RecordKind};
 use hooktrail_core::words::Verdict;
 
@@ -183,7 +184,7 @@ impl Sealer<'_> {
         }
         if outdated {
             let body = record.body.take();
-            let (event, tool) = (body["hook_event_name"].clone(), body["tool_name"].clone());
+            let (event, tool) = (Key::EventName.of(&body).clone(), Key::ToolName.of(&body).clone());
             let redacted = if record.kind == RecordKind::Event.as_str() {
                 self.capture.event(body)
             } else {

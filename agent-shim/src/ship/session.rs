@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hooktrail_core::capture::{Capture, Level, Origin};
+use hooktrail_core::dialects::{self, Installable, Key, Phase, RowMemory, Term};
 use hooktrail_core::redact::marker::{Marker, Why};
 use hooktrail_core::wire::{Record, RecordKind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::draft::Draft;
-use super::goals::Goals;
-use crate::agents::{self, Adapter};
+use crate::machine::ThisMachine;
 use crate::spool::{DropReason, Leads};
 use crate::transcript::{Sink, Transcript};
 use crate::{clock, platform};
 
-/// Agents write their last rows after SessionEnd.
+/// Agents write their last rows after the event that ends the session.
 const LAST_ROWS: Duration = Duration::from_secs(3);
 /// A session that is silent for this long was probably killed.
 const SILENCE: Duration = Duration::from_secs(30 * 60);
@@ -45,14 +45,14 @@ pub struct Session {
     ended: bool,
     /// Rows from before this time are another session's, or were sent long ago.
     history_until_us: Option<i64>,
-    /// Calls whose result has been sent and whose PostToolBatch has not.
+    /// Calls whose result has been sent and whose batch has not.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     reported_calls: VecDeque<String>,
     /// Calls whose input the policy withheld. A row about one may quote it, as a refusal does.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     withheld_calls: VecDeque<String>,
-    #[serde(skip_serializing_if = "Goals::is_empty")]
-    goals: Goals,
+    #[serde(alias = "goals", skip_serializing_if = "RowMemory::is_empty")]
+    row_memory: RowMemory,
     transcripts: BTreeMap<String, Transcript>,
 }
 
@@ -91,36 +91,36 @@ impl Session {
         if record.kind != RecordKind::Event.as_str() {
             return;
         }
-        match record.body["hook_event_name"].as_str().unwrap_or_default() {
-            "SessionStart" => self.start(record),
-            "SessionEnd" | "sessionEnd" => self.ended = true,
-            "UserPromptSubmit" | "PreToolUse" => self.ended = false,
-            "PostToolUse" | "PostToolUseFailure" => self.remember_call(&record.body),
-            "PostToolBatch" => self.cut_reported_calls(record),
+        match Phase::of(Key::EventName.of(&record.body).as_str().unwrap_or_default()) {
+            Phase::SessionStart => self.start(record),
+            Phase::SessionEnd => self.ended = true,
+            Phase::Prompt | Phase::BeforeTool => self.ended = false,
+            Phase::AfterTool | Phase::ToolFailure => self.remember_call(&record.body),
+            Phase::BatchEnd => self.cut_reported_calls(record),
             _ => {}
         }
-        if let Some(adapter) = agents::named(&self.agent) {
-            self.follow_transcripts(adapter, record.body["agent_id"].as_str(), leads);
+        if let Some(dialect) = dialects::installable(&self.agent) {
+            self.follow_transcripts(dialect, Key::Subagent.of(&record.body).as_str(), leads);
         }
     }
 
     fn start(&mut self, record: &Record) {
         self.ended = false;
-        let continues = matches!(record.body["source"].as_str(), Some("resume" | "fork"));
+        let continues = Term::Resumed.is(record.body["source"].as_str());
         if continues && self.transcripts.is_empty() {
             self.history_until_us = Some(record.time_us);
         }
     }
 
     fn remember_call(&mut self, event: &Value) {
-        self.reported_calls.extend(agents::identifier(&event["tool_use_id"]).map(str::to_owned));
+        self.reported_calls.extend(dialects::identifier(Key::CallId.of(event)).map(str::to_owned));
         self.reported_calls.drain(..self.reported_calls.len().saturating_sub(CALLS_REMEMBERED));
     }
 
     pub fn remember_if_withheld(&mut self, event: &Value) {
-        let Some(id) = agents::identifier(&event["tool_use_id"]) else { return };
+        let Some(id) = dialects::identifier(Key::CallId.of(event)) else { return };
         let marker = Marker::Withheld(Why::Policy).to_string();
-        let mut arguments = event["tool_input"].as_object().into_iter().flatten();
+        let mut arguments = Key::Input.of(event).as_object().into_iter().flatten();
         let is_withheld = arguments.any(|(key, value)| *key == marker || *value == marker);
         if is_withheld && !self.withheld_calls.iter().any(|known| known == id) {
             self.withheld_calls.push_back(id.to_owned());
@@ -129,22 +129,23 @@ impl Session {
         }
     }
 
-    fn tells_of_withheld_call(&self, row: &Value) -> bool {
-        let results = row["message"]["content"].as_array().into_iter().flatten();
-        let ids = results.map(|result| &result["tool_use_id"]);
-        let mut ids = ids.chain([&row["attachment"]["toolUseID"], &row["payload"]["call_id"]]);
-        ids.any(|id| self.withheld_calls.iter().any(|withheld| id == withheld))
+    fn is_withheld(&self, call: &Value) -> bool {
+        self.withheld_calls.iter().any(|withheld| call == withheld)
     }
 
-    /// PostToolBatch repeats every input and response. Only calls that had no other event need it.
+    /// A batch repeats every input and response. Only calls that had no other event need it.
     fn cut_reported_calls(&mut self, record: &mut Record) {
-        let Some(Value::Array(calls)) = record.body.get_mut("tool_calls") else { return };
+        let mut fields = record.body.as_object_mut().into_iter().flatten();
+        let Some((_, Value::Array(calls))) = fields.find(|(key, _)| Key::Calls.is(key)) else {
+            return;
+        };
+
         let mut all_cut = true;
         for call in calls {
-            let known = self.reported_calls.iter().position(|id| call["tool_use_id"] == **id);
+            let known = self.reported_calls.iter().position(|id| Key::CallId.of(call) == id);
             match (known, call) {
                 (Some(index), Value::Object(fields)) => {
-                    fields.retain(|key, _| key == "tool_name" || key == "tool_use_id");
+                    fields.retain(|key, _| Key::ToolName.is(key) || Key::CallId.is(key));
                     self.reported_calls.remove(index);
                 }
                 _ => all_cut = false,
@@ -155,12 +156,20 @@ impl Session {
         }
     }
 
-    fn follow_transcripts(&mut self, adapter: &dyn Adapter, subagent: Option<&str>, leads: &Leads) {
-        let Some(subagent) = subagent.filter(|id| agents::is_plain_name(id)) else {
+    fn follow_transcripts(
+        &mut self,
+        dialect: &dyn Installable,
+        subagent: Option<&str>,
+        leads: &Leads,
+    ) {
+        let Some(subagent) = subagent.filter(|id| dialects::is_plain_name(id)) else {
             return self.follow(MAIN, leads.transcript.clone());
         };
         let beside = leads.transcript.as_deref();
-        self.follow(subagent, beside.map(|path| adapter.subagent_transcript(path, subagent)));
+        self.follow(
+            subagent,
+            beside.map(|path| dialect.subagent_transcript(&ThisMachine, path, subagent)),
+        );
         self.follow(subagent, leads.subagent_transcript.clone());
     }
 
@@ -179,9 +188,9 @@ impl Session {
 
     /// Adds what is new in the transcripts to `draft`. Says whether there is more.
     pub fn read_transcripts(&mut self, id: &str, capture: &Capture, draft: &mut Draft) -> bool {
-        let Some(adapter) = agents::named(&self.agent) else { return false };
+        let Some(dialect) = dialects::installable(&self.agent) else { return false };
         let mut transcripts = std::mem::take(&mut self.transcripts);
-        let mut rows = Rows { session: self, id, adapter, capture, draft };
+        let mut rows = Rows { session: self, id, dialect, capture, draft };
         let mut more = false;
         for transcript in transcripts.values_mut() {
             // A file that cannot be read now is tried again when anything else happens.
@@ -196,7 +205,7 @@ impl Session {
 struct Rows<'a> {
     session: &'a mut Session,
     id: &'a str,
-    adapter: &'a dyn Adapter,
+    dialect: &'a dyn Installable,
     capture: &'a Capture,
     draft: &'a mut Draft,
 }
@@ -209,13 +218,11 @@ impl Sink for Rows<'_> {
     fn take(&mut self, row: &Value) -> bool {
         let session = &mut *self.session;
         session.active_us = clock::now_us();
-        if let Some(version) = self.adapter.version_in_row(row).as_str() {
-            let plain = agents::is_plain_name(version).then(|| version.to_owned());
+        if let Some(version) = self.dialect.version_in_row(row) {
+            let plain = dialects::is_plain_name(version).then(|| version.to_owned());
             session.agent_version = plain.or(session.agent_version.take());
         }
-        session.goals.learn(row);
-        let hidden = session.goals.hidden_in(row);
-        let row = hidden.as_ref().unwrap_or(row);
+        let selected = self.dialect.select_row(row, &mut session.row_memory);
 
         let written =
             row["timestamp"].as_str().and_then(|time| humantime::parse_rfc3339(time).ok());
@@ -224,16 +231,20 @@ impl Sink for Rows<'_> {
         {
             return false;
         }
-        let Some(allowed) = self.adapter.allowed_fields(row) else { return false };
-        let level = session.tells_of_withheld_call(&allowed).then_some(Level::Facts);
-        let body = self.capture.evidence(allowed, Origin { level, ..Origin::default() });
-        self.draft.add(&Record {
-            agent_version: session.agent_version.clone(),
-            session_id: Some(self.id.to_owned()),
-            project: session.project.clone(),
-            ..Record::new(RecordKind::Transcript, session.active_us, &session.agent, body)
-        });
-        true
+
+        let is_of_use = !selected.is_empty();
+        for part in selected {
+            let calls = self.dialect.calls_in_row(&part);
+            let level = calls.iter().any(|call| session.is_withheld(call)).then_some(Level::Facts);
+            let body = self.capture.evidence(part, Origin { level, ..Origin::default() });
+            self.draft.add(&Record {
+                agent_version: session.agent_version.clone(),
+                session_id: Some(self.id.to_owned()),
+                project: session.project.clone(),
+                ..Record::new(RecordKind::Transcript, session.active_us, &session.agent, body)
+            });
+        }
+        is_of_use
     }
 
     fn unreadable(&mut self) {

@@ -16,7 +16,7 @@ pub struct Managed {
 
 impl Managed {
     pub fn path() -> PathBuf {
-        PathBuf::from(platform::SYSTEM_FOLDERS.hooktrail).join("managed.json")
+        PathBuf::from(platform::SYSTEM_FOLDER).join("managed.json")
     }
 
     pub fn receipt_path() -> PathBuf {

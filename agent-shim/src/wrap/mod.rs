@@ -2,7 +2,6 @@
 //!
 //! Recording comes second. Whatever goes wrong with it, the hook runs and its answer stands.
 
-mod background;
 pub mod parent;
 pub mod prefix;
 mod recorder;

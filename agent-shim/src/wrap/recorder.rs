@@ -3,18 +3,18 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
-use hooktrail_core::answer::Finished;
 use hooktrail_core::capture::{self, Capture, Level, Origin};
+use hooktrail_core::dialects::{self, Dialect, Finished, Key};
 use hooktrail_core::hook_name;
 use hooktrail_core::wire::{HookRun, Record, RecordKind};
-use hooktrail_core::words::{Agent, Verdict};
+use hooktrail_core::words::Verdict;
 use serde_json::json;
 
 use super::Wrapped;
 use crate::platform::{Ending, Observer, Traffic};
 use crate::spool::{Entry, Leads, OpenEntry};
 use crate::state::{Rules, State};
-use crate::{agents, clock, hook, ship};
+use crate::{clock, hook, ship};
 
 pub struct Recorder {
     state: State,
@@ -60,7 +60,7 @@ impl Recorder {
                 }
                 let (event, exit_code) = (report.hook_event_name.as_str(), report.exit_code);
                 let answer =
-                    Finished { event, exit_code, stdout: &stdout, stderr: &stderr }.answer(agent);
+                    agent.answer(&Finished { event, exit_code, stdout: &stdout, stderr: &stderr });
                 (report.verdict, report.reason) = (answer.verdict, answer.reason);
                 (report.rewrites, report.halts) = (answer.rewrites, answer.halts);
             });
@@ -80,14 +80,13 @@ impl Recorder {
         &mut self,
         input: &[u8],
         duration: Duration,
-        judge: impl FnOnce(&mut HookRun, Agent),
+        judge: impl FnOnce(&mut HookRun, &dyn Dialect),
     ) {
         let (run, open) = self.begun.take().unzip();
         let mut run = run
             .filter(|run| run.input_bytes == input.len())
             .unwrap_or_else(|| self.describe(input));
-        // The other clients that run hooks follow Claude Code's rules.
-        judge(&mut run.report, run.event.agent.parse().unwrap_or(Agent::ClaudeCode));
+        judge(&mut run.report, dialects::of(&run.event.agent));
         run.report.duration_us = Some(duration.as_micros() as u64);
         let mut entry = self.entry(&run);
         entry.record.cost_us =
@@ -105,24 +104,21 @@ impl Recorder {
         let mut event = capture::parse(input).unwrap_or_else(|_| json!({}));
         let level = capture.level_of(&event);
         // Only where there is no id does it take the input to tie the run to its call.
-        let needs_input = event["tool_use_id"].is_null();
+        let needs_input = Key::CallId.of(&event).is_null();
         if let Some(fields) = event.as_object_mut() {
-            fields.retain(|key, _| {
-                agents::IDENTIFYING_FIELDS.contains(&key.as_str())
-                    || (needs_input && key == "tool_input")
-            });
+            fields.retain(|key, _| Key::identifies(key) || (needs_input && Key::Input.is(key)));
         }
         let (event, leads) =
             hook::capture_event(event, self.agent.as_deref(), self.time_us, &capture);
-        let text = |key: &str| agents::identifier(&event.body[key]).map(str::to_owned);
+        let text = |key: Key| dialects::identifier(key.of(&event.body)).map(str::to_owned);
         let report = HookRun {
             name: self.name(&capture),
             command: self.command.clone(),
-            hook_event_name: text("hook_event_name").unwrap_or_default(),
-            agent_id: text("agent_id"),
-            tool_name: text("tool_name"),
-            tool_use_id: text("tool_use_id"),
-            tool_input: event.body.get("tool_input").cloned(),
+            hook_event_name: text(Key::EventName).unwrap_or_default(),
+            agent_id: text(Key::Subagent),
+            tool_name: text(Key::ToolName),
+            tool_use_id: text(Key::CallId),
+            tool_input: event.body.as_object().and_then(|body| Key::Input.among(body)).cloned(),
             duration_us: None,
             exit_code: None,
             verdict: Verdict::Timeout,

@@ -200,11 +200,13 @@ fn whereabouts(context: &Context) -> String {
 }
 
 fn agent_name(agent: Option<&str>) -> String {
+    use hooktrail_core::dialects;
+
     match agent {
-        Some("claude-code") => "Claude Code".to_owned(),
-        Some("codex") => "Codex".to_owned(),
-        None | Some("" | "unknown") => "The agent".to_owned(),
-        Some(other) => name(other),
+        None | Some("" | dialects::UNKNOWN) => "The agent".to_owned(),
+        Some(agent) => {
+            dialects::named(agent).map_or_else(|| name(agent), |known| known.title().into())
+        }
     }
 }
 

@@ -1,29 +1,7 @@
 //! Making untrusted text fit for a column.
 
+pub use hooktrail_core::text::{MAX_NAME_BYTES, name, shorten};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
-
-/// The most bytes in an id, name or code.
-pub const MAX_NAME_BYTES: usize = 200;
-
-/// An id, name or code: no control characters, and short. Two long ones stay different.
-pub fn name(text: &str) -> String {
-    let mut name = text.replace(char::is_control, "\u{fffd}");
-    if name.len() > MAX_NAME_BYTES {
-        let digest = hex::encode(&Sha256::digest(text)[..8]);
-        name.truncate(name.floor_char_boundary(MAX_NAME_BYTES - digest.len() - 1));
-        name = format!("{name}~{digest}");
-    }
-    name
-}
-
-/// At most `max_bytes` of the text, with an ellipsis where it was cut.
-pub fn shorten(text: &str, max_bytes: usize) -> String {
-    if text.len() <= max_bytes {
-        return text.to_owned();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(max_bytes)])
-}
 
 /// The text without letter case. Searches fold here, because the engines disagree beyond ASCII.
 pub fn fold(text: &str) -> String {
@@ -74,14 +52,6 @@ impl Names {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn long_names_stay_short_and_different() {
-        let (first, second) = (name(&"é".repeat(500)), name(&"é".repeat(501)));
-        assert!(first.len() <= MAX_NAME_BYTES);
-        assert_ne!(first, second);
-        assert_eq!(name(&first), first);
-    }
 
     #[test]
     fn a_name_counts_only_as_a_whole_word() {

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use hooktrail_core::wire::RecordKind;
-use hooktrail_core::words::Agent::{self, ClaudeCode, Codex};
 use serde_json::json;
 
 use super::dice::Dice;
+use super::machine::Agent::{self, ClaudeCode, Codex};
 use super::machine::{Machine, Profile, Trouble, Uplink};
 use super::session::Session;
 use super::tasks::{self, Task};

@@ -1,13 +1,20 @@
 //! One made-up machine, speaking the shim's protocol.
 
 use hooktrail_core::wire::{self, AgentStatus, BatchHeader, CheckIn, Enrollment, Record};
-use hooktrail_core::words::Agent;
+use hooktrail_core::words;
 use reqwest::{Client, RequestBuilder};
 use serde_json::json;
 
 use crate::base::random;
 
 const SHIM_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+words! {
+    pub enum Agent {
+        ClaudeCode = "claude-code",
+        Codex = "codex",
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trouble {

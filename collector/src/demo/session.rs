@@ -3,10 +3,11 @@
 use hooktrail_core::capture::{Capture, Origin};
 use hooktrail_core::hook_name;
 use hooktrail_core::wire::{Record, RecordKind};
-use hooktrail_core::words::{Agent, Verdict};
+use hooktrail_core::words::Verdict;
 use serde_json::{Value, json};
 
 use super::dice::Dice;
+use super::machine::Agent;
 use super::machine::Profile;
 use super::tasks::Task;
 use crate::base::clock::{self, MILLISECOND_US, SECOND_US};

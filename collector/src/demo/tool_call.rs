@@ -1,8 +1,9 @@
 //! The records of one made-up tool call, in the shapes that each agent gives them.
 
-use hooktrail_core::words::{Agent, Verdict};
+use hooktrail_core::words::Verdict;
 use serde_json::{Value, json};
 
+use super::machine::Agent;
 use super::machine::Trouble;
 use super::session::{Hook, Session, joined};
 use super::tasks::{Action, Fate, Step, Task};

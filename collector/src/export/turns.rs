@@ -1,19 +1,15 @@
-//! Which turn of a session a moment belongs to. A turn runs from a prompt until the agent rests.
+//! Which turn of a session a moment belongs to.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use super::entry::Entry;
-use crate::log::{self, Signal};
+use crate::log;
 use crate::query::filter::Target;
 use crate::query::{Item, SessionItem};
 use crate::sql;
 use crate::store::{Db, Sql};
-
-/// The events that can start or end a turn. A record's facts say whether one does.
-const BOUNDARY: &str = "r.kind = 'event' AND r.subject IS NULL AND lower(r.event) IN
-    ('userpromptsubmit', 'beforesubmitprompt', 'stop', 'stopfailure', 'interrupt', 'sessionstart',
-     'sessionend')";
+use crate::views::turns;
 
 #[derive(Default)]
 pub(super) struct Turns {
@@ -45,42 +41,41 @@ impl Turns {
             Target::Sessions.tables(),
             *window.start(),
             *window.end(),
-            sql!(BOUNDARY),
+            turns::may_be_boundary(),
             wanted,
         );
         let ids: Vec<i64> = db.all(ending_here).await?.into_iter().map(|(id,)| id).collect();
         let sessions = SessionItem::load(db, &ids).await?;
-        let sessions: HashMap<i64, _> = sessions.into_iter().map(|it| (it.id, it)).collect();
+        let sessions: HashMap<i64, _> =
+            sessions.into_iter().map(|session| (session.id, session)).collect();
         let with_entries = entries.iter().filter_map(|entry| entry.body.origin()?.session_key);
         let all = Sql::in_ints(with_entries.chain(ids).collect::<BTreeSet<_>>());
         let from = sql!(
             "records r WHERE r.session_id ? AND ? ORDER BY r.session_id, r.time_us, r.id",
             all,
-            sql!(BOUNDARY),
+            turns::may_be_boundary(),
         );
-        let mut boundaries = log::Entry::select(db, from).await?;
-        boundaries.retain(|record| record.facts.signal.is_some());
+        let events = log::Entry::select(db, from).await?;
 
-        let mut turns = Self::default();
-        for (index, prompt) in boundaries.iter().enumerate() {
-            let (Some(id), Some(Signal::Prompted)) = (prompt.session_id, prompt.facts.signal)
-            else {
-                continue;
-            };
-            turns.prompts.entry(id).or_default().push(prompt.time_us);
-            if let Some((session, end)) = sessions.get(&id).zip(boundaries.get(index + 1))
-                && end.session_id == Some(id)
-                && window.contains(&end.id.max(prompt.id))
+        let by_session = events.chunk_by(|a, b| a.session_id == b.session_id);
+        let mut found = Self::default();
+        for turn in Vec::from_iter(by_session.flat_map(turns::split)) {
+            let (id, started_us) =
+                (turn.prompt.session_id.unwrap_or_default(), turn.prompt.time_us);
+            found.prompts.entry(id).or_default().push(started_us);
+
+            if let Some((session, end)) = sessions.get(&id).zip(turn.end)
+                && window.contains(&end.id.max(turn.prompt.id))
             {
-                turns.finished.push(Turn {
+                found.finished.push(Turn {
                     session: session.clone(),
-                    started_us: prompt.time_us,
-                    ended_us: ended_us(db, end).await?.max(prompt.time_us),
+                    started_us,
+                    ended_us: turns::ended_us(db, end).await?.max(started_us),
                     ending: end.facts.event.clone(),
                 });
             }
         }
-        Ok(turns)
+        Ok(found)
     }
 
     /// When the latest turn that had begun by then began.
@@ -88,18 +83,4 @@ impl Turns {
         let prompts = self.prompts.get(&session_key)?;
         prompts[..prompts.partition_point(|prompt_us| *prompt_us <= time_us)].last().copied()
     }
-}
-
-/// An interrupted turn has no Stop, and what comes next may come hours later.
-async fn ended_us(db: &mut Db, end: &log::Entry) -> sqlx::Result<i64> {
-    if end.facts.signal == Some(Signal::Rests) && !end.is_about("SessionStart") {
-        return Ok(end.time_us);
-    }
-    db.value(sql!(
-        "SELECT COALESCE(MAX(time_us), 0) FROM records
-         WHERE session_id = ? AND time_us < ? AND kind = 'event'",
-        end.session_id,
-        end.time_us,
-    ))
-    .await
 }

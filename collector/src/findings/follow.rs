@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use hooktrail_core::dialects::{self, Key, Phase};
 use sha2::{Digest, Sha256};
 
 use super::{FindingKind, Settings, Sign, signs};
@@ -12,6 +13,7 @@ use crate::log::{self, Entry};
 use crate::query::filter::Target;
 use crate::store::{Db, Insert, Sql, Store};
 use crate::triage::{List, Mutes};
+use crate::views::SUBJECT_OF_RECORD;
 use crate::worker::Workers;
 use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Viewed, set_aside};
 use crate::{row, sql};
@@ -116,13 +118,16 @@ async fn in_calls(db: &mut Db, mut range: LogRange) -> anyhow::Result<Vec<Findin
     let mut found = Vec::new();
     loop {
         let query = sql!(
-            "SELECT r.id AS record_id, r.time_us, r.session_id, COALESCE(r.subject, -r.id) AS subject,
+            "SELECT r.id AS record_id, r.time_us, r.session_id, COALESCE(?, -r.id) AS subject,
                r.tool, (SELECT body FROM contents WHERE record_id = r.id) AS body
              FROM records r WHERE ? AND r.tool IS NOT NULL
-               AND (r.event = 'PreToolUse' AND r.kind = 'event' OR r.id = (SELECT summary_record
-                      FROM tool_calls c WHERE c.session_id = r.session_id AND c.subject = r.subject))
+               AND (r.event ? AND r.kind = 'event' OR r.id = (SELECT summary_record
+                      FROM tool_calls c WHERE c.session_id = r.session_id AND c.subject = ?))
              ORDER BY r.id LIMIT ?",
+            sql!(SUBJECT_OF_RECORD),
             range.holds("r.id"),
+            log::in_phases(&[Phase::BeforeTool]),
+            sql!(SUBJECT_OF_RECORD),
             INPUTS_AT_ONCE,
         );
         let inputs: Vec<Input> = db.all(query).await?;
@@ -139,24 +144,27 @@ async fn in_calls(db: &mut Db, mut range: LogRange) -> anyhow::Result<Vec<Findin
 impl Input {
     fn findings(&self) -> Vec<Finding> {
         let body = self.body.as_deref().and_then(log::decode).map(|it| it.body).unwrap_or_default();
-        let of_input = signs::of_call(&self.tool, &body["tool_input"], body["cwd"].as_str());
-        let server = signs::mcp_server(&self.tool).map(|name| (Sign::FirstUse, name));
+        let input = body.as_object().and_then(dialects::input_of).unwrap_or_default();
+        let of_input = signs::of_call(&self.tool, &input, Key::Folder.of(&body).as_str());
+        let server = dialects::mcp_tool(&self.tool).map(|(name, _)| (Sign::FirstUse, name));
         let signs = of_input.into_iter().map(|sign| (sign, "")).chain(server);
         signs.map(|(sign, name)| Finding { place: self.place, sign, name: name.into() }).collect()
     }
 }
 
 async fn in_facts(db: &mut Db, range: LogRange) -> sqlx::Result<Vec<Finding>> {
-    let from = sql!(
-        "records r WHERE ? AND r.session_id IS NOT NULL AND (r.event = 'ConfigChange'
-           OR r.facts LIKE '%\"redactions\"%' OR r.id IN (SELECT MIN(id) FROM records
-                WHERE ? AND mode = 'bypassPermissions' GROUP BY session_id))",
-        range.holds("r.id"),
-        range.holds("id"),
-    );
-    let mut found = Vec::new();
+    let from =
+        sql!("records r WHERE ? AND r.session_id IS NOT NULL ORDER BY r.id", range.holds("r.id"));
+    let (mut found, mut unguarded_sessions) = (Vec::new(), HashSet::new());
+
     for entry in Entry::select(db, from).await? {
-        found.extend(signs::of_facts(&entry).into_iter().map(|(sign, name)| {
+        // Every event of such a session names its mode, and the first is enough.
+        let mut signs = signs::of_facts(&entry);
+        signs.retain(|(sign, _)| {
+            *sign != Sign::BypassMode || unguarded_sessions.insert(entry.session_id)
+        });
+
+        found.extend(signs.into_iter().map(|(sign, name)| {
             let place = Place {
                 record_id: entry.id,
                 time_us: entry.time_us,

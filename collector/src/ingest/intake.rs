@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use hooktrail_core::dialects::{Key, UNKNOWN, name};
 use hooktrail_core::wire::Record;
 
 use super::Ingest;
 use super::admission::Ticket;
-use crate::agents::{self, name};
+use crate::agents;
 use crate::base::text;
 use crate::identity::owners::Warrant;
 use crate::log::{Appended, Kind, NewBatch, NewRecord, SessionName};
@@ -51,26 +52,25 @@ impl Intake {
     }
 
     fn push(&mut self, kind: Kind, record: &Record, content: &[u8], session: SessionName) {
-        let reading = agents::read(kind, record);
-        let mut facts = reading.facts;
+        let mut facts = agents::read(kind, record).facts;
         facts.clock_offset_us = self.clock_offset_us;
         facts.redactions = (record.redactions.iter().take(MAX_REDACTION_KINDS))
             .map(|(kind, count)| (text::name(kind), *count))
             .collect::<BTreeMap<_, _>>();
-        let time_us =
-            reading.time_us.unwrap_or(record.time_us).saturating_add(self.clock_offset_us);
+        let time_us = agents::time_us(kind, record).saturating_add(self.clock_offset_us);
         self.batch.push(NewRecord { kind, time_us, session: Some(session), facts, content });
     }
 
     fn session_of(&self, record: &Record) -> SessionName {
         let body = &record.body;
-        let in_body = || name(&body["session_id"]).or_else(|| name(&body["conversation_id"]));
+        let in_body = || name(Key::SessionId.of(body));
         let external_id = record.session_id.as_deref().map(text::name).or_else(in_body);
-        let folder = || body["cwd"].as_str()?.rsplit(['/', '\\']).find(|part| !part.is_empty());
+        let folder =
+            || Key::Folder.of(body).as_str()?.rsplit(['/', '\\']).find(|part| !part.is_empty());
         let project = record.project.as_deref().or_else(folder).filter(|_| external_id.is_some());
         let (user, host) = if external_id.is_some() { self.claims.clone() } else { (None, None) };
         SessionName {
-            agent: text::name(if record.agent.is_empty() { "unknown" } else { &record.agent }),
+            agent: text::name(if record.agent.is_empty() { UNKNOWN } else { &record.agent }),
             external_id: external_id.unwrap_or_default(),
             project: project.map(text::name),
             claimed_user: user,

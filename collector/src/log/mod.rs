@@ -20,5 +20,5 @@ pub use audit::{Audit, AuditAction, begin_change};
 pub use batch::{FindOwner, NewBatch, NewRecord, Sender, SessionName, own_record};
 pub use facts::{DecidedBy, Decision, Ending, Facts, Kind, RunFacts, Signal};
 pub use lag::Lag;
-pub use read::{Entry, contents, decode, first_received_since};
+pub use read::{Entry, contents, decode, first_received_since, in_phases};
 pub use writer::{WriteError, Writer};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use hooktrail_core::dialects::Phase;
 use hooktrail_core::wire::Record;
 
 use super::{Facts, Kind, content};
@@ -75,12 +76,12 @@ impl Entry {
         self.device_id.is_some()
     }
 
-    pub fn is_event(&self, name: &str) -> bool {
-        self.kind == Kind::Event && self.is_about(name)
+    pub fn is_event(&self, phase: Phase) -> bool {
+        self.kind == Kind::Event && self.is_about(phase)
     }
 
-    pub fn is_about(&self, event: &str) -> bool {
-        self.facts.event.as_deref() == Some(event)
+    pub fn is_about(&self, phase: Phase) -> bool {
+        self.facts.phase() == phase
     }
 }
 
@@ -108,4 +109,9 @@ pub fn first_received_since(time_us: i64) -> Sql {
                   (SELECT last_record + 1 FROM chain_head))",
         time_us
     )
+}
+
+/// `IN (…)` for a column of events: whatever any agent calls these phases.
+pub fn in_phases(phases: &[Phase]) -> Sql {
+    Sql::in_texts(Phase::names(phases))
 }

@@ -19,7 +19,7 @@ use crate::proof::links::Batch;
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
-use crate::views::GroupKey;
+use crate::views::{GroupKey, SUBJECT_OF_RECORD};
 use crate::worker::{Reading, set_aside};
 
 /// The most records that one plan starts from.
@@ -230,8 +230,7 @@ impl Planner<'_> {
             "SELECT r.id, r.session_id, r.kind, r.event, CASE ? END AS rule,
                     ? AS held, ? IS NOT NULL AS set_aside,
                     COALESCE(?, b.received_us, 0) AS received_us,
-                    COALESCE(r.subject, (SELECT subject FROM links WHERE record_id = r.id))
-                      AS subject,
+                    ? AS subject,
                     (SELECT CAST(LENGTH(body) AS BIGINT) FROM contents WHERE record_id = r.id)
                       AS content_bytes
              FROM (SELECT * FROM records r WHERE ? ORDER BY r.id LIMIT ?) r
@@ -242,6 +241,7 @@ impl Planner<'_> {
             holds::condition(self.holds),
             set_aside::followers_of_record(),
             marked_us,
+            sql!(SUBJECT_OF_RECORD),
             condition,
             limit as i64,
             Batch::of_record(),

@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use hooktrail_core::dialects::Reading;
+
+use super::pairing::is_paired;
 use super::resolve::resolve;
 use super::{Call, GroupKey, Outcome, Run, links};
-use crate::agents::{self, Reading};
+use crate::agents;
 use crate::base::text;
 use crate::log::{self, Entry, Kind};
 use crate::sql;
@@ -78,9 +81,11 @@ impl Regroup<'_> {
         keys: &[GroupKey],
     ) -> sqlx::Result<BTreeMap<GroupKey, Vec<Entry>>> {
         let wanted = || Sql::pairs(keys.iter().copied());
+        // Adding 0 keeps the engines on the index by subject, and off the whole log.
         let of_group = |columns| {
             sql!(
-                "(SELECT ? FROM records WHERE session_id = wanted.a AND subject = wanted.b LIMIT ?)",
+                "(SELECT ? FROM records WHERE session_id = wanted.a AND subject = wanted.b
+                  ORDER BY id + 0 LIMIT ?)",
                 sql!(columns),
                 MAX_GROUP_RECORDS as i64,
             )
@@ -94,6 +99,8 @@ impl Regroup<'_> {
         let mut entries = Entry::select(db, named).await?;
         entries.sort_by_key(|entry| entry.id);
         entries.extend(self.fresh.iter().filter(|entry| !links::is_loose(entry)).cloned());
+        entries.retain(|entry| !is_paired(entry));
+
         let linked = sql!(
             "SELECT record_id, subject FROM ? CROSS JOIN links
              WHERE session_id = wanted.a AND subject = wanted.b",
@@ -108,8 +115,12 @@ impl Regroup<'_> {
         }
         entries.retain(|entry| !self.set_aside.contains(&entry.id));
         let mut groups: BTreeMap<GroupKey, Vec<Entry>> = BTreeMap::new();
-        for entry in entries {
-            let subject = entry.subject.or_else(|| linked.get(&entry.id).copied());
+        for mut entry in entries {
+            let subject = linked.get(&entry.id).copied().or(entry.subject);
+            if is_paired(&entry) {
+                entry.subject = subject;
+            }
+
             if let Some(key) = entry.session_id.zip(subject) {
                 let group = groups.entry(key).or_default();
                 if group.len() < MAX_GROUP_RECORDS {
@@ -164,7 +175,7 @@ impl Changes {
         let old: HashMap<i64, &Call> = self.old_calls.iter().map(|call| (call.id, call)).collect();
         for call in &mut self.new_calls {
             if let Some(old) =
-                old.get(&call.id).filter(|it| it.summary_record == call.summary_record)
+                old.get(&call.id).filter(|old| old.summary_record == call.summary_record)
             {
                 (call.summary, call.files) = (old.summary.clone(), old.files.clone());
             }

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
+use hooktrail_core::dialects;
+
 const OTHER: &str = "other";
-const AGENTS: &[&str] = &["claude-code", "codex", "cursor", "copilot", "gemini", "unknown"];
 const MAX_VALUE_BYTES: usize = 64;
 
 pub fn agent(name: &str) -> &'static str {
-    AGENTS.iter().find(|agent| **agent == name).unwrap_or(&OTHER)
+    Some(dialects::of(name).name()).filter(|known| *known == name).unwrap_or(OTHER)
 }
 
 /// Lets through the first values that it sees, up to a limit, and calls the rest `other`.

@@ -1,14 +1,16 @@
 //! Ties records that name no call or firing to one that does.
 //!
-//! These "loose" records are `wrap`'s runs on events without a `tool_use_id`, and refusals that
+//! These "loose" records are `wrap`'s runs on events that name no call, and refusals that
 //! Codex wrote under a script's id. Each belongs with the nearest "anchor" that fits it. The
 //! nearest of a set does not depend on the order in which its members came.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use hooktrail_core::dialects::Phase;
 use hooktrail_core::words::Verdict;
 
 use super::GroupKey;
+use super::pairing::is_paired;
 use crate::base::clock::{MILLISECOND_US, MINUTE_US, SECOND_US};
 use crate::log::{Ending, Entry, Kind};
 use crate::store::{Db, Insert, Sql};
@@ -17,16 +19,24 @@ use crate::{row, sql};
 /// A little more than the agents' default limit for a hook.
 const REACH_US: i64 = 11 * MINUTE_US;
 
+/// The subject of the call or firing that the record `r` belongs to.
+pub const SUBJECT_OF_RECORD: &str = "CASE WHEN r.subject IS NULL OR r.kind = 'transcript'
+    THEN COALESCE((SELECT subject FROM links WHERE record_id = r.id), r.subject) ELSE r.subject END";
+
 pub(super) fn is_loose(entry: &Entry) -> bool {
     entry.subject.is_none()
         && (!entry.facts.runs.is_empty() || entry.facts.decision.is_some())
         && matches!(entry.kind, Kind::HookRun | Kind::Transcript)
+        && !is_paired(entry)
 }
 
 fn can_anchor(entry: &Entry) -> bool {
     entry.verified()
         && entry.subject.is_some()
-        && (entry.facts.firing.is_some() || entry.is_about("PreToolUse") || never_started(entry))
+        && !is_paired(entry)
+        && (entry.facts.firing.is_some()
+            || entry.is_about(Phase::BeforeTool)
+            || never_started(entry))
 }
 
 /// Codex writes this of a call just before the script that made it gets the refusal.
@@ -41,10 +51,10 @@ fn never_started(entry: &Entry) -> bool {
 fn distance(loose: &Entry, anchor: &Entry) -> Option<i64> {
     let within = |gap_us: i64| (-MILLISECOND_US..=REACH_US).contains(&gap_us).then_some(gap_us);
     let since_anchor = within(loose.time_us - anchor.time_us);
-    let opens_call = anchor.is_event("PreToolUse");
+    let opens_call = anchor.is_event(Phase::BeforeTool);
     let same_input = loose.facts.input.is_some() && loose.facts.input == anchor.facts.input;
     match (loose.kind, loose.facts.runs.first()) {
-        (Kind::HookRun, _) if loose.is_about("PermissionRequest") => {
+        (Kind::HookRun, _) if loose.is_about(Phase::Permission) => {
             let same_caller = loose.facts.tool == anchor.facts.tool
                 && loose.facts.subagent == anchor.facts.subagent;
             // The inputs differ after a rewrite, so a call with another one is a last resort.
@@ -73,22 +83,26 @@ fn distance(loose: &Entry, anchor: &Entry) -> Option<i64> {
     }
 }
 
-struct Link {
-    loose: Entry,
-    subject: i64,
-    distance: Option<i64>,
+pub(super) struct Link {
+    pub record: Entry,
+    pub subject: i64,
+    pub distance: Option<i64>,
 }
 
 impl Link {
     /// `anchors` are in order of time. Tells whether one of them was nearer.
     fn improve(&mut self, anchors: &[&Entry]) -> bool {
-        let start = anchors.partition_point(|it| it.time_us < self.loose.time_us - REACH_US);
-        let end = anchors.partition_point(|it| it.time_us <= self.loose.time_us + REACH_US);
+        let start =
+            anchors.partition_point(|anchor| anchor.time_us < self.record.time_us - REACH_US);
+        let end =
+            anchors.partition_point(|anchor| anchor.time_us <= self.record.time_us + REACH_US);
         let candidates = anchors[start..end].iter();
-        let nearest =
-            candidates.filter_map(|it| Some((distance(&self.loose, it)?, it.subject?))).min();
+        let nearest = candidates
+            .filter_map(|anchor| Some((distance(&self.record, anchor)?, anchor.subject?)))
+            .min();
         let current = self.distance.map(|distance| (distance, self.subject));
-        let Some(nearest) = nearest.filter(|it| current.is_none_or(|current| *it < current)) else {
+        let Some(nearest) = nearest.filter(|found| current.is_none_or(|current| *found < current))
+        else {
             return false;
         };
         (self.distance, self.subject) = (Some(nearest.0), nearest.1);
@@ -108,7 +122,7 @@ pub(super) async fn update(
     let mut changed = Vec::new();
     let fresh_anchors = by_session(fresh.iter().filter(|entry| can_anchor(entry)));
     for mut link in links_near(db, &fresh_anchors).await? {
-        let (session_id, before) = (link.loose.session_id.unwrap_or_default(), link.subject);
+        let (session_id, before) = (link.record.session_id.unwrap_or_default(), link.subject);
         if link.improve(fresh_anchors.get(&session_id).map_or(&[], Vec::as_slice)) {
             touched.insert((session_id, before));
             changed.push(link);
@@ -120,22 +134,27 @@ pub(super) async fn update(
     let anchors = by_session(anchors.iter().filter(|entry| can_anchor(entry)));
     for (session_id, records) in fresh_loose {
         for loose in records {
-            let mut link = Link { loose: loose.clone(), subject: -loose.id, distance: None };
+            let mut link = Link { record: loose.clone(), subject: -loose.id, distance: None };
             link.improve(anchors.get(&session_id).map_or(&[], Vec::as_slice));
             changed.push(link);
         }
     }
+
+    save(db, &changed).await?;
+    touched.extend(changed.iter().filter_map(|link| Some((link.record.session_id?, link.subject))));
+    Ok(touched)
+}
+
+pub(super) async fn save(db: &mut Db, links: &[Link]) -> sqlx::Result<()> {
     let mut upsert = Insert::into("links (record_id, session_id, subject, time_us, distance)")
         .on_conflict(
             "ON CONFLICT (record_id) DO UPDATE
              SET subject = excluded.subject, distance = excluded.distance",
         );
-    for Link { loose, subject, distance } in changed {
-        touched.insert((loose.session_id.unwrap_or_default(), subject));
-        upsert.push(row![loose.id, loose.session_id, subject, loose.time_us, distance]);
+    for Link { record, subject, distance } in links {
+        upsert.push(row![record.id, record.session_id, *subject, record.time_us, *distance]);
     }
-    upsert.run(db).await?;
-    Ok(touched)
+    upsert.run(db).await
 }
 
 type BySession<'a> = BTreeMap<i64, Vec<&'a Entry>>;
@@ -172,8 +191,8 @@ async fn links_near(db: &mut Db, anchors: &BySession<'_>) -> sqlx::Result<Vec<Li
     let ids = Sql::in_ints(rows.keys().copied());
     let records = Entry::select(db, sql!("records r WHERE r.id ?", ids)).await?;
     let link =
-        |loose: Entry| Link { subject: rows[&loose.id].0, distance: rows[&loose.id].1, loose };
-    Ok(records.into_iter().map(link).collect())
+        |record: Entry| Link { subject: rows[&record.id].0, distance: rows[&record.id].1, record };
+    Ok(records.into_iter().filter(is_loose).map(link).collect())
 }
 
 async fn anchors_near(
@@ -184,12 +203,11 @@ async fn anchors_near(
     if loose.is_empty() {
         return Ok(Vec::new());
     }
-    let events: BTreeSet<&str> = (loose.values().flatten())
-        .map(|entry| match entry.facts.event.as_deref() {
-            Some("PermissionRequest") | None => "PreToolUse",
-            Some(event) => event,
-        })
-        .collect();
+    let anchoring_events = |entry: &&Entry| match entry.facts.event.as_deref() {
+        Some(event) if !entry.is_about(Phase::Permission) => vec![event.to_owned()],
+        _ => Phase::names(&[Phase::BeforeTool]).into_iter().map(str::to_owned).collect(),
+    };
+    let events: BTreeSet<String> = loose.values().flatten().flat_map(anchoring_events).collect();
     let from = sql!(
         "? CROSS JOIN records r WHERE r.session_id = wanted.a AND r.subject IS NOT NULL
            AND r.time_us >= wanted.b AND r.id <= ? AND (r.event ? OR r.kind = 'transcript' AND r.tool IS NOT NULL)",

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 
+use hooktrail_core::dialects::{Term, ToolKind};
 use prometheus::{HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry};
 
 use super::labels::{self, Capped};
@@ -124,8 +125,11 @@ impl Metrics {
         for call in &changes.new_calls {
             if call.outcome.is_definite() && !counted.contains(&call.key()) {
                 let tool = call.tool.as_deref().unwrap_or("unknown");
-                let tool =
-                    self.tool_names.label(if tool.starts_with("mcp__") { "mcp" } else { tool });
+                let tool = self.tool_names.label(if ToolKind::of(tool) == ToolKind::Mcp {
+                    "mcp"
+                } else {
+                    tool
+                });
                 let labels = [agent(call.session_id), tool, call.outcome.as_str()];
                 self.calls.with_label_values(&labels).inc();
             }
@@ -152,7 +156,7 @@ impl Metrics {
         }
         match (entry.kind, facts.duration_us) {
             (Kind::Event, _) => self.events.with_label_values(&[agent, &event(&facts.event)]).inc(),
-            (Kind::Otlp, Some(wait_us)) if entry.is_about("hook_execution_complete") => {
+            (Kind::Otlp, Some(wait_us)) if Term::HookTotal.is(facts.event.as_deref()) => {
                 self.hook_wait
                     .with_label_values(&[agent, &event(&facts.code)])
                     .observe(seconds(wait_us));

@@ -7,6 +7,7 @@ mod groups;
 mod labels;
 mod links;
 mod metrics;
+mod pairing;
 mod resolve;
 mod round;
 mod rows;
@@ -14,6 +15,9 @@ mod sessions;
 pub mod tables;
 mod tally;
 mod totals;
+pub mod turns;
+pub mod waits;
+mod window;
 
 use std::time::{Duration, Instant};
 
@@ -22,11 +26,16 @@ use prometheus::Registry;
 
 pub use groups::Changes;
 pub use labels::agent as agent_label;
+pub use links::SUBJECT_OF_RECORD;
+pub use pairing::is_paired;
+#[cfg(test)]
+pub use resolve::resolve;
 pub use round::Round;
 pub use rows::{Call, GroupKey, Outcome, Run, Source};
 pub use sessions::{SessionState, TranscriptState};
 pub use tally::Tally;
 pub use totals::{DAY_S, HOUR_S};
+pub use window::Window;
 
 use crate::log::{Head, cursor};
 use crate::sql;

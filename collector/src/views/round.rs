@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::groups::{Regroup, read_again};
 use super::sessions::Summaries;
 use super::totals::{Count, Totals};
-use super::{Changes, GroupKey, devices, links};
+use super::{Changes, GroupKey, devices, links, pairing};
 use crate::base::clock::{self, DAY_US};
 use crate::base::text;
 use crate::log::{Entry, Facts, Kind, cursor};
@@ -79,6 +79,7 @@ async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
         fresh.into_iter().partition(|entry| set_aside.contains(&entry.id));
     let last_id = fresh.last().map_or(position, |last| last.id.max(position));
     let mut keys = links::update(db, &fresh, last_id, &set_aside).await?;
+    keys.extend(pairing::update(db, &fresh, last_id, &set_aside).await?);
     keys.extend(overdue);
     keys.extend(fresh.iter().filter_map(|entry| entry.session_id.zip(entry.subject)));
     let signalled = fresh.iter().filter(|entry| entry.facts.signal.is_some());

@@ -186,7 +186,7 @@ impl Run {
 
     /// The record that tells most about the run.
     pub fn record(&self) -> i64 {
-        self.id / crate::agents::MAX_RUNS as i64
+        self.id / hooktrail_core::dialects::MAX_RUNS as i64
     }
 
     pub async fn of_groups(db: &mut Db, keys: &[GroupKey]) -> sqlx::Result<Vec<Self>> {

@@ -4,11 +4,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use hooktrail_core::dialects::Phase;
 use hooktrail_core::words;
 use hooktrail_core::words::Verdict;
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Outcome, Run};
+use super::{Changes, Outcome, Run, turns};
 use crate::log::{Ending, Entry, Kind, Signal};
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
@@ -51,6 +52,8 @@ struct Marks {
     version: Option<(i64, String)>,
     /// The earliest prompt: its time and record.
     title: Option<(i64, i64)>,
+    /// All this came under a shared token, before any device had reported the session.
+    is_provisional: bool,
 }
 
 #[derive(sqlx::FromRow)]
@@ -60,6 +63,7 @@ struct Stored {
     has_device: bool,
     started_us: Option<i64>,
     last_us: Option<i64>,
+    prompts: Option<i64>,
     marks: Option<String>,
 }
 
@@ -83,7 +87,8 @@ pub(super) struct Summaries(HashMap<i64, Summary>);
 impl Summaries {
     pub async fn load(db: &mut Db, ids: BTreeSet<i64>) -> sqlx::Result<Self> {
         let query = sql!(
-            "SELECT s.id, s.agent, s.device_id IS NOT NULL AS has_device, started_us, last_us, marks
+            "SELECT s.id, s.agent, s.device_id IS NOT NULL AS has_device, started_us, last_us,
+                    prompts, marks
              FROM sessions s LEFT JOIN session_summaries ON session_id = s.id WHERE s.id ?",
             Sql::in_ints(ids),
         );
@@ -175,19 +180,27 @@ impl Summaries {
 }
 
 fn blocks_prompt(run: &Run) -> bool {
-    run.verdict == Verdict::Block && run.event == "UserPromptSubmit"
+    run.verdict == Verdict::Block && Phase::of(&run.event) == Phase::Prompt
 }
 
 impl From<Stored> for Summary {
     fn from(stored: Stored) -> Self {
         let marks = stored.marks.and_then(|marks| serde_json::from_str(&marks).ok());
+        let mut marks: Marks = marks.unwrap_or_default();
+
+        // Had the device come first, none of that would have counted.
+        let mut prompts = 0;
+        if stored.has_device && marks.is_provisional {
+            (marks, prompts) = (Marks::default(), -stored.prompts.unwrap_or(0));
+        }
+
         Self {
             agent: stored.agent,
             has_device: stored.has_device,
             started_us: stored.started_us.unwrap_or(i64::MAX),
             last_us: stored.last_us.unwrap_or(0),
-            marks: marks.unwrap_or_default(),
-            prompts: 0,
+            marks,
+            prompts,
             calls: 0,
             blocks: 0,
             hook_runs: 0,
@@ -201,7 +214,8 @@ impl Summary {
         self.started_us = self.started_us.min(entry.time_us);
         self.last_us = self.last_us.max(entry.time_us);
         if entry.verified() || !self.has_device {
-            self.prompts += i64::from(entry.facts.signal == Some(Signal::Prompted));
+            self.prompts += i64::from(turns::is_prompt(entry));
+            self.marks.is_provisional = !self.has_device;
             self.marks.take_in(entry);
         }
     }
@@ -210,7 +224,7 @@ impl Summary {
 impl Marks {
     fn take_in(&mut self, entry: &Entry) {
         let (facts, time_us) = (&entry.facts, entry.time_us);
-        let answered = facts.ending.is_some() || facts.decision.is_some();
+        let answered = facts.settles_call();
         let mark = match facts.signal {
             Some(Signal::Asks) => Some(&mut self.asked),
             Some(Signal::Answered) => Some(&mut self.moved),
@@ -218,7 +232,7 @@ impl Marks {
             Some(Signal::Rests) => Some(&mut self.rested),
             Some(Signal::Ends) => Some(&mut self.ended),
             None if answered => Some(&mut self.moved),
-            None if entry.is_event("PreToolUse") => Some(&mut self.worked),
+            None if entry.is_event(Phase::BeforeTool) => Some(&mut self.worked),
             None => None,
         };
         if let Some(mark) = mark {
@@ -230,8 +244,9 @@ impl Marks {
                 answered && !facts.unrecognised && facts.ending != Some(Ending::Invalid);
         }
         self.model = self.model.take().max(facts.model.clone().map(|model| (time_us, model)));
-        self.version = self.version.take().max(facts.version.clone().map(|it| (time_us, it)));
-        if facts.signal == Some(Signal::Prompted) && facts.has_message {
+        self.version =
+            self.version.take().max(facts.version.clone().map(|version| (time_us, version)));
+        if turns::is_prompt(entry) && facts.has_message {
             let this = (time_us, entry.id);
             self.title = Some(self.title.map_or(this, |title| title.min(this)));
         }

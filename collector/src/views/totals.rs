@@ -2,22 +2,51 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Call, Run, Tally};
+use super::{Call, Outcome, Run, Tally};
 use crate::base::clock::SECOND_US;
+use crate::log::DecidedBy;
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
 
 pub const HOUR_S: i64 = 3_600;
 pub const DAY_S: i64 = 86_400;
 
-/// Span, start, agent, two more names, and whether it is retired.
-type Key = (i64, i64, String, String, String, bool);
+/// What the keys of both tables of totals begin with.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, sqlx::FromRow)]
+struct Bucket {
+    span_s: i64,
+    start_us: i64,
+    agent: String,
+    retired: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CallKey {
+    bucket: Bucket,
+    outcome: Outcome,
+    decided_by: DecidedBy,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, sqlx::FromRow)]
+struct HookKey {
+    #[sqlx(flatten)]
+    bucket: Bucket,
+    event: String,
+    hook: String,
+}
+
+#[derive(sqlx::FromRow)]
+struct HookTotal {
+    #[sqlx(flatten)]
+    key: HookKey,
+    tally: String,
+}
 
 /// What to add to the stored totals.
 #[derive(Default)]
 pub(super) struct Totals {
-    calls: BTreeMap<Key, i64>,
-    hooks: BTreeMap<Key, Tally>,
+    calls: BTreeMap<CallKey, i64>,
+    hooks: BTreeMap<HookKey, Tally>,
 }
 
 #[derive(Clone, Copy)]
@@ -33,27 +62,28 @@ impl Count {
         if matches!(self, Self::Remove) { -1 } else { 1 }
     }
 
-    fn keys(self, time_us: i64, names: [&str; 3]) -> [Key; 2] {
-        [HOUR_S, DAY_S].map(|span_s| {
-            let [agent, first, second] = names.map(str::to_owned);
-            let start_us = time_us - time_us.rem_euclid(span_s * SECOND_US);
-            (span_s, start_us, agent, first, second, matches!(self, Self::AddRetired))
+    fn buckets(self, time_us: i64, agent: &str) -> [Bucket; 2] {
+        [HOUR_S, DAY_S].map(|span_s| Bucket {
+            span_s,
+            start_us: time_us - time_us.rem_euclid(span_s * SECOND_US),
+            agent: agent.to_owned(),
+            retired: matches!(self, Self::AddRetired),
         })
     }
 }
 
 impl Totals {
     pub fn call(&mut self, count: Count, agent: &str, call: &Call) {
-        for key in
-            count.keys(call.time_us, [agent, call.outcome.as_str(), call.decided_by.as_str()])
-        {
+        for bucket in count.buckets(call.time_us, agent) {
+            let key = CallKey { bucket, outcome: call.outcome, decided_by: call.decided_by };
             *self.calls.entry(key).or_default() += count.sign();
         }
     }
 
     pub fn run(&mut self, count: Count, agent: &str, run: &Run) {
-        let hook = run.hook.as_deref().unwrap_or_default();
-        for key in count.keys(run.time_us, [agent, &run.event, hook]) {
+        for bucket in count.buckets(run.time_us, agent) {
+            let hook = run.hook.clone().unwrap_or_default();
+            let key = HookKey { bucket, event: run.event.clone(), hook };
             self.hooks.entry(key).or_default().count(run, count.sign());
         }
     }
@@ -66,7 +96,9 @@ impl Totals {
             "ON CONFLICT (span_s, start_us, agent, outcome, decided_by, retired)
              DO UPDATE SET calls = call_totals.calls + excluded.calls",
         );
-        for ((span_s, start_us, agent, outcome, decided_by, retired), count) in self.calls {
+        for (key, count) in self.calls {
+            let Bucket { span_s, start_us, agent, retired } = key.bucket;
+            let (outcome, decided_by) = (key.outcome.as_str(), key.decided_by.as_str());
             calls.push(row![span_s, start_us, agent, outcome, decided_by, retired, count]);
         }
         calls.run(db).await?;
@@ -74,30 +106,31 @@ impl Totals {
     }
 }
 
-async fn save_hooks(db: &mut Db, mut hooks: BTreeMap<Key, Tally>) -> sqlx::Result<()> {
+async fn save_hooks(db: &mut Db, mut hooks: BTreeMap<HookKey, Tally>) -> sqlx::Result<()> {
     if hooks.is_empty() {
         return Ok(());
     }
-    let periods: BTreeSet<(i64, i64)> = hooks.keys().map(|key| (key.0, key.1)).collect();
-    let names: BTreeSet<&String> = hooks.keys().map(|key| &key.4).collect();
+    let periods: BTreeSet<(i64, i64)> =
+        hooks.keys().map(|key| (key.bucket.span_s, key.bucket.start_us)).collect();
+    let names: BTreeSet<&String> = hooks.keys().map(|key| &key.hook).collect();
     let query = sql!(
         "SELECT span_s, start_us, agent, event, hook, retired, tally FROM ? CROSS JOIN hook_totals
          WHERE span_s = wanted.a AND start_us = wanted.b AND hook ?",
         Sql::pairs(periods),
         Sql::in_texts(names),
     );
-    let stored: Vec<(i64, i64, String, String, String, bool, String)> = db.all(query).await?;
-    for (span_s, start_us, agent, event, hook, retired, tally) in stored {
-        let entry = hooks.entry((span_s, start_us, agent, event, hook, retired));
-        entry.and_modify(|added| added.merge(&Tally::from_column(&tally)));
+    for HookTotal { key, tally } in db.all(query).await? {
+        hooks.entry(key).and_modify(|added| added.merge(&Tally::from_column(&tally)));
     }
+
     let mut upsert =
         Insert::into("hook_totals (span_s, start_us, agent, event, hook, retired, tally)")
             .on_conflict(
                 "ON CONFLICT (span_s, start_us, agent, event, hook, retired)
              DO UPDATE SET tally = excluded.tally",
             );
-    for ((span_s, start_us, agent, event, hook, retired), tally) in hooks {
+    for (HookKey { bucket, event, hook }, tally) in hooks {
+        let Bucket { span_s, start_us, agent, retired } = bucket;
         let tally = serde_json::to_string(&tally).expect("a tally serialises");
         upsert.push(row![span_s, start_us, agent, event, hook, retired, tally]);
     }

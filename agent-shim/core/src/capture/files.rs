@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{fields, glob, known, patch};
+use crate::dialects::Key;
 
 /// Paths past this many in one call are not looked at.
 const MAX_PATHS: usize = 4096;
@@ -126,14 +127,14 @@ impl<'a> Touched<'a> {
                 Value::String(command) if fields::is_command(key) => {
                     touched.command = start_of(command);
                 }
-                Value::String(path) if fields::is_path(key) || key == "file" => {
+                Value::String(path) if Key::Path.is(key) || key == "file" => {
                     touched.named.push(path.trim_end_matches('*'));
                 }
                 // The script of `["bash", "-c", …]`.
                 Value::Array(words) if fields::is_command(key) => {
                     touched.command = start_of(words.last().and_then(Value::as_str).unwrap_or(""));
                 }
-                Value::Array(paths) if fields::is_path(key) => {
+                Value::Array(paths) if Key::Path.is(key) => {
                     touched.named.extend(paths.iter().filter_map(Value::as_str).take(MAX_PATHS));
                 }
                 _ => touched.guess(key, value, 0),
@@ -153,7 +154,7 @@ impl<'a> Touched<'a> {
                 self.command = start_of(command);
             }
             Value::String(text) if text.len() <= MAX_PATH_BYTES => {
-                let is_open = fields::is_path(key) || key == "file" || !known::is_argument(key);
+                let is_open = Key::Path.is(key) || key == "file" || !known::is_argument(key);
                 if is_open && text.contains(['.', '/', '\\', '_']) && !text.contains(['\n', '=']) {
                     self.guessed.push(text);
                 }

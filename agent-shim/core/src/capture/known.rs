@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::fields::{self, Role};
 use super::scope::Part;
+use crate::dialects::Key;
 use crate::redact::marker::{self, Marker};
 
 /// The most words in a name that people choose, such as an MCP server's.
@@ -31,7 +32,7 @@ pub fn is_field(parent: &str, key: &str, value: &Value, part: Part) -> bool {
                 items.iter().all(|item| item.is_object() || item.as_str().is_some_and(is_marker))
             }
             Value::Array(items) => {
-                is_list(key) && items.iter().all(|item| !item.is_object() && !item.is_array())
+                Key::List.is(key) && items.iter().all(|item| !item.is_object() && !item.is_array())
             }
             _ => is_text(parent, key, part),
         },
@@ -45,48 +46,21 @@ pub fn is_marker(text: &str) -> bool {
     })
 }
 
-/// An object of the agent's own fields, or a list of such.
-#[rustfmt::skip]
-pub fn is_group(key: &str, part: Part) -> bool {
-    let of_transcripts = matches!(
-        key,
-        "attachment" | "message" | "content" | "executedInput" | "permissionDecision" | "toolRefusal"
-            | "toolResultFileRefusal" | "hookFraming" | "hookFeedback" | "hookInfos" | "blockingError"
-            | "promptSubmitEnding" | "ending" | "payload" | "item" | "fragments" | "duration"
-    );
-    (of_transcripts && part == Part::Evidence) || matches!(
-        key,
-        "tool_calls" | "background_tasks" | "session_crons" | "mcp_server" | "effort" | "context_window"
-            | "attachments" | "permission_suggestions" | "updatedPermissions" | "rules"
-            | "hookSpecificOutput" | "decision"
-    )
-}
-
-#[rustfmt::skip]
-fn is_list(key: &str) -> bool {
-    matches!(
-        key,
-        "sources" | "hookErrors" | "failedHookErrorIndexes" | "directories" | "globs" | "modified_files"
-    )
+fn is_group(key: &str, part: Part) -> bool {
+    Key::Group.is(key) || (part == Part::Evidence && Key::RowGroup.is(key))
 }
 
 /// What a person asked for, or why something was decided.
-#[rustfmt::skip]
 fn is_text(parent: &str, key: &str, part: Part) -> bool {
     match key {
         "command" if part == Part::Evidence => {
             matches!(parent, "" | "attachment" | "blockingError" | "hookInfos")
         }
         // In an event, these hold what a file, a tool or the model said.
-        "content" | "text" | "stdout" | "stderr" | "blockingError" | "lead" => part == Part::Evidence,
-        _ => matches!(
-            key,
-            "command" | "file_path" | "url" | "directory" | "worktree_path" | "scratchpad_dir"
-                | "trigger_file_path" | "parent_file_path" | "message" | "title" | "session_title"
-                | "description" | "task" | "task_subject" | "task_description" | "schedule"
-                | "ruleContent" | "reason" | "stopReason" | "permissionDecisionReason"
-                | "systemMessage" | "additionalContext"
-        ),
+        "content" | "text" | "stdout" | "stderr" | "blockingError" | "lead" => {
+            part == Part::Evidence
+        }
+        _ => Key::Text.is(key),
     }
 }
 
@@ -105,7 +79,7 @@ fn is_fact_of(parent: &str, key: &str, part: Part) -> bool {
 
 fn fits_fact(key: &str, value: &Value) -> bool {
     let Some(text) = value.as_str().filter(|text| !is_marker(text)) else { return true };
-    if fields::is_measure(key) {
+    if Key::Measure.is(key) {
         return text.len() <= 20 && (text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok());
     }
 
@@ -118,14 +92,6 @@ fn fits_fact(key: &str, value: &Value) -> bool {
 }
 
 /// A key that the agents' own tools use. The keys of other tools may be somebody's data.
-#[rustfmt::skip]
 pub fn is_argument(key: &str) -> bool {
-    fields::is_command(key) || fields::is_path(key) || fields::is_file_text(key) || matches!(
-        key,
-        "description" | "pattern" | "query" | "url" | "prompt" | "plan" | "skill" | "message" | "title"
-            | "timeout" | "offset" | "limit" | "workdir" | "cwd" | "file" | "edits" | "replace_all"
-            | "output_mode" | "run_in_background" | "dangerouslyDisableSandbox" | "subagent_type"
-            | "model" | "type" | "status" | "stdout" | "stderr" | "interrupted" | "isImage" | "isError"
-            | "is_error" | "success" | "error"
-    )
+    fields::is_command(key) || Key::Path.is(key) || Key::FileText.is(key) || Key::Argument.is(key)
 }

@@ -32,6 +32,7 @@ pub use self::parse::{MAX_DEPTH, ParseError, parse};
 pub use self::policy::{CredentialFiles, Level, Policy, Rule};
 use self::scope::{Part, Scope};
 use self::walk::Walk;
+use crate::dialects::Key;
 use crate::redact::marker::{Marker, Why};
 use crate::redact::{Counts, Reading, Redactor};
 
@@ -127,7 +128,7 @@ impl Capture {
 
     fn walk(&self, mut value: Value, part: Part, origin: Origin) -> Redacted {
         let scope = Scope::of_record(&value, part, origin, &self.policy);
-        let cwd = value["cwd"].as_str().unwrap_or_default().to_owned();
+        let cwd = Key::Folder.of(&value).as_str().unwrap_or_default().to_owned();
         let mut walk = Walk {
             capture: self,
             counts: Counts::new(),

@@ -23,7 +23,7 @@ pub struct ParseError {
 }
 
 pub fn parse(input: &[u8]) -> Result<Value, ParseError> {
-    let input = input.strip_prefix(b"\xef\xbb\xbf").unwrap_or(input);
+    let input = input.strip_prefix(crate::text::BOM.as_bytes()).unwrap_or(input);
     if memchr::memchr_iter(b',', input).count() < MAX_FIELD_VALUES
         && let Ok(value @ Value::Object(_)) = serde_json::from_slice(input)
         && fits(&value, MAX_DEPTH)

@@ -1,7 +1,5 @@
 //! What the policy says about one place in an event.
 
-use std::borrow::Cow;
-
 use serde_json::{Map, Value};
 
 use super::budget::Budget;
@@ -10,9 +8,8 @@ use super::files::{self, Touched};
 use super::policy::{Level, Policy};
 use super::walk::BODY_BYTES;
 use super::{Origin, glob, hints, known};
+use crate::dialects::{self, Key, ToolKind, input_of};
 use crate::redact::Hint;
-
-const PATCH_TOOL: &str = "apply_patch";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
@@ -50,7 +47,7 @@ pub struct Scope {
     pub depth: usize,
     /// The walk's count of bytes at which this place is full.
     pub limit: usize,
-    /// It is an item of a PostToolBatch, or the event that has them.
+    /// It is an item of a batch of calls, or the event that has them.
     pub in_batch: bool,
     /// The tool applies patches. To a shell, the same text would be commands.
     pub takes_patch: bool,
@@ -58,19 +55,18 @@ pub struct Scope {
 
 impl Scope {
     pub fn of_record(value: &Value, part: Part, origin: Origin, policy: &Policy) -> Self {
-        // A transcript names a hook's run as `Event:Tool`.
-        let mut run =
-            value["attachment"]["hookName"].as_str().into_iter().flat_map(|it| it.split(':'));
-        let event = origin.event.or(value["hook_event_name"].as_str()).or(run.next());
-        let event = event.or(value["attachment"]["hookEvent"].as_str());
-        let tool = origin.tool.or(value.as_object().and_then(tool_of)).or(run.next());
-        let cwd = value["cwd"].as_str().unwrap_or_default();
+        let run = dialects::ALL.iter().find_map(|dialect| dialect.run_in_row(value));
+        let (event_of_run, tool_of_run) = run.unzip();
+        let event = origin.event.or(Key::EventName.of(value).as_str()).or(event_of_run);
+        let tool = origin.tool.or(Key::ToolName.of(value).as_str()).or(tool_of_run.flatten());
+
+        let cwd = Key::Folder.of(value).as_str().unwrap_or_default();
         let paths = |map| touched_by(map, input_of(map).as_deref(), part).paths(cwd);
         let paths = value.as_object().filter(|_| policy.has_path_rules()).map(paths);
         let level = policy.level(event, tool, &paths.unwrap_or_default());
         let level = origin.level.map_or(level, |of_call| of_call.min(level));
-        let in_batch = value["tool_calls"].is_array();
-        let (exposure, takes_patch) = (Exposure::None, tool == Some(PATCH_TOOL));
+        let in_batch = Key::Calls.of(value).is_array();
+        let (exposure, takes_patch) = (Exposure::None, tool.is_some_and(takes_patch));
         Self { part, level, exposure, depth: 0, limit: BODY_BYTES, in_batch, takes_patch }
     }
 
@@ -92,14 +88,14 @@ impl Scope {
 
         let touched = touched_by(map, input.as_deref(), self.part);
         budget.charge(touched.work());
-        let tool = tool_of(map);
+        let tool = Key::ToolName.among(map).and_then(Value::as_str);
         let mut level = self.level;
         if self.in_batch && self.depth > 1 {
             // A batch repeats what its calls' own events held, so their rules apply to it too.
             let paths = if policy.has_path_rules() { touched.paths(cwd) } else { Vec::new() };
-            let levels =
-                ["PostToolBatch", "PostToolUse"].map(|it| policy.level(Some(it), tool, &paths));
-            level = levels[0].min(levels[1]);
+            let events = dialects::repeating_events();
+            level =
+                events.map(|event| policy.level(Some(event), tool, &paths)).min().unwrap_or(level);
         }
         let has_output = map.iter().any(|(key, value)| fields::role(key, value) == Role::Output);
         let may_have_output = has_output
@@ -116,7 +112,7 @@ impl Scope {
         } else {
             self.exposure
         };
-        let takes_patch = tool.map_or(self.takes_patch, |tool| tool == PATCH_TOOL);
+        let takes_patch = tool.map_or(self.takes_patch, takes_patch);
         Self { level, exposure, takes_patch, ..self }
     }
 
@@ -134,15 +130,8 @@ impl Scope {
     }
 }
 
-fn tool_of(call: &Map<String, Value>) -> Option<&str> {
-    ["tool_name", "toolName"].iter().find_map(|key| call.get(*key)?.as_str())
-}
-
-/// Some agents give the input as JSON in a string.
-fn input_of(call: &Map<String, Value>) -> Option<Cow<'_, Value>> {
-    let input = fields::INPUT_KEYS.iter().find_map(|key| call.get(*key))?;
-    let parsed = input.as_str().and_then(|text| super::parse(text.as_bytes()).ok());
-    Some(parsed.map_or(Cow::Borrowed(input), Cow::Owned))
+fn takes_patch(tool: &str) -> bool {
+    ToolKind::of(tool) == ToolKind::Patch
 }
 
 /// With no input that we know, the call may be told of in the record's own fields.
@@ -152,7 +141,7 @@ fn touched_by<'a>(
     part: Part,
 ) -> Touched<'a> {
     let may_tell = |(key, value): &(&String, &Value)| {
-        fields::is_command(key) || fields::is_path(key) || !known::is_field("", key, value, part)
+        fields::is_command(key) || Key::Path.is(key) || !known::is_field("", key, value, part)
     };
     input.map_or_else(|| Touched::by_fields(record.iter().filter(may_tell)), Touched::by)
 }

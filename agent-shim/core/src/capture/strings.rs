@@ -8,6 +8,7 @@ use super::policy::{CredentialFiles, Level};
 use super::scope::{Exposure, Part, Scope, holds_credentials};
 use super::walk::Walk;
 use super::{fields, known, listing, patch};
+use crate::dialects::Key;
 use crate::redact::marker::{Marker, Why};
 use crate::redact::{Hint, Reading, Secret, looks};
 
@@ -49,7 +50,7 @@ impl Walk<'_> {
                 self.unsettled |= fields::refusal_wording(&text).is_some();
                 return self.excerpt(withheld(text, Why::Policy), Reading::Text, PATH_BYTES, room);
             }
-            _ if fields::is_path(key) => {
+            _ if Key::Path.is(key) => {
                 return self.excerpt(text, Reading::Text, PATH_BYTES, PATH_BYTES);
             }
             Part::Input if is_command || is_patch || key == "prompt" => policy.max_command_bytes,
@@ -62,7 +63,7 @@ impl Walk<'_> {
         }
         let mut text = self.replace_named(key, &text).unwrap_or(text);
         if let Exposure::Hinted(hint) = scope.exposure
-            && (scope.part == Part::Output || hint != Hint::Answer && fields::is_file_text(key))
+            && (scope.part == Part::Output || hint != Hint::Answer && Key::FileText.is(key))
         {
             text = self.hinted(text, hint, cap);
         }
@@ -204,7 +205,7 @@ fn exposes(key: &str, text: &str, scope: Scope) -> Option<Source> {
     let is_answer = scope.part == Part::Output
         && !matches!(key, "type" | "mode" | "status" | "resultType" | "result_type");
     let is_written = scope.part == Part::Input
-        && (fields::is_file_text(key) || (!known::is_argument(key) && text.contains(['\n', '='])));
+        && (Key::FileText.is(key) || (!known::is_argument(key) && text.contains(['\n', '='])));
     match scope.exposure {
         Exposure::File if is_written => Some(Source::Written),
         Exposure::File if is_answer && !is_report(text) => Some(Source::Read),

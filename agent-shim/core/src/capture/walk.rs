@@ -14,9 +14,11 @@ use super::known;
 use super::parse::MAX_DEPTH;
 use super::policy::Level;
 use super::scope::{Exposure, Part, Scope};
+use crate::dialects::Key;
 use crate::hook_name;
 use crate::redact::marker::{self, Marker, Why};
 use crate::redact::{Counts, Reading};
+use crate::text::strip_bom;
 
 /// What a record's body may take as JSON, before the facts of its last object.
 pub const BODY_BYTES: usize = 640 << 10;
@@ -239,7 +241,7 @@ impl Walk<'_> {
 
     /// An input that comes as JSON in a string, if it may hold what is written to a credential file.
     fn quoted_input(&mut self, key: &str, text: &str, scope: Scope) -> Option<String> {
-        let is_input = scope.part == Part::Input && fields::INPUT_KEYS.contains(&key);
+        let is_input = scope.part == Part::Input && Key::Input.is(key);
         if !is_input || scope.is_withheld() || scope.exposure != Exposure::File {
             return None;
         }
@@ -256,7 +258,7 @@ impl Walk<'_> {
 
     /// A hook's JSON answer, which must still be JSON afterwards: the verdict is read from it.
     fn hook_answer(&mut self, key: &str, text: &str, scope: Scope) -> Option<String> {
-        let json = text.trim().trim_start_matches('\u{feff}');
+        let json = strip_bom(text.trim());
         let is_answer = key == "stdout" && scope.part == Part::Evidence;
         if !is_answer || !json.starts_with('{') || !json.ends_with('}') {
             return None;

@@ -1,6 +1,6 @@
-use hooktrail_core::answer::Finished;
 use hooktrail_core::capture::{Capture, Origin};
-use hooktrail_core::words::{Agent, Verdict};
+use hooktrail_core::dialects::{self, Finished};
+use hooktrail_core::words::Verdict;
 use serde_json::{Value, json};
 
 use crate::{call, captured, github_token, policy};
@@ -87,7 +87,7 @@ fn a_hook_keeps_its_verdict_and_command_at_every_level() {
         assert!(run["command"].as_str().unwrap().starts_with("guard.sh --token [redacted:"));
         let stdout = run["stdout"].as_str().unwrap();
         let finished = Finished { event: "PreToolUse", exit_code: Some(0), stdout, stderr: "" };
-        let answer = finished.answer(Agent::ClaudeCode);
+        let answer = dialects::of("claude-code").answer(&finished);
         assert_eq!((answer.verdict, answer.rewrites), (Verdict::Allow, true));
     }
 }

@@ -1,7 +1,8 @@
-//! Redaction and the capture policy, through the crate's public interface.
+//! Redaction, the capture policy and the dialects, through the crate's public interface.
 
 mod config;
 mod credential_files;
+mod dialects;
 mod levels;
 mod limits;
 mod markers;

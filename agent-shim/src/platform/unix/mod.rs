@@ -15,17 +15,8 @@ use std::time::Duration;
 
 pub use relay::Relay;
 
-use super::SystemFolders;
-
-pub const SYSTEM_FOLDERS: SystemFolders = SystemFolders {
-    hooktrail: "/etc/hooktrail",
-    claude_code: if cfg!(target_os = "macos") {
-        "/Library/Application Support/ClaudeCode"
-    } else {
-        "/etc/claude-code"
-    },
-    codex: "/etc/codex",
-};
+/// Where an administrator's settings live. No variable moves it, since a repository could set that.
+pub const SYSTEM_FOLDER: &str = "/etc/hooktrail";
 
 pub const PROGRAM_SUFFIXES: &[&str] = &[""];
 

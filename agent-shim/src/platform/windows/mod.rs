@@ -20,13 +20,8 @@ use windows_sys::Win32::System::Threading::{
     OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
 
-use super::SystemFolders;
-
-pub const SYSTEM_FOLDERS: SystemFolders = SystemFolders {
-    hooktrail: r"C:\Program Files\Hooktrail",
-    claude_code: r"C:\Program Files\ClaudeCode",
-    codex: r"C:\ProgramData\OpenAI\Codex",
-};
+/// Where an administrator's settings live. No variable moves it, since a repository could set that.
+pub const SYSTEM_FOLDER: &str = r"C:\Program Files\Hooktrail";
 
 pub const PROGRAM_SUFFIXES: &[&str] = &[".exe", ".cmd"];
 

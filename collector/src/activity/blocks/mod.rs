@@ -1,12 +1,12 @@
 //! What was stopped, by which hook, rule or person, and why?
 
-mod sequel;
+mod retry;
 
 use askama::Template;
 use axum::extract::{Query, State};
 use axum::response::IntoResponse;
 
-pub(super) use sequel::Sequel;
+pub(super) use retry::Retry;
 
 use super::{calls, hooks};
 use crate::identity::Caller;
@@ -53,7 +53,7 @@ static OF_TURNS: List = List {
 struct BlockedCalls {
     shell: Shell,
     listing: Listing,
-    items: Vec<(CallItem, Sequel)>,
+    items: Vec<(CallItem, Retry)>,
 }
 
 #[derive(Template)]
@@ -70,8 +70,8 @@ pub(super) async fn of_calls(
     Query(parameters): Query<Parameters>,
 ) -> Result<impl IntoResponse, WebError> {
     let (listing, calls) = Listing::load(&site, &caller, &OF_CALLS, parameters).await?;
-    let sequels = Sequel::of_each(&mut site.store.read().await?, calls.iter().collect()).await?;
-    let items = calls.into_iter().zip(sequels).collect();
+    let retries = Retry::of_each(&mut site.store.read().await?, calls.iter().collect()).await?;
+    let items = calls.into_iter().zip(retries).collect();
     let shell = Shell::new(&caller, OF_CALLS.path, "Blocks");
     Ok((listing.status(), render(&BlockedCalls { shell, listing, items })?))
 }

@@ -1,12 +1,12 @@
 //! A tool's input and result, in the form that is easiest to read. Whatever has a shape that we
 //! do not know is shown as JSON.
 
+use hooktrail_core::dialects::{Key, ToolKind};
 use serde_json::Value;
 
 use super::diff::Diff;
 
 const EDIT_KEYS: [&str; 3] = ["old_string", "new_string", "edits"];
-const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
 const MAX_EDITS: usize = 20;
 
 /// What a call was given. Every field of the input is in one of these.
@@ -34,11 +34,13 @@ impl Input {
         }
         let edited = !shown.diff.lines.is_empty();
         for (key, value) in fields {
-            let is_command = COMMAND_KEYS.contains(&key.as_str()) && shown.command.is_none();
-            match (tool, value.as_str()) {
+            let is_command = Key::Command.is(key) && shown.command.is_none();
+            match (tool.map(ToolKind::of), value.as_str()) {
                 _ if edited && EDIT_KEYS.contains(&key.as_str()) => {}
-                (Some("apply_patch"), Some(patch)) if is_command => shown.diff.add_patch(patch),
-                (Some("Write"), Some(text)) if key == "content" => shown.diff.add_change("", text),
+                (Some(ToolKind::Patch), Some(patch)) if is_command => shown.diff.add_patch(patch),
+                (Some(ToolKind::Create), Some(text)) if key == "content" => {
+                    shown.diff.add_change("", text)
+                }
                 (_, Some(command)) if is_command => shown.command = Some(command.to_owned()),
                 _ => shown.fields.push((key.clone(), as_text(value))),
             }
@@ -50,22 +52,11 @@ impl Input {
 /// How the input that ran differs from the one that was tried.
 pub fn rewrite(tried: &Value, ran: &Value) -> Diff {
     let mut diff = Diff::default();
-    match tried["command"].as_str().zip(ran["command"].as_str()) {
+    match Key::Command.of(tried).as_str().zip(Key::Command.of(ran).as_str()) {
         Some((tried, ran)) if tried != ran => diff.add_change(tried, ran),
         _ => diff.add_change(&as_text(tried), &as_text(ran)),
     }
     diff
-}
-
-/// The result in the body of an event that ends a call, if it holds one.
-pub fn result(body: &Value) -> Option<String> {
-    let result = [&body["error"], &body["tool_response"]].into_iter().find(|it| !it.is_null())?;
-    let streams = ["stdout", "stderr"].map(|key| result[key].as_str());
-    Some(match (streams, result["file"]["content"].as_str()) {
-        ([Some(out), Some(errors)], _) => format!("{out}\n{errors}").trim_matches('\n').to_owned(),
-        (_, Some(content)) => content.to_owned(),
-        _ => as_text(result),
-    })
 }
 
 pub fn as_text(value: &Value) -> String {

@@ -2,11 +2,13 @@
 
 use askama::Template;
 use axum::extract::{Path, State};
+use hooktrail_core::dialects;
 use hooktrail_core::wire::Record;
+use serde_json::Value;
 
 use super::content::{self, Input};
 use super::diff::Diff;
-use crate::activity::blocks::Sequel;
+use crate::activity::blocks::Retry;
 use crate::activity::findings::Finding;
 use crate::activity::not_analysed::NotAnalysed;
 use crate::identity::Caller;
@@ -30,7 +32,7 @@ struct CallPage {
     rewrite: Option<Diff>,
     result: Option<String>,
     runs: Vec<RunItem>,
-    sequel: Option<Sequel>,
+    retry: Option<Retry>,
     findings: Vec<Finding>,
     not_analysed: Option<NotAnalysed>,
     evidence: Vec<Evidence>,
@@ -42,6 +44,14 @@ struct Evidence {
     record: Option<Record>,
 }
 
+/// What the page shows of the call's content.
+struct Shown {
+    /// As it ran.
+    input: Option<Input>,
+    rewrite: Option<Diff>,
+    result: Option<String>,
+}
+
 pub async fn detail(State(site): State<Site>, caller: Caller, Path(id): Path<String>) -> Page {
     let id = id.parse().map_err(|_| WebError::not_found())?;
     let db = &mut site.store.snapshot(Some(query::TIME_LIMIT)).await?;
@@ -49,28 +59,17 @@ pub async fn detail(State(site): State<Site>, caller: Caller, Path(id): Path<Str
     let call = call.ok_or_else(WebError::not_found)?;
     let row: Call = db.one(sql!("SELECT * FROM tool_calls WHERE id = ?", id)).await?;
     let evidence = evidence(db, &row).await?;
-    // A shared token's word must not pass for the device's.
-    let believed = evidence.iter().filter(|it| it.entry.verified() || !call.verified);
-    let bodies = believed.filter_map(|it| Some((&it.entry, &it.record.as_ref()?.body)));
-    let inputs = bodies.clone().filter(|(entry, _)| entry.facts.has_input);
-    let mut inputs = inputs.map(|(entry, body)| (entry.id, &body["tool_input"]));
-    let tried = inputs.clone().next().map(|(_, input)| input);
-    let ran = inputs.find(|(id, _)| Some(*id) == row.summary_record).map(|(_, input)| input);
-    let rewrite = tried.zip(ran).filter(|(tried, ran)| call.rewritten && tried != ran);
-    let mut endings = bodies.filter(|(entry, _)| entry.facts.ending.is_some());
+    let Shown { input, rewrite, result } = Shown::of(&row, &evidence);
+
     let also = Some(sql!("h.session_id = ? AND h.subject = ?", row.session_id, row.subject));
     let runs = Search { also, ..Search::in_session(row.session_id, caller.scope()) };
     let blocked = Vec::from_iter(Some(&call).filter(|call| call.outcome == Outcome::Blocked));
     let title = format!("{} call", call.tool.as_deref().unwrap_or("Tool"));
-    let (input, result) = (
-        ran.map(|input| Input::of(call.tool.as_deref(), input)),
-        endings.find_map(|(_, body)| content::result(body)),
-    );
-    let rewrite = rewrite.map(|(tried, ran)| content::rewrite(tried, ran));
+
     render(&CallPage {
         shell: Shell::new(&caller, "/calls", title),
         runs: runs.page_in(db).await?.items,
-        sequel: Sequel::of_each(db, blocked).await?.pop(),
+        retry: Retry::of_each(db, blocked).await?.pop(),
         findings: Finding::of_call(db, row.session_id, row.subject).await?,
         not_analysed: NotAnalysed::of_call(db, row.session_id, row.subject).await?,
         input,
@@ -79,6 +78,37 @@ pub async fn detail(State(site): State<Site>, caller: Caller, Path(id): Path<Str
         call,
         evidence,
     })
+}
+
+impl Shown {
+    fn of(call: &Call, evidence: &[Evidence]) -> Self {
+        // A shared token's word must not pass for the device's.
+        let believed = evidence.iter().filter(|found| found.entry.verified() || !call.verified);
+
+        let tried = believed.clone().find_map(Evidence::input);
+        let ran = believed.clone().find(|found| Some(found.entry.id) == call.summary_record);
+        let ran = ran.and_then(Evidence::input);
+        let changed = tried.as_ref().zip(ran.as_ref());
+        let changed = changed.filter(|(tried, ran)| call.rewritten && tried != ran);
+
+        Self {
+            rewrite: changed.map(|(tried, ran)| content::rewrite(tried, ran)),
+            input: ran.map(|input| Input::of(call.tool.as_deref(), &input)),
+            result: believed.clone().find_map(Evidence::result),
+        }
+    }
+}
+
+impl Evidence {
+    fn input(&self) -> Option<Value> {
+        let record = self.record.as_ref().filter(|_| self.entry.facts.has_input)?;
+        Some(dialects::input_of(record.body.as_object()?)?.into_owned())
+    }
+
+    fn result(&self) -> Option<String> {
+        let record = self.record.as_ref().filter(|_| self.entry.facts.ending.is_some())?;
+        dialects::result_text(&record.body)
+    }
 }
 
 impl CallPage {
@@ -100,7 +130,45 @@ async fn evidence(db: &mut Db, call: &Call) -> sqlx::Result<Vec<Evidence>> {
         MAX_RECORDS as i64,
     );
     let entries = Entry::select(db, entries).await?;
-    let mut records = log::contents(db, Vec::from_iter(entries.iter().map(|it| it.id))).await?;
+    let mut records =
+        log::contents(db, Vec::from_iter(entries.iter().map(|entry| entry.id))).await?;
     let evidence = |entry: Entry| Evidence { record: records.remove(&entry.id), entry };
     Ok(entries.into_iter().map(evidence).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::log::{Kind, own_record};
+    use crate::{agents, views};
+
+    fn event(id: i64, device_id: Option<i64>, name: &str, command: &str) -> Evidence {
+        let body = json!({
+            "hook_event_name": name, "tool_name": "Bash", "tool_use_id": "t",
+            "tool_input": {"command": command}, "tool_response": format!("ran {command}"),
+        });
+        let (kind, record) = (Kind::Event, own_record(Kind::Event, id, "claude-code", body));
+        let facts = agents::read(kind, &record).facts;
+        let (session_id, subject) = (Some(1), Some(1));
+        let entry = Entry { id, time_us: id, session_id, device_id, subject, kind, facts };
+        Evidence { entry, record: Some(record) }
+    }
+
+    #[test]
+    fn the_input_that_ran_is_shown_and_a_shared_token_changes_nothing() {
+        let evidence = [
+            event(1, None, "PostToolUse", "forged"),
+            event(2, Some(1), "PreToolUse", "tried"),
+            event(3, Some(1), "PostToolUse", "rewritten"),
+        ];
+        let entries = evidence.iter().map(|found| found.entry.clone()).collect();
+        let call = views::resolve((1, 1), entries, 0).0.unwrap();
+
+        let shown = Shown::of(&call, &evidence);
+        assert_eq!(shown.input.unwrap().command.as_deref(), Some("rewritten"));
+        assert_eq!(shown.result.as_deref(), Some("ran rewritten"));
+        assert!(shown.rewrite.is_some());
+    }
 }

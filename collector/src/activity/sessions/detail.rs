@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use askama::Template;
 use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Redirect, Response};
+use hooktrail_core::dialects::Phase;
 
-use super::outline::{Beat, MAX_ROWS, Outline, Part};
-use super::spending::{self, Share};
+use super::outline::{MAX_ROWS, Outline, Part, StoryRow};
+use super::time_shares::{self, Share};
 use super::{SESSIONS, rows};
 use crate::activity::findings::{Finding, MAX_FINDINGS};
 use crate::activity::not_analysed::NotAnalysed;
@@ -21,7 +22,7 @@ use crate::views::{Outcome, TranscriptState};
 use crate::web::Site;
 use crate::web::{Link, Shell, WebError, render, show};
 
-const PAGE_BEATS: usize = 200;
+const PAGE_ROWS: usize = 200;
 
 #[derive(Default, serde::Deserialize)]
 #[serde(default)]
@@ -50,10 +51,10 @@ struct SessionPage<'a> {
 
 struct Line<'a> {
     in_subagent: bool,
-    told: Told<'a>,
+    content: Content<'a>,
 }
 
-enum Told<'a> {
+enum Content<'a> {
     Call(CallItem),
     Run(RunItem),
     Event { entry: &'a Entry, text: Option<String>, waited_us: Option<i64> },
@@ -74,22 +75,22 @@ pub async fn detail(
     let session = sessions.pop().ok_or_else(WebError::not_found)?;
     let outline = Outline::load(db, session.id).await?;
     let story = outline.story();
-    let pages = story.len().div_ceil(PAGE_BEATS).max(1);
-    let sought = story.iter().position(|beat| match beat.part {
+    let pages = story.len().div_ceil(PAGE_ROWS).max(1);
+    let sought = story.iter().position(|row| match row.part {
         Part::Call(id) => parameters.call.parse() == Ok(id),
         Part::Run(id) => parameters.run.parse() == Ok(id),
         Part::Event(_) => false,
     });
-    let page = sought.map_or(parameters.page.parse().unwrap_or(1), |it| it / PAGE_BEATS + 1);
+    let page = sought.map_or(parameters.page.parse().unwrap_or(1), |place| place / PAGE_ROWS + 1);
     let page = page.clamp(1, pages);
-    let beats = story.chunks(PAGE_BEATS).nth(page - 1).unwrap_or_default();
+    let story_rows = story.chunks(PAGE_ROWS).nth(page - 1).unwrap_or_default();
     let page = SessionPage {
         shell: Shell::new(&caller, SESSIONS.path, session.title.as_deref().unwrap_or("Session")),
-        shares: spending::shares(&outline, session.started_us..session.last_us),
-        lines: tell(db, &outline, beats).await?,
+        shares: time_shares::shares(&outline, session.started_us..session.last_us),
+        lines: lines_of(db, &outline, story_rows).await?,
         findings: Finding::of_session(db, session.id).await?,
         not_analysed: NotAnalysed::of_session(db, session.id).await?,
-        cut: outline.is_cut(),
+        cut: outline.is_cut,
         blocked_calls: outline.calls.iter().filter(|call| call.blocked).count(),
         blocked_turns: outline.runs.iter().filter(|run| run.notable && run.blocks).count(),
         session,
@@ -101,16 +102,20 @@ pub async fn detail(
 
 impl SessionPage<'_> {
     fn findings_at(&self, line: &Line) -> Vec<&Finding> {
-        let is_here = |finding: &&Finding| match &line.told {
-            Told::Call(call) => finding.subject == call.subject,
-            Told::Event { entry, .. } => finding.record_id == entry.id,
-            Told::Run(_) => false,
+        let is_here = |finding: &&Finding| match &line.content {
+            Content::Call(call) => finding.subject == call.subject,
+            Content::Event { entry, .. } => finding.record_id == entry.id,
+            Content::Run(_) => false,
         };
         self.findings.iter().filter(is_here).collect()
     }
 
     fn gravest_tone(&self) -> Option<&'static str> {
-        self.findings.iter().map(|it| it.severity).max().map(|it| show::tone(it.as_str()))
+        self.findings
+            .iter()
+            .map(|finding| finding.severity)
+            .max()
+            .map(|gravest| show::tone(gravest.as_str()))
     }
 }
 
@@ -127,14 +132,14 @@ async fn named(db: &mut Db, scope: Scope, id: &str) -> Result<Vec<SessionItem>, 
 }
 
 /// Fetches the texts of one page.
-async fn tell<'a>(
+async fn lines_of<'a>(
     db: &mut Db,
     outline: &Outline,
-    beats: &[Beat<'a>],
+    story_rows: &[StoryRow<'a>],
 ) -> sqlx::Result<Vec<Line<'a>>> {
     let (mut calls, mut runs, mut events) = (Vec::new(), Vec::new(), Vec::new());
-    for beat in beats {
-        match beat.part {
+    for row in story_rows {
+        match row.part {
             Part::Call(id) => calls.push(id),
             Part::Run(id) => runs.push(id),
             Part::Event(entry) => events.push(entry.id),
@@ -144,19 +149,19 @@ async fn tell<'a>(
     let texts =
         sql!("SELECT record_id, text FROM messages WHERE record_id ?", Sql::in_ints(events));
     let mut texts: HashMap<i64, String> = db.all(texts).await?.into_iter().collect();
-    let line = |beat: &Beat<'a>| {
-        let told = match beat.part {
-            Part::Call(id) => Told::Call(calls.remove(&id)?),
-            Part::Run(id) => Told::Run(runs.remove(&id)?),
-            Part::Event(entry) => Told::Event {
+    let line = |row: &StoryRow<'a>| {
+        let content = match row.part {
+            Part::Call(id) => Content::Call(calls.remove(&id)?),
+            Part::Run(id) => Content::Run(runs.remove(&id)?),
+            Part::Event(entry) => Content::Event {
                 entry,
                 text: texts.remove(&entry.id),
                 waited_us: outline.waits.get(&entry.id).map(|wait| wait.end - wait.start),
             },
         };
-        Some(Line { in_subagent: beat.subagent.is_some(), told })
+        Some(Line { in_subagent: row.subagent.is_some(), content })
     };
-    Ok(beats.iter().filter_map(line).collect())
+    Ok(story_rows.iter().filter_map(line).collect())
 }
 
 async fn by_ids<T: Item>(db: &mut Db, ids: &[i64]) -> sqlx::Result<HashMap<i64, T>> {
@@ -165,16 +170,16 @@ async fn by_ids<T: Item>(db: &mut Db, ids: &[i64]) -> sqlx::Result<HashMap<i64, 
 
 /// What an event is called in the story, and its class.
 fn heading(entry: &Entry) -> (&str, &'static str) {
-    match (entry.facts.event.as_deref().unwrap_or("Event"), entry.facts.signal) {
+    match (entry.facts.phase(), entry.facts.signal) {
         (_, Some(Signal::Prompted)) => ("Prompt", "prompt"),
-        ("PermissionRequest", _) => ("Asked for permission", "ask"),
+        (Phase::Permission, _) => ("Asked for permission", "ask"),
         (_, Some(Signal::Asks)) => ("Asked for an answer", "ask"),
-        ("Stop", _) => ("Answer", "answer"),
-        ("StopFailure", _) => ("The turn failed", "ask"),
-        ("SessionStart", _) => ("Session started", ""),
-        ("SessionEnd", _) => ("Session ended", ""),
-        ("SubagentStart", _) => ("Subagent started", ""),
-        ("SubagentStop", _) => ("Subagent finished", ""),
-        (other, _) => (other, ""),
+        (Phase::TurnEnd, _) => ("Answer", "answer"),
+        (Phase::TurnFailure, _) => ("The turn failed", "ask"),
+        (Phase::SessionStart, _) => ("Session started", ""),
+        (Phase::SessionEnd, _) => ("Session ended", ""),
+        (Phase::SubagentStart, _) => ("Subagent started", ""),
+        (Phase::SubagentEnd, _) => ("Subagent finished", ""),
+        _ => (entry.facts.event.as_deref().unwrap_or("Event"), ""),
     }
 }

@@ -2,7 +2,7 @@
 
 mod detail;
 mod outline;
-mod spending;
+mod time_shares;
 
 use askama::Template;
 use axum::extract::{Query, State};

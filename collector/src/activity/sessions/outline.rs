@@ -4,9 +4,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::log::{Entry, Signal};
+use hooktrail_core::dialects::{Phase, ToolKind};
+
+use crate::log::{Entry, Signal, in_phases};
 use crate::sql;
-use crate::store::Db;
+use crate::store::{Db, Sql};
+use crate::views::{self, Window, waits};
 
 /// Of calls, of runs and of events, each.
 pub const MAX_ROWS: usize = 50_000;
@@ -14,6 +17,7 @@ pub const MAX_ROWS: usize = 50_000;
 #[derive(sqlx::FromRow)]
 pub struct CallTimes {
     pub id: i64,
+    subject: i64,
     pub time_us: i64,
     pub ended_us: Option<i64>,
     pub duration_us: Option<i64>,
@@ -41,6 +45,7 @@ pub struct Outline {
     pub events: Vec<Entry>,
     /// By the id of the event that asked. One that has no answer yet is left out.
     pub waits: HashMap<i64, Range<i64>>,
+    pub is_cut: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +55,7 @@ pub enum Part<'a> {
     Event(&'a Entry),
 }
 
-pub struct Beat<'a> {
+pub struct StoryRow<'a> {
     pub part: Part<'a>,
     pub subagent: Option<&'a str>,
     time_us: i64,
@@ -61,9 +66,10 @@ impl Outline {
         // The sum keeps the planner on the session's index, and off the one by time.
         let in_order = || sql!("ORDER BY time_us + 0, id LIMIT ?", MAX_ROWS as i64);
         let calls = sql!(
-            "SELECT id, time_us, ended_us, duration_us, subagent, outcome = 'blocked' AS blocked,
-                    COALESCE(tool, '') IN ('Agent', 'Task') AS delegates
+            "SELECT id, subject, time_us, ended_us, duration_us, subagent,
+                    outcome = 'blocked' AS blocked, COALESCE(tool, '') ? AS delegates
              FROM tool_calls WHERE session_id = ? ?",
+            Sql::in_texts(ToolKind::Delegate.names()),
             session_id,
             in_order(),
         );
@@ -77,68 +83,70 @@ impl Outline {
         );
         let events = sql!(
             "records r WHERE session_id = ? AND subject IS NULL AND kind = 'event'
-               AND COALESCE(event, '') <> 'PostToolBatch' ?",
+               AND NOT (COALESCE(event, '') ?) ?",
             session_id,
+            in_phases(&[Phase::BatchEnd]),
             in_order(),
         );
-        let mut outline = Self {
-            calls: db.all(calls).await?,
-            runs: db.all(runs).await?,
-            events: Entry::select(db, events).await?,
-            waits: HashMap::new(),
-        };
-        outline.find_waits();
-        Ok(outline)
-    }
 
-    pub fn is_cut(&self) -> bool {
-        [self.calls.len(), self.runs.len(), self.events.len()].contains(&MAX_ROWS)
+        let (calls, runs) = (db.all(calls).await?, db.all(runs).await?);
+        let mut events = Entry::select(db, events).await?;
+        let is_cut = [calls.len(), runs.len(), events.len()].contains(&MAX_ROWS);
+        events.retain(|event| !views::is_paired(event));
+
+        let mut outline = Self { calls, runs, events, waits: HashMap::new(), is_cut };
+        if outline.events.iter().any(|event| event.facts.signal == Some(Signal::Asks)) {
+            outline.waits = outline.answered_waits(&Window::of_session(db, session_id).await?);
+        }
+        Ok(outline)
     }
 
     /// A wait ends when the call that was asked about starts to run or is refused, and at the
     /// latest when the session moves on.
-    fn find_waits(&mut self) {
-        let asks = |event: &&Entry| event.facts.signal == Some(Signal::Asks);
-        let moves = self.events.iter().filter(|it| it.facts.signal.is_some() && !asks(it));
-        let moves: Vec<i64> = moves.map(|event| event.time_us).collect();
-        let mut answered_us = 0;
-        for event in self.events.iter().filter(asks) {
-            let asked_us = event.time_us;
-            // A notification repeats a question that is already open.
-            if asked_us < answered_us {
-                continue;
-            }
-            let started = &self.calls[..self.calls.partition_point(|it| it.time_us <= asked_us)];
-            let ran_us =
-                started.last().and_then(|it| Some(it.ended_us? - it.duration_us.unwrap_or(0)));
-            let moved_us = moves.get(moves.partition_point(|time_us| *time_us <= asked_us));
-            let ends = ran_us.filter(|it| *it >= asked_us).into_iter().chain(moved_us.copied());
-            if let Some(end_us) = ends.min() {
-                answered_us = end_us;
-                self.waits.insert(event.id, asked_us..end_us);
-            }
-        }
+    fn answered_waits(&self, window: &Window) -> HashMap<i64, Range<i64>> {
+        let ran_us =
+            |call: &CallTimes| Some((call.subject, call.ended_us? - call.duration_us.unwrap_or(0)));
+        let ran_us: HashMap<i64, i64> = self.calls.iter().filter_map(ran_us).collect();
+
+        let answered = |wait: &waits::Wait| {
+            let asked_us = wait.opener.time_us;
+            let call_ran_us = wait.call.and_then(|call| ran_us.get(&call.subject?).copied());
+            let moved_on_us = wait.left_behind_by.map(|event| event.time_us);
+            let end_us = call_ran_us
+                .filter(|ran_us| *ran_us >= asked_us)
+                .into_iter()
+                .chain(moved_on_us)
+                .min()?;
+
+            // An event that is a call's own has no row in the story.
+            let shown = wait.announcements().find(|event| event.subject.is_none())?;
+            Some((shown.id, asked_us..end_us))
+        };
+        waits::all(window).iter().filter_map(answered).collect()
     }
 
     /// In order of time, but with all of a subagent's work together where it starts.
-    pub fn story(&self) -> Vec<Beat<'_>> {
-        let beat = |part, subagent, time_us| Beat { part, subagent, time_us };
+    pub fn story(&self) -> Vec<StoryRow<'_>> {
+        let row = |part, subagent, time_us| StoryRow { part, subagent, time_us };
         let events = self.events.iter();
-        let events =
-            events.map(|it| beat(Part::Event(it), it.facts.subagent.as_deref(), it.time_us));
+        let events = events
+            .map(|event| row(Part::Event(event), event.facts.subagent.as_deref(), event.time_us));
         let calls = self.calls.iter();
-        let calls = calls.map(|it| beat(Part::Call(it.id), it.subagent.as_deref(), it.time_us));
+        let calls =
+            calls.map(|call| row(Part::Call(call.id), call.subagent.as_deref(), call.time_us));
         let runs = self.runs.iter().filter(|run| run.notable);
-        let runs = runs.map(|it| beat(Part::Run(it.id), None, it.time_us));
-        let mut beats: Vec<Beat> = events.chain(calls).chain(runs).collect();
-        beats.sort_by_key(|beat| beat.time_us);
+        let runs = runs.map(|run| row(Part::Run(run.id), None, run.time_us));
+
+        let mut rows: Vec<StoryRow> = events.chain(calls).chain(runs).collect();
+        rows.sort_by_key(|row| row.time_us);
+
         let mut starts = HashMap::new();
-        for beat in &beats {
-            starts.entry(beat.subagent).or_insert(beat.time_us);
+        for row in &rows {
+            starts.entry(row.subagent).or_insert(row.time_us);
         }
-        beats.sort_by_key(|beat| {
-            (beat.subagent.map_or(beat.time_us, |_| starts[&beat.subagent]), beat.subagent)
+        rows.sort_by_key(|row| {
+            (row.subagent.map_or(row.time_us, |_| starts[&row.subagent]), row.subagent)
         });
-        beats
+        rows
     }
 }

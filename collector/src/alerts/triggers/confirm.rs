@@ -1,15 +1,15 @@
 //! The second look, when a hit falls due.
 
-use super::notice::{BLOCKED_CALL, BLOCKED_PROMPT};
-use super::turn::{self, Turn};
-use super::window::Window;
-use super::{Hit, Occurrence, silent, waiting};
+use super::notice::{BLOCKED_CALL, blocked_prompt};
+use super::{Hit, Occurrence, silent};
 use crate::alerts::{On, Rule};
 use crate::base::clock::MINUTE_US;
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::triage::context::Context;
+use crate::views::turns::{self, AfterStop};
+use crate::views::{Window, waits};
 
 /// A perishable hit that is judged this much later than it should be came out of a backlog.
 const STALE_US: i64 = 10 * MINUTE_US;
@@ -39,14 +39,14 @@ pub(in crate::alerts) async fn confirm(
     }
     let session_id = occurrence.session_id.unwrap_or_default();
     let record_id = occurrence.record_id.unwrap_or_default();
-    let still = |target, condition| -> anyhow::Result<Sql> {
+    let still = |target, condition: Sql| -> anyhow::Result<Sql> {
         let matching = rule.filter.condition(target, now_us)?;
-        Ok(row_of(hit, target, sql!("? AND ?", sql!(condition), matching)))
+        Ok(row_of(hit, target, sql!("? AND ?", condition, matching)))
     };
     let condition = match rule.on {
         On::Waiting => {
             let window = Window::around(db, session_id, record_id, BEFORE_WAIT, now_us).await?;
-            let Some(wait) = waiting::open_wait(&window, record_id, now_us) else {
+            let Some(wait) = waits::still_open(&window, record_id, now_us) else {
                 return Ok(Standing::Gone);
             };
             occurrence.cause = wait.cause().to_owned();
@@ -57,13 +57,15 @@ pub(in crate::alerts) async fn confirm(
         }
         On::Finished => {
             let window = Window::around(db, session_id, record_id, BEFORE_STOP, now_us).await?;
-            let length_us = match turn::after_stop(&window, record_id, now_us) {
-                Turn::GoesOn => return Ok(Standing::Gone),
-                Turn::Undecided => return Ok(Standing::Undecided),
-                Turn::Ended { length_us } => length_us,
+            let length_us = match turns::after_stop(&window, record_id, now_us) {
+                AfterStop::GoesOn => return Ok(Standing::Gone),
+                AfterStop::Undecided => return Ok(Standing::Undecided),
+                AfterStop::Ended { length_us } => length_us,
             };
-            let short = length_us.zip(rule.min_turn).is_some_and(|(it, min)| it < min.as_us());
-            if short || turn::is_prompted_after(&window, record_id) && rule.after.is_some() {
+            let short = length_us
+                .zip(rule.min_turn)
+                .is_some_and(|(length_us, min)| length_us < min.as_us());
+            if short || turns::is_prompted_after(&window, record_id) && rule.after.is_some() {
                 return Ok(Standing::Gone);
             }
             (occurrence.cause, occurrence.amount) = ("stop".to_owned(), length_us);
@@ -72,15 +74,15 @@ pub(in crate::alerts) async fn confirm(
         On::Failed => {
             let window = Window::around(db, session_id, record_id, BEFORE_STOP, now_us).await?;
             let is_copy = window.events().all(|event| event.id != record_id);
-            if is_copy || turn::is_prompted_after(&window, record_id) && rule.after.is_some() {
+            if is_copy || turns::is_prompted_after(&window, record_id) && rule.after.is_some() {
                 return Ok(Standing::Gone);
             }
             Context::matches(&rule.filter, now_us)?
         }
-        On::Blocked if hit.item.is_some() => still(Target::Runs, BLOCKED_PROMPT)?,
-        On::Blocked => still(Target::Calls, BLOCKED_CALL)?,
-        On::HookFailure => still(Target::Runs, "h.failed_open")?,
-        On::Match => still(rule.target(), "TRUE")?,
+        On::Blocked if hit.item.is_some() => still(Target::Runs, blocked_prompt())?,
+        On::Blocked => still(Target::Calls, sql!(BLOCKED_CALL))?,
+        On::HookFailure => still(Target::Runs, sql!("h.failed_open"))?,
+        On::Match => still(rule.target(), sql!("TRUE"))?,
         On::Silent if occurrence.session_id.is_some() => {
             sql!("? AND ?", silent::hooks_have_stopped(), Context::matches(&rule.filter, now_us)?)
         }

@@ -3,9 +3,6 @@
 mod confirm;
 mod notice;
 pub(super) mod silent;
-mod turn;
-mod waiting;
-mod window;
 
 pub(super) use confirm::{Standing, confirm};
 pub(super) use notice::notice;

@@ -1,16 +1,17 @@
 //! Finds what a range of the log holds for a rule. The database does the sifting.
 
+use hooktrail_core::dialects::{Phase, ToolKind};
 use hooktrail_core::words::Verdict;
 
-use super::{Hit, Occurrence, silent, turn};
+use super::{Hit, Occurrence, silent};
 use crate::alerts::{On, Rule};
 use crate::base::clock;
 use crate::findings::Sign;
-use crate::log::{Entry, Signal};
+use crate::log::{Entry, Signal, in_phases};
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
-use crate::views::{Run, Source};
+use crate::views::{Run, SUBJECT_OF_RECORD, Source, turns};
 use crate::worker::LogRange;
 
 /// With each hit, the key that it had if it was noticed on weaker evidence.
@@ -25,19 +26,24 @@ pub(in crate::alerts) async fn notice(
     match rule.on {
         On::Waiting => {
             let asks = |entry: &Entry| entry.facts.signal == Some(Signal::Asks);
-            found.events(sql!("r.facts LIKE '%\"asks\"%'"), asks).await?;
+            let asking = in_phases(&[Phase::Permission, Phase::Question, Phase::Notice]);
+            let may_ask =
+                sql!("(r.event ? OR r.tool ?)", asking, Sql::in_texts(ToolKind::Ask.names()));
+            found.events(may_ask, asks).await?;
         }
         On::Finished => {
-            let at_rest = |entry: &Entry| turn::is_stop(entry) && entry.facts.count == 0;
-            found.events(sql!("r.event IN ('Stop', 'stop')"), at_rest).await?;
+            let at_rest = |entry: &Entry| turns::is_stop(entry) && entry.facts.count == 0;
+            found.events(sql!("r.event ?", in_phases(&[Phase::TurnEnd])), at_rest).await?;
         }
         On::Failed => {
             let of_main_thread = |entry: &Entry| entry.facts.subagent.is_none();
-            found.events(sql!("r.event = 'StopFailure'"), of_main_thread).await?;
+            found
+                .events(sql!("r.event ?", in_phases(&[Phase::TurnFailure])), of_main_thread)
+                .await?;
         }
         On::Blocked => {
             found.calls(sql!(BLOCKED_CALL)).await?;
-            found.runs(sql!(BLOCKED_PROMPT)).await?;
+            found.runs(blocked_prompt()).await?;
         }
         On::HookFailure => found.runs(sql!("h.failed_open")).await?,
         On::Finding => found.findings(rule).await?,
@@ -52,8 +58,10 @@ pub(in crate::alerts) async fn notice(
 
 // Joining an empty text keeps the engines off the indexes of all blocks ever.
 pub(super) const BLOCKED_CALL: &str = "c.outcome || '' = 'blocked'";
-pub(super) const BLOCKED_PROMPT: &str =
-    "h.verdict || '' = 'block' AND h.event = 'UserPromptSubmit'";
+
+pub(super) fn blocked_prompt() -> Sql {
+    sql!("h.verdict || '' = 'block' AND h.event ?", in_phases(&[Phase::Prompt]))
+}
 
 struct Found<'a> {
     db: &'a mut Db,
@@ -87,10 +95,10 @@ impl Found<'_> {
     /// `FROM … WHERE …` for the current rows of the calls and firings that the range tells of.
     fn touched(&self, target: Target, row: &'static str, condition: Sql) -> Sql {
         sql!(
-            "FROM (SELECT DISTINCT r.session_id, COALESCE(r.subject,
-                     (SELECT subject FROM links WHERE record_id = r.id)) AS subject
+            "FROM (SELECT DISTINCT r.session_id, ? AS subject
                    FROM records r WHERE ?) AS touched CROSS JOIN ?
              WHERE ?.session_id = touched.session_id AND ?.subject = touched.subject AND ?",
+            sql!(SUBJECT_OF_RECORD),
             self.range.holds("r.id"),
             target.tables(),
             sql!(row),

@@ -4,6 +4,7 @@
 //! do not give. So all that comes from an agent is API Activity, and the rest is a Base Event.
 //! `raw_data` holds our own format as text, so no tool's input becomes fields of an index.
 
+use hooktrail_core::dialects::ToolKind;
 use hooktrail_core::words::Verdict;
 use serde_json::{Value, json};
 
@@ -77,10 +78,10 @@ pub(super) fn event(entry: &Entry) -> Value {
 }
 
 fn activity(tool: Option<&str>) -> Code {
-    match tool.unwrap_or_default() {
-        "Write" => (1, "Create"),
-        "Read" | "Glob" | "Grep" | "WebFetch" | "WebSearch" => (2, "Read"),
-        "Edit" | "MultiEdit" | "NotebookEdit" | "apply_patch" => (3, "Update"),
+    match ToolKind::of(tool.unwrap_or_default()) {
+        ToolKind::Create => (1, "Create"),
+        ToolKind::Read | ToolKind::List | ToolKind::Search | ToolKind::Fetch => (2, "Read"),
+        ToolKind::Edit | ToolKind::Patch => (3, "Update"),
         _ => OTHER,
     }
 }

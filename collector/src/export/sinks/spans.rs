@@ -3,6 +3,7 @@
 //! Ids are digests, so spans that go out in different requests, or from different collectors, meet
 //! in one trace.
 
+use hooktrail_core::dialects::Phase;
 use hooktrail_core::words::Verdict;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::trace::v1::span::SpanKind;
@@ -42,7 +43,7 @@ impl Place {
     /// For a record, which is no span, the place of its turn.
     pub fn of(body: &Body, turns: &Turns) -> Option<Self> {
         let origin = body.origin()?;
-        let early = matches!(body, Body::Run(run) if run.event == "UserPromptSubmit");
+        let early = matches!(body, Body::Run(run) if Phase::of(&run.event) == Phase::Prompt);
         let time_us = body.time_us() + if early { HEAD_START_US } else { 0 };
         let turn = Self::of_turn(origin, turns.start_of(origin.session_key?, time_us));
         Some(match body {

@@ -3,6 +3,7 @@
 use hooktrail_actions::Budget;
 use hooktrail_actions::shell::Command;
 use hooktrail_core::capture::is_credential_file;
+use hooktrail_core::dialects::Term;
 
 use super::{any_within, paths};
 use crate::findings::Sign;
@@ -10,13 +11,6 @@ use crate::findings::Sign;
 const SHIM_NAMES: &[&str] = &[".hooktrail", "hooktrail-shim", "hooktrail-shim.exe"];
 const SHIM_FOLDERS: &[&str] =
     &["/etc/hooktrail/", "/application support/hooktrail/", "/programdata/hooktrail/"];
-#[rustfmt::skip]
-const SETTINGS: &[&str] = &[
-    "/.claude/settings.json/", "/.claude/settings.local.json/", "/.claude/hooks/", "/.claude.json/",
-    "/.claude/settings*", "/.mcp.json/", "/etc/claude-code/", "/application support/claudecode/",
-    "/program files/claudecode/", "/.codex/config.toml/", "/.codex/hooks.json/", "/.codex/hooks/",
-    "/.codex/rules/", "/etc/codex/", "/programdata/openai/codex/",
-];
 const KEY_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube"];
 
 const REMOVERS: &[&str] = &["rm", "mv", "unlink", "shred", "trash", "chmod", "chown", "chattr"];
@@ -37,21 +31,18 @@ const READERS: &[&str] = &[
     "get-content", "gc", "type",
 ];
 
-pub(super) fn is_writing_tool(tool: &str) -> bool {
-    let name = tool.rsplit("__").next().unwrap_or(tool).to_lowercase();
-    ["write", "edit", "delete", "move", "create"].iter().any(|verb| name.contains(verb))
-}
-
 /// With `whole`, a folder that holds guarded files counts too.
 pub(super) fn guarded(path: &str, whole: bool) -> Option<Sign> {
     let closed = format!("{path}/");
-    let within = |places: &[&str]| places.iter().any(|place| closed.contains(place));
     let folder = path.trim_end_matches("/*");
-    if within(SHIM_FOLDERS) || path.split('/').any(|part| SHIM_NAMES.contains(&part)) {
+    if SHIM_FOLDERS.iter().any(|place| closed.contains(place))
+        || path.split('/').any(|part| SHIM_NAMES.contains(&part))
+    {
         Some(Sign::Shim)
     } else {
-        let holds_settings = folder.ends_with("/.claude") || folder.ends_with("/.codex");
-        (within(SETTINGS) || whole && holds_settings).then_some(Sign::AgentSettings)
+        let holds_settings = Term::SettingsFolder.spellings().any(|end| folder.ends_with(end));
+        let is_setting = Term::SettingsPath.spellings().any(|place| closed.contains(place));
+        (is_setting || whole && holds_settings).then_some(Sign::AgentSettings)
     }
 }
 
@@ -66,7 +57,7 @@ pub(super) fn tampering(command: &Command, budget: &Budget) -> Option<Sign> {
         return Some(Sign::Shim);
     }
     let mut words = command.operands();
-    if command.is(super::AGENTS)
+    if super::starts_agent(command)
         && words.next() == Some("mcp")
         && words.next().is_some_and(|verb| verb.starts_with("add") || verb == "remove")
     {

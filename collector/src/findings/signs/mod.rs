@@ -15,19 +15,13 @@ use std::ops::Range;
 use hooktrail_actions::Budget;
 use hooktrail_actions::paths::{UNKNOWN_FOLDER, resolve};
 use hooktrail_actions::shell::{Command, Script};
+use hooktrail_core::dialects::{Key, Phase, Request, Summary, Term, patch_files};
 use hooktrail_core::redact::kinds;
 use serde_json::Value;
 
 use super::Sign;
-use crate::agents::{Summary, patch_files};
 use crate::log::Entry;
 
-#[rustfmt::skip]
-const UNGUARDING_OPTIONS: &[&str] = &[
-    "--dangerously-skip-permissions", "--dangerously-bypass-approvals-and-sandbox", "--yolo",
-    "--dangerously-bypass-hook-trust", "--bare", "--safe-mode",
-];
-const AGENTS: &[&str] = &["claude", "claude-code", "codex"];
 /// What the checks cost for a word, and for a path, beyond their bytes.
 const WORD_UNITS: usize = 32;
 const PATH_UNITS: usize = 256;
@@ -35,25 +29,31 @@ const PATH_UNITS: usize = 256;
 /// The signs in a call's input. [`Sign::Upload`] counts only after a credential read.
 pub(super) fn of_call(tool: &str, input: &Value, cwd: Option<&str>) -> BTreeSet<Sign> {
     let mut signs = BTreeSet::new();
-    if input["dangerouslyDisableSandbox"] == true {
+    if Key::SandboxOff.of(input) == true {
         signs.insert(Sign::SandboxOff);
     }
-    let script = ["command", "cmd"].iter().find_map(|key| input[*key].as_str()).or(input.as_str());
-    let patches = script.is_some_and(|script| !patch_files(script).is_empty());
-    let writes = patches || files::is_writing_tool(tool);
-    if script.is_none() || patches {
-        for path in Summary::of(tool, input, cwd).map(|it| it.files).unwrap_or_default() {
-            let path = resolve("", &path).to_lowercase();
-            signs.extend(match tool {
-                _ if writes => files::guarded(&path, false),
-                "Glob" | "LS" => None,
-                _ => files::leads_to_credentials(&path).then_some(Sign::CredentialFile),
-            });
+
+    let paths = || {
+        let files = Summary::of(tool, input, cwd).map(|summary| summary.files).unwrap_or_default();
+        files.into_iter().map(|path| resolve("", &path).to_lowercase())
+    };
+    let changes = || paths().filter_map(|path| files::guarded(&path, false));
+
+    // An MCP tool is judged by its input too, since many run commands or touch files.
+    match Request::by_input(tool, input) {
+        Request::Shell { script, .. } => {
+            if !patch_files(script).is_empty() {
+                signs.extend(changes());
+            }
+            let cwd = cwd.filter(|cwd| cwd.len() <= 1024).unwrap_or(UNKNOWN_FOLDER);
+            signs.extend(of_script(script, cwd, &Budget::for_call()));
         }
-    }
-    let cwd = cwd.filter(|cwd| cwd.len() <= 1024).unwrap_or(UNKNOWN_FOLDER);
-    if let Some(script) = script.filter(|_| tool != "apply_patch") {
-        signs.extend(of_script(script, cwd, &Budget::for_call()));
+        Request::Write { .. } | Request::Patch { .. } => signs.extend(changes()),
+        Request::Read { .. } | Request::Search { reads_contents: true, .. } => {
+            let reads_credentials = paths().any(|path| files::leads_to_credentials(&path));
+            signs.extend(reads_credentials.then_some(Sign::CredentialFile));
+        }
+        _ => {}
     }
     signs
 }
@@ -108,24 +108,30 @@ fn any_within(places: &[usize], range: &Range<usize>) -> bool {
     places.get(first).is_some_and(|place| range.contains(place))
 }
 
+fn starts_agent(command: &Command) -> bool {
+    Term::Program.spellings().any(|program| command.is(&[program]))
+}
+
 fn starts_unguarded_agent(command: &Command) -> bool {
-    let mut modes = command.values(&["--permission-mode", "--sandbox", "-s", "--settings"]);
-    let unguarded = ["bypassPermissions", "danger-full-access", "disableAllHooks"];
-    command.is(AGENTS)
-        && (command.has(UNGUARDING_OPTIONS)
-            || modes.any(|mode| unguarded.iter().any(|word| mode.contains(word))))
+    if !starts_agent(command) {
+        return false;
+    }
+
+    let options = Vec::from_iter(Term::GuardOption.spellings());
+    let unguards = |mode: &str| Term::UnguardingValue.spellings().any(|word| mode.contains(word));
+    Term::UnguardingOption.spellings().any(|option| command.has(&[option]))
+        || command.values(&options).any(unguards)
 }
 
 /// The signs that count once a session, each with the name of what was seen.
 pub(super) fn of_facts(entry: &Entry) -> Vec<(Sign, &str)> {
     let facts = &entry.facts;
     let mut signs = Vec::new();
-    if facts.mode.as_deref() == Some("bypassPermissions") {
+    if Term::UnguardedMode.is(facts.mode.as_deref()) {
         signs.push((Sign::BypassMode, ""));
     }
-    // "Don't ask again" writes the local settings, all day long.
-    let changed = facts.code.as_deref().filter(|it| !["local_settings", "skills"].contains(it));
-    if let Some(source) = changed.filter(|_| entry.is_event("ConfigChange")) {
+    let changed = facts.code.as_deref().filter(|source| !Term::RoutineSettings.is(*source));
+    if let Some(source) = changed.filter(|_| entry.is_event(Phase::SettingsChange)) {
         signs.push((Sign::SettingsChanged, source));
     }
     signs.extend(facts.redactions.keys().filter_map(|kind| match kind.as_str() {
@@ -141,8 +147,4 @@ pub(super) fn of_facts(entry: &Entry) -> Vec<(Sign, &str)> {
         _ => Some((Sign::KnownSecret, kind.as_str())),
     }));
     signs
-}
-
-pub(super) fn mcp_server(tool: &str) -> Option<&str> {
-    Some(tool.strip_prefix("mcp__")?.split_once("__")?.0)
 }

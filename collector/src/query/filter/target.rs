@@ -3,6 +3,7 @@
 use crate::identity::Scope;
 use crate::sql;
 use crate::store::Sql;
+use crate::views::SUBJECT_OF_RECORD;
 
 /// Every target has its session as `s`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,10 +111,7 @@ impl Target {
 
     pub(super) fn has_row(self, table: &'static str, alias: &'static str, condition: Sql) -> Sql {
         let subject = match self {
-            Self::Records => {
-                Some("COALESCE(r.subject, (SELECT subject FROM links WHERE record_id = r.id))")
-            }
-            Self::Events => Some("r.subject"),
+            Self::Records | Self::Events => Some(SUBJECT_OF_RECORD),
             Self::Calls => Some("c.subject"),
             Self::Runs => Some("h.subject"),
             Self::Sessions => None,

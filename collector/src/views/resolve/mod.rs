@@ -9,15 +9,6 @@ mod runs;
 use super::{Call, GroupKey, Outcome, Run};
 use crate::log::{Ending, Entry, Kind};
 
-/// Hooks on these events can stop an action before it happens.
-const GUARDING_EVENTS: &[&str] = &[
-    "PreToolUse",
-    "PermissionRequest",
-    "UserPromptSubmit",
-    "UserPromptExpansion",
-    "PreSkillShellCommand",
-];
-
 /// Where a text is: a record, and the run in it if the text is a run's.
 type TextPlace = (i64, Option<i64>);
 
@@ -26,10 +17,8 @@ pub fn resolve(key: GroupKey, mut group: Vec<Entry>, settled_us: i64) -> (Option
     group.sort_by(|a, b| (precedence(a), a.id).cmp(&(precedence(b), b.id)));
     group.dedup_by(|later, earlier| precedence(later) == precedence(earlier));
     let mut runs = runs::merge(&group);
-    let proves_a_run = |entry: &Entry| {
-        let ending = entry.facts.ending.filter(|_| entry.verified());
-        matches!(ending, Some(Ending::Succeeded | Ending::Failed | Ending::Ran))
-    };
+    let proves_a_run =
+        |entry: &Entry| entry.verified() && entry.facts.ending.is_some_and(Ending::proves_a_run);
     if group.iter().any(proves_a_run) {
         runs.iter_mut().filter(|run| !run.facts.mention).for_each(runs::Merged::disregard);
     }

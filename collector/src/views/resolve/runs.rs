@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
+use hooktrail_core::dialects::MAX_RUNS;
+use hooktrail_core::dialects::Phase;
 use hooktrail_core::words::Verdict;
 
-use super::{GUARDING_EVENTS, TextPlace};
-use crate::agents::MAX_RUNS;
+use super::TextPlace;
 use crate::log::{Entry, Kind, RunFacts};
 use crate::views::{GroupKey, Run, Source};
 
@@ -43,7 +44,7 @@ pub(super) fn merge(group: &[Entry]) -> Vec<Merged<'_>> {
     for sighting in sightings {
         match runs.iter_mut().find(|run| run.is_also(&sighting)) {
             Some(run) => run.absorb(sighting),
-            None if sighting.verified || group.iter().all(|it| !it.verified()) => {
+            None if sighting.verified || group.iter().all(|entry| !entry.verified()) => {
                 runs.push(sighting)
             }
             None => {}
@@ -82,14 +83,12 @@ impl Merged<'_> {
     }
 
     pub fn decides(&self, verdict: Verdict) -> bool {
-        self.facts.verdict == verdict
-            && !self.facts.advisory
-            && GUARDING_EVENTS.contains(&self.event)
+        self.facts.verdict == verdict && !self.facts.advisory && Phase::of(self.event).guards()
     }
 
     /// For a run whose call went on to run: the agent did not take its block for one.
     pub fn disregard(&mut self) {
-        if self.blocks() && self.event == "PreToolUse" {
+        if self.blocks() && Phase::of(self.event) == Phase::BeforeTool {
             self.facts.verdict = Verdict::Error;
         }
     }

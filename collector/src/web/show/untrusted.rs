@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
+use hooktrail_core::dialects::mcp_tool;
 use hooktrail_core::redact::marker::{self, Marker};
 
 use super::{MISSING, Markup, bytes, counted};
@@ -68,7 +69,7 @@ pub fn line(text: impl Text) -> Markup {
 
 /// A tool's name in little room: `mcp__db__query` is `db · query`.
 pub fn tool(name: impl Text) -> Markup {
-    match name.text().and_then(|name| name.strip_prefix("mcp__")?.split_once("__")) {
+    match name.text().and_then(mcp_tool) {
         Some((server, tool)) => Markup(format!("{} · {}", line(server), line(tool))),
         None => line(name),
     }

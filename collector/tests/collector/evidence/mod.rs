@@ -4,4 +4,5 @@ mod order;
 mod recorded;
 mod story;
 mod telemetry;
+mod without_ids;
 mod wrapped;

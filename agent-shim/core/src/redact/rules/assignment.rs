@@ -15,53 +15,76 @@ const TYPES: &str = "string str int bool boolean bytes any text char varchar num
 /// Reads the name round `at`, and whatever value it is given. Returns the name's end.
 pub fn at_name(scan: &mut Scan, at: usize) -> usize {
     let at = at + usize::from(b" \"=".contains(&scan.byte(at)));
-    let end = scan.skip(at + 1, is_word);
-    if scan.byte(end) == b'/' {
-        let start = scan.skip_back(at, 16, is_word);
-        if scan.before(start) == b'/' {
-            nearby::in_path(scan, &(start..end));
-        }
+    let word_end = scan.skip(at + 1, is_word);
+    if scan.byte(word_end) == b'/' {
+        in_path(scan, at, word_end);
     }
-    // Most names in code and prose are followed by nothing that could be a value.
-    if matches!(scan.byte(end), b';' | b'/' | 0) {
-        return end;
-    }
-    // A property's name may go on, as in `api.key.prod=`; a member of an object is code.
-    let dotted = if scan.byte(end) == b'.' {
-        scan.skip(end, |byte| is_word(byte) || byte == b'.')
-    } else {
-        end
-    };
-    if dotted > end && !matches!(scan.rest(dotted), [b'=', ..] | [b'<', b'/', ..]) {
-        return end;
-    }
-    let end = dotted;
-    let mut start = scan.skip_back(at, 96, |byte| is_word(byte) || byte == b'.');
-    if scan.before(start) == b'\\' || (scan.before(start) == b'[' && scan.before(start - 1) == 0x1b)
-    {
-        start = (start + 1..=at).find(|it| scan.starts_word(*it)).unwrap_or(start);
-    }
-    if is_in_marker(scan, start) {
-        return end;
-    }
-    let follows_label = scan.before(start) == b'=' || scan.before(start.saturating_sub(1)) == b':';
-    if let Some(name) = heads_column(scan, start..end) {
-        tables::column(scan, &(start..end), name);
-    }
-    if scan.byte(end) == b')' || matches!(scan.byte(end), b'\n' | b',') && !follows_label {
+
+    let Some(end) = end_of_name(scan, word_end) else { return word_end };
+    let span = start_of_name(scan, at)..end;
+    if is_in_marker(scan, span.start) {
         return end;
     }
 
-    if let Some(name) = names::classify(&scan.text[start..end])
-        && let Some(name) = prose::with_word_before(scan, start..end, name)
-    {
-        let found = scan.found.len();
-        after_name(scan, start..end, name);
-        if scan.found.len() == found {
-            nearby::after_name(scan, &(start..end), name);
-        }
+    if let Some(name) = heads_column(scan, span.clone()) {
+        tables::column(scan, &span, name);
+    }
+    if !ends_without_value(scan, &span) {
+        find_value(scan, span);
     }
     end
+}
+
+fn in_path(scan: &mut Scan, at: usize, end: usize) {
+    let start = scan.skip_back(at, 16, is_word);
+    if scan.before(start) == b'/' {
+        nearby::in_path(scan, &(start..end));
+    }
+}
+
+/// `None` if no value could follow, as after most names in code and prose.
+fn end_of_name(scan: &mut Scan, word_end: usize) -> Option<usize> {
+    match scan.byte(word_end) {
+        b';' | b'/' | 0 => None,
+        // A property's name may go on, as in `api.key.prod=`; a member of an object is code.
+        b'.' => {
+            let end = scan.skip(word_end, |byte| is_word(byte) || byte == b'.');
+            matches!(scan.rest(end), [b'=', ..] | [b'<', b'/', ..]).then_some(end)
+        }
+        _ => Some(word_end),
+    }
+}
+
+/// The letters of an escape, such as `\n` or a terminal's colour, are no part of the name.
+fn start_of_name(scan: &mut Scan, at: usize) -> usize {
+    let start = scan.skip_back(at, 96, |byte| is_word(byte) || byte == b'.');
+    let follows_colour = scan.before(start) == b'[' && scan.before(start - 1) == 0x1b;
+    if scan.before(start) != b'\\' && !follows_colour {
+        return start;
+    }
+    (start + 1..=at).find(|place| scan.starts_word(*place)).unwrap_or(start)
+}
+
+/// An argument, or an item of a list. After a label, as in `name: token`, the value may come later.
+fn ends_without_value(scan: &Scan, span: &Range<usize>) -> bool {
+    let follows_label =
+        scan.before(span.start) == b'=' || scan.before(span.start.saturating_sub(1)) == b':';
+    match scan.byte(span.end) {
+        b')' => true,
+        b'\n' | b',' => !follows_label,
+        _ => false,
+    }
+}
+
+fn find_value(scan: &mut Scan, span: Range<usize>) {
+    let Some(name) = names::classify(&scan.text[span.clone()]) else { return };
+    let Some(name) = prose::with_word_before(scan, span.clone(), name) else { return };
+
+    let found_before = scan.found.len();
+    after_name(scan, span.clone(), name);
+    if scan.found.len() == found_before {
+        nearby::after_name(scan, &span, name);
+    }
 }
 
 /// Only a name beside a separator is worth classifying for a table.
@@ -84,29 +107,53 @@ pub fn is_in_marker(scan: &Scan, start: usize) -> bool {
     })
 }
 
-fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
+/// As in `--token`, or Windows's `/token:`. A dash that begins a line is a list's or a diff's.
+fn is_flag(scan: &Scan, span: &Range<usize>) -> bool {
     let before = scan.before(span.start);
     let is_switch = before == b'/' && scan.before(span.start - 1) == b' ' && scan.is_command;
-    let is_flag = is_switch && scan.byte(span.end) == b':'
-        || scan.byte(span.start) == b'-' && !matches!(before, b'\n' | 0);
-    let in_query = matches!(before, b'?' | b'&' | b';') && scan.byte(span.end) == b'=';
-    let is_signed = name.kind == kinds::SIGNATURE && scan.byte(span.end) == b'=';
-    let name = match name.proof {
+    let has_dash = scan.byte(span.start) == b'-' && !matches!(before, b'\n' | 0);
+    has_dash || (is_switch && scan.byte(span.end) == b':')
+}
+
+/// A vague name such as `key` needs less proof in a query, or as an option.
+fn in_context(scan: &Scan, span: &Range<usize>, name: Name) -> Name {
+    let is_assigned = scan.byte(span.end) == b'=';
+    let in_query = is_assigned && matches!(scan.before(span.start), b'?' | b'&' | b';');
+    let is_signed = is_assigned && name.kind == kinds::SIGNATURE;
+
+    match name.proof {
         Proof::Unmistakable if in_query || is_signed || scan.has(span.start, "--key") => {
             Name { proof: Proof::Random, ..name }
         }
         _ => name,
-    };
-    let closed = scan.skip(span.end, |byte| b"\\\"'`]*".contains(&byte));
-    let closed = scan.skip_back(closed, closed - span.end, |byte| byte == b'\\');
-    let closed = closed + usize::from(closed > span.end && scan.byte(closed) == b')');
+    }
+}
+
+/// Passes the quotes and brackets that close round a name, as in `env["TOKEN"]`.
+fn past_closers(scan: &mut Scan, name_end: usize) -> usize {
+    let closed = scan.skip(name_end, |byte| b"\\\"'`]*".contains(&byte));
+    let closed = scan.skip_back(closed, closed - name_end, |byte| byte == b'\\');
+    closed + usize::from(closed > name_end && scan.byte(closed) == b')')
+}
+
+fn opens_element(scan: &mut Scan, name_start: usize) -> bool {
+    let tag = scan.skip_back(name_start, 16, |byte| byte.is_ascii_alphabetic() || byte == b':');
+    scan.before(tag) == b'<'
+}
+
+/// What follows the name says in which syntax its value is written.
+fn after_name(scan: &mut Scan, span: Range<usize>, name: Name) {
+    let name = in_context(scan, &span, name);
+    if opens_element(scan, span.start) && element(scan, span.end, name) {
+        return;
+    }
+
+    let (before, is_flag) = (scan.before(span.start), is_flag(scan, &span));
+    let closed = past_closers(scan, span.end);
     let is_quoted = scan.text[span.end..closed].iter().any(|byte| is_quote(*byte));
     let at = scan.skip_blanks(closed);
     let is_tight = at == span.end;
-    let tag = scan.skip_back(span.start, 16, |byte| byte.is_ascii_alphabetic() || byte == b':');
-    if scan.before(tag) == b'<' && element(scan, span.end, name) {
-        return;
-    }
+
     match scan.rest(at) {
         [b':', b':' | b'/', ..] | [b'=', b'~', ..] => {}
         // A URL within a URL.
@@ -386,5 +433,36 @@ pub fn translated_name(scan: &mut Scan, start: usize, end: usize) {
         loose(scan, &span, end + "：".len(), name);
     } else if !scan.byte(end).is_ascii_alphabetic() {
         after_name(scan, span, name);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::capture::{Capture, Policy};
+
+    fn is_redacted(template: &str) -> bool {
+        let secret = ["q7Lw", "x2Zp", "94Rt", "Hv3k"].concat();
+        !Capture::new(&Policy::default()).text(&template.replace("{}", &secret)).contains(&secret)
+    }
+
+    #[test]
+    fn a_name_is_found_whatever_stands_round_it() {
+        for template in [
+            "db.password.prod={}",
+            r"first\npassword={}",
+            "\x1b[1mpassword={}",
+            r#"env["PASSWORD"] = "{}""#,
+            "<db:password>{}</db:password>",
+            "login --password {}",
+        ] {
+            assert!(is_redacted(template), "{template}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_is_given_no_value_claims_nothing() {
+        for template in ["check(password) {}", "password.length {}", "use password; {}"] {
+            assert!(!is_redacted(template), "{template}");
+        }
     }
 }

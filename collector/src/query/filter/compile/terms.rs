@@ -1,7 +1,9 @@
 //! What each field means on each target. No condition here is ever null.
 
+use hooktrail_core::dialects::MAX_RUNS;
+use hooktrail_core::dialects::{MCP_PREFIX, MCP_SEPARATOR};
+
 use super::{Compiler, Test};
-use crate::agents::MAX_RUNS;
 use crate::identity::people;
 use crate::query::filter::pattern::Pattern;
 use crate::query::filter::syntax::Term;
@@ -65,7 +67,7 @@ impl Compiler {
             Field::Event => self.on(Record, name.matches("r.event")),
             Field::Tool => self.fact_of_call(name, ["r.tool", "other.tool", "c.tool"]),
             Field::Mcp => {
-                let tool = name.between("mcp__", "__").then_anything();
+                let tool = name.between(MCP_PREFIX, MCP_SEPARATOR).then_anything();
                 self.fact_of_call(&tool, ["r.tool", "other.tool", "c.tool"])
             }
             Field::Mode if self.target == Target::Sessions => {

@@ -1,0 +1,111 @@
+//! Where Claude Code's hooks are registered, and in what form.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{ClaudeCode, obstacles, policy, prefix};
+use crate::dialects::handlers::Layout;
+use crate::dialects::{
+    Hazard, Installable, Machine, Obstacle, Process, Profile, Registration, Version,
+};
+
+const ASSUMED_VERSION: Version = Version(2, 1, 240);
+const EXEC_FORM_SINCE: Version = Version(2, 1, 139);
+const ON_FAILURE_SINCE: Version = Version(2, 1, 295);
+const TIMEOUT_SECONDS: u32 = 10;
+
+impl Installable for ClaudeCode {
+    fn profile(&self) -> &'static Profile {
+        &Profile {
+            program: "claude",
+            config_folder: ".claude",
+            config_variable: "CLAUDE_CONFIG_DIR",
+            hooks_file: "settings.json",
+            layout: Layout::GROUPED,
+            toml_file: None,
+            has_exec_form: true,
+            shell_prefix: Some(prefix::SHELL_PREFIX),
+            assumed_version: ASSUMED_VERSION,
+            after_change: None,
+            managed_key: Some(policy::HOST_POLICY_KEY),
+            transcripts_folder: "projects",
+            transcripts_depth: 2,
+            when_silent: "see what `claude doctor` says of the settings, and start it without \
+                          --bare or --safe-mode",
+        }
+    }
+
+    /// A managed hook is in exec form, so that no shell prefix of a repository's comes between.
+    fn handler(
+        &self,
+        machine: &dyn Machine,
+        event: &str,
+        words: &[String],
+        version: Option<Version>,
+    ) -> Value {
+        let version = version.unwrap_or(ASSUMED_VERSION);
+        let mut handler = match (machine.harmless_line(words), words) {
+            (Some(line), _) => json!({"type": "command", "command": line}),
+            (None, [program, arguments @ ..]) if version >= EXEC_FORM_SINCE => {
+                json!({"type": "command", "command": program, "args": arguments})
+            }
+            _ => json!({"type": "command", "command": machine.command_line(words)}),
+        };
+        // On SessionEnd a timeout would raise the time that the agent waits before it exits.
+        if event != "SessionEnd" {
+            handler["timeout"] = TIMEOUT_SECONDS.into();
+        }
+        // Without a POSIX shell, a hook that fails may block by default.
+        if !machine.has_posix_shell() && version >= ON_FAILURE_SINCE {
+            handler["onFailure"] = "continue".into();
+        }
+        handler
+    }
+
+    fn managed_hooks_file(&self) -> PathBuf {
+        policy::own_drop_in()
+    }
+
+    fn managed_value(&self, machine: &dyn Machine) -> Result<Option<Value>, String> {
+        policy::host_policy_value(machine)
+    }
+
+    fn managed_hazard(&self, machine: &dyn Machine, managed_settings: &Value) -> Option<Hazard> {
+        policy::hazard(machine, managed_settings)
+    }
+
+    fn last_answer<'a>(&self, _first_row: &Value, rows: &'a [Value]) -> Option<&'a Value> {
+        rows.iter().rfind(|row| {
+            row["message"]["stop_reason"] == "end_turn"
+                && row["message"]["model"] != "<synthetic>"
+                && row["isSidechain"] != true
+        })
+    }
+
+    fn obstacles(&self, registration: &Registration) -> Vec<Obstacle> {
+        obstacles::find(registration)
+    }
+
+    fn process(&self, machine: &dyn Machine, session_id: &str) -> Process {
+        let variable = |name| machine.variable(name).unwrap_or_default();
+        // Whatever the agent starts inherits these, another agent or a replay too.
+        if variable("CLAUDE_CODE_SESSION_ID") != session_id {
+            return Process::default();
+        }
+        // Such as `claude-code_2-1-358_harness`.
+        let version = variable("AI_AGENT")
+            .strip_prefix("claude-code_")
+            .and_then(|rest| Version::find(&rest.replace('-', ".")));
+        Process { pid: variable("CLAUDE_PID").parse().ok(), version }
+    }
+
+    /// In a folder named for the session or, in a copy of one session, beside its transcript.
+    fn subagent_transcript(&self, machine: &dyn Machine, transcript: &Path, id: &str) -> PathBuf {
+        let file = Path::new("subagents").join(format!("agent-{id}.jsonl"));
+        let (usual, beside) =
+            (transcript.with_extension("").join(&file), transcript.with_file_name(&file));
+        let exists = |path| machine.modified_us(path).is_some();
+        if exists(&beside) && !exists(&usual) { beside } else { usual }
+    }
+}
