@@ -1,6 +1,6 @@
 //! Making untrusted text fit for a column.
 
-pub use hooktrail_core::text::{MAX_NAME_BYTES, name, shorten};
+pub use hooktrail_core::text::{BOM, MAX_NAME_BYTES, name, shorten, strip_bom};
 use serde_json::Value;
 
 /// The text without letter case. Searches fold here, because the engines disagree beyond ASCII.

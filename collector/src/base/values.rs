@@ -8,6 +8,8 @@ use std::time::Duration;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use super::text::strip_bom;
+
 /// For `#[serde(deserialize_with = "parsed")]`: reads a string through the type's `FromStr`.
 pub fn parsed<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
@@ -112,7 +114,7 @@ impl<'de> Deserialize<'de> for Secret {
             Written::Variable { env } => std::env::var(&env)
                 .map_err(|_| D::Error::custom(format!("the variable {env} is not set")))?,
         };
-        Ok(Self(value.trim_start_matches('\u{feff}').trim().to_owned()))
+        Ok(Self(strip_bom(&value).trim().to_owned()))
     }
 }
 

@@ -7,6 +7,7 @@ use reqwest::Certificate;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 
+use crate::base::text::BOM;
 use crate::base::values::{Secret, under_home};
 
 #[derive(Clone)]
@@ -31,7 +32,7 @@ impl TryFrom<PathBuf> for Authorities {
         let shown = path.display();
         let file = std::fs::read(under_home(&path));
         let file = file.map_err(|error| format!("cannot read {shown}: {error}"))?;
-        let pem = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&file).to_vec();
+        let pem = file.strip_prefix(BOM.as_bytes()).unwrap_or(&file).to_vec();
 
         let certificates = Certificate::from_pem_bundle(&pem).unwrap_or_default();
         if certificates.is_empty() {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use super::Setup;
 use super::files;
 use crate::base::random;
+use crate::base::text::strip_bom;
 use crate::base::values::{Secret, parsed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ pub enum Distrust {
 }
 
 fn unhex<const COUNT: usize>(text: &str) -> Option<[u8; COUNT]> {
-    hex::decode(text.trim_start_matches('\u{feff}').trim()).ok()?.try_into().ok()
+    hex::decode(strip_bom(text).trim()).ok()?.try_into().ok()
 }
 
 impl FromStr for PublicKey {

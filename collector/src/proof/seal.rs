@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::keys::{Distrust, PrivateKey, Trusted};
 use super::links::{self, Point};
+use crate::base::text::strip_bom;
 use crate::log;
 use crate::store::Db;
 
@@ -136,7 +137,7 @@ impl Seal {
             }
         }
         let mut seals = Vec::new();
-        let text = text.trim_start_matches('\u{feff}');
+        let text = strip_bom(text);
         for value in serde_json::Deserializer::from_str(text).into_iter() {
             collect(&value?, &mut seals);
         }

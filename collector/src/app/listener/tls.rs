@@ -11,6 +11,8 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::{ServerConfig, crypto};
 
+use crate::base::text::strip_bom;
+
 const RELOAD_EVERY: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Deserialize)]
@@ -56,7 +58,7 @@ impl Files {
         let text = |path: &PathBuf| {
             let text = std::fs::read_to_string(crate::base::values::under_home(path));
             let text = text.with_context(|| format!("cannot read {} as PEM", path.display()))?;
-            anyhow::Ok(text.trim_start_matches('\u{feff}').to_owned())
+            anyhow::Ok(strip_bom(&text).to_owned())
         };
         let chain: Result<Vec<_>, _> =
             CertificateDer::pem_slice_iter(text(&self.certificate)?.as_bytes()).collect();

@@ -4,6 +4,7 @@ use anyhow::Context;
 
 use crate::access::accounts::{Account, NewLocalAccount};
 use crate::access::passwords;
+use crate::base::text::strip_bom;
 use crate::base::{clock, text};
 use crate::cli::ACTOR;
 use crate::identity::Role;
@@ -53,7 +54,7 @@ impl Password {
             return Ok(passwords::generate());
         }
         let line = std::io::stdin().lines().next().context("stdin holds no password")??;
-        Ok(line.trim_start_matches('\u{feff}').to_owned())
+        Ok(strip_bom(&line).to_owned())
     }
 
     fn tell(&self, password: &str) {

@@ -6,6 +6,7 @@ use anyhow::{Context, bail, ensure};
 use sha2::{Digest, Sha256};
 
 use super::{Evidence, Header, Line, VERSION, message};
+use crate::base::text::strip_bom;
 use crate::log::content;
 use crate::proof::Trusted;
 use crate::proof::links::Batch;
@@ -33,7 +34,7 @@ pub fn check(mut file: impl BufRead, trusted: &Trusted) -> anyhow::Result<Checke
             }
         }
         // Mail and version control may add a byte-order mark or change the line ends.
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = strip_bom(&text).trim();
         let line = serde_json::from_str(text).ok();
         let line = line.with_context(|| format!("line {number} is not a line of a bundle"))?;
         let before = digest.clone();
