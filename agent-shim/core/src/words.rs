@@ -15,6 +15,7 @@ macro_rules! words {
 
         impl $name {
             pub const ALL: &'static [Self] = &[$(Self::$variant),+];
+            pub const WORDS: &'static [&'static str] = &[$($word),+];
 
             pub const fn as_str(self) -> &'static str {
                 match self {
@@ -30,7 +31,7 @@ macro_rules! words {
                 let known = Self::ALL.iter().find(|value| value.as_str().eq_ignore_ascii_case(word));
                 known.copied().ok_or_else(|| $crate::words::UnknownWord {
                     found: word.to_owned(),
-                    expected: &[$($word),+],
+                    expected: Self::WORDS,
                 })
             }
         }
@@ -48,7 +49,44 @@ macro_rules! words {
                 formatter.pad(self.as_str())
             }
         }
+
+        $crate::words_schema!($name);
     };
+}
+
+#[cfg(feature = "schema")]
+pub use schemars;
+
+#[cfg(feature = "schema")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! words_schema {
+    ($name:ident) => {
+        const _: () = {
+            use $crate::words::schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+
+            impl JsonSchema for $name {
+                fn inline_schema() -> bool {
+                    true
+                }
+
+                fn schema_name() -> std::borrow::Cow<'static, str> {
+                    stringify!($name).into()
+                }
+
+                fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                    json_schema!({"type": "string", "enum": Self::WORDS})
+                }
+            }
+        };
+    };
+}
+
+#[cfg(not(feature = "schema"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! words_schema {
+    ($name:ident) => {};
 }
 
 #[derive(Debug, thiserror::Error)]

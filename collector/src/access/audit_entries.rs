@@ -1,19 +1,40 @@
-//! Reads the log's entries about the collector itself, newest first.
+//! The list of the log's entries about the collector itself.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use hooktrail_core::words;
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-use crate::base::text;
 use crate::identity::AccessKey;
+use crate::query::filter::{Field, Fields, ListField, Pattern, Rows, Target, Values};
+use crate::query::{Item, Time, as_time};
 use crate::store::{Db, Sql};
 use crate::web::audit::mark;
 use crate::{log, sql};
 
-const PAGE: usize = 100;
-/// Names and details are compressed content, so a search reads entries one by one: this many.
-const MAX_SEARCHED: i64 = 10_000;
+pub const TOPIC: ListField = ListField::new("topic", Values::Cases(Topic::WORDS, is_about))
+    .also_parameter("Only the entries about this.");
+/// Names and details are compressed content, so a search reads entries one by one.
+pub const ACTOR: ListField = ListField::new("actor", Values::Scanned);
+
+static AUDIT_LOG: Rows = Rows {
+    tables: |_| sql!("records r"),
+    // The collector signs checkpoints by itself, all day.
+    always: "r.kind = 'audit' AND r.event <> 'checkpoint'",
+    of_person: |_| sql!("FALSE"),
+    id_column: "r.id",
+    time_column: "r.time_us",
+    ordered_by_time: false,
+    fields: Fields {
+        own: &[ListField::new("action", Values::Text("r.event")), ACTOR, TOPIC],
+        common: &[Field::Since, Field::Until],
+        text: Some(&ListField::new("text", Values::Scanned)),
+    },
+    activity: None,
+};
 
 words! {
     pub enum Topic {
@@ -25,124 +46,124 @@ words! {
     }
 }
 
-impl Topic {
-    fn condition(self) -> Sql {
-        sql!(match self {
-            // The collector signs these by itself, all day.
-            Self::All => "event <> 'checkpoint'",
-            Self::SignIns => "event LIKE 'sign_in.%'",
-            Self::Views => "event LIKE 'content.viewed%'",
-            Self::Downloads => "event = 'content.downloaded'",
-            Self::Changes => {
-                "event NOT LIKE 'sign_in.%' AND event NOT LIKE 'content.viewed%'
-                 AND event NOT IN ('content.downloaded', 'checkpoint')"
-            }
-        })
-    }
+fn is_about(topic: &str) -> Sql {
+    sql!(match topic.parse().unwrap_or(Topic::All) {
+        Topic::All => "TRUE",
+        Topic::SignIns => "r.event LIKE 'sign_in.%'",
+        Topic::Views => "r.event LIKE 'content.viewed%'",
+        Topic::Downloads => "r.event = 'content.downloaded'",
+        Topic::Changes => {
+            "r.event NOT LIKE 'sign_in.%' AND r.event NOT LIKE 'content.viewed%'
+             AND r.event <> 'content.downloaded'"
+        }
+    })
 }
 
-pub struct Entry {
+/// Something that was done to the collector.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "AuditRecord")]
+pub struct AuditItem {
+    /// The id in /records.
     pub id: i64,
+    #[serde(rename = "time", serialize_with = "as_time")]
+    #[schemars(with = "Time")]
     pub time_us: i64,
     pub action: String,
-    /// Gone once the content has expired.
+    /// Null once the content has expired.
     pub actor: Option<String>,
-    pub details: Vec<(String, String)>,
+    /// They depend on the action. Beside a `person_id` stands the name of that `person`.
+    details: Map<String, Value>,
+    /// What the marks of hidden values were made with.
+    #[serde(skip)]
+    key: Arc<AccessKey>,
 }
 
-impl Entry {
-    fn read((id, time_us, action, body): (i64, i64, String, Option<Vec<u8>>)) -> Self {
-        let body = body.and_then(|body| log::decode(&body)).map(|it| it.body).unwrap_or_default();
-        let details = body["details"].as_object().into_iter().flatten();
-        let details = details.filter_map(|(name, value)| match value {
-            Value::Null => None,
-            Value::String(text) => (!text.is_empty()).then(|| (name.clone(), text.clone())),
-            other => Some((name.clone(), other.to_string())),
-        });
-        let actor = body["actor"].as_str().map(str::to_owned);
-        Self { id, time_us, action, actor, details: details.collect() }
-    }
-
-    fn holds(&self, folded_word: &str) -> bool {
-        let values = self.details.iter().map(|(_, value)| value);
-        let mut texts = [&self.action].into_iter().chain(&self.actor).chain(values);
-        texts.any(|text| text::fold(text).contains(folded_word))
-    }
+#[derive(sqlx::FromRow)]
+struct Stored {
+    id: i64,
+    time_us: i64,
+    action: String,
+    body: Option<Vec<u8>>,
 }
 
-/// What somebody looks for. A value that the log hides is found by its mark.
-struct Words {
-    /// Each is folded, and has its mark beside it.
-    each: Vec<(String, String)>,
-    mark_of_phrase: String,
-}
-
-impl Words {
-    fn new(typed: &str, key: &AccessKey) -> Self {
-        let each = typed.split_whitespace().map(|word| (text::fold(word), mark(key, word)));
-        Self { each: each.collect(), mark_of_phrase: mark(key, typed.trim().trim_matches('"')) }
-    }
-
-    fn are_in(&self, entry: &Entry) -> bool {
-        self.each.iter().all(|(word, mark)| entry.holds(word) || entry.holds(mark))
-            || entry.holds(&self.mark_of_phrase)
-    }
-}
-
-/// Puts a name in place of each `person_id`, unless that person has been merged into another.
-async fn name_people(db: &mut Db, entries: &mut [Entry]) -> sqlx::Result<()> {
-    let details = entries.iter_mut().flat_map(|entry| &mut entry.details);
-    let mut mentions: Vec<(i64, &mut (String, String))> = Vec::new();
-    for detail in details {
-        if let ("person_id", Ok(id)) = (detail.0.as_str(), detail.1.parse()) {
-            mentions.push((id, detail));
+impl AuditItem {
+    fn read(stored: Stored, key: Arc<AccessKey>) -> Self {
+        let record = stored.body.and_then(|body| log::decode(&body));
+        let body = record.map(|record| record.body).unwrap_or_default();
+        Self {
+            id: stored.id,
+            time_us: stored.time_us,
+            action: stored.action,
+            actor: body["actor"].as_str().map(str::to_owned),
+            details: body["details"].as_object().cloned().unwrap_or_default(),
+            key,
         }
     }
-    let ids = Sql::in_ints(mentions.iter().map(|(id, _)| *id));
+
+    fn person_id(&self) -> Option<i64> {
+        self.details.get("person_id")?.as_i64()
+    }
+
+    /// The details that say something, as a person reads them.
+    pub fn shown_details(&self) -> Vec<(&str, String)> {
+        let is_named = self.details.contains_key("person");
+        let shown = self.details.iter().filter_map(|(name, value)| match value {
+            Value::Null => None,
+            Value::Number(_) if is_named && name == "person_id" => None,
+            Value::String(text) => (!text.is_empty()).then(|| (name.as_str(), text.clone())),
+            other => Some((name.as_str(), other.to_string())),
+        });
+        shown.collect()
+    }
+}
+
+impl Item for AuditItem {
+    const TARGET: Target = Target::Declared(&AUDIT_LOG);
+    const LIST: &'static str = "audit";
+    const NOUN: &'static str = "audit record";
+    const LOADED_AT_ONCE: usize = 200;
+
+    async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
+        let key = Arc::new(AccessKey::load(db).await?);
+        let query = sql!(
+            "SELECT id, time_us, event AS action,
+               (SELECT body FROM contents WHERE record_id = id) AS body
+             FROM records WHERE id ?",
+            Sql::in_ints(ids.iter().copied()),
+        );
+        let rows = db.all::<Stored>(query).await?.into_iter();
+        let mut entries = Vec::from_iter(rows.map(|row| Self::read(row, key.clone())));
+        name_people(db, &mut entries).await?;
+        Ok(entries)
+    }
+
+    fn id(&self) -> i64 {
+        self.id
+    }
+
+    fn holds(&self, field: &ListField, pattern: &Pattern) -> bool {
+        if *field == ACTOR {
+            return self.actor.as_ref().is_some_and(|actor| pattern.describes(actor));
+        }
+
+        // A value that the log hides is found by its mark.
+        let (anywhere, mark) = (pattern.anywhere(), mark(&self.key, &pattern.unquoted()));
+        let details = self.shown_details();
+        let values = details.iter().map(|(_, value)| value);
+        let mut texts = [&self.action].into_iter().chain(&self.actor).chain(values);
+        texts.any(|text| anywhere.describes(text) || text.contains(&mark))
+    }
+}
+
+/// Adds a name to each `person_id`, unless that person has been merged into another.
+async fn name_people(db: &mut Db, entries: &mut [AuditItem]) -> sqlx::Result<()> {
+    let ids = Sql::in_ints(entries.iter().filter_map(AuditItem::person_id));
     let names = db.all(sql!("SELECT id, name FROM people WHERE id ?", ids)).await?;
     let names: HashMap<i64, String> = names.into_iter().collect();
-    for (id, detail) in mentions {
-        if let Some(name) = names.get(&id) {
-            *detail = ("person".to_owned(), name.clone());
+    for entry in entries {
+        if let Some(name) = entry.person_id().and_then(|id| names.get(&id)) {
+            entry.details.entry("person").or_insert(name.as_str().into());
         }
     }
     Ok(())
-}
-
-/// Entries before the record `before` that hold all of `words`, and where to go on from.
-pub async fn find(
-    db: &mut Db,
-    topic: Topic,
-    words: &str,
-    mut before: i64,
-) -> sqlx::Result<(Vec<Entry>, Option<i64>)> {
-    const STEP: i64 = 2 * PAGE as i64;
-    let search = Words::new(words, &AccessKey::load(db).await?);
-    let mut found = Vec::new();
-    for _ in 0..MAX_SEARCHED / STEP {
-        let query = sql!(
-            "SELECT id, time_us, COALESCE(event, ''), (SELECT body FROM contents WHERE record_id = id)
-             FROM records WHERE kind = 'audit' AND id < ? AND ? ORDER BY id DESC LIMIT ?",
-            before,
-            topic.condition(),
-            STEP,
-        );
-        let rows = db.all(query).await?;
-        let at_end = rows.len() < STEP as usize;
-        let mut entries: Vec<Entry> = rows.into_iter().map(Entry::read).collect();
-        name_people(db, &mut entries).await?;
-        for entry in entries {
-            if found.len() == PAGE {
-                return Ok((found, Some(before)));
-            }
-            before = entry.id;
-            if search.are_in(&entry) {
-                found.push(entry);
-            }
-        }
-        if at_end {
-            return Ok((found, None));
-        }
-    }
-    Ok((found, Some(before)))
 }

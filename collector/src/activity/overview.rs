@@ -12,7 +12,7 @@ use crate::base::clock::HOUR_US;
 use crate::health::{Concern, Health, Kind, WAITING};
 use crate::identity::{Caller, Scope};
 use crate::query::filter::{Field, Target};
-use crate::query::{self, Order, Search, SessionItem};
+use crate::query::{self, Search, SessionItem, SortOrder};
 use crate::sql;
 use crate::store::Db;
 use crate::views::Tally;
@@ -73,7 +73,7 @@ pub(super) async fn page(
     let blocks_chart = chart_of("/blocks", Field::Decider, blocks.collect());
     let hooks = Hooks::load(db, scope, &period).await?;
     let waiting = Search::new(WAITING.parse()?, scope);
-    let waiting = Search { limit: TOP, order: Order::LastActive, ..waiting };
+    let waiting = Search { limit: TOP, order: SortOrder::LastActive, ..waiting };
     let unused =
         "SELECT NOT EXISTS (SELECT 1 FROM sessions) AND NOT EXISTS (SELECT 1 FROM devices)";
     render(&Overview {

@@ -1,20 +1,44 @@
 //! Alerts that were raised: reading them.
 
-use axum::Json;
-use axum::extract::{self, RawQuery};
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Alerts;
+use super::delivery::DeliveryState;
 use super::triggers::Occurrence;
 use super::{Message, On};
-use crate::identity::Caller;
+use crate::query::Item;
+use crate::query::filter::{Field, Fields, ListField, Rows, Target, Values};
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::triage::context::Context;
-use crate::triage::listing::{Listing, Page};
-use crate::triage::{List, Severity, State};
-use crate::web::WebError;
-use std::sync::Arc;
+use crate::triage::{self, Severity, State};
+
+pub(super) const RULE: ListField =
+    ListField::new("rule", Values::Text("x.rule")).also_parameter("A rule's name.");
+const ON: ListField = ListField::new("on", Values::Words(On::WORDS, "x.kind"))
+    .also_parameter("What the rule is raised on.");
+
+static ALERTS: Rows = Rows {
+    tables: |_| {
+        sql!(
+            "alerts x LEFT JOIN sessions s ON s.id = x.session_id
+             LEFT JOIN devices d ON d.id = x.device_id"
+        )
+    },
+    always: "TRUE",
+    of_person: Context::of_person,
+    id_column: "x.id",
+    time_column: "x.raised_us",
+    ordered_by_time: false,
+    fields: Fields {
+        own: &[RULE, ON, triage::SEVERITY, triage::STATE],
+        common: Field::ALL,
+        text: None,
+    },
+    activity: Some(|condition| {
+        Context::record_or_device_meets(condition(Target::Records), condition(Target::Sessions))
+    }),
+};
 
 #[derive(sqlx::FromRow)]
 pub(super) struct Alert {
@@ -42,8 +66,10 @@ impl Alert {
     }
 }
 
-#[derive(Serialize)]
-pub(super) struct Item {
+/// An alert: the fields of a webhook's data, and what has become of it.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Alert")]
+pub(super) struct AlertItem {
     #[serde(flatten)]
     pub message: Message,
     pub state: State,
@@ -53,39 +79,46 @@ pub(super) struct Item {
     pub raised_us: i64,
 }
 
-#[derive(Serialize, sqlx::FromRow)]
+/// An alert's way to one channel.
+#[derive(Serialize, JsonSchema, sqlx::FromRow)]
 pub(super) struct Delivery {
     #[serde(skip)]
     alert_id: i64,
     pub channel: String,
-    pub state: String,
+    #[sqlx(try_from = "String")]
+    pub state: DeliveryState,
     pub attempts: i64,
     pub error: Option<String>,
 }
 
-pub(super) async fn list(
-    extract::State(alerts): extract::State<Arc<Alerts>>,
-    caller: Caller,
-    RawQuery(query): RawQuery,
-) -> Result<Json<Page<Item>>, WebError> {
-    page(&alerts, &Listing::read(List::Alerts, super::kinds(), query, &caller)?).await.map(Json)
-}
+impl Item for AlertItem {
+    const TARGET: Target = Target::Declared(&ALERTS);
+    const LIST: &'static str = "alerts";
+    const NOUN: &'static str = "alert";
+    const LOADED_AT_ONCE: usize = 1_000;
 
-pub(super) async fn page(alerts: &Alerts, listing: &Listing) -> Result<Page<Item>, WebError> {
-    let select = Context::select("x.*", sql!("alerts"));
-    let Page { items, next_cursor } =
-        listing.page(&alerts.store, select, |it: &Alert| it.id).await?;
-    let query = sql!(
-        "SELECT * FROM alert_deliveries WHERE alert_id ? ORDER BY channel",
-        Sql::in_ints(items.iter().map(|alert| alert.id)),
-    );
-    let mut deliveries: Vec<Delivery> = alerts.store.read().await?.all(query).await?;
-    let items = items.into_iter().map(|alert| Item {
-        state: alert.state,
-        repeats: alert.repeats,
-        raised_us: alert.raised_us,
-        deliveries: deliveries.extract_if(.., |it| it.alert_id == alert.id).collect(),
-        message: Message::new(alert, &alerts.public_url, true),
-    });
-    Ok(Page { items: items.collect(), next_cursor })
+    async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
+        let ids = Sql::in_ints(ids.iter().copied());
+        let query = sql!("? WHERE x.id ?", Context::select("x.*", sql!("alerts")), ids.clone());
+        let alerts: Vec<Alert> = db.all(query).await?;
+        let query = sql!("SELECT * FROM alert_deliveries WHERE alert_id ? ORDER BY channel", ids);
+        let mut deliveries: Vec<Delivery> = db.all(query).await?;
+
+        let item = |alert: Alert| Self {
+            state: alert.state,
+            repeats: alert.repeats,
+            raised_us: alert.raised_us,
+            deliveries: deliveries.extract_if(.., |sent| sent.alert_id == alert.id).collect(),
+            message: Message::new(alert, "", true),
+        };
+        Ok(alerts.into_iter().map(item).collect())
+    }
+
+    fn id(&self) -> i64 {
+        self.message.id
+    }
+
+    fn link_from(&mut self, public_url: &str) {
+        self.message.url.insert_str(0, public_url);
+    }
 }

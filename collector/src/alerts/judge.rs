@@ -12,7 +12,7 @@ use crate::findings::Sign;
 use crate::sql;
 use crate::store::{Db, Sql, Store};
 use crate::triage::context::Context;
-use crate::triage::{List, Mutes, Severity, State};
+use crate::triage::{Mutes, Queue, Severity, State};
 use crate::worker::{Attempt, Follower, LogRange};
 
 /// So many are judged in one transaction.
@@ -115,7 +115,7 @@ async fn due_hits(
     if judged.is_empty() {
         return Ok(());
     }
-    let mutes = Mutes::load(&mut db, List::Alerts).await?;
+    let mutes = Mutes::load(&mut db, Queue::Alerts).await?;
     drop(db);
 
     outcome.more |= judged.len() == AT_ONCE;

@@ -1,5 +1,6 @@
 //! An alert in words: who, where, what and why.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::On;
@@ -16,7 +17,7 @@ const MAX_NAME_BYTES: usize = 64;
 const MAX_QUOTE_BYTES: usize = 240;
 
 /// Also the `data` of a webhook, and an item of the API.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Message {
     pub id: i64,
     #[serde(skip)]

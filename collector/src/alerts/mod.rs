@@ -50,16 +50,10 @@ pub struct Alerts {
 }
 
 pub fn routes() -> Routes<Arc<Alerts>> {
-    Routes::default()
-        .get("/api/v1/alerts", Access::READ, history::list)
-        .get("/alerts", Access::READ, pages::list)
-        .get("/alerts/mine", Access::READ, addresses::show)
-        .post("/alerts/mine", Access::READ, addresses::save)
-        .merge(triage::routes(triage::List::Alerts), |alerts| &alerts.triage)
-}
-
-fn kinds() -> Vec<&'static str> {
-    On::ALL.iter().map(|kind| kind.as_str()).collect()
+    let list = Routes::default().list::<history::AlertItem>(Access::READ);
+    pages::routes()
+        .merge(list, |alerts| &alerts.triage.site)
+        .merge(triage::routes(triage::Queue::Alerts), |alerts| &alerts.triage)
 }
 
 pub async fn start(alerts: &Arc<Alerts>, registry: &Registry) -> anyhow::Result<()> {

@@ -6,10 +6,9 @@ mod probes;
 mod server;
 pub mod telemetry;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use axum::Router;
-use axum::http::header;
+use axum::{Json, Router};
 use prometheus::Registry;
 use tokio_util::sync::CancellationToken;
 
@@ -27,6 +26,7 @@ use crate::proof::{self, Proof};
 use crate::retention::{self, Retention, memory};
 use crate::store::{Schema, Store, settings};
 use crate::triage::{self, Triage};
+use crate::web::openapi::{Content, Operation};
 use crate::web::{self, Access, Routes, Site};
 use crate::worker::{self, Timekeeper, Workers};
 use crate::{activity, findings, fleet, views};
@@ -68,9 +68,11 @@ pub struct App {
 }
 
 pub fn routes() -> Routes<App> {
-    let description = ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"));
     probes::routes()
         .get("/api/v1/openapi.json", Access::Public, description)
+        .described(
+            Operation::new("getDescription", "This description").answering(Content::any_object()),
+        )
         .get("/assets/{name}", Access::Public, web::assets::serve)
         .merge(access::routes(), |app| &app.sign_in)
         .merge(activity::routes(), |app| &app.activity)
@@ -83,6 +85,12 @@ pub fn routes() -> Routes<App> {
         .merge(metrics::routes(), |app| &app.metrics)
         .merge(proof::routes(), |app| &app.proof)
         .merge(retention::routes(), |app| &app.retention)
+}
+
+async fn description() -> Json<&'static serde_json::Value> {
+    static DOCUMENT: LazyLock<serde_json::Value> =
+        LazyLock::new(|| web::openapi::document(&routes().0));
+    Json(&DOCUMENT)
 }
 
 impl App {
@@ -129,7 +137,7 @@ impl App {
                 rules: config.alert.clone(),
                 channels: config.channel.clone(),
                 triage: Triage {
-                    store: store.clone(),
+                    site: site.clone(),
                     names: rule_names,
                     set_state: alerts::tables::set_state,
                 },
@@ -142,7 +150,7 @@ impl App {
                 timekeeper: retention.timekeeper.clone(),
                 workers: workers.clone(),
             }),
-            findings: findings::triage(&store),
+            findings: findings::triage(&site),
             metrics: Arc::new(Metrics::new(&registry, health.clone())?),
             proof: Proof { store, setup: Arc::new(config.proof_setup()) },
             sign_in: Arc::new(SignIn {

@@ -15,7 +15,7 @@ use crate::identity::Scope;
 use crate::query::filter::{self, Filter, FilterError};
 use crate::query::terminal::{Table, visible};
 use crate::query::{
-    self, CallItem, EventItem, Format, Item, Order, RecordItem, RunItem, Search, SessionItem,
+    self, CallItem, EventItem, Format, Item, RecordItem, RunItem, Search, SessionItem, SortOrder,
 };
 
 const TABLE_ROWS: u32 = 50;
@@ -37,7 +37,7 @@ pub(super) struct Args {
     more: Vec<String>,
     /// What to list
     #[arg(long = "in", value_enum, ignore_case = true, default_value = "tool-calls")]
-    list: List,
+    list: ListName,
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     format: Output,
     /// The most items to print [default: 50 in a table, otherwise all]
@@ -55,7 +55,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum List {
+enum ListName {
     #[value(alias = "calls")]
     ToolCalls,
     Events,
@@ -76,23 +76,23 @@ type Chunks = BoxStream<'static, anyhow::Result<Vec<u8>>>;
 
 pub(super) async fn run(Command::Search(args): Command, flags: &Flags) -> anyhow::Result<ExitCode> {
     let printed = match args.list {
-        List::ToolCalls => {
+        ListName::ToolCalls => {
             let fields = &["time", "user", "project", "tool", "outcome", "decided_by", "summary"];
             print::<CallItem>(&args, flags, fields).await
         }
-        List::Events => {
+        ListName::Events => {
             let fields = &["time", "user", "project", "event", "tool", "summary"];
             print::<EventItem>(&args, flags, fields).await
         }
-        List::HookRuns => {
+        ListName::HookRuns => {
             let fields = &["time", "user", "hook", "event", "duration_ms", "verdict", "reason"];
             print::<RunItem>(&args, flags, fields).await
         }
-        List::Sessions => {
+        ListName::Sessions => {
             let fields = &["started", "user", "session_id", "state", "calls", "blocks", "title"];
             print::<SessionItem>(&args, flags, fields).await
         }
-        List::Records => {
+        ListName::Records => {
             let fields = &["id", "time", "user", "kind", "event", "content"];
             print::<RecordItem>(&args, flags, fields).await
         }
@@ -159,7 +159,7 @@ async fn fetch<T: Item>(
     let filter = args.filter().map_err(|error| anyhow!(error.with_caret()))?;
     let Some((url, token)) = args.url.as_ref().zip(args.token.as_ref()) else {
         let store = super::open_existing(&Config::load(flags)?).await?;
-        let order = if args.oldest_first { Order::Oldest } else { Order::Newest };
+        let order = if args.oldest_first { SortOrder::Oldest } else { SortOrder::Newest };
         let search = Search { order, ..Search::new(filter, Scope::Everyone) };
         return Ok(query::download::<T>(store, search, format, limit).err_into().boxed());
     };

@@ -1,9 +1,11 @@
 //! What an export could not deliver whole.
 
 use hooktrail_core::words;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::clock;
+use crate::query::{Time, as_time};
 use crate::sql;
 use crate::store::Db;
 
@@ -20,14 +22,16 @@ words! {
     }
 }
 
-#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+/// Items that did not reach a receiver whole.
+#[derive(Clone, Debug, Serialize, JsonSchema, sqlx::FromRow)]
 pub(super) struct Gap {
     #[sqlx(try_from = "String")]
     pub cause: Cause,
     pub first_record: i64,
     pub last_record: i64,
     pub lost: i64,
-    #[serde(rename = "time", serialize_with = "crate::query::as_time")]
+    #[serde(rename = "time", serialize_with = "as_time")]
+    #[schemars(with = "Time")]
     pub noticed_us: i64,
 }
 

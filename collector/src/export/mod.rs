@@ -3,10 +3,12 @@
 //! An export's position moves only after its receiver has taken everything before it, so each item
 //! arrives at least once. What cannot arrive is recorded as a gap.
 
+mod api;
 mod entry;
 mod follow;
 mod gaps;
 mod metrics;
+mod pages;
 mod progress;
 mod settings;
 mod sinks;
@@ -37,11 +39,7 @@ pub struct Exports {
 }
 
 pub fn routes() -> Routes<Arc<Exports>> {
-    Routes::default().get("/api/v1/exports", Access::AUDIT, status::list).get(
-        "/exports",
-        Access::AUDIT,
-        status::page,
-    )
+    api::routes().get("/exports", Access::AUDIT, pages::list)
 }
 
 pub async fn start(exports: &Arc<Exports>, registry: &Registry) -> anyhow::Result<()> {

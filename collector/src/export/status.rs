@@ -1,9 +1,7 @@
 //! How each export is doing, for the API and the page.
 
-use askama::Template;
-use axum::Json;
-use axum::extract;
 use hooktrail_core::words;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Exports;
@@ -11,12 +9,9 @@ use super::gaps::Gap;
 use super::progress::Progress;
 use super::settings::{Export, Format, Kind, Part};
 use crate::base::clock::{MINUTE_US, SECOND_US};
-use crate::identity::Caller;
-use crate::query::{Page, as_time};
+use crate::query::{Time, as_time};
 use crate::sql;
 use crate::store::Db;
-use crate::web::{self, Shell, WebError, show};
-use std::sync::Arc;
 
 words! {
     pub enum State {
@@ -26,49 +21,36 @@ words! {
     }
 }
 
-#[derive(Serialize)]
+/// How one export is doing.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Export")]
 pub struct Status {
     pub name: String,
-    kind: Kind,
-    destination: String,
-    format: Format,
-    filter: String,
-    include: Vec<Part>,
+    pub(super) kind: Kind,
+    pub(super) destination: String,
+    pub(super) format: Format,
+    pub(super) filter: String,
+    pub(super) include: Vec<Part>,
     pub state: State,
-    position: i64,
+    pub(super) position: i64,
     pub lag_records: i64,
     lag_seconds: i64,
-    sent: i64,
+    pub(super) sent: i64,
     #[serde(rename = "last_sent", serialize_with = "as_time")]
-    sent_us: Option<i64>,
+    #[schemars(with = "Option<Time>")]
+    pub(super) sent_us: Option<i64>,
     pub last_error: Option<String>,
     #[serde(rename = "last_error_time", serialize_with = "as_time")]
-    error_us: Option<i64>,
+    #[schemars(with = "Option<Time>")]
+    pub(super) error_us: Option<i64>,
     #[serde(rename = "next_attempt", serialize_with = "as_time")]
-    retry_us: Option<i64>,
-    lost: i64,
-    gaps: Vec<Gap>,
+    #[schemars(with = "Option<Time>")]
+    pub(super) retry_us: Option<i64>,
+    pub(super) lost: i64,
+    pub(super) gaps: Vec<Gap>,
 }
 
-#[derive(Template)]
-#[template(path = "exports/list.html")]
-struct ExportsPage {
-    shell: Shell,
-    exports: Vec<Status>,
-}
-
-pub(super) async fn list(
-    exports: extract::State<Arc<Exports>>,
-) -> Result<Json<Page<Status>>, WebError> {
-    Ok(Json(Page { items: all(&exports).await?, next_cursor: None }))
-}
-
-pub(super) async fn page(exports: extract::State<Arc<Exports>>, caller: Caller) -> web::Page {
-    let shell = Shell::new(&caller, "/exports", "Exports");
-    web::render(&ExportsPage { shell, exports: all(&exports).await? })
-}
-
-async fn all(exports: &Exports) -> sqlx::Result<Vec<Status>> {
+pub(super) async fn all(exports: &Exports) -> sqlx::Result<Vec<Status>> {
     let mut db = exports.store.snapshot(None).await?;
     let mut all = Vec::new();
     for export in &exports.all {

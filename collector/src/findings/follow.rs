@@ -12,7 +12,7 @@ use crate::log::cursor::{self, Cursor};
 use crate::log::{self, Entry};
 use crate::query::filter::Target;
 use crate::store::{Db, Insert, Sql, Store};
-use crate::triage::{List, Mutes};
+use crate::triage::{Mutes, Queue};
 use crate::views::SUBJECT_OF_RECORD;
 use crate::worker::Workers;
 use crate::worker::{Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Viewed, set_aside};
@@ -256,7 +256,7 @@ async fn rows(
     found: &[Finding],
     is_off: impl Fn(&Finding) -> bool,
 ) -> sqlx::Result<Insert> {
-    let mutes = Mutes::load(db, List::Findings).await?;
+    let mutes = Mutes::load(db, Queue::Findings).await?;
     let sessions = Sql::in_ints(found.iter().map(|it| it.place.session_id));
     let people = db.all(sql!("SELECT id, person_id FROM sessions WHERE id ?", sessions)).await?;
     let people: HashMap<i64, Option<i64>> = people.into_iter().collect();

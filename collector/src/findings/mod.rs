@@ -7,6 +7,7 @@
 mod catalogue;
 mod follow;
 mod list;
+mod pages;
 mod settings;
 mod signs;
 pub mod tables;
@@ -16,22 +17,19 @@ pub use follow::{Findings, start};
 pub use list::count_open;
 pub use settings::Settings;
 
-use crate::store::Store;
 use crate::triage::{self, Triage};
-use crate::web::{Access, Routes};
+use crate::web::{Access, Routes, Site};
 
 pub fn routes() -> Routes<Triage> {
-    triage::routes(triage::List::Findings).get("/api/v1/findings", Access::READ, list::api).get(
-        "/findings",
-        Access::READ,
-        list::page,
-    )
+    triage::routes(triage::Queue::Findings)
+        .get("/findings", Access::READ, pages::list)
+        .merge(Routes::default().list::<list::FindingItem>(Access::READ), |triage| &triage.site)
 }
 
 /// The state of the routes.
-pub fn triage(store: &Store) -> Triage {
+pub fn triage(site: &Site) -> Triage {
     Triage {
-        store: store.clone(),
+        site: site.clone(),
         set_state: tables::set_state,
         names: FindingKind::ALL.iter().map(FindingKind::to_string).collect(),
     }

@@ -7,13 +7,16 @@ use axum::extract::State;
 
 use super::{Concern, Health};
 use crate::identity::Caller;
-use crate::query::Page;
+use crate::query::ItemPage;
+use crate::web::openapi::{Content, Operation};
 use crate::web::{Access, Routes};
 
 pub fn routes() -> Routes<Arc<Health>> {
-    Routes::default().get("/api/v1/health", Access::READ, list)
+    let operation = Operation::new("listConcerns", "What needs attention, the gravest first")
+        .answering(Content::page_of::<Concern>());
+    Routes::default().get("/api/v1/health", Access::READ, list).described(operation)
 }
 
-async fn list(State(health): State<Arc<Health>>, caller: Caller) -> Json<Page<Concern>> {
-    Json(Page { items: health.concerns(caller.scope()).await, next_cursor: None })
+async fn list(State(health): State<Arc<Health>>, caller: Caller) -> Json<ItemPage<Concern>> {
+    Json(ItemPage::whole(health.concerns(caller.scope()).await))
 }

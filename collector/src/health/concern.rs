@@ -1,6 +1,7 @@
 //! One thing that needs attention.
 
 use hooktrail_core::words;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 words! {
@@ -59,7 +60,8 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+/// Something that needs attention.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Concern {
     pub kind: Kind,
     pub severity: Gravity,

@@ -2,12 +2,13 @@
 
 use super::{Concern, Kind, RECENT_DAYS, RECENT_US};
 use crate::base::clock;
-use crate::fleet::{self, Losses, Problem};
+use crate::fleet::{self, Problem};
 use crate::identity::Scope;
 use crate::query::Search;
 use crate::query::filter::Target;
 use crate::store::Db;
 use crate::triage::Severity;
+use crate::views::device_health::{self, Census, Loss};
 use crate::web::{Link, show};
 use crate::{findings, sql};
 
@@ -54,7 +55,7 @@ pub(super) async fn guards(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concer
 }
 
 pub(super) async fn devices(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {
-    let uncovered = fleet::count_with_hooks_off(db, scope).await?;
+    let uncovered = Census::take(db, scope).await?.hooks_off;
     let hooks_off = Concern::new(
         Kind::HooksOff,
         uncovered,
@@ -62,16 +63,17 @@ pub(super) async fn devices(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Conce
         "An agent's hooks are untrusted, disabled or missing, so its work may go unrecorded.",
     );
 
-    let losses = Losses::of_fleet(db, scope).await?;
+    let losses = device_health::losses(db, scope).await?;
+    let total = |records: fn(&Loss) -> i64| show::count(losses.iter().map(records).sum::<i64>());
     let gaps = Concern::new(
         Kind::DeviceGaps,
-        losses.devices,
-        format!("Gaps in the record from {}", show::counted(losses.devices, "device")),
+        losses.len() as i64,
+        format!("Gaps in the record from {}", show::counted(losses.len() as i64, "device")),
         format!(
             "{} dropped, {} unparsed and {} missing since enrolment.",
-            show::count(losses.dropped),
-            show::count(losses.unparsed),
-            show::count(losses.missing),
+            total(|loss| loss.dropped),
+            total(|loss| loss.unparsed),
+            total(|loss| loss.missing),
         ),
     );
 

@@ -27,6 +27,7 @@ use crate::identity::Role;
 use crate::log::Writer;
 use crate::store::Store;
 use crate::web::Site;
+use crate::web::openapi::{Content, Operation};
 use crate::web::{Access, Routes};
 
 const OTLP_LOGS_PATH: &str = "/v1/logs";
@@ -68,13 +69,50 @@ pub fn watch(router: Router, ingest: &Arc<Ingest>) -> Router {
 pub fn routes() -> Routes<Arc<Ingest>> {
     const DEVICE: Access = Access::Roles(&[Role::Device]);
     const INGEST: Access = Access::Roles(&[Role::Ingest]);
+    const OTLP: &[&str] = &["application/x-protobuf", "application/json"];
     Routes::default()
         .post(wire::ENROLL_PATH, Access::Roles(&[Role::Enroll]), devices::enroll)
+        .described(
+            Operation::new("enroll", "Enrol a device")
+                .reading(Content::json::<wire::EnrollRequest>())
+                .answering(Content::json::<wire::Enrollment>()),
+        )
         .post(wire::CHECK_IN_PATH, DEVICE, devices::check_in)
+        .described(
+            Operation::new("checkIn", "Report a device's state")
+                .reading(Content::json::<wire::CheckIn>())
+                .answering(Content::json::<wire::CheckInReply>()),
+        )
         .post(wire::CLAIM_PATH, DEVICE, claims::claim)
+        .described(
+            Operation::new("claim", "Show whose a device is")
+                .reading(Content::json::<wire::ClaimRequest>())
+                .answering(Content::json::<wire::ClaimReply>()),
+        )
         .post(wire::BATCHES_PATH, DEVICE, batches::receive)
+        .described(
+            Operation::new(
+                "storeBatch",
+                "Store a gzipped batch: a header line, then one record a line",
+            )
+            .reading(Content::of_types(&["application/x-ndjson"]))
+            .answering(Content::json::<wire::Acknowledgement>()),
+        )
         .post("/api/v1/hooks/{agent}", INGEST, http_hook::receive)
+        .described(
+            Operation::new(
+                "storeHookEvent",
+                "Store one raw hook event of an agent, such as claude-code",
+            )
+            .reading(Content::any_object())
+            .answering(Content::any_object()),
+        )
         .post(OTLP_LOGS_PATH, INGEST, otlp::receive)
+        .described(
+            Operation::new("storeOtlpLogs", "Store an agent's OTLP logs")
+                .reading(Content::of_types(OTLP))
+                .answering(Content::of_types(OTLP)),
+        )
 }
 
 /// Whether a request for this path brings evidence.

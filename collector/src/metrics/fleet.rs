@@ -3,11 +3,11 @@
 
 use prometheus::{Gauge, GaugeVec, IntGauge, IntGaugeVec, Opts, Registry};
 
-use crate::base::clock::{self, DAY_US, MINUTE_US};
 use crate::base::metrics::{register, seconds};
+use crate::identity::Scope;
 use crate::log::Lag;
-use crate::sql;
 use crate::store::Db;
+use crate::views::device_health::{Census, DeviceState};
 use crate::worker::set_aside;
 
 pub(super) struct Fleet {
@@ -56,8 +56,7 @@ impl Fleet {
     }
 
     pub async fn refresh(&self, db: &mut Db) -> sqlx::Result<()> {
-        let now_us = clock::now_us();
-        self.refresh_devices(db, now_us).await?;
+        self.refresh_devices(db).await?;
 
         let lags = Lag::of_all(db).await?;
         let set_aside = set_aside::count_by_follower(db).await?;
@@ -75,29 +74,17 @@ impl Fleet {
         Ok(())
     }
 
-    async fn refresh_devices(&self, db: &mut Db, now_us: i64) -> sqlx::Result<()> {
-        let query = sql!(
-            "SELECT COALESCE(d.checked_in_us, d.enrolled_us), COALESCE(t.last_batch_us, 0),
-                    d.backlog_records
-             FROM devices d JOIN tokens ON tokens.device_id = d.id
-             LEFT JOIN device_totals t ON t.device_id = d.id
-             WHERE revoked_us IS NULL AND (expires_us IS NULL OR expires_us > ?)",
-            now_us
-        );
-        let devices: Vec<(i64, i64, i64)> = db.all(query).await?;
-        let state = |(checked_in_us, last_batch_us, _): &(i64, i64, i64)| match now_us
-            - checked_in_us.max(last_batch_us)
-        {
-            quiet_us if quiet_us < 10 * MINUTE_US => "active",
-            quiet_us if quiet_us < 7 * DAY_US => "idle",
-            _ => "silent",
-        };
-        for wanted in ["active", "idle", "silent"] {
-            let count = devices.iter().filter(|device| state(device) == wanted).count();
-            self.devices.with_label_values(&[wanted]).set(count as i64);
+    async fn refresh_devices(&self, db: &mut Db) -> sqlx::Result<()> {
+        let census = Census::take(db, Scope::Everyone).await?;
+        for (state, devices) in [
+            (DeviceState::Active, census.active),
+            (DeviceState::Idle, census.idle),
+            (DeviceState::Silent, census.silent),
+        ] {
+            self.devices.with_label_values(&[state.as_str()]).set(devices);
         }
-        self.backlog.set(devices.iter().map(|device| device.2).sum());
-        self.last_batch.set(seconds(devices.iter().map(|device| device.1).max().unwrap_or(0)));
+        self.backlog.set(census.backlog_records);
+        self.last_batch.set(seconds(census.last_batch_us.unwrap_or(0)));
         Ok(())
     }
 }

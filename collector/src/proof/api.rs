@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, RawQuery, State};
+use axum::extract::{Path, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 
@@ -10,14 +10,27 @@ use super::Proof;
 use super::bundle::{Bundle, Selection};
 use super::{Error, Seal, Signer};
 use crate::identity::Role;
-use crate::web::{Access, Routes, WebError};
+use crate::web::openapi::{Content, Operation, Parameter};
+use crate::web::{Access, Parameters, Routes, WebError};
 
 pub fn routes() -> Routes<Proof> {
     // A checkpoint is hashes and a time, so a monitoring job may fetch it too.
     const WITNESSES: Access = Access::Roles(&[Role::Metrics, Role::Auditor, Role::Admin]);
     Routes::default()
         .get("/api/v1/checkpoint", WITNESSES, checkpoint)
+        .described(
+            Operation::new("getCheckpoint", "The latest signed entry of the log")
+                .answering(Content::json::<Seal>()),
+        )
         .get("/api/v1/evidence", Access::AUDIT, of_search)
+        .described(
+            Operation::new(
+                "getEvidence",
+                "The matching records, as a bundle that verifies offline",
+            )
+            .taking(vec![Parameter::filter()])
+            .answering(Content::of_types(&["application/x-ndjson"])),
+        )
         .get("/sessions/{id}/evidence", Access::AUDIT, of_session)
 }
 
@@ -33,16 +46,9 @@ async fn checkpoint(State(proof): State<Proof>) -> Result<Json<Seal>, WebError> 
 
 async fn of_search(
     State(proof): State<Proof>,
-    RawQuery(query): RawQuery,
+    parameters: Parameters,
 ) -> Result<Response, WebError> {
-    let mut filters = Vec::new();
-    for (name, value) in form_urlencoded::parse(query.unwrap_or_default().as_bytes()) {
-        if name != "q" {
-            return Err(WebError::bad_request("the only parameter is q, a filter"));
-        }
-        filters.push(value.into_owned());
-    }
-    download(&proof, Selection::Search(filters.join(" ").parse()?)).await
+    download(&proof, Selection::Search(parameters.text("q").unwrap_or_default().parse()?)).await
 }
 
 async fn of_session(

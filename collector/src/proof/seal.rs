@@ -4,6 +4,7 @@
 //! so it proves the log up to there, and is worthless at any other place or in any other log.
 
 use hooktrail_core::words;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -27,7 +28,7 @@ words! {
 }
 
 /// Digests that every seal carries on from the last, so that the newest tells what is in force.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, Deserialize)]
 pub struct InForce {
     /// Empty while there is no hold.
     pub holds: String,
@@ -35,7 +36,9 @@ pub struct InForce {
     pub policy: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A signature over the log up to the record `after`.
+#[derive(Clone, Debug, Serialize, JsonSchema, Deserialize)]
+#[schemars(rename = "Checkpoint")]
 pub struct Seal {
     pub v: u32,
     pub action: Action,

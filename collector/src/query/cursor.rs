@@ -6,28 +6,27 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use super::filter::Target;
-use super::{Order, Search};
+use super::{Search, SortOrder};
 use crate::sql;
 use crate::store::Sql;
 
 const FORMAT: u8 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::FromRow)]
-pub struct Cursor {
+pub struct PageCursor {
     pub time_us: i64,
     pub id: i64,
 }
 
-impl Cursor {
+impl PageCursor {
     /// The places of the rows that follow the search's cursor.
     pub(super) fn select(target: Target, search: &Search, matching: Sql, limit: usize) -> Sql {
         let (time, id) = (|| target.time_column(), || target.id_column());
         let (past, direction) = match search.order {
-            Order::Oldest => (sql!(">"), sql!("ASC")),
-            Order::Newest | Order::LastActive => (sql!("<"), sql!("DESC")),
+            SortOrder::Oldest => (sql!(">"), sql!("ASC")),
+            SortOrder::Newest | SortOrder::LastActive => (sql!("<"), sql!("DESC")),
         };
-        let by_time =
-            search.order == Order::LastActive || matches!(target, Target::Calls | Target::Runs);
+        let by_time = search.order == SortOrder::LastActive || target.is_ordered_by_time();
         let after = search.cursor.map(|Self { time_us, id: last }| {
             if by_time {
                 sql!("AND (?, ?) ? (?, ?)", time(), id(), past, time_us, last)
@@ -49,14 +48,14 @@ impl Cursor {
     }
 }
 
-impl fmt::Display for Cursor {
+impl fmt::Display for PageCursor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let bytes = [&[FORMAT][..], &self.time_us.to_be_bytes(), &self.id.to_be_bytes()].concat();
         formatter.write_str(&URL_SAFE_NO_PAD.encode(bytes))
     }
 }
 
-impl std::str::FromStr for Cursor {
+impl std::str::FromStr for PageCursor {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -70,7 +69,7 @@ impl std::str::FromStr for Cursor {
     }
 }
 
-impl serde::Serialize for Cursor {
+impl serde::Serialize for PageCursor {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }

@@ -2,12 +2,10 @@
 //!
 //! Each page is read in a transaction of its own, so a slow reader holds no connection.
 
-use std::fmt::Display;
-
 use futures_util::{Stream, stream};
 use hooktrail_core::words;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Item, MAX_LIMIT, Search, SearchError};
 use crate::store::Store;
@@ -31,43 +29,57 @@ pub fn download<T: Item>(
     format: Format,
     limit: usize,
 ) -> impl Stream<Item = Result<Vec<u8>, SearchError>> + Send {
-    write_pages(T::FIELDS, format, limit, search.cursor, move |cursor, limit| {
-        let (store, search) = (store.clone(), Search { cursor, limit, ..search.clone() });
-        async move { search.page::<T>(&store).await.map(|page| (page.items, page.next_cursor)) }
+    let start = Download { store, search, format, columns: columns::<T>(), limit, written: None };
+    stream::try_unfold(Some(start), |download: Option<Download>| async move {
+        let Some(mut download) = download else { return Ok(None) };
+        let (bytes, more) = download.next_page::<T>().await?;
+        Ok(Some((bytes, more.then_some(download))))
     })
 }
 
-/// As [`download`], for any list. `fields` are the columns of a CSV, with spaces between them.
-/// `read` gives up to so many items after a cursor, and the cursor for more.
-pub fn write_pages<T: Serialize, C: Display + Send, E, F>(
-    fields: &'static str,
+struct Download {
+    store: Store,
+    search: Search,
     format: Format,
+    columns: Vec<String>,
     limit: usize,
-    cursor: Option<C>,
-    read: impl Fn(Option<C>, usize) -> F + Send,
-) -> impl Stream<Item = Result<Vec<u8>, E>> + Send
-where
-    F: Future<Output = Result<(Vec<T>, Option<C>), E>> + Send,
-{
-    stream::try_unfold(Some((cursor, 0)), move |state: Option<(Option<C>, usize)>| {
-        let state =
-            state.map(|(cursor, written)| (read(cursor, MAX_LIMIT.min(limit - written)), written));
-        async move {
-            let Some((reading, written)) = state else { return Ok(None) };
-            let (items, cursor) = reading.await?;
-            let mut out = if written == 0 { format.start(fields) } else { Vec::new() };
-            for (index, item) in items.iter().enumerate() {
-                format.write(&mut out, fields, item, written + index == 0);
-            }
-            let written = written + items.len();
-            let more = cursor.is_some() && written < limit;
-            if !more && format == Format::Json {
-                let next = Value::from(cursor.as_ref().map(C::to_string));
-                out.extend(format!("],\"next_cursor\":{next}}}").bytes());
-            }
-            Ok(Some((out, more.then_some((cursor, written)))))
+    /// How many items have been written, once the start has been.
+    written: Option<usize>,
+}
+
+impl Download {
+    /// Its bytes, and whether more follow.
+    async fn next_page<T: Item>(&mut self) -> Result<(Vec<u8>, bool), SearchError> {
+        let mut out = match self.written {
+            None => self.format.start(&self.columns),
+            Some(_) => Vec::new(),
+        };
+        let written = self.written.get_or_insert(0);
+        self.search.limit = MAX_LIMIT.min(self.limit - *written);
+        let page = self.search.page::<T>(&self.store).await?;
+
+        for item in &page.items {
+            self.format.write(&mut out, &self.columns, item, *written == 0);
+            *written += 1;
         }
-    })
+        self.search.cursor = page.next_cursor;
+
+        // JSON has a cursor to go on from. A file has none, so its scan goes on to the end.
+        let is_json = self.format == Format::Json;
+        let more =
+            page.next_cursor.is_some() && *written < self.limit && !(is_json && page.scan_stopped);
+        if is_json && !more {
+            out.extend(format!("],\"next_cursor\":{}}}", json!(page.next_cursor)).bytes());
+        }
+        Ok((out, more))
+    }
+}
+
+/// The fields of an item's JSON, in their order.
+fn columns<T: Item>() -> Vec<String> {
+    let schema = schemars::schema_for!(T);
+    let fields = schema.get("properties").and_then(Value::as_object);
+    fields.into_iter().flat_map(|fields| fields.keys().cloned()).collect()
 }
 
 impl Format {
@@ -79,15 +91,15 @@ impl Format {
         }
     }
 
-    fn start(self, fields: &str) -> Vec<u8> {
+    fn start(self, columns: &[String]) -> Vec<u8> {
         match self {
             Self::Json => b"{\"items\":[".to_vec(),
             Self::JsonLines => Vec::new(),
-            Self::Csv => format!("{}\r\n", fields.replace(' ', ",")).into_bytes(),
+            Self::Csv => format!("{}\r\n", columns.join(",")).into_bytes(),
         }
     }
 
-    fn write(self, out: &mut Vec<u8>, fields: &str, item: &impl Serialize, first: bool) {
+    fn write(self, out: &mut Vec<u8>, columns: &[String], item: &impl Serialize, first: bool) {
         match self {
             Self::Json => {
                 out.extend((!first).then_some(b','));
@@ -99,7 +111,7 @@ impl Format {
                 let mut csv = csv::WriterBuilder::new();
                 // In quotes, a semicolon or tab cannot start a cell where those are separators.
                 csv.quote_style(csv::QuoteStyle::NonNumeric).terminator(csv::Terminator::CRLF);
-                let cells = fields.split(' ').map(|field| cell(&item[field]));
+                let cells = columns.iter().map(|column| cell(&item[column]));
                 csv.from_writer(out).write_record(cells).expect("writing to memory succeeds");
             }
         }

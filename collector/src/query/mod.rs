@@ -1,4 +1,5 @@
-//! Lists of events, calls, runs and sessions, for pages, the API, the command line and exports.
+//! Every list, for pages, the API, the command line and exports. Those of what agents did are
+//! here, and a feature declares its own with [`filter::Rows`] and an [`Item`].
 //!
 //! A search keeps to its scope, is stopped at [`TIME_LIMIT`], and holds a bounded amount of memory:
 //! a page of large items comes back short, with a cursor for the rest.
@@ -7,14 +8,17 @@ mod cursor;
 mod download;
 pub mod filter;
 mod items;
+mod scan;
 pub mod terminal;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-pub use cursor::Cursor;
-pub use download::{Format, download, json_line, write_pages};
-pub use items::{CallItem, EventItem, Item, Origin, RecordItem, RunItem, SessionItem, as_time};
+pub use cursor::PageCursor;
+pub use download::{Format, download, json_line};
+pub use items::{
+    CallItem, EventItem, Item, Origin, RecordItem, RunItem, SessionItem, Time, as_time,
+};
 
 use crate::base::clock;
 use crate::identity::Scope;
@@ -29,7 +33,7 @@ pub const MAX_LIMIT: usize = 1_000;
 const PAGE_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
+pub enum SortOrder {
     /// Calls and runs by their start; events, records and sessions by when they were received.
     /// Nothing that arrives between two pages shifts the second.
     Newest,
@@ -44,18 +48,30 @@ pub struct Search {
     pub scope: Scope,
     pub limit: usize,
     /// Where the previous page ended.
-    pub cursor: Option<Cursor>,
-    pub order: Order,
+    pub cursor: Option<PageCursor>,
+    pub order: SortOrder,
     /// A further condition over the target's tables.
     pub also: Option<Sql>,
     /// What relative times count back from. It stays the same from page to page of a download.
     pub now_us: i64,
+    /// What links in the items start with.
+    pub public_url: String,
 }
 
 #[derive(Debug, serde::Serialize)]
-pub struct Page<T> {
+pub struct ItemPage<T> {
     pub items: Vec<T>,
-    pub next_cursor: Option<Cursor>,
+    pub next_cursor: Option<PageCursor>,
+    /// A scan has read as much as it may at once. What follows the cursor was not searched.
+    #[serde(skip)]
+    pub scan_stopped: bool,
+}
+
+impl<T> ItemPage<T> {
+    /// For a short list that has no more pages.
+    pub fn whole(items: Vec<T>) -> Self {
+        Self { items, next_cursor: None, scan_stopped: false }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -70,14 +86,27 @@ pub enum SearchError {
 
 impl Search {
     pub fn new(filter: Filter, scope: Scope) -> Self {
-        let (limit, order, now_us) = (DEFAULT_LIMIT, Order::Newest, clock::now_us());
-        Self { filter, scope, limit, cursor: None, order, also: None, now_us }
+        Self {
+            filter,
+            scope,
+            limit: DEFAULT_LIMIT,
+            cursor: None,
+            order: SortOrder::Newest,
+            also: None,
+            now_us: clock::now_us(),
+            public_url: String::new(),
+        }
     }
 
     /// The items of one session, by its [`Origin::session_key`], oldest first.
     pub fn in_session(session_key: i64, scope: Scope) -> Self {
         let also = Some(sql!("s.id = ?", session_key));
-        Self { limit: MAX_LIMIT, order: Order::Oldest, also, ..Self::new(Filter::default(), scope) }
+        Self {
+            limit: MAX_LIMIT,
+            order: SortOrder::Oldest,
+            also,
+            ..Self::new(Filter::default(), scope)
+        }
     }
 
     /// `FROM … WHERE …` for all that matches, whatever the cursor. For counts and charts.
@@ -91,18 +120,44 @@ impl Search {
         ))
     }
 
-    pub async fn page<T: Item>(&self, store: &Store) -> Result<Page<T>, SearchError> {
+    pub async fn page<T: Item>(&self, store: &Store) -> Result<ItemPage<T>, SearchError> {
         self.page_in(&mut store.snapshot(Some(TIME_LIMIT)).await?).await
     }
 
     /// For a caller that reads other things from the same snapshot.
-    pub async fn page_in<T: Item>(&self, db: &mut Db) -> Result<Page<T>, SearchError> {
+    pub async fn page_in<T: Item>(&self, db: &mut Db) -> Result<ItemPage<T>, SearchError> {
         let limit = self.limit.clamp(1, MAX_LIMIT);
-        let query = Cursor::select(T::TARGET, self, self.matching(T::TARGET)?, limit + 1);
-        let places: Vec<Cursor> = db.all(query).await?;
+        let mut page: ItemPage<T> = match self.filter.needs_scan() {
+            true => self.scan(db, limit).await?,
+            false => self.look_up(db, limit).await?,
+        };
+        for item in &mut page.items {
+            item.link_from(&self.public_url);
+        }
+        Ok(page)
+    }
+
+    async fn look_up<T: Item>(
+        &self,
+        db: &mut Db,
+        limit: usize,
+    ) -> Result<ItemPage<T>, SearchError> {
+        let places = self.places(db, T::TARGET, limit + 1).await?;
         let ids: Vec<i64> = places.iter().take(limit).map(|place| place.id).collect();
         let (items, taken) = load_some(db, &ids).await?;
-        Ok(Page { items, next_cursor: (taken < places.len()).then(|| places[taken - 1]) })
+
+        let next_cursor = (taken < places.len()).then(|| places[taken - 1]);
+        Ok(ItemPage { next_cursor, ..ItemPage::whole(items) })
+    }
+
+    /// Those of the first matches after the cursor.
+    async fn places(
+        &self,
+        db: &mut Db,
+        target: Target,
+        limit: usize,
+    ) -> Result<Vec<PageCursor>, SearchError> {
+        Ok(db.all(PageCursor::select(target, self, self.matching(target)?, limit)).await?)
     }
 }
 
@@ -122,7 +177,8 @@ pub async fn load_some<T: Item>(db: &mut Db, ids: &[i64]) -> sqlx::Result<(Vec<T
         }
         let loaded = T::load(db, chunk).await?;
         bytes += loaded.iter().map(T::text_bytes).sum::<usize>();
-        let mut loaded: HashMap<i64, T> = loaded.into_iter().map(|it| (it.id(), it)).collect();
+        let mut loaded: HashMap<i64, T> =
+            loaded.into_iter().map(|item| (item.id(), item)).collect();
         items.extend(chunk.iter().filter_map(|id| loaded.remove(id)));
         taken += chunk.len();
     }

@@ -11,15 +11,16 @@ use super::Retention;
 use super::holds::{self, Hold, HoldKind, Placed};
 use super::space::{self, Space};
 use super::{Hindrance, Policy};
-use crate::identity::{Caller, Role};
+use crate::identity::{Caller, Role, Scope};
 use crate::proof::verify::Verification;
 use crate::proof::{Error, Seal, Signer};
 use crate::sql;
 use crate::store::Db;
+use crate::views::device_health::{self, Loss};
 use crate::web::{self, Access, Form, Page, Routes, Shell, WebError, show};
 
 const PATH: &str = "/retention";
-const MAX_GAPS: i64 = 100;
+const MAX_GAPS: usize = 100;
 
 pub fn routes() -> Routes<Retention> {
     Routes::default()
@@ -46,20 +47,10 @@ struct RetentionPage {
     /// The last signed entry, or why this collector cannot sign.
     tip: Result<Option<Seal>, String>,
     verification: Option<Verification>,
-    gaps: Vec<Gap>,
+    gaps: Vec<Loss>,
 }
 
 /// What one device numbered or gave up, and we do not have.
-#[derive(sqlx::FromRow)]
-struct Gap {
-    id: i64,
-    person: String,
-    host: String,
-    missing: i64,
-    dropped: i64,
-    last_batch_us: Option<i64>,
-}
-
 #[derive(Deserialize)]
 struct Arrival {
     placed: Option<i64>,
@@ -107,19 +98,9 @@ async fn page(
     })
 }
 
-async fn gaps(db: &mut Db) -> sqlx::Result<Vec<Gap>> {
-    db.all(sql!(
-        "SELECT id, person, host, CASE WHEN lack > 0 THEN lack ELSE 0 END AS missing, dropped,
-                last_batch_us
-         FROM (SELECT d.id, p.name AS person, host, last_batch_us, COALESCE(dropped, 0) AS dropped,
-                      CASE WHEN next_seq > settled_seq THEN next_seq ELSE settled_seq END
-                        - COALESCE(received, 0) AS lack
-               FROM devices d JOIN people p ON p.id = d.person_id
-                 LEFT JOIN device_totals ON device_id = d.id) AS counted
-         WHERE lack > 0 OR dropped > 0 ORDER BY missing DESC, dropped DESC LIMIT ?",
-        MAX_GAPS
-    ))
-    .await
+async fn gaps(db: &mut Db) -> sqlx::Result<Vec<Loss>> {
+    let losses = device_health::losses(db, Scope::Everyone).await?.into_iter();
+    Ok(losses.filter(|loss| loss.missing > 0 || loss.dropped > 0).take(MAX_GAPS).collect())
 }
 
 #[derive(Deserialize)]

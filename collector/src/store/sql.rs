@@ -16,6 +16,18 @@ macro_rules! sql {
     };
 }
 
+/// A column's value, written so that the planner cannot use an index of that column, and so keeps
+/// to the better one that the rest of the statement offers.
+#[macro_export]
+macro_rules! unindexed {
+    (number $column:literal) => {
+        concat!($column, " + 0")
+    };
+    (text $column:literal) => {
+        concat!($column, " || ''")
+    };
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Sql {
     parts: Vec<Part>,

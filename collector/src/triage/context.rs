@@ -2,14 +2,14 @@
 //!
 //! The SQL here is about a row `x` with `record_id`, `session_id`, `subject`, `device_id` and `name`.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::identity::Scope;
 use crate::query::filter::{Filter, FilterError, Target};
 use crate::sql;
 use crate::store::Sql;
 
-#[derive(Clone, Debug, Default, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema, sqlx::FromRow)]
 pub struct Context {
     /// The agent's own id.
     #[sqlx(rename = "external_id")]
@@ -69,12 +69,9 @@ impl Context {
         )
     }
 
-    /// For the `WHERE` of [`Context::select`].
-    pub fn within(scope: Scope) -> Sql {
-        match scope {
-            Scope::Everyone => sql!("TRUE"),
-            Scope::Person(id) => sql!("? = ?", sql!(PERSON), id),
-        }
+    /// For a row that is joined to its session `s` and its device `d`.
+    pub fn of_person(person_id: Option<i64>) -> Sql {
+        sql!("? = ?", sql!(PERSON), person_id)
     }
 
     /// Whether the row's record matches; for a row about a device, any session of that device.
@@ -82,15 +79,23 @@ impl Context {
         if filter.is_empty() {
             return Ok(sql!("TRUE"));
         }
-        Ok(sql!(
-            "(EXISTS (SELECT 1 FROM ? WHERE r.id = x.record_id AND ?)
-              OR x.record_id IS NULL AND EXISTS (SELECT 1 FROM ? WHERE s.device_id = x.device_id
+        let record = filter.condition(Target::Records, now_us)?;
+        Ok(Self::record_or_device_meets(record, filter.condition(Target::Sessions, now_us)?))
+    }
+
+    pub fn record_meets(condition: Sql) -> Sql {
+        let records = Target::Records.tables();
+        sql!("EXISTS (SELECT 1 FROM ? WHERE r.id = x.record_id AND ?)", records, condition)
+    }
+
+    pub fn record_or_device_meets(on_record: Sql, on_session: Sql) -> Sql {
+        sql!(
+            "(? OR x.record_id IS NULL AND EXISTS (SELECT 1 FROM ? WHERE s.device_id = x.device_id
                 AND s.person_id = (SELECT person_id FROM devices WHERE id = x.device_id) AND ?))",
-            Target::Records.tables(),
-            filter.condition(Target::Records, now_us)?,
+            Self::record_meets(on_record),
             Target::Sessions.tables(),
-            filter.condition(Target::Sessions, now_us)?,
-        ))
+            on_session,
+        )
     }
 
     pub fn path(&self) -> String {

@@ -1,5 +1,6 @@
 //! The table of mutes.
 
+use super::Queue;
 use crate::sql;
 use crate::store::{Change, Db, Tables};
 
@@ -31,6 +32,24 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
         | Change::Rebuild => {}
     }
     Ok(())
+}
+
+pub(super) async fn set_mute(
+    db: &mut Db,
+    list: Queue,
+    name: &str,
+    person_id: Option<i64>,
+    until_us: i64,
+) -> sqlx::Result<()> {
+    let upsert = sql!(
+        "INSERT INTO mutes (list, name, person_id, until_us) VALUES (?, ?, ?, ?)
+         ON CONFLICT (list, name, person_id) DO UPDATE SET until_us = excluded.until_us",
+        list.as_str(),
+        name,
+        person_id.unwrap_or(EVERYONE),
+        until_us,
+    );
+    db.run(upsert).await.map(drop)
 }
 
 async fn remove_mutes(db: &mut Db, person_id: i64) -> sqlx::Result<()> {

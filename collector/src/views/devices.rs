@@ -1,5 +1,4 @@
-//! What each device has sent and given up. Records are missing where `received` is less than
-//! `next_seq`, or than the `settled_seq` of its check-in.
+//! What each device has sent and given up. `device_health` says what follows from that.
 
 use std::collections::BTreeMap;
 

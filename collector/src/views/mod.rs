@@ -2,6 +2,7 @@
 //!
 //! They come out the same in any order of arrival, and [`clear`] has them made again.
 
+pub mod device_health;
 mod devices;
 mod groups;
 mod labels;

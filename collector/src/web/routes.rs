@@ -9,7 +9,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{self, MethodRouter};
 use tracing::Instrument;
 
-use super::guard::guard;
+use super::guard::{Guarded, guard};
+use super::openapi::Operation;
 use super::{Site, WebError, bearer, error_page};
 use crate::identity::{Caller, Role};
 
@@ -43,6 +44,8 @@ pub struct Route<S> {
     pub method: Method,
     pub path: &'static str,
     pub access: Access,
+    /// Every route of the API has one.
+    pub operation: Option<Operation>,
     handler: Box<dyn FnOnce(&S) -> MethodRouter + Send>,
 }
 
@@ -82,26 +85,32 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
         handler: MethodRouter<S>,
     ) -> Self {
         let handler = Box::new(|state: &S| handler.with_state(state.clone()));
-        self.0.push(Route { method, path, access, handler });
+        self.0.push(Route { method, path, access, operation: None, handler });
+        self
+    }
+
+    /// Says what the route that was added last does.
+    pub fn described(mut self, operation: Operation) -> Self {
+        self.0.last_mut().expect("a route comes before its description").operation =
+            Some(operation);
         self
     }
 
     /// Adds routes whose handlers take only a part of this state.
     pub fn merge<Part: 'static>(mut self, other: Routes<Part>, part: fn(&S) -> &Part) -> Self {
-        self.0.extend(other.0.into_iter().map(|Route { method, path, access, handler }| Route {
-            method,
-            path,
-            access,
-            handler: Box::new(move |state: &S| handler(part(state))),
-        }));
+        for Route { method, path, access, operation, handler } in other.0 {
+            let handler = Box::new(move |state: &S| handler(part(state)));
+            self.0.push(Route { method, path, access, operation, handler });
+        }
         self
     }
 
     /// Each route behind its guard. [`finish`] goes around the whole.
     pub fn into_router(self, state: &S, site: &Site) -> Router {
         let mut router = Router::new();
-        for Route { path, access, handler, .. } in self.0 {
-            let guard = middleware::from_fn_with_state((site.clone(), path, access), guard);
+        for Route { path, access, operation, handler, .. } in self.0 {
+            let guarded = Guarded::new(site, path, access, operation.as_ref());
+            let guard = middleware::from_fn_with_state(guarded, guard);
             router = router.route(path, handler(state).route_layer(guard));
         }
 

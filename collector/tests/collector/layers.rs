@@ -99,7 +99,7 @@ fn a_module_imports_only_from_the_groups_above_its_own() {
 #[test]
 fn only_what_answers_requests_knows_http_errors() {
     let answers_requests = |source: &Source| {
-        ["web", "ingest", "activity", "metrics", "app", "triage"].contains(&source.module())
+        ["web", "ingest", "activity", "metrics", "app"].contains(&source.module())
             || ["/pages", "/api"].iter().any(|name| source.path.contains(name))
     };
     let sources = sources();

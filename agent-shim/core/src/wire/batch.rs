@@ -17,6 +17,7 @@ pub struct BatchHeader {
 
 /// Sent after the batch is durably committed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Acknowledgement {
     pub v: u32,

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::capture::Policy;
 
+/// A machine that asks to be enrolled.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct EnrollRequest {
     pub v: u32,
     /// The account name, or whatever the installer was told to call the person.
@@ -23,17 +25,21 @@ pub struct EnrollRequest {
     pub last_token_digest: Option<String>,
 }
 
+/// The device's own token, and the capture policy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Enrollment {
     pub v: u32,
     pub device_id: i64,
     /// The device's own token, which can only write.
     pub token: String,
+    #[cfg_attr(feature = "schema", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     pub policy: Policy,
 }
 
 /// A device says whose it is.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ClaimRequest {
     pub v: u32,
     /// A code from the person's account page, a token of theirs, or an enrolment token.
@@ -41,6 +47,7 @@ pub struct ClaimRequest {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ClaimReply {
     pub v: u32,
     /// The person whom the secret names, if the device is now theirs.
@@ -49,7 +56,9 @@ pub struct ClaimReply {
     pub taken: bool,
 }
 
+/// A device's state.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct CheckIn {
     pub v: u32,
@@ -67,6 +76,7 @@ pub struct CheckIn {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct AgentStatus {
     pub agent: String,
@@ -78,10 +88,13 @@ pub struct AgentStatus {
     pub wrapped_hooks: u32,
 }
 
+/// The collector's clock and the capture policy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CheckInReply {
     pub v: u32,
     /// The collector's clock.
     pub time_us: i64,
+    #[cfg_attr(feature = "schema", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     pub policy: Policy,
 }

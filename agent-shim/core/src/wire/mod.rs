@@ -43,6 +43,7 @@ pub const MAX_RECORD_BYTES: usize = 1 << 20;
 
 /// The body of every refusal by the API.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Error"))]
 pub struct Refusal {
     pub error: String,
 }

@@ -1,48 +1,42 @@
 //! Who signed in, looked at what, and changed what.
 
-use std::time::Duration;
-
 use askama::Template;
-use axum::extract::{Query, State};
-use serde::Deserialize;
+use axum::extract::State;
+use axum::response::Response;
 
-use crate::access::audit_entries::{self, Entry, Topic};
+use crate::access::audit_entries::{self, AuditItem, Topic};
 use crate::identity::Caller;
-use crate::web::Site;
-use crate::web::{self, Link, Page, Shell, show};
+use crate::query::filter::Field;
+use crate::web::list::{ListPage, Listing};
+use crate::web::{Parameters, Shell, Site, WebError, show};
 
-const TIME_LIMIT: Duration = Duration::from_secs(15);
+const TOPIC: Field = Field::Own(&audit_entries::TOPIC);
+const ACTOR: Field = Field::Own(&audit_entries::ACTOR);
+
+static AUDIT_LOG: ListPage = ListPage {
+    path: "/audit",
+    noun: "audit record",
+    example: "A name, address or path   actor:ana   action:token.*",
+    page_rows: 100,
+    counted_rows: 0,
+    ..ListPage::USUAL
+};
 
 #[derive(Template)]
 #[template(path = "access/audit.html")]
 struct AuditPage {
     shell: Shell,
-    topic: Topic,
-    q: String,
-    here: Link,
-    entries: Vec<Entry>,
-    next: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Parameters {
-    topic: Option<Topic>,
-    #[serde(default)]
-    q: String,
-    cursor: Option<i64>,
+    listing: Listing,
+    items: Vec<AuditItem>,
 }
 
 pub(super) async fn show(
     State(site): State<Site>,
     caller: Caller,
-    Query(Parameters { topic, q, cursor }): Query<Parameters>,
-) -> Page {
-    let topic = topic.unwrap_or(Topic::All);
-    let mut db = site.store.snapshot(Some(TIME_LIMIT)).await?;
-    let (entries, next) =
-        audit_entries::find(&mut db, topic, &q, cursor.unwrap_or(i64::MAX)).await?;
-    let here = Link::to("/audit").with("topic", topic).with("q", &q);
-    let next = next.map(|before| here.with("cursor", before).to_string());
-    let shell = Shell::new(&caller, "/audit", "Audit log");
-    web::render(&AuditPage { shell, topic, q, here, entries, next })
+    parameters: Parameters,
+) -> Result<Response, WebError> {
+    let (listing, items) = Listing::load(&site, &caller, &AUDIT_LOG, parameters).await?;
+    let shell = Shell::new(&caller, AUDIT_LOG.path, "Audit log");
+    let page = AuditPage { shell, listing, items };
+    page.listing.answer(&page)
 }

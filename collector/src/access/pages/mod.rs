@@ -6,6 +6,7 @@ mod audit;
 mod sign_in;
 
 use super::SignIn;
+use super::audit_entries::AuditItem;
 use super::oidc;
 use crate::web::{Access, Routes};
 use std::sync::Arc;
@@ -34,4 +35,5 @@ fn for_admins() -> Routes {
         .post("/access/accounts/{id}/password", Access::ADMIN, access::reset_password)
         .post("/access/accounts/{id}/remove", Access::ADMIN, access::remove_account)
         .get("/audit", Access::AUDIT, audit::show)
+        .list::<AuditItem>(Access::AUDIT)
 }

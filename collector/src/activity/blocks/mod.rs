@@ -3,28 +3,31 @@
 mod retry;
 
 use askama::Template;
-use axum::extract::{Query, State};
-use axum::response::IntoResponse;
+use axum::extract::State;
+use axum::response::Response;
 
 pub(super) use retry::Retry;
 
 use super::{calls, hooks};
 use crate::identity::Caller;
 use crate::query::filter::Field;
-use crate::query::{CallItem, Order, RunItem};
+use crate::query::{CallItem, RunItem};
 use crate::web::Site;
-use crate::web::list::{Facet, List, Listing, Parameters};
-use crate::web::{Shell, WebError, render, show};
+use crate::web::list::{Facet, ListPage, Listing};
+use crate::web::{Parameters, Shell, WebError, show};
 
-const BLOCKING_HOOK: &str = "(SELECT MIN(h.hook) FROM hook_runs h
-    WHERE h.session_id = c.session_id AND h.subject = c.subject AND h.verdict || '' = 'block')";
+const BLOCKING_HOOK: &str = concat!(
+    "(SELECT MIN(h.hook) FROM hook_runs h
+      WHERE h.session_id = c.session_id AND h.subject = c.subject AND ",
+    crate::unindexed!(text "h.verdict"),
+    " = 'block')",
+);
 
-static OF_CALLS: List = List {
+static OF_CALLS: ListPage = ListPage {
     path: "/blocks",
     noun: "blocked call",
     always: "outcome:blocked",
     example: r#"decider:hook   reason:"force push"   user:ana*"#,
-    order: Order::Newest,
     facets: &[
         calls::DECIDER,
         Facet::new("Hook", Field::Hook, BLOCKING_HOOK).along_with(Field::Verdict, "block"),
@@ -35,17 +38,17 @@ static OF_CALLS: List = List {
     ],
     histogram: true,
     counted_rows: 1_000,
+    ..ListPage::USUAL
 };
 
-static OF_TURNS: List = List {
+static OF_TURNS: ListPage = ListPage {
     path: "/blocks/turns",
     noun: "block",
     always: "verdict:block -call:*",
     example: "event:Stop   hook:prompt-check*   user:ana*",
-    order: Order::Newest,
     facets: &[hooks::EVENT, hooks::HOOK, Facet::USER, Facet::PROJECT, Facet::AGENT],
-    histogram: false,
     counted_rows: 1_000,
+    ..ListPage::USUAL
 };
 
 #[derive(Template)]
@@ -67,21 +70,23 @@ struct BlockedTurns {
 pub(super) async fn of_calls(
     State(site): State<Site>,
     caller: Caller,
-    Query(parameters): Query<Parameters>,
-) -> Result<impl IntoResponse, WebError> {
+    parameters: Parameters,
+) -> Result<Response, WebError> {
     let (listing, calls) = Listing::load(&site, &caller, &OF_CALLS, parameters).await?;
     let retries = Retry::of_each(&mut site.store.read().await?, calls.iter().collect()).await?;
     let items = calls.into_iter().zip(retries).collect();
     let shell = Shell::new(&caller, OF_CALLS.path, "Blocks");
-    Ok((listing.status(), render(&BlockedCalls { shell, listing, items })?))
+    let page = BlockedCalls { shell, listing, items };
+    page.listing.answer(&page)
 }
 
 pub(super) async fn of_turns(
     State(site): State<Site>,
     caller: Caller,
-    Query(parameters): Query<Parameters>,
-) -> Result<impl IntoResponse, WebError> {
+    parameters: Parameters,
+) -> Result<Response, WebError> {
     let (listing, items) = Listing::load(&site, &caller, &OF_TURNS, parameters).await?;
     let shell = Shell::new(&caller, OF_CALLS.path, "Blocks");
-    Ok((listing.status(), render(&BlockedTurns { shell, listing, items })?))
+    let page = BlockedTurns { shell, listing, items };
+    page.listing.answer(&page)
 }

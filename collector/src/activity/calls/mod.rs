@@ -5,27 +5,25 @@ mod detail;
 mod diff;
 
 use askama::Template;
-use axum::extract::{Query, State};
-use axum::response::IntoResponse;
+use axum::extract::State;
+use axum::response::Response;
 
 pub(super) use detail::detail;
 
 use crate::identity::Caller;
+use crate::query::CallItem;
 use crate::query::filter::Field;
-use crate::query::{CallItem, Order};
 use crate::web::Site;
-use crate::web::list::{Facet, List, Listing, Parameters};
-use crate::web::{Shell, WebError, render, show};
+use crate::web::list::{Facet, ListPage, Listing};
+use crate::web::{Parameters, Shell, WebError, show};
 
 pub(super) const TOOL: Facet = Facet::new("Tool", Field::Tool, "c.tool");
 pub(super) const DECIDER: Facet = Facet::new("Decided by", Field::Decider, "c.decided_by");
 
-static CALLS: List = List {
+static CALLS: ListPage = ListPage {
     path: "/calls",
     noun: "call",
-    always: "",
     example: r#""rm -rf"   tool:Bash   file:.env   user:ana*   -project:sandbox"#,
-    order: Order::Newest,
     facets: &[
         Facet::new("Outcome", Field::Outcome, "c.outcome"),
         TOOL,
@@ -37,6 +35,7 @@ static CALLS: List = List {
     ],
     histogram: true,
     counted_rows: 5_000,
+    ..ListPage::USUAL
 };
 
 #[derive(Template)]
@@ -50,9 +49,10 @@ struct Calls {
 pub(super) async fn list(
     State(site): State<Site>,
     caller: Caller,
-    Query(parameters): Query<Parameters>,
-) -> Result<impl IntoResponse, WebError> {
+    parameters: Parameters,
+) -> Result<Response, WebError> {
     let (listing, items) = Listing::load(&site, &caller, &CALLS, parameters).await?;
     let shell = Shell::new(&caller, CALLS.path, "Tool calls");
-    Ok((listing.status(), render(&Calls { shell, listing, items })?))
+    let page = Calls { shell, listing, items };
+    page.listing.answer(&page)
 }

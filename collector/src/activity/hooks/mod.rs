@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use axum::extract::{Query, State};
-use axum::response::IntoResponse;
+use axum::response::Response;
 
 pub(super) use detail::detail;
 
@@ -15,22 +15,20 @@ use super::hooks::totals::{Hook, Hooks, failures};
 use super::period::Period;
 use crate::identity::Caller;
 use crate::query::filter::Field;
-use crate::query::{self, Order, RunItem};
+use crate::query::{self, RunItem};
 use crate::web::Site;
-use crate::web::list::{self, Facet, List, Listing};
-use crate::web::{Choice, Link, Page, Shell, WebError, render, show};
+use crate::web::list::{Facet, ListPage, Listing};
+use crate::web::{self, Choice, Link, Page, Shell, WebError, render, show};
 
 pub(super) const HOOK: Facet = Facet::new("Hook", Field::Hook, "h.hook");
 pub(super) const EVENT: Facet = Facet::new("Event", Field::Event, "h.event");
 
 const MAX_ROWS: usize = 200;
 
-static RUNS: List = List {
+static RUNS: ListPage = ListPage {
     path: "/hooks/runs",
     noun: "run",
-    always: "",
     example: "verdict:timeout   duration:>1s   hook:format*   is:failed-open",
-    order: Order::Newest,
     facets: &[
         Facet::new("Verdict", Field::Verdict, "h.verdict"),
         HOOK,
@@ -42,6 +40,7 @@ static RUNS: List = List {
     ],
     histogram: true,
     counted_rows: 5_000,
+    ..ListPage::USUAL
 };
 
 #[derive(Default, serde::Deserialize)]
@@ -103,11 +102,12 @@ pub(super) async fn list(
 pub(super) async fn runs(
     State(site): State<Site>,
     caller: Caller,
-    Query(parameters): Query<list::Parameters>,
-) -> Result<impl IntoResponse, WebError> {
+    parameters: web::Parameters,
+) -> Result<Response, WebError> {
     let (listing, items) = Listing::load(&site, &caller, &RUNS, parameters).await?;
     let shell = Shell::new(&caller, "/hooks", "Hook runs");
-    Ok((listing.status(), render(&RunsPage { shell, listing, items })?))
+    let page = RunsPage { shell, listing, items };
+    page.listing.answer(&page)
 }
 
 /// The points of a line through each unit's p95, in a box of 100 by 20.

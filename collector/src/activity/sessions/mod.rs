@@ -5,24 +5,23 @@ mod outline;
 mod time_shares;
 
 use askama::Template;
-use axum::extract::{Query, State};
-use axum::response::IntoResponse;
+use axum::extract::State;
+use axum::response::Response;
 
 pub(super) use detail::detail;
 
 use crate::identity::Caller;
 use crate::query::filter::Field;
-use crate::query::{Order, SessionItem};
+use crate::query::{SessionItem, SortOrder};
 use crate::web::Site;
-use crate::web::list::{Facet, List, Listing, Parameters};
-use crate::web::{Link, Shell, WebError, render, show};
+use crate::web::list::{Facet, ListPage, Listing};
+use crate::web::{Link, Parameters, Shell, WebError, show};
 
-static SESSIONS: List = List {
+static SESSIONS: ListPage = ListPage {
     path: "/sessions",
     noun: "session",
-    always: "",
     example: r#"state:waiting   outcome:blocked   "words of a prompt"   project:shop"#,
-    order: Order::LastActive,
+    order: SortOrder::LastActive,
     facets: &[
         Facet::new("State", Field::State, "ss.state"),
         Facet::USER,
@@ -30,8 +29,7 @@ static SESSIONS: List = List {
         Facet::AGENT,
         Facet::HOST,
     ],
-    histogram: false,
-    counted_rows: 2_000,
+    ..ListPage::USUAL
 };
 
 #[derive(Template)]
@@ -45,11 +43,12 @@ struct Sessions {
 pub(super) async fn list(
     State(site): State<Site>,
     caller: Caller,
-    Query(parameters): Query<Parameters>,
-) -> Result<impl IntoResponse, WebError> {
+    parameters: Parameters,
+) -> Result<Response, WebError> {
     let (listing, items) = Listing::load(&site, &caller, &SESSIONS, parameters).await?;
     let shell = Shell::new(&caller, SESSIONS.path, "Sessions");
-    Ok((listing.status(), render(&Sessions { shell, listing, items })?))
+    let page = Sessions { shell, listing, items };
+    page.listing.answer(&page)
 }
 
 /// The list at `path`, kept to one session.

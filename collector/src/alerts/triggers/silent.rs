@@ -9,6 +9,7 @@ use crate::base::clock;
 use crate::log::cursor;
 use crate::sql;
 use crate::store::{Db, Sql};
+use crate::views::device_health;
 
 /// A call that a transcript tells of, and no hook event.
 pub(super) const UNHOOKED_CALL: &str = "(c.evidence & 3) = 2";
@@ -29,11 +30,8 @@ pub(super) fn hooks_have_stopped() -> Sql {
 struct Device {
     id: i64,
     agents: String,
-    checked_in_us: i64,
-    settled_seq: i64,
-    last_batch_us: i64,
-    received: i64,
-    next_seq: i64,
+    last_seen_us: i64,
+    missing: i64,
     dropped: i64,
 }
 
@@ -52,14 +50,9 @@ pub(in crate::alerts) async fn troubles(
     );
     let viewed_us = db.optional(oldest_unviewed).await?.map_or(now_us, |(time_us,)| time_us);
     let query = sql!(
-        "SELECT d.id, d.agents, COALESCE(d.checked_in_us, d.enrolled_us) AS checked_in_us,
-           d.settled_seq, COALESCE(t.last_batch_us, 0) AS last_batch_us,
-           COALESCE(t.received, 0) AS received, COALESCE(t.next_seq, 0) AS next_seq,
-           COALESCE(t.dropped, 0) AS dropped
-         FROM devices d LEFT JOIN device_totals t ON t.device_id = d.id
-         WHERE EXISTS (SELECT 1 FROM tokens WHERE device_id = d.id AND revoked_us IS NULL
-                         AND (expires_us IS NULL OR expires_us > ?))",
-        now_us,
+        "SELECT d.id, d.agents, d.last_seen_us, d.missing, d.dropped FROM ? WHERE ?",
+        device_health::devices(now_us),
+        sql!(device_health::IN_SERVICE),
     );
     let devices: Vec<Device> = db.all(query).await?;
     Ok(devices.iter().flat_map(|it| it.troubles(rule.quiet_us(), since_us, viewed_us)).collect())
@@ -73,7 +66,7 @@ pub(in crate::alerts) fn can_end(hit_key: &str) -> bool {
 impl Device {
     /// `viewed_us` is how far the totals reach.
     fn troubles(&self, quiet_us: i64, since_us: i64, viewed_us: i64) -> Vec<Hit> {
-        let seen_us = self.checked_in_us.max(self.last_batch_us);
+        let seen_us = self.last_seen_us;
         let mut hits = Vec::new();
         let mut add = |cause: &str, name: Option<String>, amount: Option<i64>, time_us| {
             let instance = match (&name, cause) {
@@ -98,10 +91,9 @@ impl Device {
                 add(&format!("hooks-{}", status.hooks), Some(status.agent), None, seen_us);
             }
         }
-        // A check-in counts batches that the views may not have taken in yet.
-        let numbered = self.next_seq.max(self.settled_seq);
-        let missing = if self.checked_in_us < viewed_us { numbered - self.received } else { 0 };
-        for (cause, records) in [("records-missing", missing), ("records-dropped", self.dropped)] {
+        for (cause, records) in
+            [("records-missing", self.missing), ("records-dropped", self.dropped)]
+        {
             if records > 0 {
                 add(cause, None, Some(records), seen_us);
             }

@@ -10,16 +10,17 @@ use crate::base::text;
 impl Filter {
     /// Also requires exactly this value.
     pub fn with(&self, field: Field, value: &str) -> Result<Self, FilterError> {
-        self.without(field, value).and(&term("", field, value)?)
+        self.without(field, value).and(&self.term("", field, value)?)
     }
 
     /// Also rules out exactly this value.
     pub fn excluding(&self, field: Field, value: &str) -> Result<Self, FilterError> {
-        self.without(field, value).and(&term("-", field, value)?)
+        self.without(field, value).and(&self.term("-", field, value)?)
     }
 
     pub fn and(&self, other: &Self) -> Result<Self, FilterError> {
-        syntax::print(&[self.clauses.as_slice(), &other.clauses].concat(), " ").parse()
+        let clauses = [self.clauses.as_slice(), &other.clauses].concat();
+        Self::parse(&syntax::print(&clauses, " "), self.fields)
     }
 
     /// Drops this term, whether it is negated or not.
@@ -56,12 +57,13 @@ impl Filter {
             _ => !is_unwanted(clause),
         });
         // Printing spells fields and brackets out, which can take a filter past a limit.
-        syntax::print(&clauses, " ").parse().unwrap_or_else(|_| self.clone())
+        Self::parse(&syntax::print(&clauses, " "), self.fields).unwrap_or_else(|_| self.clone())
     }
-}
 
-fn term(sign: &str, field: Field, value: &str) -> Result<Filter, FilterError> {
-    format!("{sign}{field}:{}", Pattern::new(vec![value.to_owned()]).as_value()).parse()
+    fn term(&self, sign: &str, field: Field, value: &str) -> Result<Self, FilterError> {
+        let value = Pattern::new(vec![value.to_owned()]).as_value();
+        Self::parse(&format!("{sign}{field}:{value}"), self.fields)
+    }
 }
 
 impl Term {

@@ -1,36 +1,59 @@
 //! The fields, and their other spellings.
 
-use hooktrail_core::words;
+use std::fmt;
 
-words! {
-    pub enum Field {
-        Session = "session",
-        User = "user",
-        Host = "host",
-        Device = "device",
-        Project = "project",
-        Agent = "agent",
-        Event = "event",
-        Kind = "kind",
-        Tool = "tool",
-        Mcp = "mcp",
-        Mode = "mode",
-        File = "file",
-        Call = "call",
-        Subagent = "subagent",
-        Outcome = "outcome",
-        Decider = "decider",
-        Hook = "hook",
-        Verdict = "verdict",
-        Reason = "reason",
-        Evidence = "evidence",
-        Exit = "exit",
-        Duration = "duration",
-        State = "state",
-        Is = "is",
-        Since = "since",
-        Until = "until",
-    }
+use super::{Fields, ListField};
+
+macro_rules! fields {
+    ($($variant:ident = $name:literal,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum Field {
+            $($variant,)+
+            /// One that a feature's list has declared.
+            Own(&'static ListField),
+        }
+
+        impl Field {
+            /// The common fields, which are about what agents did.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),+];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                    Self::Own(field) => field.name,
+                }
+            }
+        }
+    };
+}
+
+fields! {
+    Session = "session",
+    User = "user",
+    Host = "host",
+    Device = "device",
+    Project = "project",
+    Agent = "agent",
+    Event = "event",
+    Kind = "kind",
+    Tool = "tool",
+    Mcp = "mcp",
+    Mode = "mode",
+    File = "file",
+    Call = "call",
+    Subagent = "subagent",
+    Outcome = "outcome",
+    Decider = "decider",
+    Hook = "hook",
+    Verdict = "verdict",
+    Reason = "reason",
+    Evidence = "evidence",
+    Exit = "exit",
+    Duration = "duration",
+    State = "state",
+    Is = "is",
+    Since = "since",
+    Until = "until",
 }
 
 /// Mostly the names that the API and the agents give to the same things.
@@ -49,26 +72,42 @@ const OTHER_SPELLINGS: &[(&str, Field)] = &[
     ("before", Field::Until),
 ];
 
-fn spellings() -> impl Iterator<Item = (&'static str, Field)> {
-    Field::ALL.iter().map(|field| (field.as_str(), *field)).chain(OTHER_SPELLINGS.iter().copied())
-}
+impl Fields {
+    /// The list's own come first.
+    fn spellings(self) -> impl Iterator<Item = (&'static str, Field)> {
+        let fields = self.own.iter().map(Field::Own).chain(self.common.iter().copied());
+        let others = OTHER_SPELLINGS.iter().filter(move |(_, field)| self.common.contains(field));
+        fields.map(|field| (field.as_str(), field)).chain(others.copied())
+    }
 
-impl Field {
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(super) fn named(self, name: &str) -> Option<Field> {
         let name = name.to_ascii_lowercase().replace('-', "_");
-        spellings().find(|(spelling, _)| *spelling == name).map(|(_, field)| field)
+        self.spellings().find(|(spelling, _)| *spelling == name).map(|(_, field)| field)
+    }
+
+    /// The common field that has the name of one of the list's own.
+    pub(super) fn behind(self, field: Field) -> Option<Field> {
+        Self { own: &[], ..self }.named(field.as_str())
     }
 
     /// The field that an unknown name most likely stands for.
-    pub(super) fn nearest(name: &str) -> Option<Self> {
+    pub(super) fn nearest(self, name: &str) -> Option<Field> {
         let name = name.to_ascii_lowercase();
         let likeness =
             |spelling: &str| similar::TextDiff::from_chars(name.as_str(), spelling).ratio();
-        let scored = spellings().map(|(spelling, field)| (likeness(spelling), field));
-        let best = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        (best.0 >= 0.65).then_some(best.1)
+        let scored = self.spellings().map(|(spelling, field)| (likeness(spelling), field));
+        let (score, field) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        (score >= 0.65).then_some(field)
     }
+}
 
+impl fmt::Display for Field {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+impl Field {
     /// It reads the log alone, and nothing that expires or that later evidence can overturn.
     pub(super) fn is_unchanging(self) -> bool {
         use Field::*;

@@ -4,12 +4,14 @@
 //! so it can be negated. What was typed reaches SQL only as bound values.
 
 mod compile;
+mod declared;
 mod edit;
 mod error;
 mod field;
 mod mask;
 mod parse;
 mod pattern;
+mod scanned;
 mod syntax;
 mod target;
 #[cfg(test)]
@@ -18,10 +20,11 @@ mod value;
 
 use std::fmt;
 
+pub use declared::{Fields, ListField, OtherRows, Rows, Values};
 pub use error::FilterError;
 pub use field::Field;
 pub use mask::Sought;
-pub use pattern::quote;
+pub use pattern::{Pattern, quote};
 pub use target::Target;
 
 use crate::store::Sql;
@@ -34,9 +37,16 @@ pub struct Filter {
     source: String,
     /// All of these must hold.
     clauses: Vec<Node>,
+    fields: Fields,
 }
 
 impl Filter {
+    /// For a list with these fields. [`str::parse`] knows only the common ones.
+    pub fn parse(text: &str, fields: Fields) -> Result<Self, FilterError> {
+        let source = text.trim_start_matches('\u{feff}').trim();
+        Ok(Self { clauses: parse::clauses(source, fields)?, source: source.to_owned(), fields })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.clauses.is_empty()
     }
@@ -110,8 +120,7 @@ impl std::str::FromStr for Filter {
     type Err = FilterError;
 
     fn from_str(text: &str) -> Result<Self, FilterError> {
-        let source = text.trim_start_matches('\u{feff}').trim();
-        Ok(Self { clauses: parse::clauses(source)?, source: source.to_owned() })
+        Self::parse(text, Fields::default())
     }
 }
 

@@ -11,7 +11,7 @@ use std::ops::Range;
 use super::pattern::Pattern;
 use super::syntax::{Node, Term};
 use super::value::Value;
-use super::{Field, FilterError};
+use super::{Field, Fields, FilterError};
 
 const MAX_BYTES: usize = 4_096;
 const MAX_DEPTH: usize = 16;
@@ -22,7 +22,7 @@ pub(super) const QUOTES: [(char, char); 3] = [('"', '"'), ('\'', '\''), ('“', 
 
 type Parsed<T> = Result<T, FilterError>;
 
-pub(super) fn clauses(source: &str) -> Parsed<Vec<Node>> {
+pub(super) fn clauses(source: &str, fields: Fields) -> Parsed<Vec<Node>> {
     if source.len() > MAX_BYTES {
         let kept = &source[..source.floor_char_boundary(MAX_BYTES)];
         let message = format!("a filter may be up to {MAX_BYTES} bytes long");
@@ -31,7 +31,7 @@ pub(super) fn clauses(source: &str) -> Parsed<Vec<Node>> {
     if source.is_empty() {
         return Ok(Vec::new());
     }
-    let mut parser = Parser { source, at: 0, depth: 0, terms: 0, field: None };
+    let mut parser = Parser { source, fields, at: 0, depth: 0, terms: 0, field: None };
     match parser.any()? {
         _ if !parser.rest().is_empty() => {
             Err(parser.error(parser.at..parser.at + 1, "this ) closes nothing"))
@@ -43,6 +43,7 @@ pub(super) fn clauses(source: &str) -> Parsed<Vec<Node>> {
 
 struct Parser<'a> {
     source: &'a str,
+    fields: Fields,
     at: usize,
     depth: usize,
     terms: usize,
@@ -111,9 +112,9 @@ impl<'a> Parser<'a> {
     fn field_name(&mut self) -> Parsed<Option<Field>> {
         let Some((name, after)) = split_field(self.rest()) else { return Ok(None) };
         let span = self.at..self.at + name.len();
-        let Some(field) = Field::named(name) else {
-            let names: Vec<&str> = Field::ALL.iter().map(|field| field.as_str()).collect();
-            let advice = match Field::nearest(name) {
+        let Some(field) = self.fields.named(name) else {
+            let names: Vec<&str> = self.fields.all().into_iter().map(Field::as_str).collect();
+            let advice = match self.fields.nearest(name) {
                 Some(field) => format!("did you mean \"{field}\"?"),
                 None => format!("the fields are {}.", names.join(", ")),
             };
@@ -142,8 +143,12 @@ impl<'a> Parser<'a> {
         if self.terms > MAX_TERMS {
             return Err(self.error(span, format!("a filter may have up to {MAX_TERMS} terms")));
         }
-        let value = Value::read(field, &written);
-        let value = value.map_err(|message| self.error(value_start..self.at, message))?;
+
+        let read = |field| Value::read(field, &written).map(|value| (field, value));
+        let common = field.and_then(|field| self.fields.behind(field));
+        let (field, value) = read(field)
+            .or_else(|message| common.and_then(|field| read(Some(field)).ok()).ok_or(message))
+            .map_err(|message| self.error(value_start..self.at, message))?;
         Ok(Node::Term(Term { field, written, value, span }))
     }
 

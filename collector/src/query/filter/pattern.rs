@@ -10,7 +10,7 @@ use crate::store::Sql;
 
 /// Literal pieces, with a wildcard between each two.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Pattern(Vec<String>);
+pub struct Pattern(Vec<String>);
 
 /// The value as it must be written after `field:`, or on its own, to stand for exactly itself.
 pub fn quote(value: &str) -> String {
@@ -81,10 +81,22 @@ impl Pattern {
         self.0.iter().map(write).collect::<Vec<_>>().join("*")
     }
 
-    /// For the closed vocabularies, whose words are in small letters.
+    /// `a,b*` as `a` and `b*`.
+    pub fn between_commas(&self) -> Vec<Self> {
+        let choice = |text: &str| Self(text.split('*').map(str::to_owned).collect());
+        self.unquoted().split(',').map(choice).collect()
+    }
+
+    /// For the closed vocabularies, whose words have hyphens where people may type underscores.
     pub fn fits(&self, word: &str) -> bool {
-        let mut pieces = self.0.iter().map(|piece| text::fold(piece).replace('_', "-"));
-        let rest = pieces.next().and_then(|first| word.strip_prefix(&first));
+        Self(self.0.iter().map(|piece| piece.replace('_', "-")).collect()).describes(word)
+    }
+
+    /// What [`Pattern::matches`] asks of a column, for a text at hand.
+    pub fn describes(&self, text: &str) -> bool {
+        let folded = text::fold(text);
+        let mut pieces = self.0.iter().map(|piece| text::fold(piece));
+        let rest = pieces.next().and_then(|first| folded.strip_prefix(&first));
         let Some(last) = pieces.next_back() else { return rest == Some("") };
         let rest = pieces.fold(rest, |rest, piece| Some(rest?.split_once(&piece)?.1));
         rest.is_some_and(|rest| rest.ends_with(&last))

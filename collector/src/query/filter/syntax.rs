@@ -3,9 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::Field;
 use super::pattern::Pattern;
 use super::value::{Time, Value};
+use super::{Field, Fields, ListField};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Node {
@@ -32,9 +32,28 @@ impl Node {
             Self::Term(term) => vec![term],
         }
     }
+
+    pub fn terms_mut(&mut self) -> Vec<&mut Term> {
+        match self {
+            Self::All(nodes) | Self::Any(nodes) => {
+                nodes.iter_mut().flat_map(Self::terms_mut).collect()
+            }
+            Self::Not(node) => node.terms_mut(),
+            Self::Term(term) => vec![term],
+        }
+    }
 }
 
 impl Term {
+    /// The list's own field that says what it means, unless it means what it does everywhere.
+    pub fn declared_in(&self, fields: Fields) -> Option<&'static ListField> {
+        match self.field {
+            Some(Field::Own(field)) => Some(field),
+            Some(_) => None,
+            None => fields.text,
+        }
+    }
+
     pub fn is_unchanging(&self) -> bool {
         matches!(self.value, Value::Time(Time::At(_)))
             || self.field.is_some_and(Field::is_unchanging)

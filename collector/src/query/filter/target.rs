@@ -1,12 +1,14 @@
 //! What a filter can be run against, and how each target reaches the others' rows.
 
+use super::{Fields, OtherRows, Rows};
+use crate::base::clock;
 use crate::identity::Scope;
 use crate::sql;
 use crate::store::Sql;
 use crate::views::SUBJECT_OF_RECORD;
 
-/// Every target has its session as `s`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Every target but a declared one has its session as `s`.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
     /// `records r`, of every kind. Audit records have no session, so `s` may be null.
     Records,
@@ -18,14 +20,17 @@ pub enum Target {
     Runs,
     /// `sessions s` with `session_summaries ss`.
     Sessions,
+    /// A feature's list.
+    Declared(&'static Rows),
 }
 
 /// A table that a term is about, other than the target's own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Related {
     Record,
     Call,
     Run,
+    Declared(&'static OtherRows),
 }
 
 impl Target {
@@ -40,14 +45,31 @@ impl Target {
             Self::Calls => sql!("tool_calls c ? sessions s ON s.id = c.session_id", join),
             Self::Runs => sql!("hook_runs h ? sessions s ON s.id = h.session_id", join),
             Self::Sessions => sql!("session_summaries ss JOIN sessions s ON s.id = ss.session_id"),
+            Self::Declared(rows) => (rows.tables)(clock::now_us()),
+        }
+    }
+
+    pub fn fields(self) -> Fields {
+        match self {
+            Self::Declared(rows) => rows.fields,
+            _ => Fields::default(),
+        }
+    }
+
+    /// Otherwise its order is that of its ids, which is the order of receipt.
+    pub fn is_ordered_by_time(self) -> bool {
+        match self {
+            Self::Declared(rows) => rows.ordered_by_time,
+            _ => matches!(self, Self::Calls | Self::Runs),
         }
     }
 
     /// The condition for the rows that a caller may see.
     pub fn within(self, scope: Scope) -> Sql {
-        match scope {
-            Scope::Everyone => sql!("TRUE"),
-            Scope::Person(id) => self.in_sessions(sql!("s.person_id = ?", id)),
+        match (scope, self) {
+            (Scope::Everyone, _) => sql!("TRUE"),
+            (Scope::Person(id), Self::Declared(rows)) => (rows.of_person)(id),
+            (Scope::Person(id), _) => self.in_sessions(sql!("s.person_id = ?", id)),
         }
     }
 
@@ -56,6 +78,7 @@ impl Target {
             Self::Records | Self::Events => "r.id",
             Self::Calls => "c.id",
             Self::Runs => "h.id",
+            Self::Declared(rows) => rows.id_column,
             Self::Sessions => "ss.session_id",
         })
     }
@@ -67,6 +90,7 @@ impl Target {
             Self::Calls => "c.time_us",
             Self::Runs => "h.time_us",
             Self::Sessions => "ss.last_us",
+            Self::Declared(rows) => rows.time_column,
         })
     }
 
@@ -75,6 +99,7 @@ impl Target {
             Self::Records | Self::Events => "r.session_id",
             Self::Calls => "c.session_id",
             Self::Runs => "h.session_id",
+            Self::Declared(_) => "NULL",
             Self::Sessions => "ss.session_id",
         })
     }
@@ -105,6 +130,7 @@ impl Target {
             Related::Record => ("records", "r"),
             Related::Call => ("tool_calls", "c"),
             Related::Run => ("hook_runs", "h"),
+            Related::Declared(rows) => return (rows.any)(condition),
         };
         self.has_row(table, alias, condition)
     }
@@ -114,7 +140,7 @@ impl Target {
             Self::Records | Self::Events => Some(SUBJECT_OF_RECORD),
             Self::Calls => Some("c.subject"),
             Self::Runs => Some("h.subject"),
-            Self::Sessions => None,
+            Self::Sessions | Self::Declared(_) => None,
         };
         let same_subject = subject.map(|it| sql!("AND ?.subject = ?", sql!(alias), sql!(it)));
         sql!(

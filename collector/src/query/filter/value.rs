@@ -19,6 +19,8 @@ pub(super) enum Value {
     /// An operator of SQL, and its right side.
     Compare(&'static str, i64),
     Time(Time),
+    /// The ids of the items in which a scan has found the pattern.
+    Found(Vec<i64>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,18 +33,16 @@ pub(super) enum Time {
 
 impl Field {
     /// Every value of a field that has a closed vocabulary.
-    pub fn words(self) -> Option<Vec<&'static str>> {
-        fn spelled<T: Copy>(all: &[T], spell: fn(T) -> &'static str) -> Option<Vec<&'static str>> {
-            Some(all.iter().copied().map(spell).collect())
-        }
+    pub fn words(self) -> Option<&'static [&'static str]> {
         match self {
-            Self::Kind => spelled(Kind::ALL, Kind::as_str),
-            Self::Outcome => spelled(Outcome::ALL, Outcome::as_str),
-            Self::Decider => spelled(DecidedBy::ALL, DecidedBy::as_str),
-            Self::Verdict => spelled(Verdict::ALL, Verdict::as_str),
-            Self::Evidence => spelled(Source::ALL, Source::as_str),
-            Self::State => spelled(SessionState::ALL, SessionState::as_str),
-            Self::Is => Some(vec!["rewritten", "failed-open", "unverified"]),
+            Self::Kind => Some(Kind::WORDS),
+            Self::Outcome => Some(Outcome::WORDS),
+            Self::Decider => Some(DecidedBy::WORDS),
+            Self::Verdict => Some(Verdict::WORDS),
+            Self::Evidence => Some(Source::WORDS),
+            Self::State => Some(SessionState::WORDS),
+            Self::Is => Some(&["rewritten", "failed-open", "unverified"]),
+            Self::Own(field) => field.words(),
             _ => None,
         }
     }
@@ -54,11 +54,12 @@ impl Value {
         let expected =
             |what: &str| format!("\"{field}\" takes {what}, not {:?}", written.as_value());
         if let Some(words) = field.words() {
-            let fitting: Vec<_> = words.iter().copied().filter(|word| written.fits(word)).collect();
-            if fitting.is_empty() {
+            let choices = written.between_commas();
+            if !choices.iter().all(|choice| words.iter().any(|word| choice.fits(word))) {
                 return Err(expected(&format!("one of {}", words.join(", "))));
             }
-            return Ok(Self::Words(fitting));
+            let is_chosen = |word: &&str| choices.iter().any(|choice| choice.fits(word));
+            return Ok(Self::Words(words.iter().copied().filter(is_chosen).collect()));
         }
         let text = written.exact().unwrap_or_default();
         let (operator, operand) = comparison(text);

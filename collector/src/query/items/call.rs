@@ -1,18 +1,22 @@
 //! A tool call, as all its evidence resolves it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Item, Origin, as_time, length, milliseconds, select, sources};
+use super::{Item, Origin, Time, as_time, length, milliseconds, select, sources};
 use crate::log::DecidedBy;
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::Db;
 use crate::views::{Outcome, Source};
 
-#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+/// A call as all its evidence resolves it. Its summary is its command, path or URL as it ran.
+#[derive(Clone, Debug, Serialize, JsonSchema, sqlx::FromRow)]
+#[schemars(rename = "ToolCall")]
 pub struct CallItem {
     pub id: i64,
     #[serde(rename = "time", serialize_with = "as_time")]
+    #[schemars(with = "Time")]
     pub time_us: i64,
     #[serde(flatten)]
     #[sqlx(flatten)]
@@ -27,17 +31,22 @@ pub struct CallItem {
     pub reason: Option<String>,
     pub hook: Option<String>,
     pub rewritten: bool,
+    /// A guard crashed or timed out, and nothing else stopped the action.
     pub failed_open: bool,
     #[serde(rename = "ended", serialize_with = "as_time")]
+    #[schemars(with = "Option<Time>")]
     pub ended_us: Option<i64>,
     #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
+    #[schemars(with = "Option<f64>")]
     pub duration_us: Option<i64>,
     pub exit_code: Option<i64>,
     #[serde(rename = "permission_mode")]
     pub mode: Option<String>,
     pub subagent: Option<String>,
     #[serde(serialize_with = "sources")]
+    #[schemars(with = "Vec<Source>")]
     pub evidence: i64,
+    /// False if it rests on evidence sent under a shared token.
     pub verified: bool,
     /// It had a summary or a reason, which retention has removed.
     pub expired: bool,
@@ -55,9 +64,7 @@ impl CallItem {
 impl Item for CallItem {
     const TARGET: Target = Target::Calls;
     const LIST: &'static str = "tool-calls";
-    const FIELDS: &'static str = "id time agent user host project session_id session_key device_id \
-        tool_use_id tool summary outcome decided_by reason hook rewritten failed_open ended \
-        duration_ms exit_code permission_mode subagent evidence verified expired";
+    const NOUN: &'static str = "tool call";
     const LOADED_AT_ONCE: usize = 100;
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {

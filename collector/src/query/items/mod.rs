@@ -5,6 +5,7 @@ mod record;
 mod run;
 mod session;
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 pub use call::CallItem;
@@ -12,18 +13,19 @@ pub use record::{EventItem, RecordItem};
 pub use run::RunItem;
 pub use session::SessionItem;
 
-use super::filter::Target;
+use super::filter::{ListField, Pattern, Target};
 use crate::base::clock::{self, MILLISECOND_US};
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::Source;
 
-pub trait Item: Serialize + Sized + Send + Sync + 'static {
+/// What a list holds. Its type is also its part of the API's description, and the columns of a CSV.
+pub trait Item: Serialize + JsonSchema + Sized + Send + Sync + 'static {
     const TARGET: Target;
     /// The list's name in routes and file names.
     const LIST: &'static str;
-    /// The fields of its JSON, in order, with spaces between them.
-    const FIELDS: &'static str;
+    /// What one item is called.
+    const NOUN: &'static str;
     /// Few enough to fit in memory when each is as large as it can be.
     const LOADED_AT_ONCE: usize;
 
@@ -32,11 +34,25 @@ pub trait Item: Serialize + Sized + Send + Sync + 'static {
 
     fn id(&self) -> i64;
 
-    fn text_bytes(&self) -> usize;
+    /// Needed only where texts can be long.
+    fn text_bytes(&self) -> usize {
+        0
+    }
+
+    /// Needed only for fields that are scanned.
+    fn holds(&self, _field: &ListField, _pattern: &Pattern) -> bool {
+        false
+    }
+
+    /// Needed only where an item has a link to the dashboard.
+    fn link_from(&mut self, _public_url: &str) {}
 }
 
+/// What [`as_time`] writes, for `#[schemars(with = …)]`.
+pub type Time = chrono::DateTime<chrono::Utc>;
+
 /// Whose an item is. All of it is missing for the collector's own records.
-#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, Serialize, JsonSchema, sqlx::FromRow)]
 pub struct Origin {
     pub agent: Option<String>,
     pub user: Option<String>,
@@ -44,7 +60,7 @@ pub struct Origin {
     pub project: Option<String>,
     /// The agent's own id. Missing for what was sent outside any session.
     pub session_id: Option<String>,
-    /// Our id of the session, which tells apart two devices' sessions with one `session_id`.
+    /// The id in /sessions. It tells apart two devices' sessions with one `session_id`.
     pub session_key: Option<i64>,
     pub device_id: Option<i64>,
     /// The row of `sessions`, which what was sent outside any session has too.

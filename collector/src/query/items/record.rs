@@ -2,20 +2,24 @@
 //!
 //! Content stays JSON text, which is a fraction of the size of a parsed tree.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Item, Origin, as_time, select};
+use super::{Item, Origin, Time, as_time, select};
 use crate::log::{Facts, content};
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::worker::set_aside;
 
-#[derive(Clone, Debug, Serialize)]
+/// One hook event.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Event")]
 pub struct EventItem {
     pub id: i64,
     #[serde(rename = "time", serialize_with = "as_time")]
+    #[schemars(with = "Time")]
     pub time_us: i64,
     #[serde(flatten)]
     pub origin: Origin,
@@ -27,35 +31,44 @@ pub struct EventItem {
     pub subagent: Option<String>,
     /// The start of its call's summary, or of its prompt or message.
     pub summary: Option<String>,
+    /// False if it rests on evidence sent under a shared token.
     pub verified: bool,
+    /// Retention has removed its content.
     pub expired: bool,
-    /// The hook's input.
+    /// The hook's input, redacted. Null once it has expired.
     pub payload: Option<Box<RawValue>>,
-    /// The followers that have set it aside.
+    /// The followers that have set it aside, such as `findings`.
     pub not_analysed: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+/// A record of the log, of any kind.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Record")]
 pub struct RecordItem {
     pub id: i64,
     #[serde(rename = "time", serialize_with = "as_time")]
+    #[schemars(with = "Time")]
     pub time_us: i64,
     #[serde(flatten)]
     pub origin: Origin,
     #[serde(rename = "received", serialize_with = "as_time")]
+    #[schemars(with = "Option<Time>")]
     pub received_us: Option<i64>,
     pub kind: String,
     pub event: Option<String>,
     pub tool: Option<String>,
     #[serde(rename = "permission_mode")]
     pub mode: Option<String>,
+    /// False if it rests on evidence sent under a shared token.
     pub verified: bool,
+    /// Retention has removed its content.
     pub expired: bool,
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     pub facts: Option<Box<RawValue>>,
     pub content_digest: String,
-    /// The whole record, as it was stored.
+    /// The whole record, as it was stored. Null once it has expired.
     pub content: Option<Box<RawValue>>,
-    /// The followers that have set it aside.
+    /// The followers that have set it aside, such as `findings`.
     pub not_analysed: Vec<String>,
 }
 
@@ -106,8 +119,7 @@ fn raw_length(json: &Option<Box<RawValue>>) -> usize {
 impl Item for EventItem {
     const TARGET: Target = Target::Events;
     const LIST: &'static str = "events";
-    const FIELDS: &'static str = "id time agent user host project session_id session_key device_id \
-        event tool tool_use_id permission_mode subagent summary verified expired payload not_analysed";
+    const NOUN: &'static str = "hook event";
     const LOADED_AT_ONCE: usize = 20;
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
@@ -156,9 +168,7 @@ impl From<Stored> for EventItem {
 impl Item for RecordItem {
     const TARGET: Target = Target::Records;
     const LIST: &'static str = "records";
-    const FIELDS: &'static str = "id time agent user host project session_id session_key device_id \
-        received kind event tool permission_mode verified expired facts content_digest content \
-        not_analysed";
+    const NOUN: &'static str = "record";
     const LOADED_AT_ONCE: usize = 20;
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {

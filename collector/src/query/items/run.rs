@@ -1,38 +1,46 @@
 //! One run of a hook.
 
 use hooktrail_core::words::Verdict;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Item, Origin, as_time, length, milliseconds, select, sources};
+use super::{Item, Origin, Time, as_time, length, milliseconds, select, sources};
 use crate::agents::MAX_RUNS;
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::Db;
 use crate::views::Source;
 
-#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+/// One run of a hook.
+#[derive(Clone, Debug, Serialize, JsonSchema, sqlx::FromRow)]
+#[schemars(rename = "HookRun")]
 pub struct RunItem {
     pub id: i64,
     #[serde(rename = "time", serialize_with = "as_time")]
+    #[schemars(with = "Time")]
     pub time_us: i64,
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub origin: Origin,
-    /// The id of the [`CallItem`](super::CallItem) that it is about.
+    /// The id in /tool-calls of the call that it is about.
     pub call_id: Option<i64>,
     pub tool_use_id: Option<String>,
     pub tool: Option<String>,
     pub hook: Option<String>,
     pub event: String,
     #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
+    #[schemars(with = "Option<f64>")]
     pub duration_us: Option<i64>,
     #[sqlx(try_from = "String")]
     pub verdict: Verdict,
     pub exit_code: Option<i64>,
     pub reason: Option<String>,
+    /// A guard crashed or timed out, and nothing else stopped the action.
     pub failed_open: bool,
     #[serde(serialize_with = "sources")]
+    #[schemars(with = "Vec<Source>")]
     pub evidence: i64,
+    /// False if it rests on evidence sent under a shared token.
     pub verified: bool,
     /// It had a reason, which retention has removed.
     pub expired: bool,
@@ -49,9 +57,7 @@ impl RunItem {
 impl Item for RunItem {
     const TARGET: Target = Target::Runs;
     const LIST: &'static str = "hook-runs";
-    const FIELDS: &'static str = "id time agent user host project session_id session_key device_id \
-        call_id tool_use_id tool hook event duration_ms verdict exit_code reason failed_open \
-        evidence verified expired";
+    const NOUN: &'static str = "hook run";
     const LOADED_AT_ONCE: usize = 1_000;
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {

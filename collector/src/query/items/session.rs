@@ -1,17 +1,21 @@
 //! A session, with its state and totals.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Item, Origin, as_time, length, milliseconds, select};
+use super::{Item, Origin, Time, as_time, length, milliseconds, select};
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::Db;
 use crate::views::{SessionState, TranscriptState};
 
-#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+/// A session with its state and totals.
+#[derive(Clone, Debug, Serialize, JsonSchema, sqlx::FromRow)]
+#[schemars(rename = "Session")]
 pub struct SessionItem {
     pub id: i64,
     #[serde(rename = "started", serialize_with = "as_time")]
+    #[schemars(with = "Time")]
     pub started_us: i64,
     #[serde(flatten)]
     #[sqlx(flatten)]
@@ -21,20 +25,23 @@ pub struct SessionItem {
     #[sqlx(try_from = "String")]
     pub state: SessionState,
     #[serde(rename = "last_active", serialize_with = "as_time")]
+    #[schemars(with = "Time")]
     pub last_us: i64,
     #[serde(rename = "waiting_since", serialize_with = "as_time")]
+    #[schemars(with = "Option<Time>")]
     pub waiting_since_us: Option<i64>,
     pub prompts: i64,
     pub calls: i64,
     pub blocks: i64,
     pub hook_runs: i64,
     #[serde(rename = "hook_ms", serialize_with = "milliseconds")]
+    #[schemars(with = "f64")]
     pub hook_us: i64,
     pub model: Option<String>,
     pub agent_version: Option<String>,
     #[sqlx(try_from = "String")]
     pub transcript: TranscriptState,
-    /// A device has reported it.
+    /// False if it rests on evidence sent under a shared token.
     pub verified: bool,
     /// It had a title, which retention has removed.
     pub expired: bool,
@@ -43,9 +50,7 @@ pub struct SessionItem {
 impl Item for SessionItem {
     const TARGET: Target = Target::Sessions;
     const LIST: &'static str = "sessions";
-    const FIELDS: &'static str = "id started agent user host project session_id session_key \
-        device_id title state last_active waiting_since prompts calls blocks hook_runs hook_ms \
-        model agent_version transcript verified expired";
+    const NOUN: &'static str = "session";
     const LOADED_AT_ONCE: usize = 1_000;
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {

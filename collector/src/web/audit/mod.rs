@@ -33,7 +33,7 @@ const MAX_WAIT: Duration = Duration::from_secs(2);
 const PAGING: &[&str] = &["cursor", "limit", "after", "before", "page"];
 /// The routes that show nothing of what agents did. Any other is logged.
 const WITHOUT_CONTENT: &[&str] =
-    &["/metrics", "/account", "/access", "/audit", "/devices", "/api/v1/devices"];
+    &["/metrics", "/account", "/access", "/audit", "/api/v1/audit", "/devices", "/api/v1/devices"];
 
 #[derive(Default)]
 pub struct RecentViews(Mutex<Window>);
@@ -77,7 +77,9 @@ impl View {
             },
         };
 
-        let query = query::describe(&site.store, &site.access_key, &parameters).await;
+        // A list says in its answer which fields its filter could have.
+        let fields = response.extensions.get().copied().unwrap_or_default();
+        let query = query::describe(&site.store, &site.access_key, fields, &parameters).await;
         let query = text::shorten(&query, MAX_QUERY_BYTES);
         let details = json!({
             "path": path, "query": query, "address": self.from.0, "token_id": caller.token_id,

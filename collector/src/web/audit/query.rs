@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::base::text;
 use crate::identity::AccessKey;
-use crate::query::filter::{self, Field, Filter, Sought};
+use crate::query::filter::{self, Field, Fields, Filter, Sought};
 use crate::sql;
 use crate::store::{Db, Sql, Store};
 
@@ -30,9 +30,10 @@ const SEPARATORS: &str = " -_./\\*~|=";
 pub(super) async fn describe(
     store: &Store,
     key: &AccessKey,
+    fields: Fields,
     parameters: &[(String, String)],
 ) -> String {
-    let mut judge = Judge::new(store, key);
+    let mut judge = Judge { fields, ..Judge::new(store, key) };
     let mut described = Vec::new();
     for (name, value) in parameters.iter().take(MAX_PARAMETERS) {
         described.push(judge.parameter(name, value).await);
@@ -59,6 +60,7 @@ pub fn mark(key: &AccessKey, value: &str) -> String {
 struct Judge<'a> {
     key: &'a AccessKey,
     store: &'a Store,
+    fields: Fields,
     /// Opened for the first name that has to be looked up.
     db: Option<Db>,
     gave_up: bool,
@@ -66,7 +68,7 @@ struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     fn new(store: &'a Store, key: &'a AccessKey) -> Self {
-        Self { key, store, db: None, gave_up: false }
+        Self { key, store, fields: Fields::default(), db: None, gave_up: false }
     }
 
     async fn parameter(&mut self, name: &str, value: &str) -> String {
@@ -76,7 +78,7 @@ impl<'a> Judge<'a> {
             "call" | "run" if value.parse::<u32>().is_ok() => value.to_owned(),
             "range" | "live" if has_few_digits(value) && value.len() <= 4 => value.to_owned(),
             "call" | "run" | "range" | "live" | "format" | "order" | "sort" | "state"
-            | "severity" | "on" | "kind" | "rule" => {
+            | "severity" | "on" | "kind" | "rule" | "topic" => {
                 let plain = is_common(value) || is_plain_name(value);
                 if plain || self.is_alert_name(value).await {
                     value.to_owned()
@@ -91,7 +93,7 @@ impl<'a> Judge<'a> {
     }
 
     async fn filter(&mut self, typed: &str) -> String {
-        let Ok(filter) = typed.parse::<Filter>() else { return self.hide(typed.trim()) };
+        let Ok(filter) = Filter::parse(typed, self.fields) else { return self.hide(typed.trim()) };
 
         let mut replacements = Vec::new();
         for sought in filter.sought() {
@@ -120,6 +122,10 @@ impl<'a> Judge<'a> {
         }
         if sought.is_amount() {
             return has_few_digits(&value);
+        }
+
+        if matches!(sought.field(), Some(Field::Own(field)) if field.parameter.is_some()) {
+            return is_plain_name(&value) || self.is_alert_name(&value).await;
         }
 
         let Some(names) = known_names(sought.field()) else { return false };

@@ -75,7 +75,7 @@ pub fn series<'a>(
     buckets: &Buckets,
     amounts: impl IntoIterator<Item = (i64, &'a str, i64)>,
 ) -> Vec<Series> {
-    let words = field.words().unwrap_or_default();
+    let words = field.words().unwrap_or_default().to_vec();
     let mut all: Vec<Series> = words.iter().map(|word| Series::empty(word, buckets)).collect();
     for (time_us, word, amount) in amounts {
         let series = all.iter_mut().find(|series| series.name == word);

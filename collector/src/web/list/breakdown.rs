@@ -7,6 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use sqlx::{ColumnIndex, Decode, FromRow, Row, Type};
+
 use super::Listing;
 use super::page::timeless;
 use crate::base::clock::{HOUR_US, MINUTE_US};
@@ -20,11 +22,7 @@ use crate::web::Site;
 use crate::web::chart::{self, Buckets, Chart, Series};
 
 const TIME_LIMIT: Duration = Duration::from_secs(3);
-const MAX_FACETS: usize = 7;
 const MAX_VALUES: usize = 6;
-
-type Text = Option<String>;
-type Row = (i64, Text, Text, Text, Text, Text, Text, Text);
 
 pub struct Facet {
     pub label: &'static str,
@@ -79,7 +77,20 @@ pub struct Breakdown {
 
 struct Sampled {
     time_us: i64,
-    values: [Text; MAX_FACETS],
+    /// One for each facet.
+    values: Vec<Option<String>>,
+}
+
+impl<'r, R: Row> FromRow<'r, R> for Sampled
+where
+    usize: ColumnIndex<R>,
+    i64: Decode<'r, R::Database> + Type<R::Database>,
+    String: Decode<'r, R::Database> + Type<R::Database>,
+{
+    fn from_row(row: &'r R) -> sqlx::Result<Self> {
+        let values = (1..row.len()).map(|column| row.try_get(column));
+        Ok(Self { time_us: row.try_get(0)?, values: values.collect::<Result<_, _>>()? })
+    }
 }
 
 impl Breakdown {
@@ -169,18 +180,14 @@ async fn newest(
     search: &Search,
     target: Target,
 ) -> Result<Vec<Sampled>, SearchError> {
-    let columns = listing.list.facets.iter().map(|facet| facet.column);
-    let columns = columns.chain(std::iter::repeat("CAST(NULL AS TEXT)")).take(MAX_FACETS);
+    let facets = listing.list.facets.iter().map(|facet| sql!(facet.column));
     let query = sql!(
-        "SELECT ?, ? ? ORDER BY 1 DESC LIMIT ?",
-        target.time_column(),
-        Sql::join(columns.map(|column| sql!(column)), ", "),
+        "SELECT ? ? ORDER BY 1 DESC LIMIT ?",
+        Sql::join([target.time_column()].into_iter().chain(facets), ", "),
         search.matching(target)?,
         listing.list.counted_rows as i64 + 1,
     );
-    let sampled =
-        |(time_us, a, b, c, d, e, f, g): Row| Sampled { time_us, values: [a, b, c, d, e, f, g] };
-    Ok(db.all(query).await?.into_iter().map(sampled).collect())
+    Ok(db.all(query).await?)
 }
 
 fn commonest(listing: &Listing, place: usize, rows: &[Sampled]) -> Vec<Value> {

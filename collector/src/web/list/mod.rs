@@ -1,11 +1,10 @@
 //! Lists, as pages, as JSON and as downloads.
 
-pub mod api;
+mod api;
 mod breakdown;
 mod page;
 mod parameters;
 
-pub use api::respond;
+pub use api::download_if_asked;
 pub use breakdown::{Breakdown, Facet};
-pub use page::{List, Listing, Parameters};
-pub use parameters::checked_limit;
+pub use page::{ListPage, Listing};

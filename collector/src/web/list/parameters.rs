@@ -1,53 +1,96 @@
-//! The query string of a list. A mistake is refused by name, since a list that ignored it would
-//! look like an answer.
+//! What the query string of a list asks for.
 
-use std::fmt::Display;
+use hooktrail_core::words;
+use serde_json::json;
 
-use crate::identity::Scope;
-use crate::query::filter::Filter;
-use crate::query::{DEFAULT_LIMIT, Format, MAX_LIMIT, Order, Search};
-use crate::web::WebError;
+use crate::identity::Caller;
+use crate::query::filter::{self, Fields, Filter, FilterError, ListField, Values};
+use crate::query::{DEFAULT_LIMIT, Format, MAX_LIMIT, Search, SortOrder};
+use crate::web::openapi::Parameter;
+use crate::web::parameters::refusal;
+use crate::web::{Parameters, Site, WebError};
 
-pub(super) struct Parameters {
-    pub search: Search,
-    pub format: Format,
-    pub limit: usize,
+words! {
+    enum Start {
+        Newest = "newest",
+        Oldest = "oldest",
+    }
+}
+
+pub(super) fn described(fields: Fields) -> Vec<Parameter> {
+    let limit = "Up to 1,000, and 100 by default. A download has no such bound, and holds every \
+                 match by default.";
+    let mut parameters = vec![
+        Parameter::filter(),
+        Parameter {
+            name: "limit",
+            description: limit,
+            schema: json!({"type": "integer", "minimum": 1}),
+        },
+        Parameter::text("cursor", "The next_cursor of the page before.", None),
+        Parameter::text("order", "Newest by default.", Some(Start::WORDS)),
+        Parameter::text("format", "jsonl and csv are streamed downloads.", Some(Format::WORDS)),
+    ];
+    let own =
+        |field: &ListField| Some(Parameter::text(field.name, field.parameter?, field.words()));
+    parameters.extend(fields.own.iter().filter_map(own));
+    parameters
 }
 
 impl Parameters {
-    pub fn read(query: &str, scope: Scope) -> Result<Self, WebError> {
-        let mut search = Search::new(Filter::default(), scope);
-        let (mut format, mut limit, mut seen) = (Format::Json, None, Vec::new());
-        for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-            let bad = |cause: &dyn Display| WebError::bad_request(format!("{name}: {cause}"));
-            match &*name {
-                _ if seen.contains(&name) => return Err(bad(&"it is given twice")),
-                "q" => search.filter = value.parse()?,
-                "cursor" | "limit" | "format" | "order" if value.is_empty() => {}
-                "cursor" => search.cursor = Some(value.parse().map_err(|error| bad(&error))?),
-                "limit" => limit = Some(value.parse().unwrap_or(0)),
-                "format" => format = value.parse().map_err(|error| bad(&error))?,
-                "order" if value.eq_ignore_ascii_case("newest") => search.order = Order::Newest,
-                "order" if value.eq_ignore_ascii_case("oldest") => search.order = Order::Oldest,
-                "order" => return Err(bad(&"expected newest or oldest")),
-                _ => return Err(bad(&"a list takes only q, limit, cursor, order and format")),
+    /// All of the search but its filter and its limit.
+    pub(super) fn search(&self, site: &Site, caller: &Caller) -> Result<Search, WebError> {
+        Ok(Search {
+            cursor: self.get("cursor")?,
+            order: match self.get("order")? {
+                Some(Start::Oldest) => SortOrder::Oldest,
+                Some(Start::Newest) | None => SortOrder::Newest,
+            },
+            public_url: site.public_url.clone(),
+            ..Search::new(Filter::default(), caller.scope())
+        })
+    }
+
+    /// The terms that parameters such as `state=open` stand for.
+    pub(super) fn terms(&self, fields: Fields) -> Result<Filter, WebError> {
+        let mut terms = Vec::new();
+        for field in fields.own.iter().filter(|field| field.parameter.is_some()) {
+            if let Some(value) = self.get::<String>(field.name)? {
+                terms.push(format!("{}:{}", field.name, spell(field, &value)?));
             }
-            seen.push(name);
         }
-        Ok(Self { search, format, limit: checked_limit(format, limit)? })
+        Ok(Filter::parse(&terms.join(" "), fields)?)
+    }
+
+    /// How many items to answer with.
+    pub(super) fn limit(&self, format: Format) -> Result<usize, WebError> {
+        let asked = self.get::<String>("limit")?.map(|text| text.parse().unwrap_or(0));
+        match (format, asked) {
+            (Format::Json, None) => Ok(DEFAULT_LIMIT),
+            (Format::Json, Some(limit @ 1..=MAX_LIMIT)) => Ok(limit),
+            (Format::Json, Some(_)) => {
+                Err(refusal("limit", format!("expected a whole number from 1 to {MAX_LIMIT}")))
+            }
+            (_, Some(0)) => Err(refusal("limit", "expected a number above 0")),
+            (_, limit) => Ok(limit.unwrap_or(usize::MAX)),
+        }
     }
 }
 
-/// How many items to answer with, given how many were asked for.
-pub fn checked_limit(format: Format, limit: Option<usize>) -> Result<usize, WebError> {
-    match (format, limit) {
-        (Format::Json, None) => Ok(DEFAULT_LIMIT),
-        (Format::Json, Some(limit @ 1..=MAX_LIMIT)) => Ok(limit),
-        (Format::Json, Some(_)) => {
-            let message = format!("limit: expected a whole number from 1 to {MAX_LIMIT}");
-            Err(WebError::bad_request(message))
-        }
-        (_, Some(0)) => Err(WebError::bad_request("limit: expected a number above 0")),
-        (_, limit) => Ok(limit.unwrap_or(usize::MAX)),
-    }
+/// What was typed, narrowed by more terms. Without any, it stays as it was typed.
+pub(super) fn narrowed(typed: &str, terms: &Filter, fields: Fields) -> Result<Filter, FilterError> {
+    let filter = Filter::parse(typed, fields)?;
+    if terms.is_empty() { Ok(filter) } else { filter.and(terms) }
+}
+
+/// A parameter's value as it is written in a filter.
+fn spell(field: &ListField, value: &str) -> Result<String, WebError> {
+    let Some(words) = field.words() else { return Ok(filter::quote(value)) };
+    let Some(place) = words.iter().position(|word| word.eq_ignore_ascii_case(value)) else {
+        return Err(refusal(field.name, format!("{value:?} is not one of: {}", words.join(", "))));
+    };
+    Ok(match field.values {
+        Values::Scale(..) => words[place..].join(","),
+        _ => words[place].to_owned(),
+    })
 }

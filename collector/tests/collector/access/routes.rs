@@ -31,11 +31,13 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /api/v1/hook-runs", "GET /api/v1/hook-runs/{id}",
         "GET /api/v1/sessions", "GET /api/v1/sessions/{id}",
         "GET /api/v1/devices", "GET /api/v1/devices/{id}",
-        "GET /api/v1/alerts", "GET /api/v1/findings", "GET /api/v1/health",
+        "GET /api/v1/alerts", "GET /api/v1/alerts/{id}",
+        "GET /api/v1/findings", "GET /api/v1/findings/{id}", "GET /api/v1/health",
     ]),
     (Some(&[Auditor, Admin]), &[
         "GET /audit", "GET /retention", "GET /exports", "GET /sessions/{id}/evidence",
         "GET /api/v1/records", "GET /api/v1/records/{id}", "GET /api/v1/evidence",
+        "GET /api/v1/audit", "GET /api/v1/audit/{id}",
         "GET /api/v1/exports", "GET /api/v1/alerts/mutes", "GET /api/v1/findings/mutes",
     ]),
     (Some(&[Admin]), &[

@@ -1,4 +1,4 @@
-//! The OpenAPI description is written by hand, so it is held against the routes and their answers.
+//! The OpenAPI description is held against the routes and their answers.
 
 use std::collections::BTreeSet;
 
@@ -7,6 +7,7 @@ use hooktrail_tests::{Collector, Engine};
 use serde_json::{Value, json};
 
 use super::fleet;
+use crate::alerts::{come_to_rest, rule};
 
 async fn description(collector: &Collector) -> Value {
     serde_json::from_str(&collector.text("/api/v1/openapi.json").await).unwrap()
@@ -38,8 +39,10 @@ async fn it_has_every_route_of_the_api_with_its_roles_and_no_other() {
 
 #[tokio::test]
 async fn items_have_the_fields_and_types_that_it_says() {
-    let collector = Collector::start(Engine::Sqlite).await;
-    fleet::send(&collector).await;
+    let collector = Collector::with_config(Engine::Sqlite, &rule("all", "finding", "")).await;
+    let device = fleet::send(&collector).await;
+    device.send(&fleet::shell("s", "push", "git push -f")).await;
+    come_to_rest(&collector).await;
     let schemas = &description(&collector).await["components"]["schemas"];
     for (list, schema) in [
         ("events", "Event"),
@@ -48,6 +51,9 @@ async fn items_have_the_fields_and_types_that_it_says() {
         ("sessions", "Session"),
         ("records", "Record"),
         ("devices", "Device"),
+        ("findings", "Finding"),
+        ("alerts", "Alert"),
+        ("audit", "AuditRecord"),
     ] {
         let (items, fields) = (collector.items(list, "").await, &schemas[schema]["properties"]);
         assert!(!items.is_empty(), "{list}");

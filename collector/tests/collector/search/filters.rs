@@ -112,7 +112,7 @@ fn every_term() -> Vec<String> {
         Field::Since | Field::Until => vec!["2d"],
         Field::Duration => vec![">20ms"],
         Field::Device | Field::Exit => vec!["1"],
-        _ => field.words().unwrap_or(vec!["*e*", "Ü*"]),
+        _ => field.words().unwrap_or(&["*e*", "Ü*"]).to_vec(),
     };
     let terms = Field::ALL
         .iter()

@@ -118,7 +118,7 @@ async fn a_bad_parameter_is_refused_by_name() {
         ("limit=many", "limit:"),
         ("cursor=12", "cursor:"),
         ("format=xml", "format:"),
-        ("filter=tool:Bash", "filter: a list takes only q"),
+        ("filter=tool:Bash", "filter: this route takes only q"),
         ("q=a&q=b", "q: it is given twice"),
         ("q=a+tol:Bash", "unknown field \"tol\"; did you mean \"tool\"?"),
         ("q=kind:otlp", "search the records"),

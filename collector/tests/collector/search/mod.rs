@@ -1,5 +1,6 @@
 //! The filter language, the lists and downloads of the API, and `hooktrail search`.
 
+mod alike;
 mod command;
 mod description;
 mod downloads;

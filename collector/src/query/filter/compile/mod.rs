@@ -4,6 +4,7 @@
 //! `tool:Bash outcome:blocked` asks for a blocked Bash call. A field that comes twice, as in
 //! `tool:Bash tool:Read`, asks for two rows.
 
+mod declared;
 mod one_row;
 mod terms;
 
@@ -15,6 +16,10 @@ use crate::sql;
 use crate::store::Sql;
 
 pub(super) fn condition(filter: &Filter, target: Target, now_us: i64) -> Result<Sql, FilterError> {
+    if let Some(term) = filter.first_to_scan() {
+        return Err(filter.error_at(term, "this can be searched for only in a list".to_owned()));
+    }
+
     let rules_out_events = |clause: &Node| match clause {
         Node::Term(term) if term.field == Some(Field::Kind) => {
             matches!(&term.value, Value::Words(kinds) if !kinds.contains(&"event"))
@@ -27,12 +32,7 @@ pub(super) fn condition(filter: &Filter, target: Target, now_us: i64) -> Result<
         let message = "events are of the kind \"event\"; search the records for other kinds";
         return Err(filter.error_at(term, message.to_owned()));
     }
-    let own = match target {
-        Target::Events => "r.kind = 'event'",
-        Target::Sessions => "s.external_id <> ''",
-        _ => "TRUE",
-    };
-    Ok(sql!("(? AND ?)", sql!(own), Compiler { target, now_us }.all(&filter.clauses)))
+    Ok(Compiler { target, now_us }.whole(&filter.clauses))
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +54,20 @@ impl Test {
 }
 
 impl Compiler {
+    fn whole(self, clauses: &[Node]) -> Sql {
+        let always = match self.target {
+            Target::Events => "r.kind = 'event'",
+            Target::Sessions => "s.external_id <> ''",
+            Target::Declared(rows) => rows.always,
+            _ => "TRUE",
+        };
+        sql!("(? AND ?)", sql!(always), self.all(clauses))
+    }
+
     fn node(self, node: &Node) -> Test {
+        if let Some(sql) = self.through_activity(std::slice::from_ref(node)) {
+            return Test::own(sql);
+        }
         match node {
             Node::All(nodes) => Test::own(self.all(nodes)),
             Node::Any(nodes) => self.any(nodes.iter().map(|node| self.node(node)).collect()),
@@ -64,8 +77,12 @@ impl Compiler {
     }
 
     fn all(self, nodes: &[Node]) -> Sql {
-        let tied = (self.target == Target::Sessions).then(|| self.about_one_row(nodes));
-        tied.flatten().unwrap_or_else(|| self.side_by_side(&Vec::from_iter(nodes)))
+        let tied = match self.target {
+            Target::Sessions => self.about_one_row(nodes),
+            Target::Declared(_) => self.beside_activity(nodes),
+            _ => None,
+        };
+        tied.unwrap_or_else(|| self.side_by_side(&Vec::from_iter(nodes)))
     }
 
     fn side_by_side(self, nodes: &[&Node]) -> Sql {

@@ -16,9 +16,12 @@ use crate::{log, sql};
 
 impl Compiler {
     pub(super) fn term(self, term: &Term) -> Test {
+        if let Some(field) = term.declared_in(self.target.fields()) {
+            return self.declared(field, term);
+        }
         match (term.field, &term.value) {
             (None, _) => self.free_text(&term.written.anywhere()),
-            (Some(field), Value::Text) => self.name(field, &term.written),
+            (Some(field), Value::Text | Value::Found(_)) => self.name(field, &term.written),
             (Some(field), Value::Words(words)) => {
                 self.any(words.iter().map(|word| self.word(field, word)).collect())
             }
@@ -38,7 +41,7 @@ impl Compiler {
             Target::Calls => vec![call],
             Target::Runs => vec![run, Test::own(text.matches("h.hook")), call],
             Target::Events => vec![call, message],
-            Target::Records | Target::Sessions => vec![call, message, run],
+            _ => vec![call, message, run],
         })
     }
 
@@ -154,7 +157,7 @@ impl Compiler {
                 "EXISTS (SELECT 1 FROM records r WHERE r.id = h.id / ? AND r.device_id IS NULL)",
                 MAX_RUNS as i64,
             ),
-            Target::Sessions => sql!("(s.device_id IS NULL)"),
+            _ => sql!("(s.device_id IS NULL)"),
         }
     }
 

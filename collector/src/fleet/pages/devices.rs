@@ -1,0 +1,98 @@
+//! The Devices pages.
+
+use std::ops::Range;
+
+use askama::Template;
+use axum::extract::{Path, State};
+use axum::response::{Redirect, Response};
+
+use crate::fleet::devices::{Device, Problem, hooks_run};
+use crate::identity::Caller;
+use crate::identity::owners::Basis;
+use crate::query;
+use crate::store::Db;
+use crate::views::device_health::{self, Census};
+use crate::web::list::{ListPage, Listing};
+use crate::web::{self, Link, Page, Parameters, Shell, Site, WebError, show};
+
+const PATH: &str = "/devices";
+
+static DEVICES: ListPage = ListPage {
+    path: PATH,
+    noun: "device",
+    // Finished CI jobs would bury the rest.
+    at_first: "-state:expired",
+    example: "user:ana   host:build*   agent:codex hooks:disabled   problem:gaps",
+    page_rows: 100,
+    counted_rows: 10_000,
+    ..ListPage::USUAL
+};
+
+#[derive(Template)]
+#[template(path = "fleet/list.html")]
+struct DevicesPage {
+    shell: Shell,
+    listing: Listing,
+    items: Vec<Device>,
+    census: Census,
+}
+
+/// The devices in service that have this problem.
+pub fn problem_link(problem: Problem) -> Link {
+    Link::to(PATH).with("q", format!("problem:{problem} -state:expired -state:revoked"))
+}
+
+#[derive(Template)]
+#[template(path = "fleet/device.html")]
+struct DevicePage {
+    shell: Shell,
+    device: Device,
+    missing_numbers: Vec<Range<i64>>,
+}
+
+impl DevicePage {
+    fn why(&self) -> &'static str {
+        match self.device.basis {
+            Basis::Name => "its account’s name is only a suggestion",
+            Basis::Disowned => "an admin disowned it",
+            Basis::Token => "by a token tied to them",
+            Basis::Managed => "by a managed token",
+            Basis::Claim => "by their own claim",
+            Basis::Admin => "by an admin’s word",
+            Basis::FirstStart => "as the collector’s first machine",
+        }
+    }
+}
+
+pub(super) async fn list(
+    State(site): State<Site>,
+    caller: Caller,
+    parameters: Parameters,
+) -> Result<Response, WebError> {
+    let (listing, items) = Listing::load(&site, &caller, &DEVICES, parameters).await?;
+    let census = Census::take(&mut super::snapshot(&site).await?, caller.scope()).await?;
+    let page = DevicesPage { shell: Shell::new(&caller, PATH, "Devices"), listing, items, census };
+    page.listing.answer(&page)
+}
+
+async fn find(db: &mut Db, caller: &Caller, id: i64) -> Result<Device, WebError> {
+    query::by_id(db, caller.scope(), id).await?.ok_or_else(WebError::not_found)
+}
+
+pub(super) async fn one(State(site): State<Site>, caller: Caller, Path(id): Path<i64>) -> Page {
+    let mut db = super::snapshot(&site).await?;
+    let device = find(&mut db, &caller, id).await?;
+    let missing_numbers = device_health::missing_numbers(&mut db, id, device.missing).await?;
+    let shell = Shell::new(&caller, PATH, &device.host);
+    web::render(&DevicePage { shell, device, missing_numbers })
+}
+
+pub(super) async fn revoke(
+    State(site): State<Site>,
+    caller: Caller,
+    Path(id): Path<i64>,
+) -> Result<Redirect, WebError> {
+    let device = find(&mut super::snapshot(&site).await?, &caller, id).await?;
+    device.revoke(&site.store, &caller.name).await?;
+    Ok(Redirect::to(&format!("{PATH}/{id}")))
+}

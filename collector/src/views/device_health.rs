@@ -1,0 +1,222 @@
+//! What a device's state is, and how many of its records are missing. Pages, metrics, alerts and the
+//! list of concerns all read it here.
+//!
+//! The totals alone can mislead: they lag behind a check-in, and a cloned or restored machine
+//! sends numbers twice, which would hide a gap. So where they do not add up, the batches decide.
+
+use std::ops::Range;
+
+use hooktrail_core::words;
+
+use crate::base::clock::{self, DAY_US, MINUTE_US};
+use crate::identity::Scope;
+use crate::identity::owners::Basis;
+use crate::log::cursor;
+use crate::sql;
+use crate::store::{Db, Sql};
+
+const ACTIVE_FOR_US: i64 = 10 * MINUTE_US;
+const SILENT_AFTER_US: i64 = 7 * DAY_US;
+const TOLERATED_CLOCK_OFFSET_US: i64 = 3 * MINUTE_US;
+
+/// The condition for the devices `d` that can still send.
+pub const IN_SERVICE: &str = "d.state NOT IN ('expired', 'revoked')";
+
+words! {
+    pub enum DeviceState {
+        Active = "active",
+        Idle = "idle",
+        Silent = "silent",
+        Expired = "expired",
+        Revoked = "revoked",
+    }
+}
+
+/// What follows `FROM`: each device as `d`, with its totals and what follows from them. Only the
+/// columns that a statement names are worked out, of which `missing` and `repeated` cost the most.
+pub fn devices(now_us: i64) -> Sql {
+    let counted = sql!(
+        "SELECT d.*, k.expires_us, k.revoked_us, t.last_batch_us,
+           COALESCE(CASE WHEN t.last_batch_us > d.checked_in_us THEN t.last_batch_us END,
+                    d.checked_in_us, t.last_batch_us, d.enrolled_us) AS last_seen_us,
+           COALESCE(t.received, 0) AS received, ? AS numbered,
+           COALESCE(t.dropped, 0) AS dropped, COALESCE(t.unparsed, 0) AS unparsed
+         FROM devices d LEFT JOIN tokens k ON k.device_id = d.id
+         LEFT JOIN device_totals t ON t.device_id = d.id",
+        greater(sql!("COALESCE(t.next_seq, 0)"), sql!("d.settled_seq")),
+    );
+    sql!(
+        "(SELECT d.*,
+            CASE WHEN d.revoked_us IS NOT NULL THEN 'revoked'
+                 WHEN d.expires_us <= ? THEN 'expired'
+                 WHEN d.last_seen_us > ? THEN 'active'
+                 WHEN d.last_seen_us > ? THEN 'idle' ELSE 'silent' END AS state,
+            ? AS hooks_off, d.clock_offset_us NOT BETWEEN ? AND ? AS wrong_clock,
+            ? AS missing, ? AS repeated
+          FROM (?) d) d",
+        now_us,
+        now_us - ACTIVE_FOR_US,
+        now_us - SILENT_AFTER_US,
+        any_agent(sql!("a.value ->> 'hooks' NOT IN ('installed', 'managed')")),
+        1 - TOLERATED_CLOCK_OFFSET_US,
+        TOLERATED_CLOCK_OFFSET_US - 1,
+        beyond_distinct("b.numbered"),
+        beyond_distinct("b.arrived"),
+        counted,
+    )
+}
+
+pub fn within(scope: Scope) -> Sql {
+    match scope {
+        Scope::Everyone => sql!("TRUE"),
+        Scope::Person(id) => sql!("d.person_id = ?", id),
+    }
+}
+
+/// Whether the device `d` has reported an agent whose JSON, `a.value`, meets the condition.
+pub fn any_agent(condition: Sql) -> Sql {
+    let agents = Sql::by_engine(
+        sql!("json_each(d.agents) a"),
+        // Postgres cannot read text out of JSON that has a NUL.
+        sql!(r"json_array_elements(CAST(replace(d.agents, '\u0000', '\ufffd') AS json)) a (value)"),
+    );
+    sql!("EXISTS (SELECT 1 FROM ? WHERE ?)", agents, condition)
+}
+
+/// By how much a count exceeds the different numbers that have arrived from the device `d`.
+///
+/// Once retention has pruned some of its batches, fewer are left than the totals have counted.
+/// Only the totals remain then, in which a repeat can hide a gap.
+fn beyond_distinct(count: &'static str) -> Sql {
+    let sums = sql!(
+        "SELECT ? AS numbered,
+           d.received + COALESCE(SUM(seq_count), 0) - COALESCE(SUM(counted), 0) AS arrived,
+           COALESCE(SUM(counted), 0) < d.received AS pruned,
+           COALESCE(SUM(?), 0) AS covered
+         FROM (?) batch",
+        greater(sql!("d.numbered"), sql!("COALESCE(MAX(first_seq + seq_count), 0)")),
+        greater(
+            sql!("first_seq + seq_count - ?", greater(sql!("first_seq"), sql!("reached"))),
+            sql!("0")
+        ),
+        batches_of(sql!("d.id")),
+    );
+    sql!(
+        "CASE WHEN d.received = d.numbered THEN 0 ELSE
+           (SELECT CAST(? - CASE WHEN NOT b.pruned THEN b.covered
+                                 WHEN b.arrived < b.numbered THEN b.arrived
+                                 ELSE b.numbered END AS BIGINT) FROM (?) b) END",
+        sql!(count),
+        sums,
+    )
+}
+
+/// Each with the number that those before it had `reached`, and its records that are `counted`
+/// in the totals.
+fn batches_of(device_id: Sql) -> Sql {
+    sql!(
+        "SELECT first_seq, seq_count,
+           CASE WHEN first_record <= (SELECT position FROM cursors WHERE follower = ?)
+                THEN seq_count END AS counted,
+           COALESCE(MAX(first_seq + seq_count) OVER (ORDER BY first_seq
+             ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0) AS reached
+         FROM batches WHERE device_id = ? AND seq_count IS NOT NULL",
+        cursor::VIEWS.0,
+        device_id,
+    )
+}
+
+fn greater(first: Sql, second: Sql) -> Sql {
+    sql!("?(?, ?)", Sql::by_engine(sql!("MAX"), sql!("GREATEST")), first, second)
+}
+
+/// Which numbers the `missing` records of a device had. Empty if its batches no longer tell.
+pub async fn missing_numbers(db: &mut Db, id: i64, missing: i64) -> sqlx::Result<Vec<Range<i64>>> {
+    #[derive(sqlx::FromRow)]
+    struct Hole {
+        reached: i64,
+        first_seq: i64,
+    }
+
+    let holes = sql!(
+        "SELECT reached, first_seq FROM (
+           SELECT reached, first_seq FROM (?) batch
+           UNION ALL SELECT (SELECT COALESCE(MAX(first_seq + seq_count), 0) FROM batches
+                             WHERE device_id = d.id AND seq_count IS NOT NULL), d.numbered
+           FROM ? WHERE d.id = ?) holes
+         WHERE first_seq > reached ORDER BY first_seq",
+        batches_of(id.into()),
+        devices(clock::now_us()),
+        id,
+    );
+    let holes: Vec<Hole> = db.all(holes).await?;
+
+    // A batch that was pruned leaves a hole too, and then they come to more than is missing.
+    let width: i64 = holes.iter().map(|hole| hole.first_seq - hole.reached).sum();
+    let ranges = holes.into_iter().map(|hole| hole.reached..hole.first_seq);
+    Ok(if width == missing { ranges.collect() } else { Vec::new() })
+}
+
+/// The devices in service, counted.
+#[derive(sqlx::FromRow)]
+pub struct Census {
+    pub active: i64,
+    pub idle: i64,
+    pub silent: i64,
+    pub hooks_off: i64,
+    pub with_drops: i64,
+    pub unowned: i64,
+    pub backlog_records: i64,
+    pub last_batch_us: Option<i64>,
+}
+
+impl Census {
+    pub async fn take(db: &mut Db, scope: Scope) -> sqlx::Result<Self> {
+        let unproven = Basis::ALL.iter().filter(|basis| !basis.is_proof());
+        db.one(sql!(
+            "SELECT COUNT(*) FILTER (WHERE state = 'active') AS active,
+               COUNT(*) FILTER (WHERE state = 'idle') AS idle,
+               COUNT(*) FILTER (WHERE state = 'silent') AS silent,
+               COUNT(*) FILTER (WHERE hooks_off) AS hooks_off,
+               COUNT(*) FILTER (WHERE dropped > 0) AS with_drops,
+               COUNT(*) FILTER (WHERE basis ?) AS unowned,
+               CAST(COALESCE(SUM(backlog_records), 0) AS BIGINT) AS backlog_records,
+               MAX(last_batch_us) AS last_batch_us
+             FROM ? WHERE ? AND ?",
+            Sql::in_texts(unproven.map(|basis| basis.as_str())),
+            devices(clock::now_us()),
+            sql!(IN_SERVICE),
+            within(scope),
+        ))
+        .await
+    }
+}
+
+/// The records that one device gave up, could not parse, or numbered but never delivered.
+#[derive(sqlx::FromRow)]
+pub struct Loss {
+    pub id: i64,
+    pub person: String,
+    pub host: String,
+    pub dropped: i64,
+    pub unparsed: i64,
+    pub missing: i64,
+    pub last_batch_us: Option<i64>,
+}
+
+/// Of every device that has any, those with the most missing first.
+pub async fn losses(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Loss>> {
+    let query = sql!(
+        "SELECT d.id, p.name AS person, d.host, d.dropped, d.unparsed, d.missing, d.last_batch_us
+         FROM ? JOIN people p ON p.id = d.person_id
+         WHERE (d.received <> d.numbered OR d.dropped > 0 OR d.unparsed > 0) AND ?",
+        devices(clock::now_us()),
+        within(scope),
+    );
+    let mut losses: Vec<Loss> = db.all(query).await?;
+
+    // Done here, since the engines would work `missing` out anew for each mention of it.
+    losses.retain(|loss| loss.missing > 0 || loss.dropped > 0 || loss.unparsed > 0);
+    losses.sort_by_key(|loss| (-loss.missing, -loss.dropped, loss.id));
+    Ok(losses)
+}
