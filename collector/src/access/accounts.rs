@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{passwords, tables};
 use crate::base::Error;
+use crate::base::ids::TokenId;
 use crate::base::text;
 use crate::identity::tokens::{self, NewToken};
 use crate::identity::{Role, people};
@@ -17,7 +18,7 @@ use crate::store::{Db, Sql, Store};
 #[derive(sqlx::FromRow)]
 pub struct Account {
     /// Its token's.
-    pub id: i64,
+    pub id: TokenId,
     pub name: String,
     #[sqlx(try_from = "String")]
     pub role: Role,
@@ -44,7 +45,7 @@ impl Account {
         db.all(select(sql!("ORDER BY a.issuer, t.name"))).await
     }
 
-    pub async fn with_id(db: &mut Db, id: i64) -> sqlx::Result<Option<Self>> {
+    pub async fn with_id(db: &mut Db, id: TokenId) -> sqlx::Result<Option<Self>> {
         db.optional(select(sql!("WHERE t.id = ?", id))).await
     }
 
@@ -153,11 +154,11 @@ pub(super) async fn add(
     (issuer, subject): (&str, &str),
     password_hash: Option<String>,
     actor: &str,
-) -> sqlx::Result<i64> {
+) -> sqlx::Result<TokenId> {
     let (id, _) = token.insert(db).await?;
     tables::add_account(db, id, issuer, subject, password_hash).await?;
     let mut details = details(id, token.name, token.role);
-    details["person_id"] = token.person_id.into();
+    details["person_id"] = json!(token.person_id);
     Audit { action: AuditAction::AccountCreated, actor, details }.append(db).await?;
     Ok(id)
 }
@@ -167,6 +168,6 @@ fn require_personal(role: Role) -> Result<(), Error> {
     Role::PEOPLE.contains(&role).then_some(()).ok_or_else(wrong)
 }
 
-fn details(token_id: i64, name: &str, role: Role) -> Value {
+fn details(token_id: TokenId, name: &str, role: Role) -> Value {
     json!({"name": name, "role": role, "token_id": token_id})
 }

@@ -6,6 +6,7 @@ use super::accounts::Account;
 use super::throttle::Attempt;
 use super::{passwords, tables};
 use crate::access::SignIn;
+use crate::base::ids::TokenId;
 use crate::base::{Error, random};
 use crate::identity::{Caller, Role, tokens};
 use crate::log::{self, Audit, AuditAction};
@@ -94,7 +95,7 @@ pub(super) async fn failed(
 pub(super) async fn open(
     state: &SignIn,
     mut db: Db,
-    token_id: i64,
+    token_id: TokenId,
     from: Address,
     with: &str,
 ) -> Result<Secret, Error> {

@@ -1,6 +1,7 @@
 //! The tables of accounts and sign-ins. They hang on tokens, so they follow a merge by themselves.
 
 use crate::base::clock;
+use crate::base::ids::TokenId;
 use crate::identity::tokens;
 use crate::sql;
 use crate::store::{Change, Db, Sql, Tables};
@@ -33,7 +34,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
 
 pub(super) async fn add_account(
     db: &mut Db,
-    token_id: i64,
+    token_id: TokenId,
     issuer: &str,
     subject: &str,
     password_hash: Option<String>,
@@ -43,12 +44,12 @@ pub(super) async fn add_account(
     db.run(sql!(insert, token_id, issuer, subject, password_hash)).await.map(drop)
 }
 
-pub(super) async fn set_password(db: &mut Db, token_id: i64, hash: &str) -> sqlx::Result<()> {
+pub(super) async fn set_password(db: &mut Db, token_id: TokenId, hash: &str) -> sqlx::Result<()> {
     let update = "UPDATE accounts SET password_hash = ? WHERE token_id = ?";
     db.run(sql!(update, hash, token_id)).await.map(drop)
 }
 
-pub(super) async fn remove_account(db: &mut Db, token_id: i64) -> sqlx::Result<()> {
+pub(super) async fn remove_account(db: &mut Db, token_id: TokenId) -> sqlx::Result<()> {
     db.run(sql!("DELETE FROM accounts WHERE token_id = ?", token_id)).await.map(drop)
 }
 
@@ -57,7 +58,7 @@ pub(super) async fn set_subject(
     db: &mut Db,
     issuer: &str,
     subject: &str,
-    token_id: i64,
+    token_id: TokenId,
 ) -> sqlx::Result<()> {
     let upsert = "INSERT INTO sign_on_subjects (issuer, subject, token_id) VALUES (?, ?, ?)
                   ON CONFLICT (issuer, subject) DO UPDATE SET token_id = excluded.token_id";
@@ -67,7 +68,7 @@ pub(super) async fn set_subject(
 pub(super) async fn add_sign_in(
     db: &mut Db,
     secret: &str,
-    token_id: i64,
+    token_id: TokenId,
     lifetime_us: i64,
     from: Address,
 ) -> sqlx::Result<()> {

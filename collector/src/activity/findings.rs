@@ -1,5 +1,6 @@
 //! The findings that the pages of a call and a session mention.
 
+use crate::base::ids::SessionId;
 use crate::findings::Sign;
 use crate::sql;
 use crate::store::{Db, Sql};
@@ -22,11 +23,15 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub async fn of_session(db: &mut Db, session_id: i64) -> sqlx::Result<Vec<Self>> {
+    pub async fn of_session(db: &mut Db, session_id: SessionId) -> sqlx::Result<Vec<Self>> {
         Self::select(db, sql!("session_id = ?", session_id)).await
     }
 
-    pub async fn of_call(db: &mut Db, session_id: i64, subject: i64) -> sqlx::Result<Vec<Self>> {
+    pub async fn of_call(
+        db: &mut Db,
+        session_id: SessionId,
+        subject: i64,
+    ) -> sqlx::Result<Vec<Self>> {
         Self::select(db, sql!("session_id = ? AND subject = ?", session_id, subject)).await
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::ids::SessionId;
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::web::show;
@@ -16,11 +17,15 @@ pub struct NotAnalysed {
 }
 
 impl NotAnalysed {
-    pub async fn of_session(db: &mut Db, session_id: i64) -> sqlx::Result<Option<Self>> {
+    pub async fn of_session(db: &mut Db, session_id: SessionId) -> sqlx::Result<Option<Self>> {
         Self::load(db, sql!("r.session_id = ?", session_id)).await
     }
 
-    pub async fn of_call(db: &mut Db, session_id: i64, subject: i64) -> sqlx::Result<Option<Self>> {
+    pub async fn of_call(
+        db: &mut Db,
+        session_id: SessionId,
+        subject: i64,
+    ) -> sqlx::Result<Option<Self>> {
         let of_call = sql!(
             "r.session_id = ?
              AND COALESCE(r.subject, (SELECT subject FROM links WHERE record_id = r.id)) = ?",

@@ -1,6 +1,7 @@
 //! Where each person is reached on the personal channels. People set their own; admins, anyone's.
 
 use super::Channel;
+use crate::base::ids::PersonId;
 use crate::identity::people;
 use crate::sql;
 use crate::store::Db;
@@ -31,7 +32,7 @@ pub(super) async fn of(
 pub(super) async fn stored(
     db: &mut Db,
     channel: &Channel,
-    person_id: Option<i64>,
+    person_id: Option<PersonId>,
 ) -> sqlx::Result<Option<String>> {
     let query = sql!(
         "SELECT address FROM alert_addresses WHERE person_id = ? AND channel = ?",

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use super::follow::CURSOR;
 use super::rule::{Effect, GRACE_US, Grouping};
 use super::tables::hits;
-use super::triggers::{Hit, Occurrence, Standing, confirm};
+use super::triggers::{Confirmation, Hit, Occurrence, confirm};
 use super::{On, Rule, tables};
 use crate::base::clock;
 use crate::findings::Sign;
@@ -125,21 +125,21 @@ async fn due_hits(
     for (standing, due) in judged {
         let unchanged = sql!("id = ? AND due_us = ?", due.id, due.due_us);
         match standing {
-            Standing::Holds(held) => {
+            Confirmation::Holds(held) => {
                 if hits::set_due(&mut db, None, unchanged).await? {
                     let muted = mutes.cover(&rule.name.0, held.1.person_id);
                     count += u64::from(count_hit(&mut db, rule, due.id, &held, muted).await?);
                 }
             }
-            Standing::Undecided => {
+            Confirmation::Undecided => {
                 hits::set_due(&mut db, Some(now_us + GRACE_US / 2), unchanged).await?;
             }
             // The next sweep would only notice it again.
-            Standing::Gone if due.hit.occurrence.record_id.is_none() => {
+            Confirmation::Gone if due.hit.occurrence.record_id.is_none() => {
                 hits::set_due(&mut db, None, unchanged).await?;
             }
             // Later evidence may make it true.
-            Standing::Gone => hits::remove(&mut db, unchanged).await?,
+            Confirmation::Gone => hits::remove(&mut db, unchanged).await?,
         }
     }
     attempt.commit(db).await?;

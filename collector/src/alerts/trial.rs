@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::history::Alert;
 use super::rule::{Effect, GRACE_US};
-use super::triggers::{self, Hit, Standing, confirm, silent};
+use super::triggers::{self, Confirmation, Hit, confirm, silent};
 use super::{Message, On, Rule, judge};
 use crate::base::clock::MINUTE_US;
 use crate::log::first_received_since;
@@ -61,9 +61,9 @@ impl<F: FnMut(Message)> Trial<'_, F> {
         let mut due_us = time_us + rule.after_us().max(GRACE_US);
         let (occurrence, context) = loop {
             match confirm(db, rule, hit, due_us).await? {
-                Standing::Holds(held) => break *held,
-                Standing::Undecided => due_us += MINUTE_US / 4,
-                Standing::Gone => return Ok(()),
+                Confirmation::Holds(held) => break *held,
+                Confirmation::Undecided => due_us += MINUTE_US / 4,
+                Confirmation::Gone => return Ok(()),
             }
         };
         self.hits += 1;

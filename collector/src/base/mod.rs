@@ -2,6 +2,7 @@
 
 pub mod clock;
 mod error;
+pub mod ids;
 pub mod metrics;
 pub mod random;
 pub mod text;

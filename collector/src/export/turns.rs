@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use super::entry::Entry;
+use crate::base::ids::SessionId;
 use crate::log;
 use crate::query::filter::Target;
 use crate::query::{Item, SessionItem};
@@ -14,7 +15,7 @@ use crate::views::turns;
 #[derive(Default)]
 pub(super) struct Turns {
     /// The times of each session's prompts, in order.
-    prompts: HashMap<i64, Vec<i64>>,
+    prompts: HashMap<SessionId, Vec<i64>>,
     /// The turns that end in the window.
     pub finished: Vec<Turn>,
 }
@@ -46,10 +47,11 @@ impl Turns {
         );
         let ids: Vec<i64> = db.all(ending_here).await?.into_iter().map(|(id,)| id).collect();
         let sessions = SessionItem::load(db, &ids).await?;
-        let sessions: HashMap<i64, _> =
+        let sessions: HashMap<SessionId, _> =
             sessions.into_iter().map(|session| (session.id, session)).collect();
         let with_entries = entries.iter().filter_map(|entry| entry.body.origin()?.session_key);
-        let all = Sql::in_ints(with_entries.chain(ids).collect::<BTreeSet<_>>());
+        let all =
+            Sql::in_ints(with_entries.chain(sessions.keys().copied()).collect::<BTreeSet<_>>());
         let from = sql!(
             "records r WHERE r.session_id ? AND ? ORDER BY r.session_id, r.time_us, r.id",
             all,
@@ -60,8 +62,8 @@ impl Turns {
         let by_session = events.chunk_by(|a, b| a.session_id == b.session_id);
         let mut found = Self::default();
         for turn in Vec::from_iter(by_session.flat_map(turns::split)) {
-            let (id, started_us) =
-                (turn.prompt.session_id.unwrap_or_default(), turn.prompt.time_us);
+            let Some(id) = turn.prompt.session_id else { continue };
+            let started_us = turn.prompt.time_us;
             found.prompts.entry(id).or_default().push(started_us);
 
             if let Some((session, end)) = sessions.get(&id).zip(turn.end)
@@ -79,7 +81,7 @@ impl Turns {
     }
 
     /// When the latest turn that had begun by then began.
-    pub fn start_of(&self, session_key: i64, time_us: i64) -> Option<i64> {
+    pub fn start_of(&self, session_key: SessionId, time_us: i64) -> Option<i64> {
         let prompts = self.prompts.get(&session_key)?;
         prompts[..prompts.partition_point(|prompt_us| *prompt_us <= time_us)].last().copied()
     }

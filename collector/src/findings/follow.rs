@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::{FindingKind, Settings, Sign, signs};
 use crate::base::clock;
+use crate::base::ids::{PersonId, SessionId};
 use crate::log::cursor::{self, Cursor};
 use crate::log::{self, Entry};
 use crate::query::filter::Target;
@@ -33,7 +34,7 @@ struct Finding {
 struct Place {
     record_id: i64,
     time_us: i64,
-    session_id: i64,
+    session_id: SessionId,
     subject: i64,
 }
 
@@ -164,11 +165,12 @@ async fn in_facts(db: &mut Db, range: LogRange) -> sqlx::Result<Vec<Finding>> {
             *sign != Sign::BypassMode || unguarded_sessions.insert(entry.session_id)
         });
 
+        let Some(session_id) = entry.session_id else { continue };
         found.extend(signs.into_iter().map(|(sign, name)| {
             let place = Place {
                 record_id: entry.id,
                 time_us: entry.time_us,
-                session_id: entry.session_id.unwrap_or_default(),
+                session_id,
                 subject: entry.subject.filter(|_| sign != Sign::BypassMode).unwrap_or(0),
             };
             Finding { place, sign, name: name.to_owned() }
@@ -220,7 +222,7 @@ async fn keep_new_servers(db: &mut Db, found: &mut Vec<Finding>) -> sqlx::Result
 /// A read counts if it came first and was not blocked, or if it is part of the same call.
 async fn keep_uploads_after_reads(db: &mut Db, found: &mut Vec<Finding>) -> sqlx::Result<()> {
     let with = |sign| found.iter().filter(move |it| it.sign == sign).map(|it| it.place);
-    let sessions: HashSet<i64> = with(Sign::Upload).map(|place| place.session_id).collect();
+    let sessions: HashSet<SessionId> = with(Sign::Upload).map(|place| place.session_id).collect();
     if sessions.is_empty() {
         return Ok(());
     }
@@ -231,13 +233,14 @@ async fn keep_uploads_after_reads(db: &mut Db, found: &mut Vec<Finding>) -> sqlx
     );
     let reads: Vec<Place> =
         db.all(stored).await?.into_iter().chain(with(Sign::CredentialFile)).collect();
-    let keys: HashSet<(i64, i64)> = reads.iter().map(|it| (it.session_id, it.subject)).collect();
+    let keys: HashSet<(SessionId, i64)> =
+        reads.iter().map(|it| (it.session_id, it.subject)).collect();
     let blocked = sql!(
         "SELECT session_id, subject FROM ? CROSS JOIN tool_calls
          WHERE session_id = wanted.a AND subject = wanted.b AND outcome || '' = 'blocked'",
         Sql::pairs(keys.iter().copied()),
     );
-    let blocked: HashSet<(i64, i64)> = db.all(blocked).await?.into_iter().collect();
+    let blocked: HashSet<(SessionId, i64)> = db.all(blocked).await?.into_iter().collect();
     let mut first_read_us = HashMap::new();
     for read in reads.iter().filter(|it| !blocked.contains(&(it.session_id, it.subject))) {
         let first_us = first_read_us.entry(read.session_id).or_insert(read.time_us);
@@ -259,7 +262,7 @@ async fn rows(
     let mutes = Mutes::load(db, Queue::Findings).await?;
     let sessions = Sql::in_ints(found.iter().map(|it| it.place.session_id));
     let people = db.all(sql!("SELECT id, person_id FROM sessions WHERE id ?", sessions)).await?;
-    let people: HashMap<i64, Option<i64>> = people.into_iter().collect();
+    let people: HashMap<SessionId, Option<PersonId>> = people.into_iter().collect();
     let mut insert = super::tables::new_findings();
     let mut seen = HashSet::new();
     for finding @ Finding { place, sign, name } in found {

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::fields::DEVICES;
 use crate::base::clock::MILLISECOND_US;
+use crate::base::ids::DeviceId;
 use crate::identity::owners::Basis;
 use crate::identity::tokens;
 use crate::log::{self, Audit};
@@ -47,7 +48,7 @@ impl Problem {
 /// An enrolled machine.
 #[derive(Serialize, JsonSchema, sqlx::FromRow)]
 pub struct Device {
-    pub id: i64,
+    pub id: DeviceId,
     pub user: String,
     /// Its owner's.
     #[sqlx(skip)]
@@ -145,7 +146,7 @@ impl Item for Device {
     }
 
     fn id(&self) -> i64 {
-        self.id
+        self.id.0
     }
 }
 

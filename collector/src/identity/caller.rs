@@ -2,6 +2,7 @@
 
 use hooktrail_core::words;
 
+use crate::base::ids::{DeviceId, PersonId, TokenId};
 use crate::log::Sender;
 
 words! {
@@ -31,17 +32,17 @@ impl Role {
 pub enum Scope {
     Everyone,
     /// A caller who is no person has none, since nothing equals null in SQL.
-    Person(Option<i64>),
+    Person(Option<PersonId>),
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Caller {
-    pub token_id: i64,
+    pub token_id: TokenId,
     #[sqlx(try_from = "String")]
     pub role: Role,
     pub name: String,
-    pub device_id: Option<i64>,
-    pub person_id: Option<i64>,
+    pub device_id: Option<DeviceId>,
+    pub person_id: Option<PersonId>,
 }
 
 impl Caller {

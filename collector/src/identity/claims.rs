@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use super::owners::{Basis, Machine, Owner, Warrant};
 use super::people;
 use crate::base::clock::{self, MINUTE_US};
+use crate::base::ids::{PersonId, TokenId};
 use crate::base::random;
 use crate::log::{Audit, AuditAction};
 use crate::sql;
@@ -27,7 +28,7 @@ pub enum Outcome {
 }
 
 /// A code for one claim. It replaces the person's earlier one, and cannot be had again.
-pub async fn new_code(db: &mut Db, person_id: i64, actor: &str) -> sqlx::Result<String> {
+pub async fn new_code(db: &mut Db, person_id: PersonId, actor: &str) -> sqlx::Result<String> {
     let code = hex::encode(random::bytes::<16>());
     db.run(sql!(
         "INSERT INTO claim_codes (person_id, digest, expires_us) VALUES (?, ?, ?)
@@ -45,7 +46,7 @@ pub async fn new_code(db: &mut Db, person_id: i64, actor: &str) -> sqlx::Result<
 }
 
 /// Uses the code up, and tells whose it was.
-pub async fn redeem(db: &mut Db, code: &str) -> sqlx::Result<Option<i64>> {
+pub async fn redeem(db: &mut Db, code: &str) -> sqlx::Result<Option<PersonId>> {
     let delete = "DELETE FROM claim_codes WHERE digest = ? AND expires_us > ? RETURNING person_id";
     let redeemed = db.optional(sql!(delete, digest(code.trim()), clock::now_us())).await?;
     Ok(redeemed.map(|(person_id,)| person_id))
@@ -55,7 +56,11 @@ fn digest(code: &str) -> Vec<u8> {
     Sha256::digest(code).to_vec()
 }
 
-pub async fn by_person(db: &mut Db, machine: &Machine, person_id: i64) -> sqlx::Result<Outcome> {
+pub async fn by_person(
+    db: &mut Db,
+    machine: &Machine,
+    person_id: PersonId,
+) -> sqlx::Result<Outcome> {
     let actor = people::name(db, person_id).await?;
     settle(db, machine, Owner { person_id, basis: Basis::Claim }, &actor).await
 }
@@ -63,7 +68,7 @@ pub async fn by_person(db: &mut Db, machine: &Machine, person_id: i64) -> sqlx::
 pub async fn by_enroll_token(
     db: &mut Db,
     machine: &Machine,
-    token_id: i64,
+    token_id: TokenId,
     actor: &str,
 ) -> sqlx::Result<Outcome> {
     let owner = Warrant::of_token(db, token_id).await?.owner(db, &machine.account).await?;

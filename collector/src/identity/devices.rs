@@ -7,6 +7,7 @@ use super::owners::Warrant;
 use super::tokens::NewToken;
 use super::{Caller, Role};
 use crate::base::clock::{self, SECOND_US};
+use crate::base::ids::DeviceId;
 use crate::base::text;
 use crate::log::{Audit, AuditAction};
 use crate::sql;
@@ -21,7 +22,7 @@ pub async fn enroll(
     request: &EnrollRequest,
     account: &str,
     host: &str,
-) -> sqlx::Result<(i64, String)> {
+) -> sqlx::Result<(DeviceId, String)> {
     let now_us = clock::now_us();
     let warrant = Warrant::of_token(db, caller.token_id).await?;
     let (owner, filed_as) = warrant.admit(db, account, host).await?;
@@ -37,7 +38,7 @@ pub async fn enroll(
         text::name(&request.shim_version),
         now_us,
     );
-    let device_id: i64 = db.value(insert).await?;
+    let device_id: DeviceId = db.value(insert).await?;
 
     let lifetime_us =
         request.expires_in_seconds.map(|seconds| integer(seconds).saturating_mul(SECOND_US));
@@ -61,7 +62,7 @@ pub async fn enroll(
 
 pub async fn check_in(
     db: &mut Db,
-    device_id: i64,
+    device_id: DeviceId,
     report: &CheckIn,
     clock_offset_us: i64,
 ) -> sqlx::Result<()> {

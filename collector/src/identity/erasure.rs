@@ -2,6 +2,7 @@
 
 use super::owners::Machine;
 use super::people;
+use crate::base::ids::PersonId;
 use crate::base::text;
 use crate::store::{Db, Sql};
 use crate::{log, sql};
@@ -17,7 +18,7 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub async fn of(db: &mut Db, person_id: i64) -> sqlx::Result<Self> {
+    pub async fn of(db: &mut Db, person_id: PersonId) -> sqlx::Result<Self> {
         let aliases = people::aliases(db, person_id).await?;
         let mut namesakes = Machine::select(db, sql!("person_id <> ?", person_id)).await?;
         namesakes.retain(|machine| {
@@ -43,7 +44,7 @@ impl Reach {
     }
 }
 
-fn only_claimed(person_id: i64) -> Sql {
+fn only_claimed(person_id: PersonId) -> Sql {
     sql!(
         "device_id IS NULL AND person_id IN (SELECT id FROM people WHERE stand_in
            AND folded IN (SELECT alias FROM aliases WHERE person_id = ?))",
@@ -52,6 +53,6 @@ fn only_claimed(person_id: i64) -> Sql {
 }
 
 /// Gives the person the sessions that came with no shim under their names, and counts them.
-pub async fn adopt_sessions(db: &mut Db, person_id: i64) -> sqlx::Result<usize> {
+pub async fn adopt_sessions(db: &mut Db, person_id: PersonId) -> sqlx::Result<usize> {
     Ok(log::tables::give_sessions(db, person_id, only_claimed(person_id)).await?.len())
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::owners::{Basis, Machine, Owner};
 use super::people;
+use crate::base::ids::{DeviceId, PersonId, SessionId, TokenId};
 use crate::base::{Error, text};
 use crate::log::{self, Audit, AuditAction};
 use crate::sql;
@@ -15,10 +16,10 @@ use crate::store::{Change, Db, MergeNotes, Schema, Sql, Store};
 #[serde(default)]
 pub(super) struct Moved {
     pub aliases: Vec<String>,
-    pub devices: Vec<i64>,
-    pub tokens: Vec<i64>,
+    pub devices: Vec<DeviceId>,
+    pub tokens: Vec<TokenId>,
     /// Those that have no device.
-    pub sessions: Vec<i64>,
+    pub sessions: Vec<SessionId>,
     #[serde(flatten)]
     pub notes: MergeNotes,
 }
@@ -66,7 +67,7 @@ pub async fn join(
     db: &mut Db,
     schema: Schema,
     from: &str,
-    (into_id, into): (i64, &str),
+    (into_id, into): (PersonId, &str),
     actor: &str,
 ) -> sqlx::Result<()> {
     match people::find(db, from).await? {
@@ -81,8 +82,8 @@ pub async fn join(
 async fn absorb(
     db: &mut Db,
     schema: Schema,
-    from_id: i64,
-    into_id: i64,
+    from_id: PersonId,
+    into_id: PersonId,
     actor: &str,
 ) -> sqlx::Result<()> {
     let (from, into) = (people::name(db, from_id).await?, people::name(db, into_id).await?);

@@ -4,6 +4,7 @@ use hooktrail_core::words;
 use serde_json::json;
 
 use super::{ERASED_ACCOUNT, people};
+use crate::base::ids::{DeviceId, PersonId, TokenId};
 use crate::base::{Error, text};
 use crate::log::{self, Audit, AuditAction, Head};
 use crate::sql;
@@ -36,23 +37,23 @@ impl Basis {
 #[derive(Clone, Copy)]
 pub struct Owner {
     /// A stand-in, unless the basis is a proof.
-    pub person_id: i64,
+    pub person_id: PersonId,
     pub basis: Basis,
 }
 
 impl Owner {
     /// As the log has it: a stand-in is nobody.
-    pub fn proven_id(self) -> Option<i64> {
+    pub fn proven_id(self) -> Option<PersonId> {
         self.basis.is_proof().then_some(self.person_id)
     }
 }
 
 #[derive(sqlx::FromRow)]
 pub struct Machine {
-    pub id: i64,
+    pub id: DeviceId,
     pub account: String,
     pub host: String,
-    pub person_id: i64,
+    pub person_id: PersonId,
     #[sqlx(try_from = "String")]
     pub basis: Basis,
     pub(super) filed_as: String,
@@ -68,7 +69,7 @@ impl Machine {
     }
 
     /// An erased machine is refused, since it can be nobody's again.
-    pub async fn with_id(db: &mut Db, id: i64) -> Result<Self, Error> {
+    pub async fn with_id(db: &mut Db, id: DeviceId) -> Result<Self, Error> {
         match Self::select(db, sql!("id = ?", id)).await?.pop() {
             None => Err(Error::Refused(format!("there is no device {id}"))),
             Some(machine) if machine.is_erased() => {
@@ -87,7 +88,7 @@ impl Machine {
         people::alias_of_account(&self.account, &self.host)
     }
 
-    pub fn owner_id(&self) -> Option<i64> {
+    pub fn owner_id(&self) -> Option<PersonId> {
         Owner { person_id: self.person_id, basis: self.basis }.proven_id()
     }
 
@@ -116,14 +117,19 @@ impl Machine {
 }
 
 /// The machines that are the person's, or that enrolled under an alias of theirs.
-pub async fn machines_going_by(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<i64>> {
+pub async fn machines_going_by(db: &mut Db, person_id: PersonId) -> sqlx::Result<Vec<DeviceId>> {
     let theirs = "person_id = ? OR filed_as IN (SELECT alias FROM aliases WHERE person_id = ?)";
     let machines = Machine::select(db, sql!(theirs, person_id, person_id)).await?;
     Ok(machines.into_iter().map(|machine| machine.id).collect())
 }
 
 /// An admin gives a machine to the person with this alias, who is added if nobody has it.
-pub async fn assign(db: &mut Db, device_id: i64, alias: &str, actor: &str) -> Result<(), Error> {
+pub async fn assign(
+    db: &mut Db,
+    device_id: DeviceId,
+    alias: &str,
+    actor: &str,
+) -> Result<(), Error> {
     let alias = text::name(alias.trim());
     if alias.is_empty() {
         return Err(Error::Refused("the person's name is empty".to_owned()));
@@ -137,13 +143,13 @@ pub async fn assign(db: &mut Db, device_id: i64, alias: &str, actor: &str) -> Re
 /// sender can write anything into a request.
 #[derive(Default, sqlx::FromRow)]
 pub struct Warrant {
-    person_id: Option<i64>,
+    person_id: Option<PersonId>,
     managed: bool,
     name: String,
 }
 
 impl Warrant {
-    pub async fn of_token(db: &mut Db, token_id: i64) -> sqlx::Result<Self> {
+    pub async fn of_token(db: &mut Db, token_id: TokenId) -> sqlx::Result<Self> {
         let query = sql!("SELECT person_id, managed, name FROM tokens WHERE id = ?", token_id);
         Ok(db.optional(query).await?.unwrap_or_default())
     }
@@ -166,7 +172,11 @@ impl Warrant {
     }
 
     /// The person of a session that comes with no shim.
-    pub async fn person(&self, db: &mut Db, claimed: Option<&str>) -> sqlx::Result<Option<i64>> {
+    pub async fn person(
+        &self,
+        db: &mut Db,
+        claimed: Option<&str>,
+    ) -> sqlx::Result<Option<PersonId>> {
         // `root@build-7` is as little a person as `root`.
         let is_personal = |name: &&str| !people::is_shared(name.split('@').next().unwrap_or(name));
         let account = claimed.filter(is_personal).unwrap_or_default();

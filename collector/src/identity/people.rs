@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::base::ids::PersonId;
 use crate::base::text;
 use crate::log::{Audit, AuditAction};
 use crate::sql;
@@ -40,13 +41,13 @@ pub(super) fn is_shared(account: &str) -> bool {
 }
 
 /// The person with this alias, in any letter case.
-pub async fn find(db: &mut Db, alias: &str) -> sqlx::Result<Option<i64>> {
+pub async fn find(db: &mut Db, alias: &str) -> sqlx::Result<Option<PersonId>> {
     let query = sql!("SELECT person_id FROM aliases WHERE alias = ?", text::fold(alias));
     Ok(db.optional(query).await?.map(|(id,)| id))
 }
 
 /// The caller holds the chain's lock, which keeps two collectors from adding one person twice.
-pub async fn find_or_add(db: &mut Db, alias: &str) -> sqlx::Result<i64> {
+pub async fn find_or_add(db: &mut Db, alias: &str) -> sqlx::Result<PersonId> {
     if let Some(id) = find(db, alias).await? {
         return Ok(id);
     }
@@ -55,22 +56,22 @@ pub async fn find_or_add(db: &mut Db, alias: &str) -> sqlx::Result<i64> {
     Ok(id)
 }
 
-pub(super) async fn insert(db: &mut Db, name: &str) -> sqlx::Result<i64> {
+pub(super) async fn insert(db: &mut Db, name: &str) -> sqlx::Result<PersonId> {
     let insert = "INSERT INTO people (name, folded) VALUES (?, ?) RETURNING id";
     db.value(sql!(insert, name, text::fold(name))).await
 }
 
-async fn insert_alias(db: &mut Db, person_id: i64, alias: &str) -> sqlx::Result<()> {
+async fn insert_alias(db: &mut Db, person_id: PersonId, alias: &str) -> sqlx::Result<()> {
     let insert = "INSERT INTO aliases (alias, person_id) VALUES (?, ?)";
     db.run(sql!(insert, text::fold(alias), person_id)).await.map(drop)
 }
 
-pub async fn aliases(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<String>> {
+pub async fn aliases(db: &mut Db, person_id: PersonId) -> sqlx::Result<Vec<String>> {
     let query = sql!("SELECT alias FROM aliases WHERE person_id = ? ORDER BY alias", person_id);
     Ok(db.all(query).await?.into_iter().map(|(alias,)| alias).collect())
 }
 
-pub async fn name(db: &mut Db, person_id: i64) -> sqlx::Result<String> {
+pub async fn name(db: &mut Db, person_id: PersonId) -> sqlx::Result<String> {
     db.value(sql!("SELECT name FROM people WHERE id = ?", person_id)).await
 }
 
@@ -78,7 +79,7 @@ pub async fn name(db: &mut Db, person_id: i64) -> sqlx::Result<String> {
 pub async fn add_alias(
     db: &mut Db,
     alias: &str,
-    (into_id, into): (i64, &str),
+    (into_id, into): (PersonId, &str),
     actor: &str,
 ) -> sqlx::Result<()> {
     insert_alias(db, into_id, alias).await?;
@@ -88,7 +89,7 @@ pub async fn add_alias(
 
 /// The stand-in for a claimed name. The name becomes a person too, who owns nothing by it, so
 /// that a hold can be placed on it.
-pub async fn stand_in(db: &mut Db, name: &str) -> sqlx::Result<i64> {
+pub async fn stand_in(db: &mut Db, name: &str) -> sqlx::Result<PersonId> {
     find_or_add(db, name).await?;
     let folded = text::fold(name);
     let known = sql!("SELECT id FROM people WHERE stand_in AND folded = ?", &folded);
@@ -99,7 +100,7 @@ pub async fn stand_in(db: &mut Db, name: &str) -> sqlx::Result<i64> {
     db.value(sql!(insert, name, folded)).await
 }
 
-pub async fn is_stand_in(db: &mut Db, person_id: i64) -> sqlx::Result<bool> {
+pub async fn is_stand_in(db: &mut Db, person_id: PersonId) -> sqlx::Result<bool> {
     db.value(sql!("SELECT EXISTS (SELECT 1 FROM people WHERE id = ? AND stand_in)", person_id))
         .await
 }

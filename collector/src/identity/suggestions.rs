@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::owners::{self, Basis, Machine};
 use super::people;
+use crate::base::ids::{DeviceId, PersonId};
 use crate::base::{Error, text};
 use crate::sql;
 use crate::store::Db;
@@ -17,13 +18,13 @@ pub struct Suggestion {
 /// One person, whichever alias they go by, or a name that nobody has.
 #[derive(PartialEq, Eq, Hash)]
 enum Named {
-    Person(i64),
+    Person(PersonId),
     Nobody(String),
 }
 
 pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Suggestion>> {
     let aliases = db.all(sql!("SELECT alias, person_id FROM aliases")).await?;
-    let aliases: HashMap<String, i64> = aliases.into_iter().collect();
+    let aliases: HashMap<String, PersonId> = aliases.into_iter().collect();
     let named = |machine: &Machine| {
         let alias = text::fold(&machine.suggestion());
         let person_id = machine.owner_id().or_else(|| aliases.get(&alias).copied());
@@ -51,7 +52,7 @@ pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Suggestion>> {
 }
 
 /// Gives each of the machines to the person that it suggests.
-pub async fn accept(db: &mut Db, device_ids: &[i64], actor: &str) -> Result<(), Error> {
+pub async fn accept(db: &mut Db, device_ids: &[DeviceId], actor: &str) -> Result<(), Error> {
     for &id in device_ids {
         let machine = Machine::with_id(db, id).await?;
         let suggestion = machine.suggestion();

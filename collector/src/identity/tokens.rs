@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Caller, Role, people};
 use crate::base::Error;
+use crate::base::ids::{DeviceId, PersonId, TokenId};
 use crate::base::values::Span;
 use crate::base::{clock, random, text};
 use crate::log::{self, Audit, AuditAction};
@@ -16,8 +17,8 @@ use crate::store::{Db, Sql, Store};
 pub struct NewToken<'a> {
     pub role: Role,
     pub name: &'a str,
-    pub device_id: Option<i64>,
-    pub person_id: Option<i64>,
+    pub device_id: Option<DeviceId>,
+    pub person_id: Option<PersonId>,
     /// The account names that come with it are people's own.
     pub managed: bool,
     pub expires_us: Option<i64>,
@@ -46,7 +47,7 @@ impl<'a> NewToken<'a> {
         Ok(token)
     }
 
-    pub async fn insert(&self, db: &mut Db) -> sqlx::Result<(i64, String)> {
+    pub async fn insert(&self, db: &mut Db) -> sqlx::Result<(TokenId, String)> {
         let random = hex::encode(random::bytes::<{ TOKEN_HEX_DIGITS / 2 }>());
         let token = format!("{TOKEN_PREFIX}{random}");
         let insert = sql!(
@@ -128,7 +129,7 @@ impl Validity {
 
 #[derive(sqlx::FromRow)]
 pub struct Token {
-    pub id: i64,
+    pub id: TokenId,
     pub role: String,
     pub name: String,
     pub person: Option<String>,
@@ -159,7 +160,7 @@ fn handed_out() -> Sql {
 }
 
 /// Revoking a token twice is harmless. Returns its name.
-pub async fn revoke(store: &Store, id: i64, actor: &str) -> Result<String, Error> {
+pub async fn revoke(store: &Store, id: TokenId, actor: &str) -> Result<String, Error> {
     let mut db = log::begin_change(store).await?;
     let query = sql!("SELECT name, role FROM tokens t WHERE id = ? AND ?", id, handed_out());
     let found: Option<(String, String)> = db.optional(query).await?;
@@ -178,11 +179,11 @@ pub async fn end(db: &mut Db, condition: Sql) -> sqlx::Result<bool> {
     Ok(db.run(sql!(text, clock::now_us(), condition)).await? > 0)
 }
 
-pub async fn rename(db: &mut Db, id: i64, name: &str) -> sqlx::Result<()> {
+pub async fn rename(db: &mut Db, id: TokenId, name: &str) -> sqlx::Result<()> {
     db.run(sql!("UPDATE tokens SET name = ? WHERE id = ?", name, id)).await.map(drop)
 }
 
-pub async fn set_role(db: &mut Db, id: i64, role: Role) -> sqlx::Result<()> {
+pub async fn set_role(db: &mut Db, id: TokenId, role: Role) -> sqlx::Result<()> {
     db.run(sql!("UPDATE tokens SET role = ? WHERE id = ?", role.as_str(), id)).await.map(drop)
 }
 

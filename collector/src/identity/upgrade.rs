@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::merges::{self, Moved};
 use super::owners::{Basis, FIRST_ENROLL_TOKEN, Machine, Owner};
 use super::{ENROLLED, MERGED, people};
+use crate::base::ids::{DeviceId, PersonId, TokenId};
 use crate::base::text;
 use crate::log::{self, AuditAction, Head};
 use crate::sql;
@@ -24,10 +25,10 @@ const PAGE: i64 = 1_000;
 /// What the log says, as far as retention and erasure have left it.
 #[derive(Default)]
 struct History {
-    enrolments: HashMap<i64, Enrolment>,
+    enrolments: HashMap<DeviceId, Enrolment>,
     merges: Vec<PastMerge>,
     /// The tokens and accounts that were made for each person.
-    tokens: HashMap<i64, Vec<i64>>,
+    tokens: HashMap<PersonId, Vec<TokenId>>,
 }
 
 struct Enrolment {
@@ -38,7 +39,7 @@ struct Enrolment {
 struct PastMerge {
     record_id: i64,
     from: String,
-    from_id: i64,
+    from_id: PersonId,
 }
 
 pub async fn settle_owners(store: &Store) -> sqlx::Result<()> {
@@ -54,7 +55,7 @@ pub async fn settle_owners(store: &Store) -> sqlx::Result<()> {
     let history = History::read(&mut db).await?;
     let mut machines = Machine::select(&mut db, sql!("basis = ?", Basis::Name.as_str())).await?;
     machines.retain(|machine| !machine.is_erased());
-    let mut by_name: HashMap<String, Vec<i64>> = HashMap::new();
+    let mut by_name: HashMap<String, Vec<DeviceId>> = HashMap::new();
     for machine in &machines {
         by_name.entry(text::fold(&machine.suggestion())).or_default().push(machine.id);
     }
@@ -111,13 +112,15 @@ impl History {
         let actor = entry["actor"].as_str().unwrap_or_default();
         if let Some(device_id) = number("device_id") {
             let token_name = actor.to_owned();
-            self.enrolments.entry(device_id).or_insert(Enrolment { record_id, token_name });
+            self.enrolments
+                .entry(DeviceId(device_id))
+                .or_insert(Enrolment { record_id, token_name });
         } else if let Some(from_id) = number("from_id").filter(|_| actor != PROVIDER) {
             let from = entry["details"]["from"].as_str().unwrap_or_default().to_owned();
-            self.merges.push(PastMerge { record_id, from, from_id });
+            self.merges.push(PastMerge { record_id, from, from_id: PersonId(from_id) });
         } else if let (Some(person_id), Some(token_id)) = (number("person_id"), number("token_id"))
         {
-            self.tokens.entry(person_id).or_default().push(token_id);
+            self.tokens.entry(PersonId(person_id)).or_default().push(TokenId(token_id));
         }
     }
 
@@ -148,14 +151,14 @@ impl History {
             None => Vec::new(),
         };
         // A machine of another name can only have come by the token that is theirs.
-        let is_theirs = |tie: &Option<i64>| *tie == Some(person_id);
+        let is_theirs = |tie: &Option<PersonId>| *tie == Some(person_id);
         let was_tied = ties.iter().any(is_theirs) && (!is_own_name || ties.iter().all(is_theirs));
         let basis = match enrolment {
             _ if was_tied => Basis::Token,
             Some(enrolment) if !has_namesake && was_merged(enrolment) => Basis::Admin,
             Some(enrolment)
                 if !has_namesake
-                    && machine.id == 1
+                    && machine.id == DeviceId(1)
                     && enrolment.token_name == FIRST_ENROLL_TOKEN =>
             {
                 Basis::FirstStart
@@ -176,7 +179,7 @@ impl History {
     async fn remember_merges(
         &self,
         db: &mut Db,
-        by_name: &HashMap<String, Vec<i64>>,
+        by_name: &HashMap<String, Vec<DeviceId>>,
     ) -> sqlx::Result<()> {
         for merge in &self.merges {
             let moved = Moved {
@@ -192,7 +195,7 @@ impl History {
 
 impl Enrolment {
     /// The person, if any, of each token that it can have used. The log has only the token's name.
-    async fn ties(&self, db: &mut Db, device_id: i64) -> sqlx::Result<Vec<Option<i64>>> {
+    async fn ties(&self, db: &mut Db, device_id: DeviceId) -> sqlx::Result<Vec<Option<PersonId>>> {
         let candidates = sql!(
             "SELECT t.person_id FROM tokens t JOIN devices d ON d.id = ?
              WHERE t.role = 'enroll' AND t.name = ? AND t.created_us <= d.enrolled_us",

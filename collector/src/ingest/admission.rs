@@ -14,6 +14,7 @@ use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::allowance::{Allowances, Charge};
+use crate::base::ids::TokenId;
 use crate::identity::Caller;
 use crate::web::WebError;
 
@@ -73,7 +74,7 @@ struct Use {
 #[derive(Default)]
 struct Usage {
     bytes: usize,
-    by_token: HashMap<i64, Use>,
+    by_token: HashMap<TokenId, Use>,
 }
 
 pub struct Admission {
@@ -86,7 +87,7 @@ pub struct Admission {
 /// A request's share of the budget, given back when it is dropped.
 pub(super) struct Ticket {
     usage: Arc<Mutex<Usage>>,
-    token_id: i64,
+    token_id: TokenId,
     bytes: usize,
     charge: Charge,
 }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use crate::base::clock::DAY_US;
+use crate::base::ids::DeviceId;
 
 /// Devices that owe nothing are forgotten when there are this many.
 const TIDY_AT: usize = 10_000;
@@ -17,7 +18,7 @@ pub struct Allowances {
     /// Times count from here, so that a clock that is set back takes nobody's allowance.
     started: Instant,
     /// When each device will have its whole allowance again.
-    whole_at_us: Mutex<HashMap<i64, i64>>,
+    whole_at_us: Mutex<HashMap<DeviceId, i64>>,
 }
 
 impl Allowances {
@@ -33,13 +34,13 @@ impl Allowances {
         self.started.elapsed().as_micros() as i64
     }
 
-    fn covers(&self, device_id: i64, bytes: usize, now_us: i64) -> bool {
+    fn covers(&self, device_id: DeviceId, bytes: usize, now_us: i64) -> bool {
         let all = self.whole_at_us.lock().unwrap_or_else(PoisonError::into_inner);
         let owed_us = all.get(&device_id).map_or(0, |whole_at_us| (whole_at_us - now_us).max(0));
         owed_us + self.refill_us(bytes) <= DAY_US
     }
 
-    fn charge(&self, device_id: i64, bytes: usize, now_us: i64) {
+    fn charge(&self, device_id: DeviceId, bytes: usize, now_us: i64) {
         let mut all = self.whole_at_us.lock().unwrap_or_else(PoisonError::into_inner);
         if all.len() >= TIDY_AT && all.len() == all.capacity() {
             all.retain(|_, whole_at_us| *whole_at_us > now_us);
@@ -59,13 +60,13 @@ pub struct Charge(Option<Arc<Reading>>);
 
 struct Reading {
     allowances: Arc<Allowances>,
-    device_id: i64,
+    device_id: DeviceId,
     bytes: AtomicUsize,
 }
 
 impl Charge {
     /// With no limit or no device, it counts nothing.
-    pub fn new(allowances: Option<&Arc<Allowances>>, device_id: Option<i64>) -> Self {
+    pub fn new(allowances: Option<&Arc<Allowances>>, device_id: Option<DeviceId>) -> Self {
         Self(allowances.zip(device_id).map(|(allowances, device_id)| {
             Arc::new(Reading { allowances: allowances.clone(), device_id, bytes: 0.into() })
         }))

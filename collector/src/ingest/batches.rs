@@ -13,6 +13,7 @@ use serde_json::json;
 use super::Ingest;
 use super::intake::Intake;
 use crate::base::clock::{self, MINUTE_US};
+use crate::base::ids::TokenId;
 use crate::base::text;
 use crate::identity::Caller;
 use crate::log::{Kind, NewBatch};
@@ -61,7 +62,7 @@ pub(super) async fn receive(
     Ok(Json(Acknowledgement { duplicate, ..acknowledgement }).into_response())
 }
 
-async fn is_stored(ingest: &Ingest, token_id: i64, key: Vec<u8>) -> sqlx::Result<bool> {
+async fn is_stored(ingest: &Ingest, token_id: TokenId, key: Vec<u8>) -> sqlx::Result<bool> {
     let query =
         sql!("SELECT COUNT(*) FROM batches WHERE token_id = ? AND batch_key = ?", token_id, key);
     let count: i64 = ingest.store.read().await?.value(query).await?;

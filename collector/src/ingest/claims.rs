@@ -8,6 +8,7 @@ use hooktrail_core::wire::{self, ClaimReply, ClaimRequest};
 
 use super::Ingest;
 use super::devices::read_json;
+use crate::base::ids::DeviceId;
 use crate::identity::claims::{self, Outcome};
 use crate::identity::owners::{Basis, Machine, Warrant};
 use crate::identity::{Caller, Role, tokens};
@@ -24,7 +25,8 @@ pub(super) async fn claim(
 ) -> Result<Json<ClaimReply>, WebError> {
     let ClaimRequest { secret, .. } = read_json(&ingest, &caller, &headers, body).await?;
     let mut db = log::begin_change(&ingest.store).await?;
-    let machine = Machine::with_id(&mut db, caller.device_id.unwrap_or_default()).await?;
+    let machine =
+        Machine::with_id(&mut db, caller.device_id.ok_or_else(WebError::unauthorized)?).await?;
 
     let outcome = match tokens::holder(&mut db, &secret).await? {
         Some(Caller { role: Role::Enroll, token_id, name, .. }) => {
@@ -52,7 +54,7 @@ pub(super) async fn claim(
 /// with nobody at the keyboard. It only ever settles a machine that nobody has spoken for.
 pub(super) async fn follow_config(
     store: &Store,
-    device_id: i64,
+    device_id: DeviceId,
     token: &str,
 ) -> Result<(), WebError> {
     let mut db = store.read().await?;

@@ -36,7 +36,12 @@ pub(super) async fn enroll(
     let mut db = log::begin_change(&ingest.store).await?;
     let (device_id, token) = devices::enroll(&mut db, &caller, &request, &account, &host).await?;
     db.commit().await?;
-    Ok(Json(Enrollment { v: wire::VERSION, device_id, token, policy: ingest.policy.clone() }))
+    Ok(Json(Enrollment {
+        v: wire::VERSION,
+        device_id: device_id.0,
+        token,
+        policy: ingest.policy.clone(),
+    }))
 }
 
 pub(super) async fn check_in(

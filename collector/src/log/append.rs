@@ -9,6 +9,7 @@ use super::NewBatch;
 use super::chain::{self, Link};
 use super::sessions::Sessions;
 use crate::base::clock;
+use crate::base::ids::TokenId;
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
 
@@ -70,8 +71,11 @@ pub async fn append(db: &mut Db, batches: Vec<NewBatch>) -> sqlx::Result<Vec<App
     Ok(outcomes)
 }
 
-async fn known_keys(db: &mut Db, batches: &[NewBatch]) -> sqlx::Result<HashSet<(i64, Vec<u8>)>> {
-    let wanted = batches.iter().map(|batch| (batch.sender.token_id, batch.key.as_slice()));
+async fn known_keys(
+    db: &mut Db,
+    batches: &[NewBatch],
+) -> sqlx::Result<HashSet<(TokenId, Vec<u8>)>> {
+    let wanted = batches.iter().map(|batch| (batch.sender.token_id.0, batch.key.as_slice()));
     let query = sql!(
         "SELECT token_id, batch_key FROM ? CROSS JOIN batches
          WHERE token_id = wanted.a AND batch_key = wanted.b

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::chain::{Hash, Leaf};
 use super::content::{self, SALT_BYTES, Salt};
 use super::{Facts, Kind};
+use crate::base::ids::{DeviceId, PersonId, TokenId};
 use crate::base::{clock, random};
 use crate::sql;
 use crate::store::{Db, Sql};
@@ -14,13 +15,13 @@ use crate::store::{Db, Sql};
 /// Who a batch is from, as its token says.
 #[derive(Clone, Copy, Debug)]
 pub struct Sender {
-    pub token_id: i64,
-    pub device_id: Option<i64>,
+    pub token_id: TokenId,
+    pub device_id: Option<DeviceId>,
 }
 
 impl Sender {
     /// The collector has no token, and the chain needs a number for every batch.
-    pub const COLLECTOR: Self = Self { token_id: 0, device_id: None };
+    pub const COLLECTOR: Self = Self { token_id: TokenId(0), device_id: None };
 
     /// A condition on `batches`. The sum keeps the planner off the index of tokens.
     pub fn is_not_the_collector() -> Sql {
@@ -30,8 +31,11 @@ impl Sender {
 
 /// Tells whose a new session without a shim is, from its token and the user that it claims. It
 /// runs under the chain's lock.
-pub type FindOwner =
-    for<'a> fn(&'a mut Db, i64, Option<&'a str>) -> BoxFuture<'a, sqlx::Result<Option<i64>>>;
+pub type FindOwner = for<'a> fn(
+    &'a mut Db,
+    TokenId,
+    Option<&'a str>,
+) -> BoxFuture<'a, sqlx::Result<Option<PersonId>>>;
 
 /// A session as a record names it.
 #[derive(Clone)]
@@ -147,7 +151,7 @@ impl NewBatch {
 }
 
 impl SealedRecord {
-    fn leaf(&self, device_id: Option<i64>) -> Leaf<'_> {
+    fn leaf(&self, device_id: Option<DeviceId>) -> Leaf<'_> {
         Leaf {
             time_us: self.time_us,
             agent: self.session.as_ref().map(|session| session.agent.as_str()),

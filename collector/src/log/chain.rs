@@ -6,6 +6,7 @@
 //! Each hash is SHA-256 over a label and fields. An absent field is the byte 0. A present one is
 //! the byte 1, then 8 big-endian bytes for an integer, or the length in that form and the bytes.
 
+use crate::base::ids::{DeviceId, TokenId};
 use sha2::{Digest, Sha256};
 
 pub type Hash = [u8; 32];
@@ -18,7 +19,7 @@ pub struct Leaf<'a> {
     pub time_us: i64,
     pub agent: Option<&'a str>,
     pub session: Option<&'a str>,
-    pub device_id: Option<i64>,
+    pub device_id: Option<DeviceId>,
     pub subject: Option<i64>,
     pub kind: &'a str,
     pub event: Option<&'a str>,
@@ -34,8 +35,8 @@ pub struct Link<'a> {
     pub first_record: i64,
     pub record_count: i64,
     pub received_us: i64,
-    pub token_id: i64,
-    pub device_id: Option<i64>,
+    pub token_id: TokenId,
+    pub device_id: Option<DeviceId>,
     pub first_seq: Option<i64>,
     pub seq_count: Option<i64>,
     pub batch_key: &'a [u8],
@@ -48,7 +49,7 @@ impl Leaf<'_> {
             .int(Some(self.time_us))
             .text(self.agent)
             .text(self.session)
-            .int(self.device_id)
+            .int(self.device_id.map(i64::from))
             .int(self.subject)
             .text(Some(self.kind))
             .text(self.event)
@@ -67,8 +68,8 @@ impl Link<'_> {
             .int(Some(self.first_record))
             .int(Some(self.record_count))
             .int(Some(self.received_us))
-            .int(Some(self.token_id))
-            .int(self.device_id)
+            .int(Some(self.token_id.0))
+            .int(self.device_id.map(i64::from))
             .int(self.first_seq)
             .int(self.seq_count)
             .bytes(self.batch_key)

@@ -6,6 +6,7 @@ use hooktrail_core::dialects::Phase;
 use hooktrail_core::wire::Record;
 
 use super::{Facts, Kind, content};
+use crate::base::ids::{DeviceId, SessionId};
 use crate::sql;
 use crate::store::{Db, Sql};
 
@@ -14,8 +15,8 @@ use crate::store::{Db, Sql};
 pub struct Entry {
     pub id: i64,
     pub time_us: i64,
-    pub session_id: Option<i64>,
-    pub device_id: Option<i64>,
+    pub session_id: Option<SessionId>,
+    pub device_id: Option<DeviceId>,
     pub subject: Option<i64>,
     pub kind: Kind,
     pub facts: Facts,
@@ -25,8 +26,8 @@ pub struct Entry {
 struct EntryRow {
     id: i64,
     time_us: i64,
-    session_id: Option<i64>,
-    device_id: Option<i64>,
+    session_id: Option<SessionId>,
+    device_id: Option<DeviceId>,
     subject: Option<i64>,
     kind: String,
     event: Option<String>,

@@ -7,21 +7,22 @@
 use std::collections::HashMap;
 
 use super::{NewBatch, Sender, SessionName};
+use crate::base::ids::{DeviceId, SessionId};
 use crate::base::text;
 use crate::sql;
 use crate::store::{Db, Sql};
 
 /// The sending device, the agent and its id of the session.
-type Key<S> = (Option<i64>, S, S);
+type Key<S> = (Option<DeviceId>, S, S);
 
-pub(super) struct Sessions(HashMap<Key<String>, i64>);
+pub(super) struct Sessions(HashMap<Key<String>, SessionId>);
 
 #[derive(sqlx::FromRow)]
 struct Known {
-    id: i64,
+    id: SessionId,
     agent: String,
     external_id: String,
-    device_id: Option<i64>,
+    device_id: Option<DeviceId>,
     has_project: bool,
 }
 
@@ -41,7 +42,7 @@ impl Sessions {
         Ok(Self(ids))
     }
 
-    pub fn id(&self, sender: Sender, name: SessionName) -> i64 {
+    pub fn id(&self, sender: Sender, name: SessionName) -> SessionId {
         self.0[&(sender.device_id, name.agent, name.external_id)]
     }
 }
@@ -97,7 +98,7 @@ async fn find_or_open(
     same_id: &mut Vec<Known>,
     sender: Sender,
     name: &SessionName,
-) -> sqlx::Result<i64> {
+) -> sqlx::Result<SessionId> {
     let device_id = sender.device_id;
     let can_share = !name.external_id.is_empty();
     let find = |fits: &dyn Fn(&Known) -> bool| {

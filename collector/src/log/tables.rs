@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Sender;
+use crate::base::ids::{PersonId, SessionId};
 use crate::sql;
 use crate::store::{Change, Db, Expired, Sql, Tables};
 
@@ -42,7 +43,11 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
 }
 
 /// Gives the sessions that meet a condition to a person, and tells which they are.
-pub async fn give_sessions(db: &mut Db, person_id: i64, which: Sql) -> sqlx::Result<Vec<i64>> {
+pub async fn give_sessions(
+    db: &mut Db,
+    person_id: PersonId,
+    which: Sql,
+) -> sqlx::Result<Vec<SessionId>> {
     db.column(sql!("UPDATE sessions SET person_id = ? WHERE ? RETURNING id", person_id, which))
         .await
 }
@@ -62,8 +67,8 @@ pub async fn remove(db: &mut Db, contents: &[i64], records: &[i64]) -> sqlx::Res
     let delete = sql!("DELETE FROM contents WHERE record_id ? RETURNING record_id", contents);
     let mut contents: BTreeSet<i64> = db.column(delete).await?.into_iter().collect();
     let delete = sql!("DELETE FROM records WHERE id ? RETURNING id, session_id", records);
-    let (records, sessions): (Vec<i64>, Vec<Option<i64>>) =
-        db.all::<(i64, Option<i64>)>(delete).await?.into_iter().unzip();
+    let (records, sessions): (Vec<i64>, Vec<Option<SessionId>>) =
+        db.all::<(i64, Option<SessionId>)>(delete).await?.into_iter().unzip();
     contents.extend(&records);
 
     let emptied = "UPDATE batches SET leaves = NULL WHERE first_record ? AND NOT EXISTS

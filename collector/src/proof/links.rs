@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::keys::{Distrust, PrivateKey, Trusted};
+use crate::base::ids::{DeviceId, TokenId};
 use crate::log::Head;
 use crate::log::chain::{self, Link};
 use crate::sql;
@@ -24,8 +25,8 @@ pub struct Batch {
     pub first_record: i64,
     pub record_count: i64,
     pub received_us: i64,
-    pub token_id: i64,
-    pub device_id: Option<i64>,
+    pub token_id: TokenId,
+    pub device_id: Option<DeviceId>,
     pub first_seq: Option<i64>,
     pub seq_count: Option<i64>,
     #[serde(with = "super::as_hex")]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::DeviceId;
 use crate::log::chain::{Hash, Leaf};
 use crate::log::content::{self, Content};
 use crate::sql;
@@ -18,7 +19,7 @@ pub struct Stored {
     pub time_us: i64,
     pub agent: Option<String>,
     pub session: Option<String>,
-    pub device_id: Option<i64>,
+    pub device_id: Option<DeviceId>,
     pub subject: Option<i64>,
     pub kind: String,
     pub event: Option<String>,

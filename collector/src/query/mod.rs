@@ -21,6 +21,7 @@ pub use items::{
 };
 
 use crate::base::clock;
+use crate::base::ids::SessionId;
 use crate::identity::Scope;
 use crate::query::filter::{Filter, FilterError, Target};
 use crate::sql;
@@ -99,7 +100,7 @@ impl Search {
     }
 
     /// The items of one session, by its [`Origin::session_key`], oldest first.
-    pub fn in_session(session_key: i64, scope: Scope) -> Self {
+    pub fn in_session(session_key: SessionId, scope: Scope) -> Self {
         let also = Some(sql!("s.id = ?", session_key));
         Self {
             limit: MAX_LIMIT,

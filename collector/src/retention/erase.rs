@@ -10,6 +10,7 @@ use super::mentions::Mentions;
 use super::plan::Cause;
 use super::remove::Remover;
 use super::{Policy, Report, Setup};
+use crate::base::ids::{DeviceId, PersonId, SessionId};
 use crate::base::text::Names;
 use crate::base::{Error, clock};
 use crate::identity::erasure::{self, Reach};
@@ -36,7 +37,7 @@ pub struct Erasure {
 /// Whom to erase, with what the admin knows to be theirs besides.
 pub struct Subject<'a> {
     pub name: &'a str,
-    pub devices: &'a [i64],
+    pub devices: &'a [DeviceId],
     /// The sessions that came with no shim under one of their names.
     pub unverified: bool,
 }
@@ -50,7 +51,7 @@ impl Subject<'_> {
     }
 
     /// Gives the person what was named as theirs, and tells who they are.
-    async fn gather(&self, db: &mut Db, actor: &str) -> Result<i64, Error> {
+    async fn gather(&self, db: &mut Db, actor: &str) -> Result<PersonId, Error> {
         let person_id = find(db, self.name).await?;
         for &device_id in self.devices {
             match Machine::with_id(db, device_id).await?.owner_id() {
@@ -70,18 +71,18 @@ impl Subject<'_> {
     }
 }
 
-async fn find(db: &mut Db, name: &str) -> Result<i64, Error> {
+async fn find(db: &mut Db, name: &str) -> Result<PersonId, Error> {
     let id = people::find(db, name.trim()).await?;
     id.ok_or_else(|| Error::Refused(format!("no person is known as {name:?}")))
 }
 
 struct Person {
-    id: i64,
-    devices: Vec<i64>,
+    id: PersonId,
+    devices: Vec<DeviceId>,
     names: Names,
 }
 
-async fn devices_of(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<i64>> {
+async fn devices_of(db: &mut Db, person_id: PersonId) -> sqlx::Result<Vec<DeviceId>> {
     db.column(sql!("SELECT id FROM devices WHERE person_id = ? ORDER BY id", person_id)).await
 }
 
@@ -155,7 +156,7 @@ impl Person {
     async fn remove_content(&self, remover: &mut Remover<'_>) -> Result<(), Error> {
         let store = &remover.signer.store;
         let sessions = sql!("SELECT id FROM sessions WHERE person_id = ? ORDER BY id", self.id);
-        let sessions: Vec<i64> = store.read().await?.column(sessions).await?;
+        let sessions: Vec<SessionId> = store.read().await?.column(sessions).await?;
         for sessions in sessions.chunks(SESSIONS_AT_ONCE) {
             let sessions = Sql::in_ints(sessions.to_vec());
             let records = sql!("SELECT id FROM records WHERE session_id ?", sessions);

@@ -11,6 +11,7 @@ pub use crate::proof::holds::{Hold, all, digest, signed};
 
 use super::tables;
 use crate::base::clock::{self, DAY_US};
+use crate::base::ids::DeviceId;
 use crate::base::{Error, text};
 use crate::identity::{owners, people};
 use crate::log::{self, Audit, AuditAction, Head, cursor};
@@ -38,7 +39,7 @@ enum Target {
     /// A record's device is covered by the chain, so the person's devices are held by number too.
     Person {
         alias: String,
-        devices: Vec<i64>,
+        devices: Vec<DeviceId>,
     },
     Session(String),
     Project(String),

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::ERASED_ACCOUNT;
+use crate::base::ids::{DeviceId, PersonId};
 use crate::base::text::Names;
 use crate::identity::{ASSIGNED, ENROLLED};
 use crate::log::{self, Audit};
@@ -31,8 +32,8 @@ pub(super) struct Mentions {
 impl Mentions {
     pub async fn find(
         store: &Store,
-        person: i64,
-        devices: &[i64],
+        person: PersonId,
+        devices: &[DeviceId],
         names: &Names,
     ) -> sqlx::Result<Self> {
         let (mut mentions, mut position) = (Self::default(), 0);
@@ -54,10 +55,10 @@ impl Mentions {
                 let by_them = names.occur_anywhere_in(&body["actor"]);
                 let vouches = [ENROLLED, ASSIGNED].into_iter().find(|action| action == event);
                 let their_device =
-                    details["device_id"].as_i64().is_some_and(|id| devices.contains(&id));
+                    details["device_id"].as_i64().is_some_and(|id| devices.contains(&DeviceId(id)));
                 // What vouches for another's device stays, even if that device was once theirs.
                 let names_them =
-                    details["person_id"] == person || names.occur_anywhere_in(&details);
+                    details["person_id"] == person.0 || names.occur_anywhere_in(&details);
                 let theirs = their_device || (vouches.is_none() && names_them);
                 match vouches {
                     _ if !theirs && !by_them => {}

@@ -12,6 +12,7 @@ use super::Policy;
 use super::holds::{self, Hold};
 use crate::base::Error;
 use crate::base::clock::DAY_US;
+use crate::base::ids::SessionId;
 use crate::identity::{ASSIGNED, ENROLLED, MERGED};
 use crate::log::Kind;
 use crate::proof::Action;
@@ -80,7 +81,7 @@ enum Due {
 #[derive(Clone, sqlx::FromRow)]
 struct Candidate {
     id: i64,
-    session_id: Option<i64>,
+    session_id: Option<SessionId>,
     subject: Option<i64>,
     kind: String,
     event: Option<String>,

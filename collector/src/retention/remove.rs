@@ -7,6 +7,7 @@ use super::horizon::Horizon;
 use super::plan::{Cause, Plan, Planner, Unit, WINDOW_RECORDS};
 use super::{Policy, Report, holds};
 use crate::base::Error;
+use crate::base::ids::SessionId;
 use crate::log::{self, cursor};
 use crate::proof::{ChainCheck, Ranges, Removal, Signer, Signing};
 use crate::sql;
@@ -174,7 +175,7 @@ fn take_step<'a>(units: &mut &'a [Unit]) -> &'a [Unit] {
     step
 }
 
-async fn empty_sessions(db: &mut Db, among: Vec<i64>) -> sqlx::Result<Vec<i64>> {
+async fn empty_sessions(db: &mut Db, among: Vec<SessionId>) -> sqlx::Result<Vec<SessionId>> {
     let query = sql!(
         "SELECT s.id FROM sessions s WHERE s.id ?
            AND NOT EXISTS (SELECT 1 FROM records WHERE session_id = s.id)",

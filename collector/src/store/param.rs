@@ -4,6 +4,8 @@ use sqlx::postgres::PgArguments;
 use sqlx::sqlite::SqliteArguments;
 use sqlx::{Arguments, Error};
 
+use crate::base::ids::{DeviceId, PersonId, SessionId, TokenId};
+
 #[derive(Clone, Debug)]
 pub enum Param {
     Int(Option<i64>),
@@ -42,6 +44,10 @@ macro_rules! params_from {
 params_from! {
     i64 => Int(i64::from),
     i32 => Int(i64::from),
+    PersonId => Int(i64::from),
+    DeviceId => Int(i64::from),
+    TokenId => Int(i64::from),
+    SessionId => Int(i64::from),
     bool => Bool(bool::from),
     String => Text(storable),
     &String => Text(storable),

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::Db;
+use crate::base::ids::{PersonId, SessionId};
 use crate::base::text::Names;
 
 /// One module's tables, as its `tables.rs` declares them.
@@ -33,15 +34,15 @@ pub enum Change<'a> {
     /// These have just left the log, by a rule, the cap on size or an erasure.
     Expire(&'a Expired),
     /// No record is left of these sessions.
-    DropSessions(&'a [i64]),
+    DropSessions(&'a [SessionId]),
     /// The batches in this range are about to give way to a bridge.
     Bridge { first_record: i64, last_record: i64 },
     /// Their content has expired already. Now their name goes.
     Erase(&'a ErasedPerson),
     /// Two people become one.
-    Merge { from_id: i64, into_id: i64, notes: &'a MergeNotes },
+    Merge { from_id: PersonId, into_id: PersonId, notes: &'a MergeNotes },
     /// They become two again. `from_id` is a new person.
-    Unmerge { from_id: i64, into_id: i64, notes: &'a MergeNotes },
+    Unmerge { from_id: PersonId, into_id: PersonId, notes: &'a MergeNotes },
     /// What the views derive from the log is about to be made again.
     Rebuild,
 }
@@ -53,13 +54,13 @@ pub struct Expired {
     /// Records that have gone altogether.
     pub records: Vec<i64>,
     /// The session and subject of each call or firing that one of `contents` names.
-    pub subjects: Vec<(i64, i64)>,
+    pub subjects: Vec<(SessionId, i64)>,
     /// The sessions of `records`.
-    pub sessions: Vec<i64>,
+    pub sessions: Vec<SessionId>,
 }
 
 pub struct ErasedPerson {
-    pub id: i64,
+    pub id: PersonId,
     pub names: Names,
     /// Aliases that a hold is on. They are other people's, and must stay known.
     pub held_aliases: Vec<String>,

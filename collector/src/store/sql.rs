@@ -71,8 +71,8 @@ impl Sql {
     }
 
     /// `IN (…)` for any number of integers, as one value: `sql!("WHERE id ?", Sql::in_ints(ids))`.
-    pub fn in_ints(values: impl IntoIterator<Item = i64>) -> Self {
-        let values: Vec<i64> = values.into_iter().collect();
+    pub fn in_ints(values: impl IntoIterator<Item = impl Into<i64>>) -> Self {
+        let values: Vec<i64> = values.into_iter().map(Into::into).collect();
         let json = serde_json::Value::from(values.as_slice());
         Self::in_list(json, Param::Ints(values.into_iter().map(Some).collect()))
     }
@@ -93,8 +93,8 @@ impl Sql {
 
     /// A table `wanted (a, b)` of integer pairs. Put it first in a `CROSS JOIN`, which makes
     /// SQLite look each pair up in the other table's index.
-    pub fn pairs(pairs: impl IntoIterator<Item = (i64, i64)>) -> Self {
-        let pairs: Vec<(i64, i64)> = pairs.into_iter().collect();
+    pub fn pairs(pairs: impl IntoIterator<Item = (impl Into<i64>, i64)>) -> Self {
+        let pairs: Vec<(i64, i64)> = pairs.into_iter().map(|(a, b)| (a.into(), b)).collect();
         let json = serde_json::to_string(&pairs).expect("integers serialise");
         let (a, b) = pairs.into_iter().map(|(a, b)| (Some(a), Some(b))).unzip();
         Self::by_engine(

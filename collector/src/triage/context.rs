@@ -5,6 +5,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::ids::{DeviceId, PersonId, SessionId};
 use crate::query::filter::{Filter, FilterError, Target};
 use crate::sql;
 use crate::store::Sql;
@@ -14,11 +15,11 @@ pub struct Context {
     /// The agent's own id.
     #[sqlx(rename = "external_id")]
     pub session_id: Option<String>,
-    pub session_key: Option<i64>,
+    pub session_key: Option<SessionId>,
     #[sqlx(rename = "device_key")]
-    pub device_id: Option<i64>,
+    pub device_id: Option<DeviceId>,
     #[serde(skip)]
-    pub person_id: Option<i64>,
+    pub person_id: Option<PersonId>,
     #[sqlx(rename = "person")]
     pub user: Option<String>,
     pub host: Option<String>,
@@ -70,7 +71,7 @@ impl Context {
     }
 
     /// For a row that is joined to its session `s` and its device `d`.
-    pub fn of_person(person_id: Option<i64>) -> Sql {
+    pub fn of_person(person_id: Option<PersonId>) -> Sql {
         sql!("? = ?", sql!(PERSON), person_id)
     }
 
@@ -102,7 +103,9 @@ impl Context {
         match (self.session_key, self.call_key) {
             (Some(key), Some(call)) => format!("/sessions/{key}?call={call}#call-{call}"),
             (Some(key), None) => format!("/sessions/{key}"),
-            (None, _) => format!("/devices/{}", self.device_id.unwrap_or_default()),
+            (None, _) => {
+                self.device_id.map_or("/devices".to_owned(), |id| format!("/devices/{id}"))
+            }
         }
     }
 

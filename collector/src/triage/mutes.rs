@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Queue, Triage, tables};
+use crate::base::ids::PersonId;
 use crate::base::values::Span;
 use crate::base::{Error, clock};
 use crate::identity::{Caller, people};
@@ -55,7 +56,7 @@ pub(super) async fn mute(
     Ok(db.commit().await?)
 }
 
-pub async fn person(db: &mut Db, user: &str) -> Result<i64, Error> {
+pub async fn person(db: &mut Db, user: &str) -> Result<PersonId, Error> {
     let found = people::find(db, user).await?;
     found.ok_or_else(|| Error::refused(format!("user: nobody is called {user:?}")))
 }
@@ -65,7 +66,7 @@ pub async fn person(db: &mut Db, user: &str) -> Result<i64, Error> {
 pub(crate) struct Mute {
     pub name: String,
     #[serde(skip)]
-    person_id: i64,
+    person_id: PersonId,
     #[sqlx(rename = "person")]
     pub user: Option<String>,
     #[serde(rename = "until", serialize_with = "as_time")]
@@ -89,7 +90,7 @@ impl Mutes {
         db.all(query).await.map(Self)
     }
 
-    pub fn cover(&self, name: &str, person_id: Option<i64>) -> bool {
+    pub fn cover(&self, name: &str, person_id: Option<PersonId>) -> bool {
         let theirs =
             |mute: &Mute| mute.person_id == tables::EVERYONE || Some(mute.person_id) == person_id;
         self.0.iter().any(|mute| mute.name == name && theirs(mute))

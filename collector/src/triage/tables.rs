@@ -1,11 +1,12 @@
 //! The table of mutes.
 
 use super::Queue;
+use crate::base::ids::PersonId;
 use crate::sql;
 use crate::store::{Change, Db, Tables};
 
 /// The person of a mute for everyone. The column is part of the key, so it cannot be null.
-pub(super) const EVERYONE: i64 = 0;
+pub(super) const EVERYONE: PersonId = PersonId(0);
 
 pub const TABLES: Tables = Tables {
     owner: module_path!(),
@@ -38,7 +39,7 @@ pub(super) async fn set_mute(
     db: &mut Db,
     list: Queue,
     name: &str,
-    person_id: Option<i64>,
+    person_id: Option<PersonId>,
     until_us: i64,
 ) -> sqlx::Result<()> {
     let upsert = sql!(
@@ -52,7 +53,7 @@ pub(super) async fn set_mute(
     db.run(upsert).await.map(drop)
 }
 
-async fn remove_mutes(db: &mut Db, person_id: i64) -> sqlx::Result<()> {
+async fn remove_mutes(db: &mut Db, person_id: PersonId) -> sqlx::Result<()> {
     db.run(sql!("DELETE FROM mutes WHERE person_id = ?", person_id)).await.map(drop)
 }
 

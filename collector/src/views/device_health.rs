@@ -9,6 +9,7 @@ use std::ops::Range;
 use hooktrail_core::words;
 
 use crate::base::clock::{self, DAY_US, MINUTE_US};
+use crate::base::ids::DeviceId;
 use crate::identity::Scope;
 use crate::identity::owners::Basis;
 use crate::log::cursor;
@@ -131,7 +132,11 @@ fn greater(first: Sql, second: Sql) -> Sql {
 }
 
 /// Which numbers the `missing` records of a device had. Empty if its batches no longer tell.
-pub async fn missing_numbers(db: &mut Db, id: i64, missing: i64) -> sqlx::Result<Vec<Range<i64>>> {
+pub async fn missing_numbers(
+    db: &mut Db,
+    id: DeviceId,
+    missing: i64,
+) -> sqlx::Result<Vec<Range<i64>>> {
     #[derive(sqlx::FromRow)]
     struct Hole {
         reached: i64,
@@ -195,7 +200,7 @@ impl Census {
 /// The records that one device gave up, could not parse, or numbered but never delivered.
 #[derive(sqlx::FromRow)]
 pub struct Loss {
-    pub id: i64,
+    pub id: DeviceId,
     pub person: String,
     pub host: String,
     pub dropped: i64,

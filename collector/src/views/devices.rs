@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::ids::DeviceId;
 use crate::log::{Entry, Kind};
 use crate::sql;
 use crate::store::Db;
@@ -27,7 +28,7 @@ pub(super) async fn take_in(
         end,
     ))
     .await?;
-    let mut losses: BTreeMap<Option<i64>, (i64, i64)> = BTreeMap::new();
+    let mut losses: BTreeMap<Option<DeviceId>, (i64, i64)> = BTreeMap::new();
     for entry in fresh {
         match entry.kind {
             Kind::Dropped => {

@@ -8,6 +8,7 @@ use super::pairing::is_paired;
 use super::resolve::resolve;
 use super::{Call, GroupKey, Outcome, Run, links};
 use crate::agents;
+use crate::base::ids::SessionId;
 use crate::base::text;
 use crate::log::{self, Entry, Kind};
 use crate::sql;
@@ -37,7 +38,7 @@ pub(super) struct Regroup<'a> {
     /// The records that must not be looked at.
     pub set_aside: &'a HashSet<i64>,
     /// The time before which a session's calls are no longer pending.
-    pub settled_us: &'a (dyn Fn(i64) -> i64 + Sync),
+    pub settled_us: &'a (dyn Fn(SessionId) -> i64 + Sync),
     /// Content may have gone, so copies of it must be read again.
     pub reread_texts: bool,
 }

@@ -12,6 +12,7 @@ use hooktrail_core::words::Verdict;
 use super::GroupKey;
 use super::pairing::is_paired;
 use crate::base::clock::{MILLISECOND_US, MINUTE_US, SECOND_US};
+use crate::base::ids::SessionId;
 use crate::log::{Ending, Entry, Kind};
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
@@ -122,7 +123,8 @@ pub(super) async fn update(
     let mut changed = Vec::new();
     let fresh_anchors = by_session(fresh.iter().filter(|entry| can_anchor(entry)));
     for mut link in links_near(db, &fresh_anchors).await? {
-        let (session_id, before) = (link.record.session_id.unwrap_or_default(), link.subject);
+        let Some(session_id) = link.record.session_id else { continue };
+        let before = link.subject;
         if link.improve(fresh_anchors.get(&session_id).map_or(&[], Vec::as_slice)) {
             touched.insert((session_id, before));
             changed.push(link);
@@ -157,12 +159,14 @@ pub(super) async fn save(db: &mut Db, links: &[Link]) -> sqlx::Result<()> {
     upsert.run(db).await
 }
 
-type BySession<'a> = BTreeMap<i64, Vec<&'a Entry>>;
+type BySession<'a> = BTreeMap<SessionId, Vec<&'a Entry>>;
 
 fn by_session<'a>(entries: impl Iterator<Item = &'a Entry>) -> BySession<'a> {
     let mut sessions = BySession::new();
     for entry in entries {
-        sessions.entry(entry.session_id.unwrap_or_default()).or_default().push(entry);
+        if let Some(session_id) = entry.session_id {
+            sessions.entry(session_id).or_default().push(entry);
+        }
     }
     sessions.values_mut().for_each(|entries| entries.sort_by_key(|entry| entry.time_us));
     sessions

@@ -117,7 +117,7 @@ impl Metrics {
         let agent =
             |session_id| labels::agent(round.agents.get(&session_id).map_or("", String::as_str));
         for entry in &round.fresh {
-            self.observe_record(agent(entry.session_id.unwrap_or_default()), entry);
+            self.observe_record(entry.session_id.map_or(labels::agent(""), agent), entry);
         }
         let changes = &round.changes;
         let counted = changes.old_calls.iter().filter(|call| call.outcome.is_definite());

@@ -7,6 +7,7 @@ use super::sessions::Summaries;
 use super::totals::{Count, Totals};
 use super::{Changes, GroupKey, devices, links, pairing};
 use crate::base::clock::{self, DAY_US};
+use crate::base::ids::SessionId;
 use crate::base::text;
 use crate::log::{Entry, Facts, Kind, cursor};
 use crate::store::{Db, Insert, Sql};
@@ -22,7 +23,7 @@ pub struct Round {
     pub fresh: Vec<Entry>,
     pub changes: Changes,
     /// The agent of each session in the round.
-    pub agents: HashMap<i64, String>,
+    pub agents: HashMap<SessionId, String>,
 }
 
 /// Takes in those records of the range that are next, apart from any that are set aside. The
@@ -83,12 +84,12 @@ async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
     keys.extend(overdue);
     keys.extend(fresh.iter().filter_map(|entry| entry.session_id.zip(entry.subject)));
     let signalled = fresh.iter().filter(|entry| entry.facts.signal.is_some());
-    let signalled: BTreeSet<i64> = signalled.filter_map(|entry| entry.session_id).collect();
+    let signalled: BTreeSet<SessionId> = signalled.filter_map(|entry| entry.session_id).collect();
     if !signalled.is_empty() {
         keys.extend(pending(db, sql!("session_id ?", Sql::in_ints(signalled))).await?);
     }
 
-    let session_ids: BTreeSet<i64> = fresh
+    let session_ids: BTreeSet<SessionId> = fresh
         .iter()
         .chain(&left_out)
         .filter_map(|entry| entry.session_id)

@@ -3,6 +3,7 @@
 use hooktrail_core::words;
 use hooktrail_core::words::Verdict;
 
+use crate::base::ids::SessionId;
 use crate::base::text;
 use crate::log::{DecidedBy, Kind};
 use crate::store::{Db, Insert, Sql};
@@ -59,13 +60,13 @@ impl Source {
 }
 
 /// A session and a subject in it: one tool call, one firing of hooks, or one run on its own.
-pub type GroupKey = (i64, i64);
+pub type GroupKey = (SessionId, i64);
 
 #[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
 pub struct Call {
     /// The first record that names the call.
     pub id: i64,
-    pub session_id: i64,
+    pub session_id: SessionId,
     pub subject: i64,
     pub time_us: i64,
     pub ended_us: Option<i64>,
@@ -99,7 +100,7 @@ pub struct Call {
 #[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
 pub struct Run {
     pub id: i64,
-    pub session_id: i64,
+    pub session_id: SessionId,
     pub subject: i64,
     /// When the hook started.
     pub time_us: i64,

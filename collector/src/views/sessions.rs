@@ -10,6 +10,7 @@ use hooktrail_core::words::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{Changes, Outcome, Run, turns};
+use crate::base::ids::SessionId;
 use crate::log::{Ending, Entry, Kind, Signal};
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
@@ -58,7 +59,7 @@ struct Marks {
 
 #[derive(sqlx::FromRow)]
 struct Stored {
-    id: i64,
+    id: SessionId,
     agent: String,
     has_device: bool,
     started_us: Option<i64>,
@@ -82,10 +83,10 @@ struct Summary {
 }
 
 /// The sessions that one round of the views touches.
-pub(super) struct Summaries(HashMap<i64, Summary>);
+pub(super) struct Summaries(HashMap<SessionId, Summary>);
 
 impl Summaries {
-    pub async fn load(db: &mut Db, ids: BTreeSet<i64>) -> sqlx::Result<Self> {
+    pub async fn load(db: &mut Db, ids: BTreeSet<SessionId>) -> sqlx::Result<Self> {
         let query = sql!(
             "SELECT s.id, s.agent, s.device_id IS NOT NULL AS has_device, started_us, last_us,
                     prompts, marks
@@ -96,12 +97,12 @@ impl Summaries {
         Ok(Self(rows.into_iter().map(|stored| (stored.id, Summary::from(stored))).collect()))
     }
 
-    pub fn agent(&self, session_id: i64) -> &str {
+    pub fn agent(&self, session_id: SessionId) -> &str {
         self.0.get(&session_id).map_or("unknown", |summary| &summary.agent)
     }
 
     /// When the session's latest turn began or ended. Calls from before that are over.
-    pub fn settled_us(&self, session_id: i64) -> i64 {
+    pub fn settled_us(&self, session_id: SessionId) -> i64 {
         self.0
             .get(&session_id)
             .map_or(0, |Summary { marks, .. }| marks.prompted.max(marks.rested).max(marks.ended))

@@ -3,6 +3,7 @@
 use hooktrail_core::dialects::Phase;
 
 use super::pairing;
+use crate::base::ids::SessionId;
 use crate::log::{Entry, Kind, in_phases};
 use crate::sql;
 use crate::store::Db;
@@ -32,7 +33,7 @@ impl Window {
     /// after `until_us` is left out.
     pub async fn around(
         db: &mut Db,
-        session_id: i64,
+        session_id: SessionId,
         record_id: i64,
         behind: i64,
         until_us: i64,
@@ -67,7 +68,7 @@ impl Window {
     }
 
     /// A session's events, in order of time.
-    pub async fn of_session(db: &mut Db, session_id: i64) -> sqlx::Result<Self> {
+    pub async fn of_session(db: &mut Db, session_id: SessionId) -> sqlx::Result<Self> {
         // Adding 0 keeps the engines on the session's index, and off the one by time.
         let from = sql!(
             "records r WHERE session_id = ? AND kind = 'event' ORDER BY time_us + 0, id LIMIT ?",

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use hooktrail_core::words;
 
 use crate::base::clock;
+use crate::base::ids::SessionId;
 use crate::sql;
 use crate::store::{Db, Sql};
 
@@ -30,7 +31,7 @@ pub struct SetAside {
     pub noticed_us: i64,
     /// It waits to be tried again.
     pub retry: bool,
-    pub session_id: Option<i64>,
+    pub session_id: Option<SessionId>,
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::{Identity, Settings};
 use crate::access::accounts::{self, Account};
 use crate::access::tables;
+use crate::base::ids::{PersonId, TokenId};
 use crate::base::text;
 use crate::identity::tokens::{self, NewToken};
 use crate::identity::{Role, merges, people};
@@ -26,13 +27,13 @@ pub(super) struct Arrival<'a> {
 
 /// The person whom a name leads to.
 enum Owner {
-    Person { id: i64, alias: String },
+    Person { id: PersonId, alias: String },
     Nobody { why: &'static str },
 }
 
 impl Arrival<'_> {
     /// Returns the account's id if it has a role. The caller holds the chain's lock.
-    pub async fn account(&self, db: &mut Db) -> sqlx::Result<Option<i64>> {
+    pub async fn account(&self, db: &mut Db) -> sqlx::Result<Option<TokenId>> {
         let account = Account::of_subject(db, self.issuer(), &self.identity.subject).await?;
         match (account, self.identity.role) {
             (None, None) => Ok(None),
@@ -42,7 +43,7 @@ impl Arrival<'_> {
         }
     }
 
-    async fn create(&self, db: &mut Db, role: Role) -> sqlx::Result<i64> {
+    async fn create(&self, db: &mut Db, role: Role) -> sqlx::Result<TokenId> {
         let person_id = match self.former_person(db).await? {
             Some(id) => id,
             None => self.first_person(db).await?,
@@ -57,7 +58,7 @@ impl Arrival<'_> {
     }
 
     /// A change of name leaves the person alone, so that it reaches nobody else's sessions.
-    async fn update(&self, db: &mut Db, account: &Account, role: Role) -> sqlx::Result<i64> {
+    async fn update(&self, db: &mut Db, account: &Account, role: Role) -> sqlx::Result<TokenId> {
         let name = self.account_name(db).await?;
         tokens::rename(db, account.id, &name).await?;
         if account.role != role {
@@ -75,7 +76,7 @@ impl Arrival<'_> {
     }
 
     /// The person of an account that this subject had, and lost with its role.
-    async fn former_person(&self, db: &mut Db) -> sqlx::Result<Option<i64>> {
+    async fn former_person(&self, db: &mut Db) -> sqlx::Result<Option<TokenId>> {
         let query = sql!(
             "SELECT t.person_id FROM sign_on_subjects s JOIN tokens t ON t.id = s.token_id
              WHERE s.issuer = ? AND s.subject = ? AND t.person_id IS NOT NULL",
@@ -85,7 +86,7 @@ impl Arrival<'_> {
         Ok(db.optional(query).await?.map(|(id,)| id))
     }
 
-    async fn first_person(&self, db: &mut Db) -> sqlx::Result<i64> {
+    async fn first_person(&self, db: &mut Db) -> sqlx::Result<TokenId> {
         let why = match self.owner_of_name(db).await? {
             Owner::Person { id, .. } => return Ok(id),
             Owner::Nobody { why } => why,

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::access::accounts::{Account, NewLocalAccount};
 use crate::access::passwords;
+use crate::base::ids::TokenId;
 use crate::base::text;
 use crate::identity::tokens::{self, Token, TokenRequest, Validity};
 use crate::identity::{Caller, Role};
@@ -21,7 +22,7 @@ const MAX_ENDED_TOKENS: usize = 20;
 #[template(path = "access/access.html")]
 struct AccessPage {
     shell: Shell,
-    own_id: i64,
+    own_id: TokenId,
     tokens: Vec<Token>,
     accounts: Vec<Account>,
     drafts: Drafts,
@@ -127,7 +128,7 @@ async fn new_token(site: &Site, caller: &Caller, fields: Fields) -> Page {
 pub(super) async fn revoke_token(
     State(site): State<Site>,
     caller: Caller,
-    Path(id): Path<i64>,
+    Path(id): Path<TokenId>,
 ) -> Result<Response, WebError> {
     let work = async {
         tokens::revoke(&site.store, id, &caller.name).await?;
@@ -155,7 +156,7 @@ pub(super) async fn create_account(
 pub(super) async fn set_role(
     State(site): State<Site>,
     caller: Caller,
-    Path(id): Path<i64>,
+    Path(id): Path<TokenId>,
     Form(fields): Form<Fields>,
 ) -> Result<Response, WebError> {
     let work = async {
@@ -168,7 +169,7 @@ pub(super) async fn set_role(
 pub(super) async fn reset_password(
     State(site): State<Site>,
     caller: Caller,
-    Path(id): Path<i64>,
+    Path(id): Path<TokenId>,
 ) -> Result<Response, WebError> {
     let work = async {
         let (account, password) = (another(&site, &caller, id).await?, passwords::generate());
@@ -181,7 +182,7 @@ pub(super) async fn reset_password(
 pub(super) async fn remove_account(
     State(site): State<Site>,
     caller: Caller,
-    Path(id): Path<i64>,
+    Path(id): Path<TokenId>,
 ) -> Result<Response, WebError> {
     let work = async {
         another(&site, &caller, id).await?.remove(&site.store, &caller.name).await?;
@@ -191,7 +192,7 @@ pub(super) async fn remove_account(
 }
 
 /// An admin cannot shut themselves out by a slip.
-async fn another(site: &Site, caller: &Caller, id: i64) -> Result<Account, WebError> {
+async fn another(site: &Site, caller: &Caller, id: TokenId) -> Result<Account, WebError> {
     if id == caller.token_id {
         return Err(WebError::bad_request("this is your own account; ask another admin"));
     }

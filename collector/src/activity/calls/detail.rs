@@ -144,7 +144,7 @@ mod tests {
     use crate::log::{Kind, own_record};
     use crate::{agents, views};
 
-    fn event(id: i64, device_id: Option<i64>, name: &str, command: &str) -> Evidence {
+    fn event(id: i64, device_id: Option<DeviceId>, name: &str, command: &str) -> Evidence {
         let body = json!({
             "hook_event_name": name, "tool_name": "Bash", "tool_use_id": "t",
             "tool_input": {"command": command}, "tool_response": format!("ran {command}"),

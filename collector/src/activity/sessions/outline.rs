@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use hooktrail_core::dialects::{Phase, ToolKind};
 
+use crate::base::ids::SessionId;
 use crate::log::{Entry, Signal, in_phases};
 use crate::sql;
 use crate::store::{Db, Sql};
@@ -62,7 +63,7 @@ pub struct StoryRow<'a> {
 }
 
 impl Outline {
-    pub async fn load(db: &mut Db, session_id: i64) -> sqlx::Result<Self> {
+    pub async fn load(db: &mut Db, session_id: SessionId) -> sqlx::Result<Self> {
         // The sum keeps the planner on the session's index, and off the one by time.
         let in_order = || sql!("ORDER BY time_us + 0, id LIMIT ?", MAX_ROWS as i64);
         let calls = sql!(

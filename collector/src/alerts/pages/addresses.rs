@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::alerts::Alerts;
 use crate::alerts::addresses::{OFF, stored};
+use crate::base::ids::PersonId;
 use crate::identity::{Caller, Role};
 use crate::log::Audit;
 use crate::store::Db;
@@ -17,7 +18,7 @@ use crate::triage;
 use crate::web::{self, Form, Link, Page, Parameters, Shell, WebError, show};
 
 /// `user` is empty for the caller.
-async fn whose(db: &mut Db, caller: &Caller, user: &str) -> Result<Option<i64>, WebError> {
+async fn whose(db: &mut Db, caller: &Caller, user: &str) -> Result<Option<PersonId>, WebError> {
     match user.trim() {
         "" => Ok(caller.person_id),
         _ if caller.role != Role::Admin => {

@@ -10,6 +10,7 @@ use super::Alerts;
 use super::delivery::{DeliveryState, GIVE_UP_US, Outcome};
 use super::rule::LONGEST_WINDOW_US;
 use crate::base::clock::{self, DAY_US};
+use crate::base::ids::PersonId;
 use crate::sql;
 use crate::store::{Change, Db, Sql, Store, Tables};
 use crate::triage::{self, State};
@@ -69,7 +70,7 @@ async fn remove_alerts(db: &mut Db, which: Sql) -> sqlx::Result<()> {
     hits::remove(db, which).await
 }
 
-async fn take_addresses(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<(String, String)>> {
+async fn take_addresses(db: &mut Db, person_id: PersonId) -> sqlx::Result<Vec<(String, String)>> {
     let delete = "DELETE FROM alert_addresses WHERE person_id = ? RETURNING channel, address";
     db.all(sql!(delete, person_id)).await
 }
@@ -77,7 +78,7 @@ async fn take_addresses(db: &mut Db, person_id: i64) -> sqlx::Result<Vec<(String
 /// An empty address removes the person's own.
 pub(super) async fn set_address(
     db: &mut Db,
-    person_id: i64,
+    person_id: PersonId,
     channel: &str,
     address: &str,
 ) -> sqlx::Result<()> {

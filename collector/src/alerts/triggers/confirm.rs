@@ -20,7 +20,7 @@ const BEFORE_STOP: i64 = 30;
 const LONGEST_CALL_US: i64 = 60 * MINUTE_US;
 const PENDING: &str = "c.outcome || '' = 'pending'";
 
-pub(in crate::alerts) enum Standing {
+pub(in crate::alerts) enum Confirmation {
     Holds(Box<(Occurrence, Context)>),
     Undecided,
     Gone,
@@ -32,22 +32,22 @@ pub(in crate::alerts) async fn confirm(
     rule: &Rule,
     hit: &Hit,
     now_us: i64,
-) -> anyhow::Result<Standing> {
+) -> anyhow::Result<Confirmation> {
     let mut occurrence = hit.occurrence.clone();
     if rule.on.is_perishable() && now_us - occurrence.time_us > rule.after_us() + STALE_US {
-        return Ok(Standing::Gone);
+        return Ok(Confirmation::Gone);
     }
-    let session_id = occurrence.session_id.unwrap_or_default();
-    let record_id = occurrence.record_id.unwrap_or_default();
+    let place = occurrence.session_id.zip(occurrence.record_id);
     let still = |target, condition: Sql| -> anyhow::Result<Sql> {
         let matching = rule.filter.condition(target, now_us)?;
         Ok(row_of(hit, target, sql!("? AND ?", condition, matching)))
     };
     let condition = match rule.on {
         On::Waiting => {
+            let Some((session_id, record_id)) = place else { return Ok(Confirmation::Gone) };
             let window = Window::around(db, session_id, record_id, BEFORE_WAIT, now_us).await?;
             let Some(wait) = waits::still_open(&window, record_id, now_us) else {
-                return Ok(Standing::Gone);
+                return Ok(Confirmation::Gone);
             };
             occurrence.cause = wait.cause().to_owned();
             if let Some(call) = wait.call {
@@ -56,26 +56,28 @@ pub(in crate::alerts) async fn confirm(
             Context::matches(&rule.filter, now_us)?
         }
         On::Finished => {
+            let Some((session_id, record_id)) = place else { return Ok(Confirmation::Gone) };
             let window = Window::around(db, session_id, record_id, BEFORE_STOP, now_us).await?;
             let length_us = match turns::after_stop(&window, record_id, now_us) {
-                AfterStop::GoesOn => return Ok(Standing::Gone),
-                AfterStop::Undecided => return Ok(Standing::Undecided),
+                AfterStop::GoesOn => return Ok(Confirmation::Gone),
+                AfterStop::Undecided => return Ok(Confirmation::Undecided),
                 AfterStop::Ended { length_us } => length_us,
             };
             let short = length_us
                 .zip(rule.min_turn)
                 .is_some_and(|(length_us, min)| length_us < min.as_us());
             if short || turns::is_prompted_after(&window, record_id) && rule.after.is_some() {
-                return Ok(Standing::Gone);
+                return Ok(Confirmation::Gone);
             }
             (occurrence.cause, occurrence.amount) = ("stop".to_owned(), length_us);
             Context::matches(&rule.filter, now_us)?
         }
         On::Failed => {
+            let Some((session_id, record_id)) = place else { return Ok(Confirmation::Gone) };
             let window = Window::around(db, session_id, record_id, BEFORE_STOP, now_us).await?;
             let is_copy = window.events().all(|event| event.id != record_id);
             if is_copy || turns::is_prompted_after(&window, record_id) && rule.after.is_some() {
-                return Ok(Standing::Gone);
+                return Ok(Confirmation::Gone);
             }
             Context::matches(&rule.filter, now_us)?
         }
@@ -96,9 +98,10 @@ pub(in crate::alerts) async fn confirm(
         && now_us - occurrence.time_us < LONGEST_CALL_US
         && occurrence.context(db, row_of(hit, Target::Calls, sql!(PENDING))).await?.is_some()
     {
-        return Ok(Standing::Undecided);
+        return Ok(Confirmation::Undecided);
     }
-    Ok(context.map_or(Standing::Gone, |context| Standing::Holds(Box::new((occurrence, context)))))
+    Ok(context
+        .map_or(Confirmation::Gone, |context| Confirmation::Holds(Box::new((occurrence, context)))))
 }
 
 /// Whether the hit's row, as it now stands, meets the condition.

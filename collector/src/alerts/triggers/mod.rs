@@ -4,9 +4,10 @@ mod confirm;
 mod notice;
 pub(super) mod silent;
 
-pub(super) use confirm::{Standing, confirm};
+pub(super) use confirm::{Confirmation, confirm};
 pub(super) use notice::notice;
 
+use crate::base::ids::{DeviceId, SessionId};
 use crate::store::{Db, Param, Sql};
 use crate::triage::context::Context;
 use crate::{row, sql};
@@ -16,9 +17,9 @@ use crate::{row, sql};
 pub struct Occurrence {
     pub time_us: i64,
     pub record_id: Option<i64>,
-    pub session_id: Option<i64>,
+    pub session_id: Option<SessionId>,
     pub subject: Option<i64>,
-    pub device_id: Option<i64>,
+    pub device_id: Option<DeviceId>,
     /// A code, whose meaning depends on the kind of rule.
     pub cause: String,
     /// Of a hook, an agent, an MCP server or a kind of secret.

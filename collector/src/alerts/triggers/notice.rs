@@ -6,6 +6,7 @@ use hooktrail_core::words::Verdict;
 use super::{Hit, Occurrence, silent};
 use crate::alerts::{On, Rule};
 use crate::base::clock;
+use crate::base::ids::SessionId;
 use crate::findings::Sign;
 use crate::log::{Entry, Signal, in_phases};
 use crate::query::filter::Target;
@@ -110,7 +111,8 @@ impl Found<'_> {
     async fn calls(&mut self, condition: Sql) -> sqlx::Result<()> {
         let touched = self.touched(Target::Calls, "c", condition);
         let query = sql!("SELECT c.id, c.session_id, c.subject, c.time_us ?", touched);
-        for (id, session_id, subject, time_us) in self.db.all::<(i64, i64, i64, i64)>(query).await?
+        for (id, session_id, subject, time_us) in
+            self.db.all::<(i64, SessionId, i64, i64)>(query).await?
         {
             let occurrence = Occurrence {
                 time_us,
@@ -130,7 +132,9 @@ impl Found<'_> {
         self.calls(sql!(silent::UNHOOKED_CALL)).await?;
         for (Hit { hit_key, occurrence, .. }, _) in &mut self.hits {
             occurrence.cause = "no-events".to_owned();
-            *hit_key = format!("s{}", occurrence.session_id.unwrap_or_default());
+            if let Some(session_id) = occurrence.session_id {
+                *hit_key = format!("s{session_id}");
+            }
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use hooktrail_core::wire::AgentStatus;
 use super::{Hit, Occurrence};
 use crate::alerts::Rule;
 use crate::base::clock;
+use crate::base::ids::DeviceId;
 use crate::log::cursor;
 use crate::sql;
 use crate::store::{Db, Sql};
@@ -28,7 +29,7 @@ pub(super) fn hooks_have_stopped() -> Sql {
 
 #[derive(sqlx::FromRow)]
 struct Device {
-    id: i64,
+    id: DeviceId,
     agents: String,
     last_seen_us: i64,
     missing: i64,

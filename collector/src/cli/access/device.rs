@@ -1,5 +1,6 @@
 //! `hooktrail device`.
 
+use crate::base::ids::DeviceId;
 use crate::cli::ACTOR;
 use crate::identity::owners::{self, Basis, Machine};
 use crate::identity::suggestions;
@@ -14,19 +15,19 @@ pub enum Command {
     Accept {
         /// Their ids in `device suggestions`
         #[arg(required_unless_present = "all", conflicts_with = "all")]
-        ids: Vec<i64>,
+        ids: Vec<DeviceId>,
         /// Every suggestion that is in no doubt
         #[arg(long)]
         all: bool,
     },
     /// Give a machine, with all its sessions, to a person
     Assign {
-        id: i64,
+        id: DeviceId,
         /// Any alias. A person is added if nobody has it
         person: String,
     },
     /// Make a machine nobody's
-    Disown { id: i64 },
+    Disown { id: DeviceId },
 }
 
 pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
@@ -55,7 +56,7 @@ pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn accept(store: &Store, mut ids: Vec<i64>, all: bool) -> anyhow::Result<()> {
+async fn accept(store: &Store, mut ids: Vec<DeviceId>, all: bool) -> anyhow::Result<()> {
     let mut db = log::begin_change(store).await?;
     let mut doubted = 0;
     if all {

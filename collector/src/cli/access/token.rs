@@ -1,6 +1,7 @@
 //! `hooktrail token`.
 
 use crate::base::clock;
+use crate::base::ids::TokenId;
 use crate::base::values::Span;
 use crate::cli::ACTOR;
 use crate::identity::Role;
@@ -35,7 +36,7 @@ pub enum Command {
     /// Make a token stop working, at once
     Revoke {
         /// Its id in `token list`
-        id: i64,
+        id: TokenId,
     },
 }
 

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use crate::app::config::Config;
+use crate::base::ids::DeviceId;
 use crate::cli::ACTOR;
 use crate::identity;
 use crate::identity::erasure::Reach;
@@ -19,7 +20,7 @@ pub struct Args {
     person: String,
     /// A machine that is nobody's yet, and that you know to be theirs. Repeat it for several
     #[arg(long, value_name = "ID")]
-    device: Vec<i64>,
+    device: Vec<DeviceId>,
     /// Also the sessions that came with no shim under one of their names
     #[arg(long)]
     unverified: bool,

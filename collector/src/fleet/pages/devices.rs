@@ -6,6 +6,7 @@ use askama::Template;
 use axum::extract::{Path, State};
 use axum::response::{Redirect, Response};
 
+use crate::base::ids::DeviceId;
 use crate::fleet::devices::{Device, Problem, hooks_run};
 use crate::identity::Caller;
 use crate::identity::owners::Basis;
@@ -75,11 +76,15 @@ pub(super) async fn list(
     page.listing.answer(&page)
 }
 
-async fn find(db: &mut Db, caller: &Caller, id: i64) -> Result<Device, WebError> {
-    query::by_id(db, caller.scope(), id).await?.ok_or_else(WebError::not_found)
+async fn find(db: &mut Db, caller: &Caller, id: DeviceId) -> Result<Device, WebError> {
+    query::by_id(db, caller.scope(), id.0).await?.ok_or_else(WebError::not_found)
 }
 
-pub(super) async fn one(State(site): State<Site>, caller: Caller, Path(id): Path<i64>) -> Page {
+pub(super) async fn one(
+    State(site): State<Site>,
+    caller: Caller,
+    Path(id): Path<DeviceId>,
+) -> Page {
     let mut db = super::snapshot(&site).await?;
     let device = find(&mut db, &caller, id).await?;
     let missing_numbers = device_health::missing_numbers(&mut db, id, device.missing).await?;
@@ -90,7 +95,7 @@ pub(super) async fn one(State(site): State<Site>, caller: Caller, Path(id): Path
 pub(super) async fn revoke(
     State(site): State<Site>,
     caller: Caller,
-    Path(id): Path<i64>,
+    Path(id): Path<DeviceId>,
 ) -> Result<Redirect, WebError> {
     let device = find(&mut super::snapshot(&site).await?, &caller, id).await?;
     device.revoke(&site.store, &caller.name).await?;

@@ -5,6 +5,7 @@ use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
+use crate::base::ids::DeviceId;
 use crate::identity::owners::{self, Basis, Machine};
 use crate::identity::suggestions::{self, Suggestion};
 use crate::identity::{Caller, merges};
@@ -73,10 +74,10 @@ async fn answer(
 pub(super) async fn accept(
     State(site): State<Site>,
     caller: Caller,
-    Form(ticked): Form<Vec<(String, i64)>>,
+    Form(ticked): Form<Vec<(String, DeviceId)>>,
 ) -> Result<Response, WebError> {
     let work = async {
-        let device_ids: Vec<i64> = ticked.into_iter().map(|(_, id)| id).collect();
+        let device_ids: Vec<DeviceId> = ticked.into_iter().map(|(_, id)| id).collect();
         if device_ids.is_empty() {
             return Err(WebError::bad_request("tick the machines whose names you accept"));
         }
@@ -91,7 +92,7 @@ pub(super) async fn accept(
 pub(super) async fn assign(
     State(site): State<Site>,
     caller: Caller,
-    Path(id): Path<i64>,
+    Path(id): Path<DeviceId>,
     Form(Person { person }): Form<Person>,
 ) -> Result<Response, WebError> {
     let work = async {
@@ -106,7 +107,7 @@ pub(super) async fn assign(
 pub(super) async fn disown(
     State(site): State<Site>,
     caller: Caller,
-    Path(id): Path<i64>,
+    Path(id): Path<DeviceId>,
 ) -> Result<Redirect, WebError> {
     let mut db = log::begin_change(&site.store).await?;
     Machine::with_id(&mut db, id).await?.disown(&mut db, Basis::Disowned, &caller.name).await?;

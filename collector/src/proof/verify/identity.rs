@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::problems::Problems;
+use crate::base::ids::{DeviceId, PersonId};
 use crate::identity::{ASSIGNED, ENROLLED, ERASED_ACCOUNT};
 use crate::sql;
 use crate::store::Db;
@@ -15,9 +16,9 @@ const PAGE: i64 = 2_000;
 #[derive(Default)]
 pub(super) struct Identities {
     /// Each device's account and host, or nothing if two enrolments disagree.
-    enrolled: BTreeMap<i64, Option<(String, String)>>,
-    erased: BTreeSet<i64>,
-    owners: BTreeMap<i64, Ownership>,
+    enrolled: BTreeMap<DeviceId, Option<(String, String)>>,
+    erased: BTreeSet<DeviceId>,
+    owners: BTreeMap<DeviceId, Ownership>,
 }
 
 /// The log's latest word on whose a device is.
@@ -25,13 +26,13 @@ pub(super) struct Identities {
 struct Ownership {
     /// 0 for its enrolment.
     after_record: i64,
-    person_id: Option<i64>,
+    person_id: Option<PersonId>,
 }
 
 #[derive(sqlx::FromRow)]
 struct Device {
-    id: i64,
-    person_id: i64,
+    id: DeviceId,
+    person_id: PersonId,
     account: String,
     host: String,
     /// Its person is a stand-in, as whom nobody can sign in.
@@ -40,7 +41,7 @@ struct Device {
 
 impl Identities {
     pub fn note(&mut self, action: &str, details: &Value) {
-        match (action, details["device_id"].as_i64()) {
+        match (action, details["device_id"].as_i64().map(DeviceId)) {
             (ENROLLED, Some(id)) => {
                 let text = |field: &str| details[field].as_str().unwrap_or_default().to_owned();
                 let names = Some((text("account"), text("host")));
@@ -53,21 +54,22 @@ impl Identities {
         }
     }
 
-    fn note_owner(&mut self, device_id: i64, details: &Value) {
+    fn note_owner(&mut self, device_id: DeviceId, details: &Value) {
         let after_record = details["after_record"].as_i64().unwrap_or(0);
         let latest = self.owners.entry(device_id).or_default();
         if after_record >= latest.after_record {
-            *latest = Ownership { after_record, person_id: details["person_id"].as_i64() };
+            *latest =
+                Ownership { after_record, person_id: details["person_id"].as_i64().map(PersonId) };
         }
     }
 
     pub fn note_erasure(&mut self, says: &Value) {
         let devices = says["devices"].as_array().into_iter().flatten();
-        self.erased.extend(devices.filter_map(Value::as_i64));
+        self.erased.extend(devices.filter_map(Value::as_i64).map(DeviceId));
     }
 
     pub async fn check(&mut self, db: &mut Db, problems: &mut Problems<'_>) -> sqlx::Result<()> {
-        let mut after = i64::MIN;
+        let mut after = DeviceId(i64::MIN);
         loop {
             let query = sql!(
                 "SELECT d.id, d.person_id, account, host, COALESCE(p.stand_in, FALSE)

@@ -1,6 +1,7 @@
 //! How a feature declares a list: its tables and its fields. This module knows none of them.
 
 use super::{Field, Pattern, Target};
+use crate::base::ids::PersonId;
 use crate::store::Sql;
 
 /// Where the rows of a feature's list are.
@@ -11,7 +12,7 @@ pub struct Rows {
     /// The condition that makes a row one of the list's.
     pub always: &'static str,
     /// The condition for the rows that a person may see. A caller who is no person sees none.
-    pub of_person: fn(Option<i64>) -> Sql,
+    pub of_person: fn(Option<PersonId>) -> Sql,
     pub id_column: &'static str,
     pub time_column: &'static str,
     /// Otherwise the order is that of the ids.

@@ -15,6 +15,7 @@ pub use session::SessionItem;
 
 use super::filter::{ListField, Pattern, Target};
 use crate::base::clock::{self, MILLISECOND_US};
+use crate::base::ids::{DeviceId, SessionId};
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::Source;
@@ -61,11 +62,11 @@ pub struct Origin {
     /// The agent's own id. Missing for what was sent outside any session.
     pub session_id: Option<String>,
     /// The id in /sessions. It tells apart two devices' sessions with one `session_id`.
-    pub session_key: Option<i64>,
-    pub device_id: Option<i64>,
+    pub session_key: Option<SessionId>,
+    pub device_id: Option<DeviceId>,
     /// The row of `sessions`, which what was sent outside any session has too.
     #[serde(skip)]
-    pub session_row: Option<i64>,
+    pub session_row: Option<SessionId>,
 }
 
 /// `joins` may add tables to the target's.

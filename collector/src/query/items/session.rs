@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Item, Origin, Time, as_time, length, milliseconds, select};
+use crate::base::ids::SessionId;
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::Db;
@@ -13,7 +14,7 @@ use crate::views::{SessionState, TranscriptState};
 #[derive(Clone, Debug, Serialize, JsonSchema, sqlx::FromRow)]
 #[schemars(rename = "Session")]
 pub struct SessionItem {
-    pub id: i64,
+    pub id: SessionId,
     #[serde(rename = "started", serialize_with = "as_time")]
     #[schemars(with = "Time")]
     pub started_us: i64,
@@ -65,7 +66,7 @@ impl Item for SessionItem {
     }
 
     fn id(&self) -> i64 {
-        self.id
+        self.id.0
     }
 
     fn text_bytes(&self) -> usize {

@@ -11,6 +11,7 @@ use hooktrail_core::dialects::Phase;
 
 use super::links::{self, Link};
 use super::{GroupKey, turns};
+use crate::base::ids::SessionId;
 use crate::log::{Entry, Kind, in_phases};
 use crate::sql;
 use crate::store::{Db, Sql};
@@ -88,7 +89,7 @@ async fn linked_subjects(db: &mut Db, entries: &[Entry]) -> sqlx::Result<HashMap
 }
 
 /// Each with the earliest time that has changed. A prompt matters only if it comes late.
-async fn sessions_to_pair(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<BTreeMap<i64, i64>> {
+async fn sessions_to_pair(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<BTreeMap<SessionId, i64>> {
     let moment = |entry: &Entry| Some((entry.session_id?, entry.time_us));
     let mut changes =
         Vec::from_iter(fresh.iter().filter(|entry| is_paired(entry)).filter_map(moment));
@@ -101,7 +102,7 @@ async fn sessions_to_pair(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<BTreeMap
                WHERE session_id = wanted.a AND time_us >= wanted.b AND distance IS NULL)",
             Sql::pairs(prompts),
         );
-        changes.extend(db.all::<(i64, i64)>(late).await?);
+        changes.extend(db.all::<(SessionId, i64)>(late).await?);
     }
 
     // Of two times for one session, the map keeps the one that comes last.
@@ -112,7 +113,7 @@ async fn sessions_to_pair(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<BTreeMap
 /// From the last prompt before `since_us`.
 async fn turns_since(
     db: &mut Db,
-    session_id: i64,
+    session_id: SessionId,
     since_us: i64,
     last_id: i64,
 ) -> sqlx::Result<Vec<Entry>> {

@@ -224,15 +224,15 @@ fn rewritten(group: &[Entry], runs: &[Merged]) -> bool {
 mod tests {
     use super::*;
 
-    fn record(kind: Kind, device_id: Option<i64>, facts: Facts) -> Entry {
+    fn record(kind: Kind, device_id: Option<DeviceId>, facts: Facts) -> Entry {
         Entry { id: 1, time_us: 1, session_id: Some(1), device_id, subject: Some(1), kind, facts }
     }
 
-    fn ending(device_id: Option<i64>, ending: Ending) -> Entry {
+    fn ending(device_id: Option<DeviceId>, ending: Ending) -> Entry {
         record(Kind::Event, device_id, Facts { ending: Some(ending), ..Facts::default() })
     }
 
-    fn refusal(kind: Kind, device_id: Option<i64>, by: DecidedBy) -> Entry {
+    fn refusal(kind: Kind, device_id: Option<DeviceId>, by: DecidedBy) -> Entry {
         record(kind, device_id, Facts { decision: Decision::refused(by), ..Facts::default() })
     }
 

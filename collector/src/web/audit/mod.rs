@@ -17,6 +17,7 @@ pub use query::{mark, mask_filter};
 
 use super::Address;
 use crate::base::clock::{self, MINUTE_US};
+use crate::base::ids::TokenId;
 use crate::base::text;
 use crate::identity::{Caller, tokens};
 use crate::log::Audit;
@@ -41,7 +42,7 @@ pub struct RecentViews(Mutex<Window>);
 #[derive(Default)]
 struct Window {
     number: i64,
-    seen: HashMap<(i64, &'static str), HashSet<Vec<u8>>>,
+    seen: HashMap<(TokenId, &'static str), HashSet<Vec<u8>>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -86,7 +87,7 @@ impl View {
         });
         let entry = Audit { action, actor: &caller.name, details }.into_batch();
         if let Ok(Err(error)) = tokio::time::timeout(MAX_WAIT, site.log.write(entry)).await {
-            tracing::error!(%error, action, token_id = caller.token_id, "cannot log a view");
+            tracing::error!(%error, action, token_id = caller.token_id.0, "cannot log a view");
             site.recent_views.forget(key);
         }
     }
@@ -103,7 +104,7 @@ fn is_without_content(route: &str) -> bool {
 }
 
 impl RecentViews {
-    fn note(&self, now_us: i64, key: (i64, &'static str), view: &str) -> Novelty {
+    fn note(&self, now_us: i64, key: (TokenId, &'static str), view: &str) -> Novelty {
         let mut window = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if window.number != now_us / WINDOW_US {
             *window = Window { number: now_us / WINDOW_US, seen: HashMap::new() };
@@ -119,7 +120,7 @@ impl RecentViews {
         }
     }
 
-    fn forget(&self, key: (i64, &'static str)) {
+    fn forget(&self, key: (TokenId, &'static str)) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).seen.remove(&key);
     }
 }
@@ -131,7 +132,9 @@ mod tests {
     #[test]
     fn a_poller_gets_a_bounded_number_of_entries_in_each_window() {
         let recent = RecentViews::default();
-        let note = |now_us, token_id, view: &str| recent.note(now_us, (token_id, "/calls"), view);
+        let note = |now_us, token_id, view: &str| {
+            recent.note(now_us, (super::TokenId(token_id), "/calls"), view)
+        };
         assert_eq!([note(0, 1, "a"), note(1, 1, "a")], [Novelty::New, Novelty::Known]);
         let all: Vec<_> = (0..1_000).map(|number| note(2, 2, &number.to_string())).collect();
         assert_eq!(all.iter().filter(|it| **it != Novelty::Known).count(), MAX_SEARCHES + 1);
