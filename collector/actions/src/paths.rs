@@ -5,7 +5,7 @@ pub const UNKNOWN_FOLDER: &str = "/unknown/working/folder";
 
 /// A path from the root, a drive, `~` or an unknown variable, with forward slashes and no `..`.
 pub fn resolve(folder: &str, path: &str) -> String {
-    let is_rooted = path.starts_with(['/', '\\', '~', '$']) || path.get(1..2) == Some(":");
+    let is_rooted = path.starts_with(['/', '\\', '~', '$', '%']) || path.get(1..2) == Some(":");
     let whole = if is_rooted { path.to_owned() } else { format!("{folder}/{path}") };
 
     let mut pieces = whole.split(['/', '\\']);

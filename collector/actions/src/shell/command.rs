@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::{Shell, windows};
 use crate::paths::resolve;
 
 /// Words for the working folder.
@@ -32,6 +33,10 @@ pub struct Command {
     pub substituted_from: Range<usize>,
     /// The wrapper or the shell that starts it.
     pub parent: Option<usize>,
+    /// The language that it is written in.
+    pub shell: Shell,
+    /// It runs in a container or on another machine.
+    pub is_elsewhere: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +69,21 @@ pub enum RedirectKind {
 impl Command {
     pub fn is(&self, programs: &[&str]) -> bool {
         programs.contains(&self.program.as_str())
+    }
+
+    /// Its words on one line. One with blanks is in quotes.
+    pub fn line(&self) -> String {
+        let words = std::iter::once(&self.name).chain(&self.arguments);
+        words.map(|word| windows::quoted(word)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The program as a path, which is `/curl` if no folder was typed.
+    pub fn image(&self) -> String {
+        if self.name.contains(['/', '\\']) {
+            self.path(&self.name)
+        } else {
+            format!("/{}", self.name)
+        }
     }
 
     /// Whether it was named by a path, and not looked up.
@@ -140,9 +160,9 @@ impl Command {
     }
 
     /// The output of a command that only passes text on.
-    pub(super) fn printed(&self) -> Option<Arc<str>> {
+    pub(crate) fn printed(&self) -> Option<Arc<str>> {
         match self.program.as_str() {
-            "echo" | "printf" => {
+            "echo" | "printf" | "write-output" => {
                 let words = self.arguments.iter().map(String::as_str);
                 let words: Vec<_> = words.skip_while(|word| word.starts_with(['-', '%'])).collect();
                 let is_line_each = self.arguments.first().is_some_and(|format| format == "%s\\n");
@@ -150,6 +170,9 @@ impl Command {
                 Some(text.replace("\\n", "\n").into())
             }
             "cat" | "tee" => self.input.clone(),
+            "base64" if self.has(&["-d", "-D", "--decode"]) => {
+                windows::decoded(self.input.as_deref()?).map(Arc::from)
+            }
             _ => None,
         }
     }
@@ -157,6 +180,8 @@ impl Command {
 
 /// A substitution in place of a name is kept whole, since its output is what runs.
 pub(super) fn program_of(name: &str) -> String {
+    let looked_up = ["$(which ", "$(command -v "].iter().find_map(|start| name.strip_prefix(start));
+    let name = looked_up.and_then(|rest| rest.strip_suffix(')')).unwrap_or(name);
     if (name.starts_with("$(") || name.starts_with('`')) && name.ends_with([')', '`']) {
         return name.to_owned();
     }
@@ -165,5 +190,6 @@ pub(super) fn program_of(name: &str) -> String {
     // As in `npx name@latest`, and `python3.12`.
     let file = file.split('@').next().unwrap_or_default();
     let program = if file.starts_with("python3.") { "python3" } else { file };
-    program.trim_end_matches(".exe").to_owned()
+    let is_launcher = ["npm.cmd", "npx.cmd", "pnpm.cmd", "yarn.cmd"].contains(&program);
+    program.trim_end_matches(if is_launcher { ".cmd" } else { ".exe" }).to_owned()
 }

@@ -2,46 +2,15 @@
 
 use std::sync::Arc;
 
-use super::Command;
 use super::expand::WORD_UNITS;
+use super::{Command, Gap, Shell, inline, windows};
 use crate::Budget;
+use crate::programs::{self, Arguments, Flag, Role};
 
 pub const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh"];
 
-/// A program, its options that take a value, and how many operands come before the command.
-#[rustfmt::skip]
-const PREFIXES: &[(&str, &[&str], usize)] = &[
-    ("sudo", &["-u", "-g", "-h", "-p", "-C", "-D", "-R", "-T", "-U", "--user", "--group"], 0),
-    ("doas", &["-u", "-C"], 0), ("pkexec", &["--user"], 0), ("runuser", &["-u", "-g"], 0),
-    ("env", &["-u", "-C", "--unset", "--chdir"], 0), ("gosu", &[], 1),
-    ("exec", &["-a"], 0), ("command", &[], 0), ("builtin", &[], 0), ("busybox", &[], 0),
-    ("nohup", &[], 0), ("setsid", &[], 0), ("time", &["-f", "-o"], 0), ("nice", &["-n"], 0),
-    ("ionice", &["-c", "-n"], 0), ("stdbuf", &["-i", "-o", "-e"], 0), ("caffeinate", &["-t"], 0),
-    ("timeout", TIMEOUT_OPTIONS, 1), ("gtimeout", TIMEOUT_OPTIONS, 1), ("chroot", &[], 1),
-    ("taskset", &[], 1), ("unshare", &[], 0), ("nsenter", &["-t", "--target"], 0),
-    ("flock", &["-w", "-E"], 1), ("strace", &["-e", "-o", "-s", "-p"], 0),
-    ("npx", &["-p", "--package"], 0), ("bunx", &["-p", "--package"], 0),
-    ("uvx", &["--from", "--with", "--python"], 0),
-];
-const TIMEOUT_OPTIONS: &[&str] = &["-k", "-s", "--signal", "--kill-after"];
 const XARGS_OPTIONS: &[&str] = &["-a", "-d", "-E", "-I", "-L", "-n", "-P", "-s"];
 const SHELL_OPTIONS: &[&str] = &["-o", "-O", "--rcfile", "--init-file"];
-/// Each runs a command in an environment of its own, after `run`, `exec` or `dlx`.
-const RUNNERS: &[&str] =
-    &["uv", "poetry", "pipenv", "pdm", "conda", "bundle", "pnpm", "yarn", "npm"];
-const RUNNER_OPTIONS: &[&str] = &["-n", "--name", "--with", "--python", "--project", "--package"];
-/// Each takes words of its own up to `--`.
-const LOADERS: &[&str] = &["aws-vault", "op", "doppler", "mise", "direnv", "dotenv"];
-#[rustfmt::skip]
-const SSH_OPTIONS: &[&str] = &[
-    "-b", "-c", "-D", "-E", "-e", "-F", "-i", "-J", "-L", "-l", "-m", "-O", "-o", "-p", "-R", "-S",
-    "-W",
-];
-#[rustfmt::skip]
-const CONTAINER_OPTIONS: &[&str] = &[
-    "-e", "--env", "--env-file", "-u", "--user", "-w", "--workdir", "-v", "--volume", "-p", "--name",
-    "--network", "--mount", "--platform",
-];
 const STANDARD_INPUT: &[&str] = &["/dev/stdin", "/dev/fd/0"];
 
 pub(super) enum Inner {
@@ -49,7 +18,11 @@ pub(super) enum Inner {
     /// In a container, whose working folder is not the project.
     Contained(Vec<String>),
     /// For a shell of its own.
-    Script(String),
+    Script(Shell, String),
+    /// For a shell on another machine.
+    Remote(String),
+    /// Something runs that cannot be read.
+    Unread(Gap),
     /// For the same shell, so that its `cd`s and assignments last.
     Evaluated(String),
     /// A script that a shell reads from its standard input.
@@ -59,9 +32,11 @@ pub(super) enum Inner {
 /// Pays for whatever may be longer than the command's own words.
 pub(super) fn started_by(command: &Command, budget: &Budget) -> Vec<Inner> {
     match command.program.as_str() {
-        "find" => started_by_find(command, budget),
+        "find" if command.shell != Shell::Cmd => started_by_find(command, budget),
         "xargs" => started_by_xargs(command, budget),
-        _ => inner(command).into_iter().collect(),
+        _ => {
+            inner(command).map_or_else(|| inline::started_by(command, budget), |inner| vec![inner])
+        }
     }
 }
 
@@ -72,47 +47,61 @@ fn inner(command: &Command) -> Option<Inner> {
         "eval" => Some(Inner::Evaluated(skip_options(arguments, &[]).join(" "))),
         "source" | "." if command.has(STANDARD_INPUT) => typed(),
         "trap" => match skip_options(arguments, &[]) {
-            [action, _signal, ..] => Some(Inner::Script(action.clone())),
+            [action, _signal, ..] => Some(Inner::Script(Shell::Bash, action.clone())),
             _ => None,
         },
-        "watch" => script(skip_options(arguments, &["-n"])),
-        "ssh" => {
-            let remote = skip_options(arguments, SSH_OPTIONS).get(1..)?;
-            script(skip_options(remote, SSH_OPTIONS)).or_else(typed)
-        }
-        "su" | "runuser" | "script" | "flock" if command.has(&["-c", "--command"]) => {
-            command.values(&["-c", "--command"]).next().map(|text| Inner::Script(text.to_owned()))
-        }
+        "su" | "runuser" | "script" | "flock" if command.has(&["-c", "--command"]) => command
+            .values(&["-c", "--command"])
+            .next()
+            .map(|text| Inner::Script(Shell::Bash, text.to_owned())),
         "su" => typed(),
         "env" if arguments.first().is_some_and(|option| option == "-S") => script(&arguments[1..]),
-        "command" if arguments.first().is_some_and(|word| word.eq_ignore_ascii_case("-v")) => None,
-        "kubectl" if command.has(&["exec"]) => {
-            Some(Inner::Contained(after(arguments, &["--"])?.to_vec()))
+        "yarn" if arguments.len() > 2 && arguments[0] == "workspace" => {
+            Some(Inner::Words([&["yarn".to_owned()], &arguments[2..]].concat()))
         }
-        "docker" | "podman" | "docker-compose" | "podman-compose" => {
-            let rest = skip_options(after(arguments, &["exec", "run"])?, CONTAINER_OPTIONS);
-            Some(Inner::Contained(rest.get(1..)?.to_vec()))
-        }
-        // What follows is a script of the package, and no program.
-        "npm" if command.operands().next() == Some("run") => None,
-        program if RUNNERS.contains(&program) || LOADERS.contains(&program) => {
-            let rest = after(arguments, &["--"]).filter(|_| LOADERS.contains(&program));
-            let rest = rest.or_else(|| after(arguments, &["run", "exec", "dlx"]))?;
-            Some(Inner::Words(skip_options(rest, RUNNER_OPTIONS).to_vec()))
-        }
-        "pwsh" | "powershell" => {
-            let is_option = |word: &String| ["-c", "-command"].contains(&&*word.to_lowercase());
-            script(&arguments[arguments.iter().position(is_option)? + 1..])
-        }
+        "pwsh" | "powershell" => windows::started_by_powershell(command),
+        "cmd" => windows::started_by_cmd(command),
         program if SHELLS.contains(&program) => started_by_shell(command),
-        program => {
-            let (_, options, operands) = PREFIXES.iter().find(|(name, ..)| *name == program)?;
-            match skip_options(arguments, options).get(*operands..)? {
-                [] if program == "sudo" && command.has_letter(&['i', 's']) => typed(),
-                rest => Some(Inner::Words(rest.to_vec())),
-            }
-        }
+        _ => started_by_table(command),
     }
+}
+
+/// What the tables say that a program starts.
+fn started_by_table(command: &Command) -> Option<Inner> {
+    let grammar = programs::grammar_of(command)?;
+    if matches!(grammar.name, "invoke-expression" | "start-process") {
+        return windows::started_by_cmdlet(grammar, command);
+    }
+    let arguments = Arguments::read(grammar, &command.arguments);
+    if arguments.has(Flag::Inert) {
+        return None;
+    }
+
+    let is_elsewhere = arguments.has(Flag::Elsewhere);
+    let as_words = if is_elsewhere { Inner::Contained } else { Inner::Words };
+    if arguments.has(Flag::UntilDashes)
+        && let Some(words) = after(&command.arguments, &["--"])
+    {
+        return Some(as_words(words.to_vec()));
+    }
+
+    let with_rest = |first: &str| [&[first.to_owned()], arguments.rest].concat();
+    let as_script =
+        |text| if is_elsewhere { Inner::Remote(text) } else { Inner::Script(Shell::Bash, text) };
+    let started = arguments.values.iter().find_map(|&(role, word)| match role {
+        Role::Command => Some(as_words(with_rest(word))),
+        Role::Tool(_) => Some(as_words(with_rest(word.split(['=', '[']).next()?))),
+        Role::Shell => Some(as_script(word.to_owned())),
+        Role::ShellWords if command.is(&["wsl"]) && !arguments.rest.is_empty() => {
+            Some(as_words(with_rest(word)))
+        }
+        Role::ShellWords => Some(as_script(with_rest(word).join(" "))),
+        _ => None,
+    });
+
+    let opens_shell =
+        command.is(&["ssh"]) || command.is(&["sudo"]) && command.has_letter(&['i', 's']);
+    started.or_else(|| command.input.clone().filter(|_| opens_shell).map(Inner::Input))
 }
 
 fn started_by_shell(shell: &Command) -> Option<Inner> {
@@ -127,7 +116,7 @@ fn started_by_shell(shell: &Command) -> Option<Inner> {
     let options = &shell.arguments[..shell.arguments.len() - operands.len()];
     let has = |letter| options.iter().any(|option| is_cluster(option) && option.contains(letter));
     match operands.first() {
-        Some(text) if has('c') => Some(Inner::Script(text.clone())),
+        Some(text) if has('c') => Some(Inner::Script(Shell::Bash, text.clone())),
         Some(file) if !has('s') && !STANDARD_INPUT.contains(&file.as_str()) => None,
         _ => shell.input.clone().map(Inner::Input),
     }
@@ -172,7 +161,7 @@ fn filled_in(words: &[String], mark: &str, value: &str, budget: &Budget) -> Opti
 }
 
 fn script(words: &[String]) -> Option<Inner> {
-    (!words.is_empty()).then(|| Inner::Script(words.join(" ")))
+    (!words.is_empty()).then(|| Inner::Script(Shell::Bash, words.join(" ")))
 }
 
 /// The words after the first of these marks.

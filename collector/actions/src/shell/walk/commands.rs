@@ -11,7 +11,7 @@ use crate::shell::syntax::is_name;
 use crate::shell::syntax::tree::{HereDocument, Part, Redirection, Target, Word};
 use crate::shell::variables::Value;
 use crate::shell::wrappers::{self, Inner};
-use crate::shell::{Assignment, Command, Redirect, RedirectKind};
+use crate::shell::{Assignment, Command, Redirect, RedirectKind, Shell};
 
 /// What a command costs beyond its words. It bounds how many there are.
 const COMMAND_UNITS: usize = 64;
@@ -129,7 +129,7 @@ impl Walk<'_> {
     }
 
     /// Lists a command, and then what it starts.
-    fn run(&mut self, mut command: Command, words: Vec<String>, context: &Context) {
+    pub(super) fn run(&mut self, mut command: Command, words: Vec<String>, context: &Context) {
         if !self.budget.spend(COMMAND_UNITS + self.folder.len().max(self.earlier_folder.len())) {
             return;
         }
@@ -140,6 +140,8 @@ impl Walk<'_> {
         command.arguments = words.collect();
         command.folder = self.folder.to_string();
         command.parent = context.parent;
+        command.shell = context.shell;
+        command.is_elsewhere = context.is_elsewhere;
         self.change_folder(&command);
 
         let started = wrappers::started_by(&command, self.budget);
@@ -158,24 +160,32 @@ impl Walk<'_> {
     }
 
     fn start(&mut self, inner: Inner, context: &Context) {
+        let elsewhere = || Context { shell: Shell::Bash, is_elsewhere: true, ..context.clone() };
         match inner {
             Inner::Words(words) => self.run_wrapped(words, context),
             Inner::Contained(words) => self.in_subshell(|walk| {
                 walk.folder = UNKNOWN_FOLDER.into();
-                walk.run_wrapped(words, context);
+                walk.run_wrapped(words, &elsewhere());
             }),
+            Inner::Remote(text) => self.in_subshell(|walk| walk.script(&text, &elsewhere())),
+            Inner::Unread(gap) => _ = self.script.gaps.insert(gap),
             Inner::Evaluated(text) => self.script(&text, context),
-            Inner::Script(text) => self.in_subshell(|walk| walk.script(&text, context)),
+            Inner::Script(shell, text) => {
+                let input = context.input.clone().filter(|input| **input != text);
+                let context = Context { shell, input, ..context.clone() };
+                self.in_subshell(|walk| walk.script(&text, &context));
+            }
             Inner::Input(text) => {
                 // The shell has used its input up, so its commands get none of it.
                 let handed_down = context.piped_from.clone();
-                let context = Context { input: None, handed_down, ..context.clone() };
+                let context =
+                    Context { shell: Shell::Bash, input: None, handed_down, ..context.clone() };
                 self.in_subshell(|walk| walk.script(&text, &context));
             }
         }
     }
 
-    fn run_wrapped(&mut self, mut words: Vec<String>, context: &Context) {
+    pub(super) fn run_wrapped(&mut self, mut words: Vec<String>, context: &Context) {
         let size = words.iter().map(|word| WORD_UNITS + word.len()).sum();
         if words.is_empty() || !self.may_enter(context) || !self.budget.spend(size) {
             return;
@@ -204,8 +214,12 @@ impl Walk<'_> {
     fn change_folder(&mut self, command: &Command) {
         let folder = match command.program.as_str() {
             "cd" if command.has(&["-"]) => self.earlier_folder.to_string(),
-            "popd" => self.earlier_folder.to_string(),
-            "cd" | "pushd" => command.path(command.operands().next().unwrap_or("~")),
+            "popd" | "pop-location" => self.earlier_folder.to_string(),
+            "cd" | "pushd" | "chdir" | "sl" | "set-location" | "push-location" => {
+                let is_drive_switch =
+                    |word: &&str| command.shell == Shell::Cmd && word.eq_ignore_ascii_case("/d");
+                command.path(command.operands().find(|word| !is_drive_switch(word)).unwrap_or("~"))
+            }
             _ => return,
         };
         let folder = if folder.len() <= MAX_FOLDER_BYTES { &folder } else { UNKNOWN_FOLDER };

@@ -1,6 +1,8 @@
 //! Goes through a syntax tree as a shell would, and lists the commands in place of running them.
 
+mod cmd;
 mod commands;
+mod powershell;
 mod substitutions;
 
 use std::borrow::Cow;
@@ -11,7 +13,7 @@ use std::sync::Arc;
 use super::expand::{Expander, WORD_UNITS};
 use super::syntax::tree::{Body, HereDocument, List, Pipeline, Stage, Word};
 use super::variables::{Value, Variables};
-use super::{Gap, MAX_DEPTH, MAX_SCRIPT_BYTES, Script, syntax};
+use super::{Gap, MAX_DEPTH, MAX_SCRIPT_BYTES, Script, Shell, syntax};
 use crate::Budget;
 use crate::paths::{UNKNOWN_FOLDER, resolve};
 
@@ -35,6 +37,8 @@ struct Walk<'a> {
 #[derive(Clone, Default)]
 struct Context<'a> {
     here_documents: &'a [HereDocument<'a>],
+    shell: Shell,
+    is_elsewhere: bool,
     depth: usize,
     /// How often the loops around this place list it, less one.
     repeats: usize,
@@ -51,7 +55,12 @@ impl Context<'_> {
     }
 }
 
-pub(super) fn read(text: &str, folder: &str, budget: &Budget) -> Script {
+pub(super) enum Start<'a> {
+    Script(Shell, &'a str),
+    Words(&'a [String]),
+}
+
+pub(super) fn read(start: Start, folder: &str, budget: &Budget) -> Script {
     let mut walk = Walk {
         script: Script::default(),
         folder: UNKNOWN_FOLDER.into(),
@@ -63,7 +72,10 @@ pub(super) fn read(text: &str, folder: &str, budget: &Budget) -> Script {
     if folder.len() <= MAX_FOLDER_BYTES {
         walk.folder = resolve("", folder).into();
     }
-    walk.script(text, &Context::default());
+    match start {
+        Start::Script(shell, text) => walk.script(text, &Context { shell, ..Context::default() }),
+        Start::Words(words) => walk.run_wrapped(words.to_vec(), &Context::default()),
+    }
 
     if budget.ran_out() {
         walk.script.gaps.insert(Gap::OutOfBudget);
@@ -85,7 +97,15 @@ impl Walk<'_> {
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").into();
         }
-        let parsed = syntax::script(&text, context.depth, self.budget);
+        match context.shell {
+            Shell::Bash => self.bash(&text, context),
+            Shell::PowerShell => self.powershell(&text, context),
+            Shell::Cmd => self.cmd(&text, context),
+        }
+    }
+
+    fn bash(&mut self, text: &str, context: &Context) {
+        let parsed = syntax::script(text, context.depth, self.budget);
         self.script.gaps.extend(parsed.gaps);
 
         let context = Context { here_documents: &parsed.here_documents, ..context.clone() };
