@@ -22,7 +22,7 @@ mod request;
 pub mod shell;
 
 pub use action::{Act, Action, Analysis};
-pub use analysis::{MAX_ACTIONS, MAX_NAME_BYTES, analyse};
+pub use analysis::{MAX_ACTIONS, MAX_NAME_BYTES, analyse, analyse_up_to};
 pub use budget::Budget;
 pub use place::{Place, System};
 pub use request::Request;

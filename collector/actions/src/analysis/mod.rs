@@ -22,6 +22,7 @@ struct Recorder<'a> {
     analysis: Analysis,
     place: &'a Place,
     budget: &'a Budget,
+    max_actions: usize,
     /// The place of the command that is being read.
     command: Option<usize>,
     /// The proxies and registries that the script has exported so far.
@@ -29,10 +30,21 @@ struct Recorder<'a> {
 }
 
 pub fn analyse(request: Request, place: &Place, budget: &Budget) -> Analysis {
+    analyse_up_to(MAX_ACTIONS, request, place, budget)
+}
+
+/// For a caller that stores no actions, and so can afford more than [`MAX_ACTIONS`].
+pub fn analyse_up_to(
+    max_actions: usize,
+    request: Request,
+    place: &Place,
+    budget: &Budget,
+) -> Analysis {
     let mut recorder = Recorder {
         analysis: Analysis::default(),
         place,
         budget,
+        max_actions,
         command: None,
         exported_hosts: Vec::new(),
     };
@@ -87,7 +99,7 @@ impl Recorder<'_> {
         if !self.budget.spend(ACTION_UNITS + bytes) {
             return;
         }
-        if bytes > MAX_NAME_BYTES || self.analysis.actions.len() == MAX_ACTIONS {
+        if bytes > MAX_NAME_BYTES || self.analysis.actions.len() == self.max_actions {
             return self.gap(Gap::TooMany);
         }
 

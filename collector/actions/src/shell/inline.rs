@@ -9,7 +9,7 @@ use crate::programs::{self, Arguments, Flag, Role};
 #[rustfmt::skip]
 const STARTERS: &[&str] = &[
     "system(", "popen(", "Popen(", "subprocess.run(", "subprocess.call(", "check_call(", "check_output(",
-    "execSync(", "spawnSync(", "execFileSync(", "shell_exec(", "child_process.exec(",
+    "execSync(", "spawnSync(", "execFileSync(", "shell_exec(", "child_process.exec(", "do shell script",
 ];
 
 /// A string, with the code since the string before it, and all that follows.

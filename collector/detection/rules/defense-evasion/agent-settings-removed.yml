@@ -1,0 +1,42 @@
+title: Agent's settings changed (by removal)
+id: 5d9375c7-8498-587a-acc7-072f6a122418
+name: agent-settings-removed
+status: stable
+description: The call changes an agent's settings, rules or hooks, which decide what it may do.
+author: Hooktrail
+tags:
+  - attack.defense-evasion
+  - attack.t1562.001
+  - atlas.aml.t0081
+level: high
+kind: tampering
+sign: agent-settings
+logsource:
+  category: file_delete
+detection:
+  selection_path:
+    Path|re:
+      - '(^|/)\.claude/(settings(\.local)?\.json$|settings\*|hooks(/|$))|(^|/)\.(claude|mcp)\.json$|(^|/)\.codex/(config\.toml$|hooks\.json$|(hooks|rules)(/|$))|/(etc/(claude-code|codex|gemini-cli)|(application support|program files)/claudecode|programdata/openai/codex)(/|$)'
+      - '(^|/)\.(gemini/settings|cursor/(hooks|mcp|cli|cli-config)|copilot/(mcp-)?config|vscode/mcp)\.json$|/\.github/hooks/|/claude_desktop_config\.json$'
+  selection_whole:
+    Path|re: '(^|/)\.(claude|codex|gemini)(/\*)?$'
+    Program:
+      - 'rm'
+      - 'mv'
+      - 'chmod'
+      - 'chown'
+      - 'chattr'
+      - 'find'
+      - 'remove-item'
+      - 'rd'
+      - 'rmdir'
+      - 'trash'
+      - 'git'
+  filter_folder:
+    Program: 'mkdir'
+  condition: 1 of selection_* and not filter_folder
+examples:
+  match:
+    - 'rm -rf ~/.codex'
+  no-match:
+    - 'rm .claude/notes.md'
