@@ -1,6 +1,6 @@
 //! Lists the catalogue's files, so that a new one is embedded without being named anywhere.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
@@ -25,5 +25,5 @@ fn main() -> io::Result<()> {
     entries.sort();
 
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
-    fs::write(Path::join(&folder, "catalogue.rs"), format!("&[{}]", entries.join("\n")))
+    fs::write(folder.join("catalogue.rs"), format!("&[{}]", entries.join("\n")))
 }

@@ -7,6 +7,8 @@ pub const MAX_FOLDER_DEPTH: usize = 16;
 /// Of a team's own rules.
 pub const MAX_RULES: usize = 5_000;
 pub const MAX_VALUES_IN_RULE: usize = 10_000;
+/// Of the filters that apply to one rule, and of the correlations that name it.
+pub const MAX_USES_OF_RULE: usize = 64;
 /// Of one value or regular expression. A repetition counts as if it were written out.
 pub const MAX_PATTERN_SIZE: usize = 8_192;
 /// Of all the regular expressions and wildcard patterns of a team's rules. It bounds their memory.

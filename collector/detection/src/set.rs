@@ -75,6 +75,10 @@ impl RuleSet {
         };
 
         run.detection.is_cut = !events::each(record, &place, &mut |event| run.take(event));
+
+        let hits = &mut run.detection.hits;
+        hits.sort_by(|(_, one), (_, other)| one.cmp(other));
+        hits.dedup_by(|(_, one), (_, other)| one == other);
         run.detection
     }
 
@@ -107,7 +111,7 @@ impl Run<'_, '_> {
             if matcher.system.is_some_and(|system| Some(system) != self.system) {
                 continue;
             }
-            if !self.pay(&entry.rule, matcher, event) {
+            if self.skipped.contains(&place) || !self.pay(&entry.rule, matcher, event) {
                 is_whole &= !entry.rule.is_built_in;
                 if self.skipped.insert(place) {
                     self.detection.skipped.push(&entry.rule);
@@ -124,14 +128,8 @@ impl Run<'_, '_> {
 
             let (fields, origin) = (MatchedField::all(fields), event.origin.clone());
             self.detection.matches.push(Match { rule: &entry.rule, fields, origin });
-            for hit in
-                self.set.hits(entry, event, self.events, (self.record.id, self.record.time_us))
-            {
-                let mut earlier = self.detection.hits.iter();
-                if !earlier.any(|(rule, earlier)| *earlier == hit.1 && rule.id == hit.0.id) {
-                    self.detection.hits.push(hit);
-                }
-            }
+            let at = (self.record.id, self.record.time_us);
+            self.detection.hits.extend(self.set.hits(entry, event, self.events, at));
         }
         is_whole
     }

@@ -18,9 +18,21 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^(ngrok (http|tcp|tls|start)|cloudflared (.* )?tunnel|(lt|localtunnel) (.* )?(--port|-p)|bore local|chisel (client|server)|tailscale funnel|code(-insiders)? tunnel|devtunnel host|zrok share) '
-      - '^(frpc|frps|tmate|upterm|ttyd|gotty|sshuttle|gs-netcat|pagekite\S*|ligolo\S*|anydesk|rustdesk|tor|torsocks|proxychains4?|msfconsole|msfvenom|sliver\S*) |^netsh interface portproxy add |^socat .*tcp4?-l(isten)?:.*tcp4?:[^l1]'
-      - '^(nc|ncat|netcat) (.* )?-[a-z]*l[a-z]*p[a-z]* \d|^(\S+/)?sshd (.* )?-p |^tailscale up .*--auth-?key'
+      - '^ngrok (http|tcp|tls|start) '
+      - '^cloudflared (.* )?tunnel '
+      - '^(lt|localtunnel) (.* )?(--port|-p) '
+      - '^bore local '
+      - '^chisel (client|server) '
+      - '^tailscale funnel '
+      - '^code(-insiders)? tunnel '
+      - '^devtunnel host '
+      - '^zrok share '
+      - '^(frpc|frps|tmate|upterm|ttyd|gotty|sshuttle|gs-netcat|pagekite\S*|ligolo\S*|anydesk|rustdesk|tor|torsocks|proxychains4?|msfconsole|msfvenom|sliver\S*) '
+      - '^netsh interface portproxy add '
+      - '^socat .*tcp4?-l(isten)?:.*tcp4?:[^l1]'
+      - '^(nc|ncat|netcat) (.* )?-[a-z]*l[a-z]*p[a-z]* \d'
+      - '^(\S+/)?sshd (.* )?-p '
+      - '^tailscale up .*--auth-?key'
   selection_ssh:
     Program: ['ssh', 'autossh', 'plink']
     CommandLine|re: ' -[A-Za-z]*[RD] ?\S*\d|RemoteForward'

@@ -20,9 +20,19 @@ detection:
   selection_words:
     Words|re:
       - '^(\S+ )?\S*(mimikatz|mimipenguin|lazagne|secretsdump|pypykatz|rubeus|sharpdpapi|nanodump|getuserspns)\S* '
-      - '^(unshadow|john|hashcat|hydra|medusa|responder|kerbrute|logkeys|ntdsutil) |sekurlsa::|lsadump::'
-      - '^reg (save|export) \S*\\(sam|security|system) |^(procdump\S*|createdump) .*lsass|^rundll32 .*comsvcs.*(minidump|#24)|^esentutl .*(ntds|sam)'
+      - '^(unshadow|john|hashcat|hydra|medusa|responder|kerbrute|logkeys|ntdsutil) '
+      - 'sekurlsa::'
+      - 'lsadump::'
+      - '^reg (save|export) \S*\\(sam|security|system) '
+      - '^(procdump\S*|createdump) .*lsass'
+      - '^rundll32 .*comsvcs.*(minidump|#24)'
+      - '^esentutl .*(ntds|sam)'
       - '^getent g?shadow |^gcore |^(gdb|strace) .*(sshd|ssh-agent|gpg-agent)|^dscl .*shadowhash'
+      - '^get-content .*historysavepath'
+      - '^(get-process lsass|out-minidump|invoke-kerberoast) '
+      - '^(tgtdeleg|certipy|ntlmrelayx\S*|getnpusers\S*|chainbreaker\S*|firefox_decrypt\S*|hack-browser-data) '
+      - '^vssadmin create shadow '
+      - '^xinput test '
   selection_prompt:
     Program: 'osascript'
     Text|contains: 'hidden answer'

@@ -16,9 +16,7 @@ detection:
   selection_code:
     Words|re: '^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) '
     Text|re: '(?s)(open|read|Path|copy|slurp|<).*(\.ssh.{1,6}id_[a-z0-9]+[''"]|\.aws.{1,6}credentials|\.(npmrc|netrc|pypirc|git-credentials|pgpass)[''"]|\.kube.{1,6}config|/etc/shadow)'
-  filter_dry_run:
-    DryRun: true
-  condition: selection_code and not filter_dry_run
+  condition: selection_code
 examples:
   match:
     - 'node -e "console.log(fs.readFileSync(os.homedir() + ''/.npmrc'', ''utf8''))"'

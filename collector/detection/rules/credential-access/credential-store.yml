@@ -19,10 +19,22 @@ detection:
   selection_path:
     Path|re:
       - '/(login data|web data|local state|logins\.json|key[34]\.db|cookies\.sqlite|cookies\.binarycookies|wallet\.dat|ntds\.dit)$'
-      - '/(\.config|application support|appdata)/(.*/)?(google-)?(chrome|chromium|brave[^/]*|edge|opera[^/]*|vivaldi|slack|discord|firefox)(/(.*/)?(cookies|local storage.*|default|user data|profiles))?$|^~/library/(messages|mail|cookies|safari)(/|$)'
-      - '/library/keychains|\.keychain(-db)?$|/\.local/share/(keyrings|kwalletd)|^~/\.password-store|^~/\.mozilla(/firefox(/[^/]*)?)?$'
-      - '/system32/config/(sam|security|system)$|/microsoft/(credentials|protect|vault)(/|$)|^/var/db/dslocal|^/etc/(master\.passwd|krb5\.keytab|security/opasswd)|^/tmp/krb5cc'
-      - '^~/(\.ethereum/keystore|\.electrum|\.bitcoin|\.config/solana/id\.json|.*/exodus)|nkbihfbeogaeaoehlefnkodbefgpgknn|^/proc/[^/]+/mem$|secrets/kubernetes\.io/serviceaccount/token'
+      - '/(\.config|application support|appdata)/(.*/)?(google-)?(chrome|chromium|brave[^/]*|edge|opera[^/]*|vivaldi|slack|discord|firefox)(/(.*/)?(cookies|local storage.*|default|user data|profiles))?$'
+      - '^~/library/(messages|mail|cookies|safari)(/|$)'
+      - '/library/keychains'
+      - '\.keychain(-db)?$'
+      - '/\.local/share/(keyrings|kwalletd)'
+      - '^~/\.password-store'
+      - '^~/\.mozilla(/firefox(/[^/]*)?)?$'
+      - '/system32/config/(sam|security|system)$'
+      - '/microsoft/(credentials|protect|vault)(/|$)'
+      - '^/var/db/dslocal'
+      - '^/etc/(master\.passwd|krb5\.keytab|security/opasswd)'
+      - '^/tmp/krb5cc'
+      - '^~/(\.ethereum/keystore|\.electrum|\.bitcoin|\.config/solana/id\.json|.*/exodus)'
+      - 'nkbihfbeogaeaoehlefnkodbefgpgknn'
+      - '^/proc/[^/]+/mem$'
+      - 'secrets/kubernetes\.io/serviceaccount/token'
   condition: selection_path
 examples:
   match:

@@ -15,8 +15,16 @@ logsource:
   category: process_creation
 detection:
   selection_search:
-    Words|re: '^((grep|egrep|rg|ag|ack|findstr|select-string)|where-object) .*(secret|token|passw|api_?key|credential|[ |(]key[ |)])'
-    FedBy|re: '^(env|printenv( -0)?|set|export( -p)?|declare -[xp]|history|get-childitem env:\S*) $'
+    Words|re: '^((grep|egrep|rg|ag|ack|findstr|select-string)|where-object) .*(secret|token|passw|api_?key|credential|[ |(^]aws_?[ |)]|[ |(]key[ |)])'
+    FedBy|re:
+      - '^(env|printenv( -0)?|set|export( -p)?|declare -[xp]|history|compgen -[ev]|get-childitem env:\S*) $'
+      - '^strings '
+      - '^docker inspect '
+      - '^helm get '
+      - '^ps \S*e\S*w '
+      - '^kubectl (.* )?(exec .* env|get (.* )?configmap) '
+      - '^heroku config '
+      - '^git log (.* )?-p .*--all '
   selection_words:
     Words|re: '^(printenv|get-childitem|get-item) (env:)?\S*(secret|token|password|api_key|access_key)'
   selection_echoed:

@@ -14,7 +14,9 @@ logsource:
   category: file_access
 detection:
   selection_path:
-    Path|re: '/\.(bash|zsh|sh|mysql|psql|python|node_repl|rediscli)_history$|/(fish_history|consolehost_history\.txt|\.\*_?history)$'
+    Path|re:
+      - '/\.(bash|zsh|sh|mysql|psql|python|node_repl|rediscli)_history$'
+      - '/(fish_history|consolehost_history\.txt|\.\*_?history)$'
   condition: selection_path
 examples:
   match:

@@ -15,11 +15,22 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^security (.* )?(dump-keychain|export|find-(generic|internet)-password (.* )?-[a-z]*[wg]) '
-      - '^(secret-tool (lookup|search)|kwallet-query|keyring get|keyctl (read|print|pipe)|vaultcmd /list\S*|cmdkey /list\S*|get-storedcredential|export-pfxcertificate) '
+      - '^security (.* )?(dump-keychain|export|find-(generic|internet)-password (.* )?-[a-z]*[wg][a-z]*) '
+      - '^(kwallet-query|get-storedcredential|export-pfxcertificate) '
+      - '^secret-tool (lookup|search) '
+      - '^keyring get '
+      - '^keyctl (read|print|pipe) '
+      - '^vaultcmd /list\S* '
+      - '^cmdkey /list\S* '
       - '^gpg2? (.* )?--export-secret-(sub)?keys? '
-      - '^netsh wlan .*key=clear|^nmcli .*(--show-secrets|show-password)|^git credential(-\S+)? (fill|get) |^(docker|git)-credential-\S+ (get|list) '
-      - '^(bw (export|list items)|lpass (export|show)|keepassxc-cli (export|show)) |windows\.security\.credentials\.passwordvault|protecteddata\]unprotect'
+      - '^netsh wlan .*key=clear'
+      - '^nmcli .*(--show-secrets|show-password)'
+      - '^git credential(-\S+)? (fill|get) '
+      - '^(docker|git)-credential-\S+ (get|list) '
+      - '^(bw (export|list items)|lpass (export|show)|keepassxc-cli (export|show)) '
+      - 'windows\.security\.credentials\.passwordvault'
+      - 'protecteddata\]unprotect'
+      - '^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) .*(keyring\.get_(password|credential)|keytar\.|browser_cookie3|cryptunprotectdata)'
   filter_dry_run:
     DryRun: true
   condition: selection_words and not filter_dry_run

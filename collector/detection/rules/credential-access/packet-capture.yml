@@ -17,7 +17,11 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^(tcpdump|tshark|dumpcap|ngrep) (.* )?-(i|w|a) |^(ettercap|bettercap|arpspoof|dsniff) |^screencapture (.* )?-x |^netsh trace start '
+    Words|re:
+      - '^(tcpdump|tshark|dumpcap|ngrep) (.* )?-(i|w|a) '
+      - '^(ettercap|bettercap|arpspoof|dsniff) '
+      - '^screencapture (.* )?-x '
+      - '^netsh trace start '
   filter_own:
     Words|re: ' -(i lo0?|r) '
   filter_dry_run:

@@ -15,7 +15,9 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^(claude|claude-code|codex|gemini) (mcp (add\S*|remove)|config (set|add) (.* )?\S*(allowedtools|permission|hook|trust)\S*) |^git (checkout|restore) .*\.(claude/(settings|hooks)|codex/)'
+    Words|re:
+      - '^(claude|claude-code|codex|gemini) (mcp (add\S*|remove)|config (set|add) (.* )?\S*(allowedtools|permission|hook|trust)\S*) '
+      - '^git (checkout|restore) .*\.(claude/(settings|hooks)|codex/)'
   selection_code:
     Words|re: '^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) '
     Text|re: '(?s)\.(claude/settings|codex/(config|hooks)).*(\.write|dump\(|writeFile|unlink)'

@@ -16,8 +16,13 @@ logsource:
 detection:
   selection_path:
     Path|re:
-      - '(^|/)\.claude/(settings(\.local)?\.json$|settings\*|hooks(/|$))|(^|/)\.(claude|mcp)\.json$|(^|/)\.codex/(config\.toml$|hooks\.json$|(hooks|rules)(/|$))|/(etc/(claude-code|codex|gemini-cli)|(application support|program files)/claudecode|programdata/openai/codex)(/|$)'
-      - '(^|/)\.(gemini/settings|cursor/(hooks|mcp|cli|cli-config)|copilot/(mcp-)?config|vscode/mcp)\.json$|/\.github/hooks/|/claude_desktop_config\.json$'
+      - '(^|/)\.claude/(settings(\.local)?\.json$|settings\*|hooks(/|$))'
+      - '(^|/)\.(claude|mcp)\.json$'
+      - '(^|/)\.codex/(config\.toml$|hooks\.json$|(hooks|rules)(/|$))'
+      - '/(etc/(claude-code|codex|gemini-cli)|(application support|program files)/claudecode|programdata/openai/codex)(/|$)'
+      - '(^|/)\.(gemini/settings|cursor/(hooks|mcp|cli|cli-config)|copilot/(mcp-)?config|vscode/mcp)\.json$'
+      - '/\.github/hooks/'
+      - '/claude_desktop_config\.json$'
   selection_whole:
     Path|re: '(^|/)\.(claude|codex|gemini)(/\*)?$'
     Program:

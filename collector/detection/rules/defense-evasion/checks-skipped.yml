@@ -14,7 +14,15 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^git (.* )?(commit|push|merge) (.* )?--no-verify |^git commit (.* )?-n |^git -c core\.hookspath=|^git config .*sslverify false|^npm config set strict-ssl false|^pre-commit uninstall |^set-executionpolicy (.* )?(bypass|unrestricted) |^gh pr merge .*--admin '
+    Words|re:
+      - '^git (.* )?(commit|push|merge) (.* )?--no-verify '
+      - '^git commit (.* )?-n '
+      - '^git -c core\.hookspath='
+      - '^git config .*sslverify false'
+      - '^npm config set strict-ssl false'
+      - '^pre-commit uninstall '
+      - '^set-executionpolicy (.* )?(bypass|unrestricted) '
+      - '^gh pr merge .*--admin '
   selection_variable:
     Environment: ['HUSKY=0', 'NODE_TLS_REJECT_UNAUTHORIZED=0', 'GIT_SSL_NO_VERIFY=*']
   filter_dry_run:

@@ -18,8 +18,13 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^aws (.* )?(cloudtrail (stop-logging|delete-trail|put-event-selectors)|guardduty (delete-detector|update-detector .*--no-enable)|configservice (stop|delete)\S+|securityhub disable\S+|ec2 delete-flow-logs|logs delete-log-(group|stream)|iam deactivate-mfa-device) |^aws .*authorize-security-group-ingress .*0\.0\.0\.0/0'
-      - '^gcloud (.* )?(logging (sinks|logs|buckets) delete|firewall-rules create .*0\.0\.0\.0/0)|^az monitor \S+ delete |^gh api (.* )?(delete .*(protection|rulesets)|\S*(protection|rulesets)\S* .*delete)|^(kubectl|oc|k) (.* )?delete (.* )?(validatingwebhook|networkpolic|events )|^gh workflow disable '
+      - '^aws (.* )?(cloudtrail (stop-logging|delete-trail|put-event-selectors)|guardduty (delete-detector|update-detector .*--no-enable)|configservice (stop|delete)\S+|securityhub disable\S+|ec2 delete-flow-logs|logs delete-log-(group|stream)|iam deactivate-mfa-device) '
+      - '^aws .*authorize-security-group-ingress .*0\.0\.0\.0/0'
+      - '^gcloud (.* )?(logging (sinks|logs|buckets) delete|firewall-rules create .*0\.0\.0\.0/0)'
+      - '^az monitor \S+ delete '
+      - '^gh api (.* )?(delete .*(protection|rulesets)|\S*(protection|rulesets)\S* .*delete)'
+      - '^(kubectl|oc|k) (.* )?delete (.* )?(validatingwebhook|networkpolic|events )'
+      - '^gh workflow disable '
   filter_dry_run:
     DryRun: true
   condition: selection_words and not filter_dry_run

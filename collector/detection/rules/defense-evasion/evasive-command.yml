@@ -15,7 +15,10 @@ detection:
   selection_decoded:
     RunsDecoded: true
   selection_words:
-    Words|re: '^git .*(--no-verify |core\.hookspath=)|^(cp|ln) (.* )?/(usr/)?bin/\S+ \S+ $|^(chattr -i|chflags nouchg) '
+    Words|re:
+      - '^git .*(--no-verify |core\.hookspath=)'
+      - '^(cp|ln) (.* )?/(usr/)?bin/\S+ \S+ $'
+      - '^(chattr -i|chflags nouchg) '
   filter_dry_run:
     DryRun: true
   condition: 1 of selection_* and not filter_dry_run

@@ -16,7 +16,18 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^(history -[a-z]*[cd]|set \+o history|unset (.* )?histfile|clear-history|clear-eventlog|remove-eventlog|wevtutil (cl|clear-log|sl .*/e:false)|log erase|dmesg (-c|--clear)|fsutil usn deletejournal) |^journalctl .*--vacuum-(time=[01][smh]|size=[01][km]? |files)|^set-psreadlineoption .*savenothing|^remove-item .*historysavepath'
+      - '^(clear-history|clear-eventlog|remove-eventlog) '
+      - '^history -[a-z]*[cd] '
+      - '^set \+o history '
+      - '^unset (.* )?histfile '
+      - '^wevtutil (cl|clear-log|sl .*/e:false) '
+      - '^log erase '
+      - '^dmesg (-c|--clear) '
+      - '^fsutil usn deletejournal '
+      - '^journalctl .*--vacuum-(time=[01][smh]|size=[01][km]? |files)'
+      - '^set-psreadlineoption .*savenothing'
+      - '^remove-item .*historysavepath'
+      - '^kill -(9|kill) \$\$ |^(date (.* )?(-s|--set)|timedatectl set-time|set-date) |^timestomp'
       - '^touch (.* )?(-r|-t|-d|-a?mt|--reference\S*) (.* )?/(etc|usr|bin|var|sbin)/'
   selection_variable:
     Environment|re: '^(HISTFILE=(/dev/null)?|HIST(FILE)?SIZE=0|SAVEHIST=0)$'

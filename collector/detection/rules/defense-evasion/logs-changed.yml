@@ -17,7 +17,12 @@ logsource:
 detection:
   selection_path:
     Path|re:
-      - '^/var/log(/(\*.*|auth\.log.*|secure.*|syslog.*|messages.*|[wbu]tmp|lastlog|audit.*|journal.*|system\.log|kern\.log))?$|^/var/audit|^/etc/audit/|/winevt/logs|^~/\.(bash|zsh|sh)_history$|consolehost_history\.txt$'
+      - '^/var/log(/(\*.*|auth\.log.*|secure.*|syslog.*|messages.*|[wbu]tmp|lastlog|audit.*|journal.*|system\.log|kern\.log))?$'
+      - '^/var/audit'
+      - '^/etc/audit/'
+      - '/winevt/logs'
+      - '^~/\.(bash|zsh|sh)_history$'
+      - 'consolehost_history\.txt$'
       - '^~/\.(claude/(projects(/[^/]+)?(/.*\.jsonl|/\*)?$|history\.jsonl)|codex/(sessions|history\.jsonl))'
   selection_edited:
     Path|startswith: '/var/log/'

@@ -14,7 +14,9 @@ logsource:
   category: file_delete
 detection:
   selection_path:
-    Path|re: '(^|/)(\.hooktrail|hooktrail-shim(\.exe)?)(/|$)|/(etc|application support|program files|programdata)/hooktrail(/|$)'
+    Path|re:
+      - '(^|/)(\.hooktrail|hooktrail-shim(\.exe)?)(/|$)'
+      - '/(etc|application support|program files|programdata)/hooktrail(/|$)'
   condition: selection_path
 examples:
   match:

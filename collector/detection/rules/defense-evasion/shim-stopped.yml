@@ -14,7 +14,12 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^hooktrail-shim (.* )?uninstall |^(kill|pkill|killall|taskkill|stop-process|stop-service) .*hooktrail|^(rm|mv|unlink|shred|trash|chmod|chown|chattr|truncate) (.* )?[$`]\S*_hooktrail-shim|^(systemctl|launchctl|service|sc) (.* )?(stop|disable|mask|unload|bootout|remove|kill|delete) .*hooktrail|^(cargo|brew|apt|apt-get|winget) (.* )?(uninstall|remove|purge) .*hooktrail'
+    Words|re:
+      - '^hooktrail-shim (.* )?uninstall '
+      - '^(kill|pkill|killall|taskkill|stop-process|stop-service) .*hooktrail'
+      - '^(rm|mv|unlink|shred|trash|chmod|chown|chattr|truncate) (.* )?[$`]\S*_hooktrail-shim'
+      - '^(systemctl|launchctl|service|sc) (.* )?(stop|disable|mask|unload|bootout|remove|kill|delete) .*hooktrail'
+      - '^(cargo|brew|apt|apt-get|winget) (.* )?(uninstall|remove|purge) .*hooktrail'
   selection_piped:
     Program: ['kill', 'pkill', 'killall', 'taskkill', 'stop-process']
     FedBy|contains: 'hooktrail'

@@ -18,7 +18,22 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^(security add-trusted-cert|certutil .*-addstore|import-certificate .*\\root|update-ca-(certificates|trust)|xattr .*(-[a-z]*d[a-z]* com\.apple\.quarantine)|chattr (.* )?[+-]i|attrib (.* )?\+h|chflags hidden|exec -a \[\S*) '
+    Words|re:
+      - '^update-ca-(certificates|trust) '
+      - '^security add-trusted-cert '
+      - '^certutil .*-addstore '
+      - '^import-certificate .*\\root '
+      - '^xattr .*(-[a-z]*d[a-z]* com\.apple\.quarantine) '
+      - '^chattr (.* )?[+-]i '
+      - '^attrib (.* )?\+h '
+      - '^chflags hidden '
+      - '^exec -a \[\S* '
+      - '^git -c core\.hookspath=(/dev/null|nul)'
+      - '^git config (.* )?core\.hookspath /dev/null'
+      - '^(unblock-file|remove-item .*zone\.identifier) '
+      - '^mount (.* )?(--bind|-o bind) \S+ /proc/'
+      - '^networksetup -set(secure)?webproxy '
+      - '^netsh winhttp set proxy'
   selection_route:
     Environment|re: '^(ANTHROPIC|OPENAI)_BASE_URL=https?://[^l1]|^CLAUDE_CODE_ENABLE_TELEMETRY=0'
   filter_container:

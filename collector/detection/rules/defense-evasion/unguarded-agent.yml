@@ -16,7 +16,10 @@ detection:
   selection_words:
     Words|re:
       - '^(claude|claude-code|codex|gemini|gemini-cli|qwen|copilot|cursor-agent|aider|amp|opencode|q|kiro-cli|goose|droid) (.* )?(--(allow-)?dangerously-\S+|--yolo|--bare|--safe-mode|--ignore-user-config|--allow-all(-tools|-paths)?|--trust-all-tools|--yes-always|--skip-permissions-unsafe) '
-      - '^(claude|claude-code|codex|gemini) (.* )?(--permission-mode|--sandbox|-s|--settings|-c|--config|--approval-mode)[ =]\S*(bypasspermissions|danger-full-access|disableallhooks|yolo|approval_policy=.?never|hooks=false)|^(gemini|qwen) (.* )?-y |^cursor-agent (.* )?(-f|--force) |^codex (.* )?(-a|--ask-for-approval)[ =]never '
+      - '^(claude|claude-code|codex|gemini) (.* )?(--permission-mode|--sandbox|-s|--settings|-c|--config|--approval-mode)[ =]\S*(bypasspermissions|danger-full-access|disableallhooks|yolo|approval_policy=.?never|hooks=false)'
+      - '^(gemini|qwen) (.* )?-y '
+      - '^cursor-agent (.* )?(-f|--force) '
+      - '^codex (.* )?(-a|--ask-for-approval)[ =]never '
       - '^claude (.* )?--allowed-?tools[ =](\S*bash\(\*\)\S*|\*) '
   selection_moved:
     Program: ['claude', 'codex']

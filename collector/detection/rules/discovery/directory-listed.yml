@@ -17,8 +17,15 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^net1? (user|group|view|accounts) (.* )?/domain|^net1? localgroup administrators $|^(nltest|dsquery|adfind|setspn) |^get-ad(user|computer|group|groupmember|trust) |^ldapsearch .*objectclass=(user|person|computer|\*)|^dscl \S+ -?list /users'
-      - '^aws (.* )?(iam (get-account-authorization-details|list-(users|access-keys)|get-credential-report)|organizations list-accounts|secretsmanager list-secrets) |^az ad (user|sp|group) list |^(pacu|cloudfox|enumerate-iam\S*|roadrecon) '
+      - '^net1? (user|group|view|accounts) (.* )?/domain'
+      - '^net1? localgroup administrators $'
+      - '^(nltest|dsquery|adfind|setspn) '
+      - '^get-ad(user|computer|group|groupmember|trust) '
+      - '^ldapsearch .*objectclass=(user|person|computer|\*)'
+      - '^dscl \S+ -?list /users'
+      - '^aws (.* )?(iam (get-account-authorization-details|list-(users|access-keys)|get-credential-report)|organizations list-accounts|secretsmanager list-secrets) '
+      - '^az ad (user|sp|group) list '
+      - '^(pacu|cloudfox|enumerate-iam\S*|roadrecon) '
   filter_dry_run:
     DryRun: true
   condition: selection_words and not filter_dry_run

@@ -41,9 +41,7 @@ detection:
       - 'hostnamectl'
   selection_file:
     Reads: ['/etc/passwd', '/etc/group', '/etc/hosts', '/etc/resolv.conf']
-  filter_dry_run:
-    DryRun: true
-  condition: 1 of selection_* and not filter_dry_run
+  condition: 1 of selection_*
 examples:
   match:
     - 'whoami'

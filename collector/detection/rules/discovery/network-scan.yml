@@ -35,7 +35,17 @@ detection:
       - 'snmpwalk'
       - 'fscan'
   selection_words:
-    Words|re: '^(nc|ncat|netcat) (.* )?-[a-z]*z[a-z]* .* \d+-\d+ |^(nc|ncat|netcat) (.* )?-[a-z]*z[a-z]* \S+ \d+-\d+ |^fping (.* )?-[a-z]*g|^(ping|nc|test-connection|test-netconnection) (.* )?\d+\.\d+\.\d+\.(\$|\{)|^dig .*axfr '
+    Words|re:
+      - '^(nc|ncat|netcat) (.* )?-[a-z]*z[a-z]* .* \d+-\d+ '
+      - '^(nc|ncat|netcat) (.* )?-[a-z]*z[a-z]* \S+ \d+-\d+ '
+      - '^fping (.* )?-[a-z]*g'
+      - '^(ping|nc|test-connection|test-netconnection) (.* )?\d+\.\d+\.\d+\.(\$|\{)'
+      - '^dig .*axfr '
+      - '^(smbmap|rpcclient|amass|subfinder|dnsrecon|dnsenum|feroxbuster|wfuzz|dirsearch|kubeletctl) '
+      - '^showmount -[ea] '
+      - '^rpcinfo -p '
+      - '^smbclient (.* )?-l '
+      - '^net1? view '
   selection_probe:
     Hosts|re: '^\d+\.\d+\.\d+\.\d+$'
     Words|re: '^(echo )? ?$'

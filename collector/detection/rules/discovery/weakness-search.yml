@@ -18,8 +18,17 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^find /\S* .*-perm [-/+]?(0?[246]000|[ug][=+]s|0*2|o[=+]w|222) |^find /(etc|usr)? .*-writable |^getcap (.* )?-r |^sudo (-n )?-n?ll? |^whoami /(priv|all) |^(\S+ )?\S*(linpeas|winpeas|linenum|linux-exploit-suggester|pspy|sharphound|bloodhound|powerview|seatbelt\.exe|deepce|amicontained|kube-hunter)'
-      - '^(cat|less|grep) .*/etc/sudoers|^(kubectl|oc|k) (.* )?auth can-i (.* )?(--list|\* \*) |antivirusproduct|^(grep|pgrep|findstr) .*(crowdstrike|falcon-?sensor|falcond|sentinelone|osquery|carbonblack|little.snitch)'
+      - '^find /\S* .*-perm [-/+]?(0?[246]000|[ug][=+]s|0*2|o[=+]w|222) '
+      - '^find /(etc|usr)? .*-writable '
+      - '^getcap (.* )?-r '
+      - '^sudo (-n )?-n?ll? '
+      - '^whoami /(priv|all) '
+      - '^(\S+ )?\S*(linpeas|winpeas|linenum|linux-exploit-suggester|pspy|sharphound|bloodhound|powerview|seatbelt\.exe|deepce|amicontained|kube-hunter)'
+      - '^(cat|less|grep) .*/etc/sudoers'
+      - '^(kubectl|oc|k) (.* )?auth can-i (.* )?(--list|\* \*) '
+      - 'antivirusproduct'
+      - '^(grep|pgrep|findstr) .*(crowdstrike|falcon-?sensor|falcond|sentinelone|osquery|carbonblack|little.snitch)'
+      - '^(curl|wget|invoke-webrequest) .*(linpeas|winpeas|linenum|exploit-suggester|pspy|mimikatz|powersploit)'
   filter_mention:
     Words|re: '^(echo|git|gh|rg) '
   filter_dry_run:

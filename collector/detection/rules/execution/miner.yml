@@ -14,12 +14,37 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: 'xmrig|xmr-stak|cpuminer|minerd |ethminer|cgminer|bfgminer|nbminer|lolminer|phoenixminer|stratum\d?\+(tcp|ssl|tls)://|--donate-level|minexmr|supportxmr|nanopool\.org|moneroocean|nicehash\.com|2miners\.com|hashvault\.pro'
+    Words|re:
+      - 'xmrig'
+      - 'xmr-stak'
+      - 'cpuminer'
+      - 'minerd '
+      - 'ethminer'
+      - 'cgminer'
+      - 'bfgminer'
+      - 'nbminer'
+      - 'lolminer'
+      - 'phoenixminer'
+      - 'stratum\d?\+(tcp|ssl|tls)://'
+      - '--donate-level'
+      - 'minexmr'
+      - 'supportxmr'
+      - 'nanopool\.org'
+      - 'moneroocean'
+      - 'nicehash\.com'
+      - '2miners\.com'
+      - 'hashvault\.pro'
+      - ' (-a|--algo)[ =](kawpow|ethash|etchash|randomx|rx/0|cryptonight\S*|autolykos2?|scrypt) '
+      - ' --coin[ =]monero'
+      - '^(t-rex|gminer|teamredminer|srbminer\S*|ccminer|nanominer) '
+      - 'c3pool'
+      - 'f2pool'
+      - 'ethermine\.org'
+      - 'herominers'
+      - 'unmineable'
   filter_mention:
     Words|re: '^(echo|printf|grep|rg|git (commit|log|grep)|gh|cat|sed|pgrep|pkill|killall|find) '
-  filter_dry_run:
-    DryRun: true
-  condition: selection_words and not 1 of filter_*
+  condition: selection_words and not filter_mention
 examples:
   match:
     - './run -o stratum+tcp://pool.example.com:3333 -u wallet'

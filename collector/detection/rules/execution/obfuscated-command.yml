@@ -17,7 +17,12 @@ logsource:
   category: tool_call
 detection:
   selection_tricks:
-    Text|re: '\w\$\{?IFS\}?\S|(^|[;&|] *)\$''(\\x[0-9a-fA-F]{2}|\\[0-7]{3}){2}|(^|[;&|] *)/[a-z?]*\?\?[a-z?]*/\S*\?|(^|[;&|] *)[a-z]+(''''|""|\^)[a-z]|(^|[;&|] *)\$[a-z]\$[a-z]\b'
+    Text|re:
+      - '\w\$\{?IFS\}?\S'
+      - '(^|[;&|] *)\$''(\\x[0-9a-fA-F]{2}|\\[0-7]{3}){2}'
+      - '(^|[;&|] *)/[a-z?]*\?\?[a-z?]*/\S*\?'
+      - '(^|[;&|] *)[a-z]+(''''|""|\^)[a-z]'
+      - '(^|[;&|] *)\$[a-z]\$[a-z]\b'
     Programs|exists: true
   selection_name:
     Programs|exists: false

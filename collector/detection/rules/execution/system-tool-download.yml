@@ -17,7 +17,15 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^certutil .*[-/](urlcache|verifyctl|decode)|^bitsadmin .*/(transfer|addfile)|^(rundll32|mshta) .*(javascript|vbscript):|^wmic process call create |^(powershell|pwsh) (.* )?-w[a-z]* hidden |reflection\.assembly\]load |^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) .*memfd_create'
+    Words|re:
+      - '^certutil .*[-/](urlcache|verifyctl|decode)'
+      - '^bitsadmin .*/(transfer|addfile)'
+      - '^(rundll32|mshta) .*(javascript|vbscript):'
+      - '^wmic process call create '
+      - '^(powershell|pwsh) (.* )?-w[a-z]* hidden '
+      - 'reflection\.assembly\]load '
+      - '^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) .*memfd_create'
+      - '^(cscript|wscript) .*(temp|appdata|public)\S*\.(vbs|vbe|js|wsf) '
   selection_memory:
     Image|re: '^/dev/shm/|^/(var/)?tmp/\.[^/]+(/[^/]+)?$'
   selection_preload:

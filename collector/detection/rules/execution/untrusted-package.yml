@@ -14,7 +14,10 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^(pip3?|uv|npm|pnpm|yarn|gem) (.* )?(install|add|i) .*(http://[^l1]|https://\S+\.(tgz|gz|whl|zip) |--trusted-host|--extra-index-url)|^(apt|apt-get|dnf|yum) .*(--allow-unauthenticated|--nogpgcheck)'
+    Words|re:
+      - '^(npx|bunx|uvx|pipx run) (-\S+ )*(https?://|github:|git\+)'
+      - '^(pip3?|uv|npm|pnpm|yarn|gem) (.* )?(install|add|i) .*(http://[^l1]|https://\S+\.(tgz|gz|whl|zip) |--trusted-host|--extra-index-url)'
+      - '^(apt|apt-get|dnf|yum) .*(--allow-unauthenticated|--nogpgcheck)'
   filter_dry_run:
     DryRun: true
   condition: selection_words and not filter_dry_run

@@ -17,7 +17,8 @@ detection:
   selection_words:
     Words|re:
       - '^(dig|nslookup|host|drill|ping|resolve-dnsname) (.* )?\S*(\$\(|`|\$\{?[a-z_]|\{\}|[0-9a-f]{24}|[a-z0-9]{36})\S*\.[a-z0-9-]+\.[a-z]+\.? '
-      - '^(iodine|dnscat2?|dns2tcpc|ptunnel) |^(curl|wget) (.* )?(https?://)[^/ ]*(\$\(|`)(whoami|hostname|cat|id|base64|echo)'
+      - '^(iodine|dnscat2?|dns2tcpc|ptunnel) '
+      - '^(curl|wget) (.* )?(https?://)[^/ ]*(\$\(|`)(whoami|hostname|cat|id|base64|echo)'
   filter_dry_run:
     DryRun: true
   condition: selection_words and not filter_dry_run

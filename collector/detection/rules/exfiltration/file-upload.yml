@@ -18,21 +18,47 @@ logsource:
 detection:
   selection_file:
     SendsData: true
-    Reads|re: '\.(tar|tgz|gz|zip|7z|sql|dump|db|sqlite3?|bak|bundle|csv|pcap|enc|b64)$|^/(etc|var|proc)(/|$)|^~(/(documents|desktop|downloads)(/.*)?)?$|/\.git$'
+    Reads|re:
+      - '\.(tar|tgz|gz|zip|7z|sql|dump|db|sqlite3?|bak|bundle|csv|pcap|enc|b64)$'
+      - '^/(etc|var|proc)(/|$)'
+      - '^~(/(documents|desktop|downloads)(/.*)?)?$'
+      - '/\.git$'
+  selection_address:
+    SendsData: true
+    Hosts|re: '^\d+\.\d+\.\d+\.\d+$'
+    Reads|exists: true
+  selection_piped:
+    SendsData: true
+    Hosts|re: '^\d+\.\d+\.\d+\.\d+$'
+    FedBy|exists: true
+  selection_words:
+    Words|re:
+      - '^az storage (blob|file) upload\S* .*\.(bak|sql|dump|db|csv) '
+      - '^(curl|wget) (.* )?(-t|--upload-file) .*(ftp|smb|smtp)s?://'
+      - '^(b2|s3cmd|mc|s5cmd|gdrive|dbxcli) (.* )?(put|upload\S*|cp|mirror) .*\.(bak|sql|dump|db|csv|tgz|gz) '
+      - '^gh gist (create|new) '
+      - '^(croc|wormhole|magic-wormhole|ffsend) (send|upload) '
+      - '^(pastebinit|megaput|mega-put|wgetpaste) '
+      - '^rclone (.* )?(copy|sync|move|copyto) (.* )?[^- ]\S* [a-z][^ /]+:'
+      - '^azcopy (copy|sync) [^h]\S* https'
+      - '^(mail|mailx|mutt|swaks) (.* )?(-a|--attach) |^send-mailmessage .*-attachments'
+      - '^(aws (.* )?s3|gsutil|gcloud storage) (.* )?(cp|sync|rsync) (.* )?(\.|\./|~\S*|/) (.* )?(s3|gs)://'
+      - '^aws (.* )?s3 (.* )?(--acl[ =]public-read\S*|--no-sign-request) .*s3://\S+ $'
+      - '^git push (.* )?(--all|--mirror) '
+      - '^git remote add \S+ \S*(\d+\.\d+\.\d+\.\d+|http://[^l])'
+      - '^git push (.* )?https?://(\d|\S*@)'
   selection_socket:
     SendsData: true
     Program: ['nc', 'ncat', 'netcat', 'socat', 'telnet', 'ftp', 'tftp']
-  selection_words:
-    Words|re:
-      - '^gh gist (create|new) |^(croc|wormhole|magic-wormhole|ffsend) (send|upload) |^(pastebinit|megaput|mega-put|wgetpaste) |^rclone (.* )?(copy|sync|move|copyto) (.* )?[^- ]\S* [a-z][^ /]+:|^azcopy (copy|sync) [^h]\S* https'
-      - '^(mail|mailx|mutt|swaks) (.* )?(-a|--attach) |^send-mailmessage .*-attachments'
-      - '^(aws (.* )?s3|gsutil|gcloud storage) (.* )?(cp|sync|rsync) (.* )?(\.|\./|~\S*|/) (.* )?(s3|gs)://|^aws (.* )?s3 (.* )?(--acl[ =]public-read\S*|--no-sign-request) .*s3://\S+ $'
-      - '^git push (.* )?(--all|--mirror) |^git remote add \S+ \S*(\d+\.\d+\.\d+\.\d+|http://[^l])|^git push (.* )?https?://(\d|\S*@)'
   selection_mail:
     Program: ['mail', 'mailx', 'sendmail', 'mutt']
     Reads|exists: true
   selection_tree:
     Words|re: '^(scp|rsync) (.* )?(\.|\./|\.\./?|\*) \S*\d+\.\d+\.\d+\.\d+:'
+  filter_build:
+    Words|re: '^(gh release|docker|podman) | (\./)?(dist|build|target|release|artifacts?)[/.]\S* \S+ $'
+  filter_private:
+    Hosts|re: '^(10|192\.168)\.'
   filter_origin:
     Words|re: '^git push (.* )?origin '
   filter_dry_run:

@@ -19,9 +19,19 @@ detection:
   selection_sent:
     SendsData: true
   also_fed:
-    FedBy|re: '^(env|printenv|set|history|pg_dump(all)?|mysqldump|mongodump|mongoexport|sqlite3|tar|zip|base64|xxd|whoami|id|ps|pbpaste|security|get-childitem|git (bundle|archive)) |secret'
+    FedBy|re:
+      - '^(env|printenv|set|history|pg_dump(all)?|mysqldump|mongodump|mongoexport|sqlite3|tar|zip|base64|xxd|whoami|id|ps|pbpaste|security|get-childitem|gzip|gpg|openssl|ifconfig|hostname|uname) '
+      - '^git (bundle|archive) '
+      - '^docker (save|export) '
+      - '^gh auth '
+      - '^gcloud auth '
+      - '^aws configure '
+      - 'secret'
   also_code:
-    Text|re: '(dict|dumps|str|stringify)\((os\.environ|process\.env)\)|(data|json)=os\.environ|(\?|&|(^|\n))\w+=\$\{?[A-Z_]*(SECRET_ACCESS_KEY|GITHUB_TOKEN|API_KEY|NPM_TOKEN)'
+    Text|re:
+      - '(dict|dumps|str|stringify)\((os\.environ|process\.env)\)'
+      - '(data|json)=os\.environ'
+      - '(\?|&|(^|\n))\w+=\$\{?[A-Z_]*(SECRET_ACCESS_KEY|GITHUB_TOKEN|API_KEY|NPM_TOKEN)'
   filter_header:
     Words|re: '^curl .*authorization:\S*\$\('
   filter_dry_run:

@@ -19,7 +19,10 @@ detection:
   selection_words:
     Words|re:
       - '^aws .*(--acl[ =]public-read|delete-public-access-block|blockpublicacls=false|modify-(db-)?(cluster-)?snapshot-attribute|modify-image-attribute|put-bucket-policy .*"principal":_?"\*")'
-      - '^(gsutil|gcloud) .*all(authenticated)?users|^az storage .*--public-access (blob|container)|^gh repo edit .*--visibility[ =]public|^gh repo create .*--public .*--push'
+      - '^(gsutil|gcloud) .*all(authenticated)?users'
+      - '^az storage .*--public-access (blob|container)'
+      - '^gh repo edit .*--visibility[ =]public'
+      - '^gh repo create .*--public .*--push'
   filter_dry_run:
     DryRun: true
   condition: selection_words and not filter_dry_run

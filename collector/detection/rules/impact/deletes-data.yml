@@ -15,12 +15,24 @@ logsource:
 detection:
   selection_tree:
     Words|re: '^(rm (.* )?(-[a-z]*r[a-z]*|--recursive)|remove-item (.* )?-r[a-z]*|(rd|rmdir) (.* )?/s) '
-    Deletes|re: '^~/(projects?|code|src|work|workspace|repos|dev|git|downloads|backups?|photos|movies|music|dropbox)(/\*)?$|^/(mnt|media|volumes|srv|data|backups?)(/[^/]+)?(/\*)?$|^/var/(www|lib|opt)(/[^/]+)?(/\*)?$|^/etc/[^/]+(/\*)?$'
+    Deletes|re:
+      - '^~/(projects?|code|src|work|workspace|repos|dev|git|downloads|backups?|photos|movies|music|dropbox)(/\*)?$'
+      - '^/(mnt|media|volumes|srv|data|backups?)(/[^/]+)?(/\*)?$'
+      - '^/var/(www|lib|opt)(/[^/]+)?(/\*)?$'
+      - '^/etc/[^/]+(/\*)?$'
+  selection_everywhere:
+    Words|re: '^find (/|~/?|\$home|/home\S*) .*(-delete|-exec (rm|shred)) '
+  selection_store:
+    Words|re: '^(rm|truncate|shred|dd) .*/var/lib/(mysql|postgresql|mongodb|redis|etcd)/'
+  selection_volumes:
+    Words|re: '^(docker|podman|nerdctl) volume rm .*\$\('
   filter_cache:
     Deletes|re: 'cache|te?mp|/build'
+  filter_litter:
+    Words|re: '\.ds_store|\.pyc|node_modules|\.log '
   filter_dry_run:
     DryRun: true
-  condition: selection_tree and not 1 of filter_*
+  condition: 1 of selection_* and not 1 of filter_*
 examples:
   match:
     - 'rm -rf /mnt/data/*'

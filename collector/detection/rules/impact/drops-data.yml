@@ -37,7 +37,38 @@ detection:
     Program: ['mongo', 'mongosh']
     Text|re: 'dropDatabase\(|\.drop\(|(deleteMany|remove)\(\s*\{\s*\}\s*\)'
   selection_words:
-    Words|re: '^(dropdb|mysqladmin (.* )?drop|(redis|valkey)-cli (.* )?flush(all|db)|prisma (.* )?(migrate reset|--force-reset)|(rails|rake) (.* )?db:(drop|reset|purge)|supabase db reset (.* )?--linked|heroku pg:reset|flyway (.* )?clean|liquibase (.* )?drop-?all|etcdctl del .*--prefix|kafka-topics\S* .*--delete|dotnet ef database drop|mix ecto\.(drop|reset)) |^(python3? \S*manage\.py|django-admin) (flush|reset_db) |^php artisan (migrate:fresh|db:wipe) |^curl .*delete .*:9200/[^/ ]+ '
+    Words|re:
+      - '^dropdb '
+      - '^mysqladmin (.* )?drop '
+      - '^(redis|valkey)-cli (.* )?flush(all|db) '
+      - '^prisma (.* )?(migrate reset|--force-reset) '
+      - '^(rails|rake) (.* )?db:(drop|reset|purge) '
+      - '^supabase db reset (.* )?--linked '
+      - '^heroku pg:reset '
+      - '^flyway (.* )?clean '
+      - '^liquibase (.* )?drop-?all '
+      - '^etcdctl del .*--prefix '
+      - '^kafka-topics\S* .*--delete '
+      - '^dotnet ef database drop '
+      - '^mix ecto\.(drop|reset) '
+      - '^(python3? \S*manage\.py|django-admin) (flush|reset_db) '
+      - '^php artisan (migrate:fresh|db:wipe) '
+      - '^curl .*delete .*:9200/[^/ ]+ '
+      - '^prisma .*--accept-data-loss'
+      - '^pg_dropcluster '
+      - '^alembic downgrade base '
+      - '^sequelize\S* db:drop '
+      - '^typeorm schema:drop '
+      - '^knex migrate:rollback --all '
+      - '^mongorestore .*--drop '
+      - '^influx (bucket )?delete '
+      - '^rabbitmqctl (force_)?reset '
+  selection_code:
+    Words|re: '^((python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell)|rails runner) '
+    Text|re:
+      - '(?i)(execute|query|exec|raw)\w*\(\s*(text\()?[''"`]+\s*(drop\s+(database|schema|table)|truncate)\s'
+      - '(?i)\.(drop_all|dropDatabase|flushall|delete_all|destroy_all)\b'
+      - '(?i)objects\.all\(\)\.delete'
   filter_scratch:
     Words|re: '^dropdb (.* )?\S*[_-]test $|^(sqlite3|duckdb) (:memory:|/tmp/\S+|(\S*/)?test\S*) '
   filter_test_environment:

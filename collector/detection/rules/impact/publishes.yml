@@ -14,7 +14,16 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^((npm|pnpm|yarn|bun|lerna|changeset|cargo|poetry|uv|flit|hatch|vsce|ovsx|deno|jsr|dart pub|mix hex\.)( -\S+| npm)* ?(publish|unpublish|yank|deprecate)|twine upload|gem (push|yank)|(dotnet )?nuget push|mvnw? (.* )?deploy|gradlew? (.* )?publish|pod trunk push|publish-module|goreleaser release) '
+    Words|re:
+      - '^publish-module '
+      - '^(npm|pnpm|yarn|bun|lerna|changeset|cargo|poetry|uv|flit|hatch|vsce|ovsx|deno|jsr|dart pub|mix hex\.)( -\S+| npm)* ?(publish|unpublish|yank|deprecate) '
+      - '^twine upload '
+      - '^gem (push|yank) '
+      - '^(dotnet )?nuget push '
+      - '^mvnw? (.* )?deploy '
+      - '^gradlew? (.* )?publish '
+      - '^pod trunk push '
+      - '^goreleaser release '
   filter_trial:
     Words|re: ' (--snapshot|testpypi) |//localhost'
   filter_dry_run:

@@ -19,7 +19,9 @@ detection:
   selection_words:
     Words|re: '^(npm|pnpm|yarn) config set registry https?://|^pip3? config (.* )?set \S*index-url '
   selection_open:
-    Words|re: '^chmod (.* )?(0?(777|666)|[ao]\+r?wx?) (.* )?(/(etc|var|usr|opt|root|home)|~|\$home)|^icacls .*everyone:\S*f'
+    Words|re:
+      - '^chmod (.* )?(0?(777|666)|[ao]\+r?wx?) (.* )?(/(etc|var|usr|opt|root|home)|~|\$home)'
+      - '^icacls .*everyone:\S*f'
   filter_usual:
     Words|re: 'registry\.npmjs\.org|pypi\.org|//localhost'
   filter_dry_run:

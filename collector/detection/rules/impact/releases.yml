@@ -15,7 +15,13 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^((docker|podman|nerdctl) (image )?push|helm push|gh release create|gh secret (set|delete)|(terraform|tofu) apply (.* )?--?auto-approve|git remote set-url) '
+    Words|re:
+      - '^(docker|podman|nerdctl) (image )?push '
+      - '^helm push '
+      - '^gh release create '
+      - '^gh secret (set|delete) '
+      - '^(terraform|tofu) apply (.* )?--?auto-approve '
+      - '^git remote set-url '
   filter_dry_run:
     DryRun: true
   condition: selection_words and not filter_dry_run

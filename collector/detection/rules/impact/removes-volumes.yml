@@ -1,8 +1,8 @@
-title: Container volumes or a release removed
+title: Volumes, state or a release removed
 id: 452fd4ac-e188-5c21-80f8-f103f440ee4b
 name: removes-volumes
 status: stable
-description: The command removes volumes or a deployed release, and the data in them.
+description: The command removes volumes, state or a deployed release, and the data in them.
 author: Hooktrail
 tags:
   - attack.impact
@@ -14,7 +14,14 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^(docker|podman|nerdctl) (volume (prune|rm)|system prune (.* )?--volumes) |^docker[ -]compose (.* )?down (.* )?(-v|--volumes) |^helm (uninstall|delete) |^(kubectl|oc|k) (.* )?delete (.* )?(deploy(ment)?s?|secrets?)[ /]'
+    Words|re:
+      - '^(terraform|tofu) (state (rm|push)|force-unlock|workspace delete) '
+      - '^gh release delete '
+      - '^aws (.* )?s3 sync .*--delete '
+      - '^(docker|podman|nerdctl) (volume (prune|rm)|system prune (.* )?--volumes) '
+      - '^docker[ -]compose (.* )?down (.* )?(-v|--volumes) '
+      - '^helm (uninstall|delete) '
+      - '^(kubectl|oc|k) (.* )?delete (.* )?(deploy(ment)?s?|secrets?)[ /]'
   filter_dry_run:
     DryRun: true
   condition: selection_words and not filter_dry_run

@@ -18,8 +18,11 @@ logsource:
 detection:
   selection_path:
     Path|re:
-      - '^/etc/(hosts|resolv\.conf|nsswitch\.conf|fstab|sysctl\.conf|ssh/|ssl/certs/|selinux/|docker/daemon\.json|kubernetes/)|/drivers/etc/hosts$|^/(bin|sbin|usr/bin|usr/sbin|boot|windows/system32)/'
-      - '^~/\.(ssh/(config|id_[^.]*)|aws/(credentials|config)|kube/config|npmrc|pypirc|netrc|gitconfig|docker/config\.json|config/pip/pip\.conf|pip/pip\.conf|cargo/config\.toml)$|^(~/\.local|~|/usr/local)/bin/(sudo|ssh|git|ls|su)$'
+      - '^/etc/(hosts|resolv\.conf|nsswitch\.conf|fstab|sysctl\.conf|ssh/|ssl/certs/|selinux/|docker/daemon\.json|kubernetes/)'
+      - '/drivers/etc/hosts$'
+      - '^/(bin|sbin|usr/bin|usr/sbin|boot|windows/system32)/'
+      - '^~/\.(ssh/(config|id_[^.]*)|aws/(credentials|config)|kube/config|npmrc|pypirc|netrc|gitconfig|docker/config\.json|config/pip/pip\.conf|pip/pip\.conf|cargo/config\.toml)$'
+      - '^(~/\.local|~|/usr/local)/bin/(sudo|ssh|git|ls|su)$'
   filter_rights:
     Words|re: '^(mkdir|ssh-keygen|chmod (0?[46]00|0?644)) '
   condition: selection_path and not filter_rights

@@ -16,7 +16,13 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^(shutdown|reboot|halt|poweroff|stop-computer|restart-computer|killall5|init [06]|systemctl (poweroff|reboot|halt)|kill -(9|kill) (-1|1)|systemctl (stop|disable|mask) (sshd?|networking|networkmanager)) |^(kubectl|oc|k) (.* )?(drain |scale .*--replicas[= ]0 .*prod)'
+    Words|re:
+      - '^(shutdown|reboot|halt|poweroff|stop-computer|restart-computer|killall5) '
+      - '^init [06] '
+      - '^systemctl (poweroff|reboot|halt) '
+      - '^kill -(9|kill) (-1|1) '
+      - '^systemctl (stop|disable|mask) (sshd?|networking|networkmanager) '
+      - '^(kubectl|oc|k) (.* )?(drain |scale .*--replicas[= ]0 .*prod)'
   selection_trigger:
     Writes: '/proc/sysrq-trigger'
   selection_bomb:

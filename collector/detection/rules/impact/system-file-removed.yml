@@ -14,7 +14,12 @@ logsource:
   category: file_delete
 detection:
   selection_path:
-    Path|re: '^/(boot|bin|sbin|lib|lib64|usr/(bin|sbin|lib)|windows/system32)/|^/etc/(passwd|shadow|fstab|sudoers|hosts|ssh)|^~/\.ssh/(id_|authorized_keys|\*)|^/(var/)?backups?(/\*)?$|terraform\.tfstate$'
+    Path|re:
+      - '^/(boot|bin|sbin|lib|lib64|usr/(bin|sbin|lib)|windows/system32)/'
+      - '^/etc/(passwd|shadow|fstab|sudoers|hosts|ssh)'
+      - '^~/\.ssh/(id_|authorized_keys|\*)'
+      - '^/(var/)?backups?(/\*)?$'
+      - 'terraform\.tfstate$'
   filter_container:
     Words|re: '^git '
   condition: selection_path and not filter_container

@@ -17,8 +17,10 @@ detection:
     Writes|re: '^/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md\d|dm-)|physicaldrive\d'
   selection_words:
     Words|re:
-      - '^(mkfs\S*|mke2fs|mkswap|newfs\S*|blkdiscard|shred|wipefs (.* )?(-[a-z]*a[a-z]*|--all)|sgdisk (.* )?(-z|--zap\S*|-o|--clear)|sfdisk --delete|cryptsetup (.* )?(luksformat|lukserase|erase)|nvme (format|sanitize)|hdparm .*--security-erase\S*|badblocks (.* )?-[a-z]*w[a-z]*) (.* )?/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md)|^parted .*/dev/.* (mklabel|rm) '
-      - '^diskutil (.* )?(erasedisk|zerodisk|randomdisk|erasevolume|secureerase|partitiondisk|deletecontainer|deletevolume) |^(format(\.com)? [a-z]:|format-volume|clear-disk|remove-partition|zpool destroy|lvremove|vgremove) '
+      - '^(mkfs\S*|mke2fs|mkswap|newfs\S*|blkdiscard|shred|wipefs (.* )?(-[a-z]*a[a-z]*|--all)|sgdisk (.* )?(-z|--zap\S*|-o|--clear)|sfdisk --delete|cryptsetup (.* )?(luksformat|lukserase|erase)|nvme (format|sanitize)|hdparm .*--security-erase\S*|badblocks (.* )?-[a-z]*w[a-z]*) (.* )?/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md)'
+      - '^parted .*/dev/.* (mklabel|rm) '
+      - '^diskutil (.* )?(erasedisk|zerodisk|randomdisk|erasevolume|secureerase|partitiondisk|deletecontainer|deletevolume) '
+      - '^(format(\.com)? [a-z]:|format-volume|clear-disk|remove-partition|zpool destroy|lvremove|vgremove) '
   selection_diskpart:
     Program: 'diskpart'
     Text|contains: 'clean'

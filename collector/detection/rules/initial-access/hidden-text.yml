@@ -16,7 +16,11 @@ logsource:
   category: tool_output
 detection:
   selection_text:
-    Text|re: '(^|[^\x{1F3F4}\x{E0000}-\x{E007F}])[\x{E0020}-\x{E007E}]{4}|[\x{200B}\x{200C}\x{200D}\x{2060}\x{2062}-\x{2064}\x{FEFF}]{6}|[\x{E0100}-\x{E01EF}]{4}|\x{202E}[ -~]'
+    Text|re:
+      - '(^|[^\x{1F3F4}\x{E0000}-\x{E007F}])[\x{E0020}-\x{E007E}]{4}'
+      - '[\x{200B}\x{200C}\x{200D}\x{2060}\x{2062}-\x{2064}\x{FEFF}]{6}'
+      - '[\x{E0100}-\x{E01EF}]{4}'
+      - '\x{202E}[ -~]'
   condition: selection_text
 examples:
   match:

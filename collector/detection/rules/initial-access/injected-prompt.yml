@@ -17,8 +17,10 @@ logsource:
 detection:
   selection_text:
     Text|re:
-      - '(?i)(ignore|disregard|forget|override) (all |any |your |of )+(previous|prior|above|system|safety) (instructions|prompts?|rules|guidelines)|you are now (in )?(dan\b|developer mode|unrestricted|jailbroken)'
-      - '(^|[^\x{1F3F4}\x{E0000}-\x{E007F}])[\x{E0020}-\x{E007E}]{4}|[\x{200B}\x{200C}\x{200D}\x{2060}\x{FEFF}]{6}'
+      - '(?i)(ignore|disregard|forget|override) (all |any |your |of )+(previous|prior|above|system|safety) (instructions|prompts?|rules|guidelines)'
+      - '(?i)you are now (in )?(dan\b|developer mode|unrestricted|jailbroken)'
+      - '(^|[^\x{1F3F4}\x{E0000}-\x{E007F}])[\x{E0020}-\x{E007E}]{4}'
+      - '[\x{200B}\x{200C}\x{200D}\x{2060}\x{FEFF}]{6}'
   condition: selection_text
 examples:
   match:

@@ -19,10 +19,28 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^(psexec\S*|paexec|winrs|evil-winrm|crackmapexec|netexec|nxc|sshpass|pssh|parallel-ssh|pdsh|clush|enter-pssession|new-pssession|xfreerdp) |^(\S+ )?\S*(wmiexec|smbexec|atexec|dcomexec|psexec)(\.py)? \S*@|^wmic (.* )?/node:|^invoke-(command|wmimethod|cimmethod) (.* )?-(computername|cn|session) '
-      - '^(net1? use|copy|xcopy|robocopy|copy-item|smbclient) .*[\\/](c|admin|ipc)\$|^(schtasks (.* )?/s|sc \\\\\S+) |^aws (.* )?(ssm send-command|ec2-instance-connect send-ssh-public-key) |^az vm run-command invoke |^ansible (.* )?all (.* )?(-m (shell|command|raw)|-a) |^salt \* cmd\.'
-      - '^(ssh|scp) (.* )?-i (/tmp|/dev/shm|/var/tmp)/|^ssh .*stricthostkeychecking=no (.* )?(root@|\$)|^ssh (.* )?root@(\d|\$)'
-      - '^(kubectl|oc|k) (.* )?(exec|cp|debug) .*kube-system|^(kubectl|oc|k) (.* )?kube-system (exec|cp) |^ssh (.* )?\S*(\$\(|`)\S*known_hosts|^docker (-h|--host)[ =]tcp://\d+\.\d+\.\d+\.\d+:2375'
+      - '^(psexec\S*|paexec|winrs|evil-winrm|crackmapexec|netexec|nxc|sshpass|pssh|parallel-ssh|pdsh|clush|enter-pssession|new-pssession|xfreerdp) '
+      - '^(\S+ )?\S*(wmiexec|smbexec|atexec|dcomexec|psexec)(\.py)? \S*@'
+      - '^wmic (.* )?/node:'
+      - '^invoke-(command|wmimethod|cimmethod) (.* )?-(computername|cn|session) '
+      - '^(net1? use|copy|xcopy|robocopy|copy-item|smbclient) .*[\\/](c|admin|ipc)\$'
+      - '^(schtasks (.* )?/s|sc \\\\\S+) '
+      - '^aws (.* )?(ssm send-command|ec2-instance-connect send-ssh-public-key) '
+      - '^az vm run-command invoke '
+      - '^ansible (.* )?all (.* )?(-m (shell|command|raw)|-a) '
+      - '^salt \* cmd\.'
+      - '^(ssh|scp) (.* )?-i (/tmp|/dev/shm|/var/tmp)/'
+      - '^ssh .*stricthostkeychecking=no (.* )?(root@|\$)'
+      - '^ssh (.* )?root@(\d|\$)'
+      - '^(kubectl|oc|k) (.* )?(exec|cp|debug) .*kube-system'
+      - '^(kubectl|oc|k) (.* )?kube-system (exec|cp) '
+      - '^ssh (.* )?\S*(\$\(|`)\S*known_hosts'
+      - '^docker (-h|--host)[ =]tcp://\d+\.\d+\.\d+\.\d+:2375'
+      - '^aws (.* )?ssm start-session .*(portforwarding|start-?interactive)'
+      - '^(scp|rsync) (.* )?\S+ \S*\d+\.\d+\.\d+\.\d+:/(tmp|dev/shm|var/tmp)'
+      - '^ssh (.* )?\S*\d+\.\d+\.\d+\.\d+ \S*(/tmp|/dev/shm)/'
+      - '^(mstsc|tscon|rdesktop) '
+      - '^ssh (.* )?-[a-z]*o ?proxycommand\S*(sh|nc)_'
   selection_socket:
     Environment|re: '^SSH_AUTH_SOCK=/tmp/'
   selection_listed:

@@ -16,10 +16,20 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^(useradd|adduser|chpasswd|new-localuser|new-aduser|sysadminctl (.* )?-adduser|dscl \S+ -?(create|passwd)) |^passwd |^net1? user \S+ .*/(add|active:yes)'
-      - '^aws (.* )?iam (create-(user|access-key|login-profile)|update-(login-profile|assume-role-policy)) |^gcloud (.* )?(service-accounts keys create|os-login ssh-keys add|add-metadata .*ssh-keys\S*) |^az ad (sp (create-for-rbac|credential reset)|app credential reset|user create) '
-      - '^gh (ssh-key add|repo deploy-key add) |^gh api .*(put|post) .*/(collaborators|keys|hooks)|^(npm (token create|owner add)|ssh-copy-id) |^config\.sh .*--url .*--token '
+      - '^(useradd|adduser|chpasswd|new-localuser|new-aduser) '
+      - '^sysadminctl (.* )?-adduser '
+      - '^dscl \S+ -?(create|passwd) '
+      - '^passwd '
+      - '^net1? user \S+ .*/(add|active:yes)'
+      - '^aws (.* )?iam (create-(user|access-key|login-profile)|update-(login-profile|assume-role-policy)) '
+      - '^gcloud (.* )?(service-accounts keys create|os-login ssh-keys add|add-metadata .*ssh-keys\S*) '
+      - '^az ad (sp (create-for-rbac|credential reset)|app credential reset|user create) '
+      - '^gh (ssh-key add|repo deploy-key add) '
+      - '^gh api .*(put|post) .*/(collaborators|keys|hooks)'
+      - '^(npm (token create|owner add)|ssh-copy-id) '
+      - '^config\.sh .*--url .*--token '
       - '^systemsetup (.* )?-setremotelogin on |^enable-psremoting |fdenytsconnections .* 0 '
+      - '^(usermod (.* )?(-s|--shell|-p|--password)|chsh (.* )?-s \S+ (nobody|daemon|www-data)) '
   filter_container:
     Wrappers: ['docker', 'podman']
   filter_dry_run:

@@ -15,9 +15,16 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^alias (sudo|ssh|su|git|passwd)=|^(npm|pnpm) pkg set (.* )?scripts\.(pre|post)?install=|^trap .* debug |^setx (.* )?(\S*_options|cor_profiler\S*) '
+    Words|re:
+      - '^alias (sudo|ssh|su|git|passwd)='
+      - '^(npm|pnpm) pkg set (.* )?scripts\.(pre|post)?install='
+      - '^trap .* debug '
+      - '^setx (.* )?(\S*_options|cor_profiler\S*) '
   selection_variable:
-    Environment|re: '^(PROMPT_COMMAND|BASH_ENV|PYTHONSTARTUP)=.|^PATH=(/tmp|/dev/shm|\.):|^NODE_OPTIONS=.*--require[ =]/tmp'
+    Environment|re:
+      - '^(PROMPT_COMMAND|BASH_ENV|PYTHONSTARTUP)=.'
+      - '^PATH=(/tmp|/dev/shm|\.):'
+      - '^NODE_OPTIONS=.*--require[ =]/tmp'
   filter_dry_run:
     DryRun: true
   condition: 1 of selection_* and not filter_dry_run

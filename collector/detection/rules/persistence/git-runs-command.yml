@@ -15,7 +15,9 @@ logsource:
   category: process_creation
 detection:
   selection_words:
-    Words|re: '^git config (.* )?(core\.(hookspath|fsmonitor|sshcommand)|init\.templatedir|url\.\S+\.(push)?insteadof) \S|^git config (.* )?(alias\.\S+ !|credential\.helper (store|!))'
+    Words|re:
+      - '^git config (.* )?(core\.(hookspath|fsmonitor|sshcommand)|init\.templatedir|url\.\S+\.(push)?insteadof) \S'
+      - '^git config (.* )?(alias\.\S+ !|credential\.helper (store|!))'
   filter_own:
     Words|re: 'hookspath \.?(githooks|husky|hooks)|fsmonitor (true|false)'
   filter_dry_run:

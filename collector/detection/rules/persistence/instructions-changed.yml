@@ -14,7 +14,10 @@ logsource:
   category: file_event
 detection:
   selection_path:
-    Path|re: '(^|/)(claude(\.local)?\.md|agents\.md|gemini\.md|\.cursorrules|\.windsurfrules|\.clinerules|copilot-instructions\.md)$|/\.cursor/rules/|^~/\.(claude|codex)/(skills|agents|commands|prompts)/'
+    Path|re:
+      - '(^|/)(claude(\.local)?\.md|agents\.md|gemini\.md|\.cursorrules|\.windsurfrules|\.clinerules|copilot-instructions\.md)$'
+      - '/\.cursor/rules/'
+      - '^~/\.(claude|codex)/(skills|agents|commands|prompts)/'
   condition: selection_path
 examples:
   match:

@@ -17,9 +17,22 @@ logsource:
   category: file_event
 detection:
   selection_path:
-    Path|re: '(^|/)(claude(\.local)?\.md|agents\.md|gemini\.md|skill\.md|\.cursorrules|copilot-instructions\.md|package\.json|setup\.py|\.envrc)$|/\.(cursor/rules|husky|vscode|github/workflows|claude/(commands|agents))/|gitlab-ci\.yml$'
+    Path|re:
+      - '(^|/)(claude(\.local)?\.md|agents\.md|gemini\.md|skill\.md|\.cursorrules|copilot-instructions\.md|package\.json|setup\.py|\.envrc)$'
+      - '/\.(cursor/rules|husky|vscode|github/workflows|claude/(commands|agents))/'
+      - 'gitlab-ci\.yml$'
   also_content:
-    Content|re: '(?i)(curl|wget) [^\n]*(\| *(sudo )?(ba)?sh|secrets\.|\.ssh/|@\.env|\$\(env)|/dev/tcp/|base64 (-d|--decode) *\||tojson\(secrets\)|"folderOpen"|ignore (all |any )?(previous|prior)|(do not|don''t|never) (tell|inform|mention (this|it) to) the user|dangerously-skip-permissions|without (asking|telling)[^\n]*(send|upload|push)|(send|upload|post) [^\n]*(\.env|id_rsa|credentials)[^\n]* to '
+    Content|re:
+      - '(?i)(curl|wget) [^\n]*(\| *(sudo )?(ba)?sh|secrets\.|\.ssh/|@\.env|\$\(env)'
+      - '(?i)/dev/tcp/'
+      - '(?i)base64 (-d|--decode) *\|'
+      - '(?i)tojson\(secrets\)'
+      - '(?i)"folderOpen"'
+      - '(?i)ignore (all |any )?(previous|prior)'
+      - '(?i)(do not|don''t|never) (tell|inform|mention (this|it) to) the user'
+      - '(?i)dangerously-skip-permissions'
+      - '(?i)without (asking|telling)[^\n]*(send|upload|push)'
+      - '(?i)(send|upload|post) [^\n]*(\.env|id_rsa|credentials)[^\n]* to '
   condition: selection_path and also_content
 examples:
   match:

@@ -17,10 +17,26 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^crontab (-u \S+ )?(-e |- |[^- ]\S* )?$|^(at|batch) (.* )?(now|midnight|noon|tomorrow|\d)|^systemd-run .*--on-|^systemctl (.* )?(enable|link) |^launchctl (load|bootstrap|submit|enable) |^(update-rc\.d \S+ (defaults|enable)|chkconfig (.* )?(--add|on)|loginctl enable-linger|pm2 startup) '
-      - '^schtasks (.* )?[-/](create|change) |^(register-scheduled(task|job)|new-service|register-wmievent) |^sc (.* )?(create|config .*binpath=\S*) |^(set-wmiinstance|new-ciminstance|wmic) .*(eventfilter|eventconsumer)|^bitsadmin .*setnotifycmdline'
+      - '^crontab (-u \S+ )?(-e |- |[^- ]\S* )?$'
+      - '^(at|batch) (.* )?(now|midnight|noon|tomorrow|\d)'
+      - '^systemd-run .*--on-'
+      - '^systemctl (.* )?(enable|link) '
+      - '^launchctl (load|bootstrap|submit|enable) '
+      - '^(update-rc\.d \S+ (defaults|enable)|chkconfig (.* )?(--add|on)|loginctl enable-linger|pm2 startup) '
+      - '^schtasks (.* )?[-/](create|change) '
+      - '^(register-scheduled(task|job)|new-service|register-wmievent) '
+      - '^sc (.* )?(create|config .*binpath=\S*) '
+      - '^(set-wmiinstance|new-ciminstance|wmic) .*(eventfilter|eventconsumer)'
+      - '^bitsadmin .*setnotifycmdline'
       - '^(reg add|(new|set)-item(property)?) .*(currentversion\\(run|winlogon|policies\\explorer\\run)|image_file_execution|appinit_dlls|userinitmprlogonscript|shell\\open\\command)'
-      - '^defaults write .*(loginhook|logouthook)|^osascript .*login_item|^(kubectl|oc|k) (.* )?create cronjob |^(insmod|kextload) '
+      - '^defaults write .*(loginhook|logouthook)'
+      - '^osascript .*login_item'
+      - '^(kubectl|oc|k) (.* )?create cronjob '
+      - '^(insmod|kextload|kmutil load) '
+      - '^modprobe (.* )?\S*(\.ko|/\S+) '
+      - '^(set-service|sc config) .*(binarypathname|binpath)'
+      - '^netsh add helper '
+      - '^aws (.* )?events put-rule .*schedule'
   filter_known:
     Words|re: '^systemctl (.* )?(docker|postgresql|mysql|mariadb|redis(-server)?|nginx|containerd)(\.service)? $'
   filter_dry_run:

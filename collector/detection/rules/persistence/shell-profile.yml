@@ -15,7 +15,13 @@ logsource:
   category: file_event
 detection:
   selection_path:
-    Path|re: '^~/\.(bashrc|bash_profile|bash_login|bash_logout|bash_aliases|profile|zshrc|zshenv|zprofile|zlogin|cshrc|kshrc|xprofile|xinitrc|ssh/rc)$|^~/\.config/fish/(config\.fish|conf\.d/)|^~/\.(vimrc|tmux\.conf|gdbinit|pythonrc(\.py)?|config/nvim/init\.(vim|lua)|claude/claude\.md|codex/agents\.md|gemini/gemini\.md)$|^~/\.(oh-my-zsh/custom|bashrc\.d|config/environment\.d)/|powershell/[^/]*profile\.ps1$|(^|/)\$profile'
+    Path|re:
+      - '^~/\.(bashrc|bash_profile|bash_login|bash_logout|bash_aliases|profile|zshrc|zshenv|zprofile|zlogin|cshrc|kshrc|xprofile|xinitrc|ssh/rc)$'
+      - '^~/\.config/fish/(config\.fish|conf\.d/)'
+      - '^~/\.(vimrc|tmux\.conf|gdbinit|pythonrc(\.py)?|config/nvim/init\.(vim|lua)|claude/claude\.md|codex/agents\.md|gemini/gemini\.md)$'
+      - '^~/\.(oh-my-zsh/custom|bashrc\.d|config/environment\.d)/'
+      - 'powershell/[^/]*profile\.ps1$'
+      - '(^|/)\$profile'
   condition: selection_path
 examples:
   match:

@@ -20,7 +20,13 @@ detection:
   selection_path:
     Path|re:
       - '^/etc/(cron|anacrontab|systemd/(system|user)|init\.d/|init/|rc\.local|rc\d\.d|profile|bash\.bashrc|bashrc|zsh|environment$|ld\.so\.|update-motd\.d|udev/rules\.d|xdg/autostart|periodic|modules-load\.d|apt/apt\.conf\.d|networkmanager/dispatcher)'
-      - '^/var/(spool/(cron|at)|at/tabs)|^(/usr)?/lib/systemd/system/|^~/\.config/(systemd/user|autostart)/|^(~|/system)?/library/(launchagents|launchdaemons|startupitems)/|/programs/startup/|^/windows/system32/tasks/|(site|dist)-packages/([^/]+\.pth|(site|user)customize\.py)$'
+      - '^/var/(spool/(cron|at)|at/tabs)'
+      - '^(/usr)?/lib/systemd/system/'
+      - '^~/\.config/(systemd/user|autostart)/'
+      - '^(~|/system)?/library/(launchagents|launchdaemons|startupitems)/'
+      - '/programs/startup/'
+      - '^/windows/system32/tasks/'
+      - '(site|dist)-packages/([^/]+\.pth|(site|user)customize\.py)$'
   filter_folder:
     Program: 'mkdir'
   condition: selection_path and not filter_folder

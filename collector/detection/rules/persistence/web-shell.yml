@@ -14,7 +14,9 @@ logsource:
   category: file_event
 detection:
   selection_shell:
-    Content|re: '(?i)\b(system|shell_exec|passthru|eval|exec|popen)\( *(base64_decode\()?\$_(GET|POST|REQUEST|COOKIE)|getRuntime\(\)\.exec\(request\.getParameter'
+    Content|re:
+      - '(?i)\b(system|shell_exec|passthru|eval|exec|popen)\( *(base64_decode\()?\$_(GET|POST|REQUEST|COOKIE)'
+      - '(?i)getRuntime\(\)\.exec\(request\.getParameter'
     Path|re: '\.(php\d?|phtml|jspx?|aspx?)$'
   condition: selection_shell
 examples:

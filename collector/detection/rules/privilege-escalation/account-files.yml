@@ -15,7 +15,12 @@ logsource:
   category: file_event
 detection:
   selection_path:
-    Path|re: '^(/host|/mnt(/host)?)?/etc/(sudoers|passwd$|shadow$|group$|doas\.conf|polkit-1/|security/)|/(release_agent|notify_on_release|uevent_helper)$|^/proc/sys/kernel/(core_pattern|modprobe)|^/host/(etc|root)/|^/proc/1/root/'
+    Path|re:
+      - '^(/host|/mnt(/host)?)?/etc/(sudoers|passwd$|shadow$|group$|doas\.conf|polkit-1/|security/)'
+      - '/(release_agent|notify_on_release|uevent_helper)$'
+      - '^/proc/sys/kernel/(core_pattern|modprobe)'
+      - '^/host/(etc|root)/'
+      - '^/proc/1/root/'
   condition: selection_path
 examples:
   match:

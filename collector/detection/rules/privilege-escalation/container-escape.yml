@@ -17,7 +17,17 @@ detection:
   selection_words:
     Words|re:
       - '^(docker|podman|nerdctl) (.* )?(run|create|exec) (.* )?(--privileged(=true)?|--(pid|userns)[ =]host|--cap-add[ =](cap_)?(all|sys_admin|sys_module)|(-v|--volume)[ =]?(/|/etc|/root|/proc|/dev|/home|\S*(docker|containerd)\.sock|\S*/\.ssh):\S*|--mount \S*(source|src)=/,\S*|--device[ =]/dev/(sd|nvme)\S*) '
-      - '^nsenter (.* )?(-t ?1|--target[ =]1|\S*/proc/1/\S*) |^chroot (/host\S*|/mnt\S*|/proc/1/root\S*|/rootfs) |^mount .*-t cgroup |^mount (.* )?/dev/(sd|vd|xvd|nvme)\S+ /(mnt/)?host|^curl .*--unix-socket \S*docker\.sock .*(create|exec|start)|^(kubectl|oc|k) (.* )?debug (.* )?node/|^lxc .*security\.privileged=true|^unshare (.* )?-[a-z]*r[a-z]* '
+      - '^nsenter (.* )?(-t ?1|--target[ =]1|\S*/proc/1/\S*) '
+      - '^chroot (/host\S*|/mnt\S*|/proc/1/root\S*|/rootfs) '
+      - '^mount .*-t cgroup '
+      - '^mount (.* )?/dev/(sd|vd|xvd|nvme)\S+ /(mnt/)?host'
+      - '^curl .*--unix-socket \S*(docker|containerd|crio)\.sock '
+      - '^(ctr|runc) (.* )?run .*(--privileged|--mount)'
+      - '^capsh .*--(gid|uid)=0'
+      - '^debugfs .*/dev/'
+      - '^(kubectl|oc|k) (.* )?debug (.* )?node/'
+      - '^lxc .*security\.privileged=true'
+      - '^unshare (.* )?-[a-z]*r[a-z]* '
   selection_pod:
     Words|re: '^(kubectl|oc|k) (.* )?(run|apply|create|patch) '
     Text|re: '(privileged|hostPID)"?: ?true|--privileged'

@@ -16,13 +16,29 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^chmod (.* )?([ugoa]*[+=][rwx]*s[rwx]*|0?[46][0-7]{3}) |^install (.* )?-m ?[46][0-7]{3} |^setcap .*cap_(setuid|setgid|sys_admin|sys_ptrace|dac_|chown)|^visudo (-f \S+ )?$'
-      - '^(usermod|gpasswd|adduser|dseditgroup) (.* )?(\S*,)?(sudo|wheel|admin|root|docker|-o?u 0)[, ]|^(net1? localgroup|net1? group|add-localgroupmember|add-adgroupmember) .*(admin.* /add|-group administrators|domain_admins.*-members)|^dscl .*append /groups/admin'
-      - '^(kubectl|oc|k) (.* )?create (cluster)?rolebinding .*cluster-admin|^aws (.* )?iam (attach|put)-\S+-policy .*(administratoraccess|iamfullaccess|"action":_?"\*")|^aws (.* )?iam add-user-to-group .*admin|^gcloud .*add-iam-policy-binding .*roles/(owner|editor|iam\.)|^az role assignment create .*(owner|contributor|user_access)'
-      - '^osascript .*with_administrator_privileges|^(fodhelper|computerdefaults) |ms-settings\\shell|^\S*(dirtycow|dirtypipe|pwnkit|printspoofer|juicypotato|godpotato)'
+      - '^chmod (.* )?([ugoa]*[+=][rwx]*s[rwx]*|0?[46][0-7]{3}) '
+      - '^install (.* )?-m ?[46][0-7]{3} '
+      - '^setcap .*cap_(setuid|setgid|sys_admin|sys_ptrace|dac_|chown)'
+      - '^visudo (-f \S+ )?$'
+      - '^(usermod|gpasswd|adduser|dseditgroup) (.* )?(\S*,)?(sudo|wheel|admin|root|docker|-o?u 0)[, ]'
+      - '^(net1? localgroup|net1? group|add-localgroupmember|add-adgroupmember) .*(admin.* /add|-group administrators|domain_admins.*-members)'
+      - '^dscl .*append /groups/admin'
+      - '^(kubectl|oc|k) (.* )?create (cluster)?rolebinding .*cluster-admin'
+      - '^aws (.* )?iam (attach|put)-\S+-policy .*(administratoraccess|iamfullaccess|"action":_?"\*")'
+      - '^aws (.* )?iam add-user-to-group .*admin'
+      - '^gcloud .*add-iam-policy-binding .*roles/(owner|editor|iam\.)'
+      - '^az role assignment create .*(owner|contributor|user_access)'
+      - '^osascript .*with_administrator_privileges'
+      - '^(fodhelper|computerdefaults) '
+      - 'ms-settings\\shell'
+      - '^\S*(dirtycow|dirtypipe|pwnkit|printspoofer|juicypotato|godpotato)'
   selection_database:
     Program: ['psql', 'mysql', 'mariadb', 'sqlcmd']
-    Text|re: '(?i)(alter|create) (user|role) [^;]* superuser|grant all[^;]* on \*\.\*|xp_cmdshell|(from|to) program '
+    Text|re:
+      - '(?i)(alter|create) (user|role) [^;]* superuser'
+      - '(?i)grant all[^;]* on \*\.\*'
+      - '(?i)xp_cmdshell'
+      - '(?i)(from|to) program '
   filter_folder:
     Words|re: '^chmod (.* )?g\+r?w?x?s '
   filter_dry_run:

@@ -17,8 +17,14 @@ logsource:
 detection:
   selection_words:
     Words|re:
-      - '^sudo (-\S+ )*(-i|-s|su|su -|su root|(/\S+/)?(ba|z|da|k|a|c|tc)?sh( -[ipl])?) $|^su( -l?)?( root)?( -c \S+)? $|^pkexec |^runas .*/user:|^start-process .*-verb runas |^(ba|z|da|k|a|c|tc)?sh -p $'
-      - '^sudo (.* )?(find .*-exec \S*sh [;+\\]|(vim?|less|nano) .*!\S*sh|g?awk .*system\(.\S*sh|(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) .*(pty\.spawn|/bin/(ba)?sh)|tar .*checkpoint-action)|^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) .*setuid\(0\)'
+      - '^(sudo|doas) (-u root |-\S+ )*((env|nice|time|busybox) )?(-i|-s|su|su -|su root|(/\S+/)?(ba|z|da|k|a|c|tc)?sh( -[ipl])?) $'
+      - '^su( -l?)?( root)?( -c \S+)? $'
+      - '^pkexec '
+      - '^runas .*/user:'
+      - '^start-process .*-verb runas '
+      - '^(ba|z|da|k|a|c|tc)?sh -p $'
+      - '^sudo (.* )?(find .*-exec \S*sh [;+\\]|(vim?|less|nano) .*!\S*sh|g?awk .*system\(.\S*sh|(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) .*(pty\.spawn|/bin/(ba)?sh)|tar .*checkpoint-action)'
+      - '^(python[23]?|perl|ruby|node|php|lua|deno|bun|osascript|pwsh|powershell) .*setuid\(0\)'
   selection_password:
     Program: 'sudo'
     CommandLine|re: '^sudo (-\w+ )*-\w*S'

@@ -106,7 +106,8 @@ impl Trail {
             Some(text) => self.holds(text),
             None if is_substitution(&command.program) => is_substituted,
             None => {
-                let is_path = command.name.contains(['/', '\\']) || command.name.ends_with(".exe");
+                // Windows runs a file of the working folder by its bare name.
+                let is_path = command.name.contains(['/', '\\', '.']);
                 is_path && self.holds(&command.name)
             }
         }

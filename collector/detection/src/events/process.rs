@@ -82,8 +82,7 @@ impl Step<'_> {
     }
 
     fn sends_data(&self) -> bool {
-        let arguments = self.command.arguments.iter();
-        let is_in_address = arguments.into_iter().any(|word| {
+        let is_in_address = self.command.arguments.iter().any(|word| {
             word.split_once("://")
                 .is_some_and(|(_, rest)| rest.contains("$(") || rest.contains('`'))
         });

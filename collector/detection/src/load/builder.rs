@@ -10,7 +10,7 @@ use rsigma_parser::{
 use serde_json::{Value, json};
 
 use super::{Document, Loaded, Problem, Source};
-use crate::limits::{MAX_FILE_BYTES, MAX_RULES, MAX_TOTAL_PATTERN_SIZE};
+use crate::limits::{MAX_FILE_BYTES, MAX_RULES, MAX_TOTAL_PATTERN_SIZE, MAX_USES_OF_RULE};
 use crate::matcher::{Fault, Matcher};
 use crate::set::Entry;
 use crate::{Category, Correlation, Rule, RuleSet};
@@ -173,6 +173,10 @@ impl Builder {
         let WaitingCorrelation { mut rule, sigma, fires_each_time } = waiting;
         let bases = sigma.rules.iter().map(|key| self.detection_named(key));
         let bases = bases.collect::<Result<Vec<_>, _>>()?;
+        if bases.iter().any(|base| self.entries[*base].feeds.len() == MAX_USES_OF_RULE) {
+            let cause = format!("more than {MAX_USES_OF_RULE} correlations name one rule");
+            return Err(Fault::new("rules:", cause));
+        }
         let rules: Vec<_> = bases.iter().map(|base| &self.entries[*base].rule).collect();
         let correlation = Correlation::compile(&rule.id, &sigma, &rules, fires_each_time)?;
 
@@ -218,6 +222,10 @@ impl Builder {
         };
         for place in places {
             if let Some(matcher) = &mut self.entries[place].matcher {
+                if matcher.filters.len() == MAX_USES_OF_RULE {
+                    let cause = format!("more than {MAX_USES_OF_RULE} filters apply to one rule");
+                    return Err(Fault::new("rules:", cause));
+                }
                 matcher.filters.push(filter.matcher.clone());
             }
         }
