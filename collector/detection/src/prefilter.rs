@@ -155,17 +155,20 @@ pub(crate) struct Prefilter {
     fields: Vec<FieldSearch>,
 }
 
+/// The places in [`Prefilter::rules`] that a needle helps, each with the bit of the clause.
+type Meets = Vec<(usize, u8)>;
+
 struct FieldSearch {
     field: String,
     needles: AhoCorasick,
-    /// For each needle, the places in [`Prefilter::rules`] that it helps, and the clause's bit.
-    meets: Vec<Vec<(usize, u8)>>,
+    /// For each needle.
+    meets: Vec<Meets>,
 }
 
 impl Prefilter {
     pub fn new<'a>(rules: impl Iterator<Item = (usize, &'a Needs)>) -> Result<Self, BuildError> {
         let mut filter = Self { rules: Vec::new(), always: Vec::new(), fields: Vec::new() };
-        let mut fields: BTreeMap<&str, BTreeMap<&str, Vec<(usize, u8)>>> = BTreeMap::new();
+        let mut fields: BTreeMap<&str, BTreeMap<&str, Meets>> = BTreeMap::new();
         for (rule, Needs(clauses)) in rules {
             if clauses.is_empty() {
                 filter.always.push(rule);
