@@ -100,9 +100,12 @@ mod tests {
     #[test]
     fn an_allowance_refills_evenly_and_never_beyond_a_day() {
         let allowances = Allowances::new(2_400);
-        allowances.charge(1, 2_400, 0);
-        assert!(!allowances.covers(1, 1, 0) && allowances.covers(2, 2_400, 0));
-        assert!(allowances.covers(1, 100, HOUR_US) && !allowances.covers(1, 101, HOUR_US));
-        assert!(!allowances.covers(1, 2_401, 9 * DAY_US));
+        allowances.charge(DeviceId(1), 2_400, 0);
+        assert!(!allowances.covers(DeviceId(1), 1, 0) && allowances.covers(DeviceId(2), 2_400, 0));
+        assert!(
+            allowances.covers(DeviceId(1), 100, HOUR_US)
+                && !allowances.covers(DeviceId(1), 101, HOUR_US)
+        );
+        assert!(!allowances.covers(DeviceId(1), 2_401, 9 * DAY_US));
     }
 }

@@ -169,6 +169,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::base::ids::{DeviceId, SessionId};
 
     /// Events a second apart, each a name with a call's id or a notice's type.
     fn window(events: &[(&str, &str)]) -> Window {
@@ -180,7 +181,15 @@ mod tests {
             });
             let facts = Reading::of_event(dialects::of("claude-code"), &body).facts;
             let (time_us, subject, kind) = (id * SECOND_US, facts.subject(), Kind::Event);
-            Entry { id, time_us, session_id: Some(1), device_id: Some(1), subject, kind, facts }
+            Entry {
+                id,
+                time_us,
+                session_id: Some(SessionId(1)),
+                device_id: Some(DeviceId(1)),
+                subject,
+                kind,
+                facts,
+            }
         };
         Window::new(events.iter().zip(0..).map(entry).collect())
     }

@@ -76,7 +76,7 @@ impl Arrival<'_> {
     }
 
     /// The person of an account that this subject had, and lost with its role.
-    async fn former_person(&self, db: &mut Db) -> sqlx::Result<Option<TokenId>> {
+    async fn former_person(&self, db: &mut Db) -> sqlx::Result<Option<PersonId>> {
         let query = sql!(
             "SELECT t.person_id FROM sign_on_subjects s JOIN tokens t ON t.id = s.token_id
              WHERE s.issuer = ? AND s.subject = ? AND t.person_id IS NOT NULL",
@@ -86,7 +86,7 @@ impl Arrival<'_> {
         Ok(db.optional(query).await?.map(|(id,)| id))
     }
 
-    async fn first_person(&self, db: &mut Db) -> sqlx::Result<TokenId> {
+    async fn first_person(&self, db: &mut Db) -> sqlx::Result<PersonId> {
         let why = match self.owner_of_name(db).await? {
             Owner::Person { id, .. } => return Ok(id),
             Owner::Nobody { why } => why,

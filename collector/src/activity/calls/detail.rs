@@ -141,6 +141,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::base::ids::{DeviceId, SessionId};
     use crate::log::{Kind, own_record};
     use crate::{agents, views};
 
@@ -164,7 +165,7 @@ mod tests {
             event(3, Some(1), "PostToolUse", "rewritten"),
         ];
         let entries = evidence.iter().map(|found| found.entry.clone()).collect();
-        let call = views::resolve((1, 1), entries, 0).0.unwrap();
+        let call = views::resolve((SessionId(1), 1), entries, 0).0.unwrap();
 
         let shown = Shown::of(&call, &evidence);
         assert_eq!(shown.input.unwrap().command.as_deref(), Some("rewritten"));

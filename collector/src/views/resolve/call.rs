@@ -223,9 +223,18 @@ fn rewritten(group: &[Entry], runs: &[Merged]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::ids::{DeviceId, SessionId};
 
     fn record(kind: Kind, device_id: Option<DeviceId>, facts: Facts) -> Entry {
-        Entry { id: 1, time_us: 1, session_id: Some(1), device_id, subject: Some(1), kind, facts }
+        Entry {
+            id: 1,
+            time_us: 1,
+            session_id: Some(SessionId(1)),
+            device_id,
+            subject: Some(1),
+            kind,
+            facts,
+        }
     }
 
     fn ending(device_id: Option<DeviceId>, ending: Ending) -> Entry {
