@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use hooktrail_core::capture::{self, Capture, Policy};
-use hooktrail_core::redact::{Counts, Reading, Redactor, Secret, Settings};
+use hooktrail_core::redact::{Reading, Redactor, Secret, Settings, Tally};
 use serde_json::json;
 
 /// Each is repeated to fill a text.
@@ -39,10 +39,10 @@ fn real_text(redactor: &Redactor, files: &[(PathBuf, String)]) -> io::Result<()>
     let seconds = cpu_seconds(|| {
         found = files.iter().map(|(_, text)| redactor.find(text, Reading::Text)).collect();
     })?;
-    let mut counts = Counts::new();
+    let mut tally = Tally::default();
     let mut by_file = BTreeMap::new();
     for ((path, text), secrets) in files.iter().zip(&found).filter(|(_, it)| !it.is_empty()) {
-        Secret::replace_all(text, 0..text.len(), secrets, &mut String::new(), &mut counts);
+        Secret::replace_all(text, 0..text.len(), secrets, &mut String::new(), &mut tally);
         by_file.insert(path, secrets.len());
         for Secret { range, marker } in
             secrets.iter().filter(|_| env::args().any(|it| it == "--list"))
@@ -62,9 +62,10 @@ fn real_text(redactor: &Redactor, files: &[(PathBuf, String)]) -> io::Result<()>
         megabytes / seconds
     );
     println!(
-        "{} replacements in {} files: {counts:?}",
+        "{} replacements in {} files: {:?}",
         by_file.values().sum::<usize>(),
-        by_file.len()
+        by_file.len(),
+        tally.counts
     );
     Ok(())
 }

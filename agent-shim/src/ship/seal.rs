@@ -191,11 +191,7 @@ impl Sealer<'_> {
                 let origin = Origin { event: event.as_str(), tool: tool.as_str(), level: None };
                 self.capture.evidence(body, origin)
             };
-            let (body, redactions) = redacted.into_parts();
-            record.body = body;
-            for (kind, count) in redactions {
-                *record.redactions.entry(kind).or_default() += count;
-            }
+            record.set_body(redacted);
         }
         record
     }

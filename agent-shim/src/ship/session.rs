@@ -7,7 +7,7 @@ use std::time::Duration;
 use hooktrail_core::capture::{Capture, Level, Origin};
 use hooktrail_core::dialects::{self, Installable, Key, Phase, RowMemory, Term};
 use hooktrail_core::redact::marker::{Marker, Why};
-use hooktrail_core::wire::{Record, RecordKind};
+use hooktrail_core::wire::{Gaps, Record, RecordKind, Secrets};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -153,6 +153,11 @@ impl Session {
         }
         if all_cut {
             record.redactions.clear();
+            (record.secrets, record.gaps) = (Secrets::default(), Some(Gaps::default()));
+        } else if !record.gaps.unwrap_or_default().output.cut && !record.secrets.is_empty() {
+            // What the other calls saw must not be put down to those that remain.
+            let remaining = record.body.to_string();
+            record.secrets.seen.retain(|secret| remaining.contains(&secret.fingerprint));
         }
     }
 

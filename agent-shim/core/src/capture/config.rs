@@ -28,6 +28,7 @@ pub struct CaptureConfig {
     max_command_bytes: Option<Cap>,
     max_input_bytes: Option<Cap>,
     max_output_bytes: Option<Cap>,
+    max_web_output_bytes: Option<Cap>,
 }
 
 impl CaptureConfig {
@@ -55,6 +56,7 @@ impl CaptureConfig {
             max_command_bytes: self.max_command_bytes.map_or(default.max_command_bytes, |it| it.0),
             max_input_bytes: self.max_input_bytes.map_or(default.max_input_bytes, |it| it.0),
             max_output_bytes: self.max_output_bytes.map_or(default.max_output_bytes, |it| it.0),
+            max_web_output_bytes: self.max_web_output_bytes.map(|cap| cap.0),
         }
     }
 }

@@ -1,18 +1,19 @@
 //! Redacts a string and cuts it to a cap, keeping its head and tail.
 //!
 //! Secrets are found before anything is cut, so a cut never leaves half of one. Of a long string
-//! only the two ends are searched, each with a margin wider than any private key. The result is a
-//! fixed point: a second pass changes nothing.
+//! the two ends are searched, each with a margin wider than any private key, and the rest only for
+//! fingerprints. The result is a fixed point: a second pass changes nothing.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use super::budget::Budget;
 use super::patch;
+use super::survey::Survey;
 use crate::redact::marker::{self, Marker, Why};
-use crate::redact::{Counts, Reading, Redactor, Secret, media};
+use crate::redact::{Reading, Redactor, Secret, Tally, media};
 
-const MARGIN: usize = 32 << 10;
+pub const MARGIN: usize = 32 << 10;
 /// No cap is lower, so that a marker alone always fits.
 pub const MIN_CAP: usize = 96;
 /// Room for a cut marker and the line ends round it.
@@ -33,11 +34,11 @@ pub struct Excerpt<'a> {
 }
 
 impl Excerpt<'_> {
-    pub fn of(&self, text: String, counts: &mut Counts) -> String {
+    pub fn of(&self, text: String, tally: &mut Tally) -> String {
         let room = self.room.max(MIN_CAP);
         let mut cap = self.cap.max(MIN_CAP).min(room);
         loop {
-            let mut found = Counts::new();
+            let mut found = Tally::default();
             let mut result = Cow::Borrowed(text.as_str());
             for _ in 0..MAX_ROUNDS {
                 let Some(next) = self.round(&result, cap, &mut found) else { break };
@@ -47,19 +48,22 @@ impl Excerpt<'_> {
                 cap = (cap.min(result.len()) / 2).max(MIN_CAP);
                 continue;
             }
-            for (kind, count) in found {
-                *counts.entry(kind).or_default() += count;
+            tally.merge(found);
+            if text.len() > cap + 2 * MARGIN {
+                Survey { redactor: self.redactor, budget: self.budget, tally }
+                    .text(&text, self.reading);
             }
             return if let Cow::Owned(changed) = result { changed } else { text };
         }
     }
 
     /// `None` if there is nothing to change.
-    fn round(&self, text: &str, cap: usize, counts: &mut Counts) -> Option<String> {
+    fn round(&self, text: &str, cap: usize, tally: &mut Tally) -> Option<String> {
         if text.len() > cap
             && self.reading == Reading::Command
             && let Some(shorter) = without_padding(text)
         {
+            tally.gap.cut = true;
             return Some(shorter);
         }
         let secrets = self.secrets_near_ends(text, cap);
@@ -69,9 +73,15 @@ impl Excerpt<'_> {
         if whole && secrets.is_empty() {
             return None;
         }
+        tally.gap.cut |= !whole;
+        // A search of the ends alone may stop in the middle of a secret.
+        if text.len() <= cap + 2 * MARGIN {
+            secrets.iter().for_each(|secret| tally.see(secret));
+        }
+
         let mut result = String::new();
         let mut copy = |range: Range<usize>, result: &mut String| {
-            Secret::replace_all(text, range, &secrets, result, counts);
+            Secret::replace_all(text, range, &secrets, result, tally);
         };
         if whole {
             copy(0..text.len(), &mut result);

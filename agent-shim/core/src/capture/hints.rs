@@ -1,4 +1,4 @@
-//! Whether a call's command or file makes secrets likely, although it is no credential file.
+//! What a call's command or file says of its output: that secrets are likely, or that it is remote.
 
 use super::files::{Touched, words};
 use crate::redact::names::{self, Proof};
@@ -11,6 +11,8 @@ const REQUESTS: &str = "keys secrets credentials --with-decryption genkey genpsk
 const SECRET_FILES: &str =
     "secret secrets passwd password passwords credentials creds users htusers";
 const CONFIG_EXTENSIONS: &str = "conf cfg cnf ini properties acl rsc";
+const FETCHERS: &str = "curl curl.exe wget http https xh lynx w3m gh glab iwr irm \
+    Invoke-WebRequest Invoke-RestMethod";
 
 fn is_in(list: &str, word: &[u8]) -> bool {
     list.split(' ').any(|it| it.as_bytes().eq_ignore_ascii_case(word))
@@ -31,6 +33,12 @@ pub fn asks_for_secret(command: &str) -> bool {
     let mut words = words(command).take(32).peekable();
     let is_plain = words.peek().is_some_and(|it| *it != "cat" && is_in(PLAIN_TOOLS, it.as_bytes()));
     !is_plain && words.any(|word| is_in(REQUESTS, word.as_bytes()) || is_secret(word))
+}
+
+pub fn fetches(command: &str) -> bool {
+    let command = &command[..command.floor_char_boundary(COMMAND_BYTES)];
+    let mut programs = words(command).filter_map(|word| word.rsplit('/').next());
+    command.contains("://") || programs.any(|program| is_in(FETCHERS, program.as_bytes()))
 }
 
 pub fn of_files(touched: &Touched, has_output: bool) -> Option<Hint> {

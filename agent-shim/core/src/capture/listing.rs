@@ -4,7 +4,7 @@
 pub fn rewrite_lines(
     text: &str,
     is_sensitive: impl Fn(&str) -> bool,
-    rewrite: impl Fn(&str) -> String,
+    mut rewrite: impl FnMut(&str) -> String,
 ) -> Option<String> {
     let is_file = |file: &str| {
         file.contains(['.', '/']) && !file.contains(['"', '(', '=']) && is_sensitive(file)

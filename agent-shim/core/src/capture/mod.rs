@@ -18,6 +18,7 @@ mod patch;
 mod policy;
 mod scope;
 mod strings;
+mod survey;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -31,10 +32,12 @@ pub use self::files::is_credential_file;
 pub use self::parse::{MAX_DEPTH, ParseError, parse};
 pub use self::policy::{CredentialFiles, Level, Policy, Rule};
 use self::scope::{Part, Scope};
+use self::survey::Survey;
 use self::walk::Walk;
 use crate::dialects::Key;
 use crate::redact::marker::{Marker, Why};
-use crate::redact::{Counts, Reading, Redactor};
+use crate::redact::{Fingerprint, Reading, Redactor, Tally};
+use crate::wire::{Gaps, Secrets};
 
 /// Further walks over a record, until one changes nothing.
 const MAX_WALKS: usize = 6;
@@ -46,7 +49,8 @@ const UNPARSED_WINDOW_BYTES: usize = 64 << 10;
 #[derive(Clone, Debug)]
 pub struct Redacted {
     value: Value,
-    redactions: Counts,
+    tally: Tally,
+    gaps: Gaps,
 }
 
 impl Redacted {
@@ -54,8 +58,17 @@ impl Redacted {
         &self.value
     }
 
+    pub fn secrets(&self) -> &Secrets {
+        &self.tally.secrets
+    }
+
+    pub fn gaps(&self) -> Gaps {
+        self.gaps
+    }
+
+    /// The value, and how many secrets of each kind were replaced in it.
     pub fn into_parts(self) -> (Value, BTreeMap<String, u32>) {
-        (self.value, self.redactions)
+        (self.value, self.tally.counts)
     }
 }
 
@@ -95,26 +108,44 @@ impl Capture {
         Scope::of_record(event, Part::Event, Origin::default(), &self.policy).level
     }
 
+    /// The fingerprint that a secret has in markers and in [`Secrets`], from the value as a person
+    /// pastes it: in quotes, or after `Bearer ` or `NAME=`. `None` if the value could be guessed,
+    /// and so never gets one.
+    pub fn fingerprint(&self, pasted: &str) -> Option<Fingerprint> {
+        self.redactor.fingerprint(pasted)
+    }
+
     /// The body of an `unparsed` record.
     pub fn unparsed(&self, input: &[u8], error: &ParseError) -> Redacted {
-        let mut redactions = Counts::new();
+        let mut tally = Tally::default();
         let window = String::from_utf8_lossy(&input[..input.len().min(UNPARSED_WINDOW_BYTES)]);
         let mut words = window.split(['"', ' ']).map(|word| word.trim_end_matches('\\'));
-        let excerpt = if self.policy.strictest_level() < Level::Outputs {
+        let may_leave = self.policy.strictest_level() == Level::Outputs;
+
+        let excerpt = if !may_leave {
+            tally.gap.withheld = true;
             Marker::Withheld(Why::Policy).to_string()
         } else if words.any(|word| scope::holds_credentials(word, &self.policy)) {
+            tally.gap.withheld = true;
             Marker::Withheld(Why::CredentialFile).to_string()
         } else {
             let text = window.replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "\r");
-            let mut text = self.redactor.replace(&text, Reading::Text, &mut redactions);
+            let mut text = self.redactor.replace(&text, Reading::Text, &mut tally);
+            tally.gap.cut = text.len() > UNPARSED_EXCERPT_BYTES || input.len() > window.len();
             if text.len() > UNPARSED_EXCERPT_BYTES {
                 text.truncate(text.floor_char_boundary(UNPARSED_EXCERPT_BYTES));
                 text += &format!("\n{}", Marker::CutBytes(input.len().saturating_sub(text.len())));
             }
             text
         };
+
+        if may_leave && !tally.gap.is_none() {
+            let budget = &Budget::default();
+            let mut survey = Survey { redactor: &self.redactor, budget, tally: &mut tally };
+            input.utf8_chunks().for_each(|chunk| survey.text(chunk.valid(), Reading::Text));
+        }
         let value = json!({"error": error.to_string(), "bytes": input.len(), "excerpt": excerpt});
-        Redacted { value, redactions }
+        Redacted { value, gaps: Gaps { other: tally.gap, ..Gaps::default() }, tally }
     }
 
     /// Free text of no particular event, redacted and cut like an input. Levels do not apply.
@@ -123,7 +154,7 @@ impl Capture {
         let budget = &Budget::default();
         let excerpt =
             Excerpt { redactor: &self.redactor, budget, reading: Reading::Text, cap, room };
-        excerpt.of(text.to_owned(), &mut Counts::new())
+        excerpt.of(text.to_owned(), &mut Tally::default())
     }
 
     fn walk(&self, mut value: Value, part: Part, origin: Origin) -> Redacted {
@@ -131,7 +162,8 @@ impl Capture {
         let cwd = Key::Folder.of(&value).as_str().unwrap_or_default().to_owned();
         let mut walk = Walk {
             capture: self,
-            counts: Counts::new(),
+            tally: Tally::default(),
+            gaps: Gaps::default(),
             used: 0,
             budget: Budget::default(),
             cwd: &cwd,
@@ -146,6 +178,6 @@ impl Capture {
                 break;
             }
         }
-        Redacted { value, redactions: walk.counts }
+        Redacted { value, tally: walk.tally, gaps: walk.gaps }
     }
 }

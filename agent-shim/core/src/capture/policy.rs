@@ -9,6 +9,10 @@ use serde_json::Value;
 use super::glob;
 use crate::redact::Settings;
 
+const OUTPUT_BYTES: usize = 8 << 10;
+/// More, because this is where injected instructions lie.
+const WEB_OUTPUT_BYTES: usize = 64 << 10;
+
 crate::words! {
     /// How much of an event is kept, from least to most.
     pub enum Level {
@@ -51,6 +55,9 @@ pub struct Policy {
     pub max_input_bytes: usize,
     /// For one string of output.
     pub max_output_bytes: usize,
+    /// For one string that the web or an MCP server answered. See [`Self::web_output_cap`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_web_output_bytes: Option<usize>,
 }
 
 impl Default for Policy {
@@ -64,7 +71,8 @@ impl Default for Policy {
             redaction: Settings::default(),
             max_command_bytes: 256 << 10,
             max_input_bytes: 32 << 10,
-            max_output_bytes: 8 << 10,
+            max_output_bytes: OUTPUT_BYTES,
+            max_web_output_bytes: None,
         }
     }
 }
@@ -90,6 +98,15 @@ impl Policy {
     /// For text of which nothing tells which rule would have applied.
     pub fn strictest_level(&self) -> Level {
         self.rules.iter().map(|rule| rule.level).fold(self.level, Level::min)
+    }
+
+    /// An administrator who has lowered the cap on output means all output.
+    pub(super) fn web_output_cap(&self) -> usize {
+        match (self.max_web_output_bytes, self.max_output_bytes) {
+            (Some(cap), _) => cap,
+            (None, cap) if cap < OUTPUT_BYTES => cap,
+            (None, cap) => cap.max(WEB_OUTPUT_BYTES),
+        }
     }
 
     pub(super) fn has_path_rules(&self) -> bool {

@@ -51,6 +51,8 @@ pub struct Scope {
     pub in_batch: bool,
     /// The tool applies patches. To a shell, the same text would be commands.
     pub takes_patch: bool,
+    /// The call's output comes from the web or from an MCP server.
+    pub is_remote: bool,
 }
 
 impl Scope {
@@ -67,7 +69,17 @@ impl Scope {
         let level = origin.level.map_or(level, |of_call| of_call.min(level));
         let in_batch = Key::Calls.of(value).is_array();
         let (exposure, takes_patch) = (Exposure::None, tool.is_some_and(takes_patch));
-        Self { part, level, exposure, depth: 0, limit: BODY_BYTES, in_batch, takes_patch }
+        let is_remote = tool.is_some_and(is_remote);
+        Self {
+            part,
+            level,
+            exposure,
+            depth: 0,
+            limit: BODY_BYTES,
+            in_batch,
+            takes_patch,
+            is_remote,
+        }
     }
 
     /// The scope inside an object, which changes if the object is a tool call.
@@ -113,7 +125,14 @@ impl Scope {
             self.exposure
         };
         let takes_patch = tool.map_or(self.takes_patch, takes_patch);
-        Self { level, exposure, takes_patch, ..self }
+        let is_remote = tool.map_or(self.is_remote, is_remote)
+            || (has_output && hints::fetches(touched.command));
+        Self { level, exposure, takes_patch, is_remote, ..self }
+    }
+
+    /// For one string of output.
+    pub fn output_cap(self, policy: &Policy) -> usize {
+        if self.is_remote { policy.web_output_cap() } else { policy.max_output_bytes }
     }
 
     /// Whether the keys here are a tool's or a user's, and so mean nothing to us.
@@ -128,6 +147,10 @@ impl Scope {
             _ => self.level < Level::Inputs,
         }
     }
+}
+
+fn is_remote(tool: &str) -> bool {
+    matches!(ToolKind::of(tool), ToolKind::Fetch | ToolKind::Mcp)
 }
 
 fn takes_patch(tool: &str) -> bool {

@@ -43,19 +43,21 @@ impl Walk<'_> {
             // What a person or the model wrote is no refusal, however it begins.
             Part::Prompt | Part::Input if scope.is_withheld() => {
                 let stays = text.trim().is_empty() || known::is_marker(&text);
+                self.tally.gap.withheld |= !text.trim().is_empty();
                 let text = if stays { text } else { Marker::Withheld(Why::Policy).to_string() };
                 return self.excerpt(text, Reading::Text, PATH_BYTES, room);
             }
             _ if scope.is_withheld() && !is_reason => {
                 self.unsettled |= fields::refusal_wording(&text).is_some();
-                return self.excerpt(withheld(text, Why::Policy), Reading::Text, PATH_BYTES, room);
+                let text = self.withhold(text, Why::Policy);
+                return self.excerpt(text, Reading::Text, PATH_BYTES, room);
             }
             _ if Key::Path.is(key) => {
                 return self.excerpt(text, Reading::Text, PATH_BYTES, PATH_BYTES);
             }
             Part::Input if is_command || is_patch || key == "prompt" => policy.max_command_bytes,
             Part::Prompt => policy.max_command_bytes,
-            Part::Output => policy.max_output_bytes,
+            Part::Output => scope.output_cap(policy),
             _ => policy.max_input_bytes,
         };
         if is_command {
@@ -88,7 +90,7 @@ impl Walk<'_> {
     }
 
     fn replace_named(&mut self, name: &str, text: &str) -> Option<String> {
-        let replaced = self.capture.redactor.replace_named(name, text, &mut self.counts);
+        let replaced = self.capture.redactor.replace_named(name, text, &mut self.tally);
         if replaced.is_some() {
             self.unsettled = true;
             self.budget.charge(64 * text.len());
@@ -103,36 +105,57 @@ impl Walk<'_> {
         let text = self.excerpt(text, Reading::Text, cap, usize::MAX);
         self.budget.charge(16 * text.len());
         self.unsettled = true;
-        self.capture.redactor.replace_hinted(&text, hint, &mut self.counts)
+        self.capture.redactor.replace_hinted(&text, hint, &mut self.tally)
     }
 
     pub fn excerpt(&mut self, text: String, reading: Reading, cap: usize, room: usize) -> String {
         Excerpt { redactor: &self.capture.redactor, budget: &self.budget, reading, cap, room }
-            .of(text, &mut self.counts)
+            .of(text, &mut self.tally)
     }
 
     /// What is kept of the contents of a credential file.
     fn contents(&mut self, text: String, source: Source, cap: usize) -> String {
         self.unsettled = true;
+        self.survey().credentials(&text);
         if self.capture.policy.credential_files == CredentialFiles::Withhold
             || self.budget.is_spent()
         {
-            return withheld(text, Why::CredentialFile);
+            return self.withhold(text, Why::CredentialFile);
         }
         let redacted = self.excerpt(text, Reading::Text, cap, usize::MAX);
         self.budget.charge(64 * redacted.len());
         let status = fields::exit_code_line(&redacted).unwrap_or_default();
-        status.to_owned() + &outline(&redacted[status.len()..], source)
+        let outlined = status.to_owned() + &outline(&redacted[status.len()..], source);
+        self.tally.gap.withheld |= outlined != redacted;
+        outlined
     }
 
-    fn matches_in_credential_files(&self, text: &str) -> Option<String> {
+    /// All but the words that say how the call ended.
+    fn withhold(&mut self, text: String, why: Why) -> String {
+        let wording = fields::refusal_wording(&text).or_else(|| fields::exit_code_line(&text));
+        let (wording, rest) = text.split_at(wording.map_or(0, str::len));
+        self.tally.gap.withheld |= !rest.trim().is_empty();
+        if rest.trim().is_empty() || known::is_marker(rest) {
+            text
+        } else {
+            format!("{wording}{}", Marker::Withheld(why))
+        }
+    }
+
+    fn matches_in_credential_files(&mut self, text: &str) -> Option<String> {
         let policy = &self.capture.policy;
-        let rewrite = |line: &str| match policy.credential_files {
+        let kept = |line: &str| match policy.credential_files {
             CredentialFiles::Outline => outline(line, Source::Read),
             CredentialFiles::Withhold => {
                 let sign = &line[..usize::from(line.starts_with(['+', '-', ' ']))];
                 format!("{sign}{}\n", Marker::Withheld(Why::CredentialFile))
             }
+        };
+        let rewrite = |line: &str| {
+            self.survey().credentials(line.trim_start_matches(['+', '-']));
+            let kept = kept(line);
+            self.tally.gap.withheld |= kept != line;
+            kept
         };
         listing::rewrite_lines(text, |file| holds_credentials(file, policy), rewrite)
     }
@@ -193,7 +216,7 @@ impl Walk<'_> {
             let first = secrets.partition_point(|secret| secret.range.end <= range.start);
             if secrets.get(first).is_some_and(|secret| secret.range.start < range.end) {
                 let mut text = String::new();
-                Secret::replace_all(&joined, range, &secrets[first..], &mut text, &mut self.counts);
+                Secret::replace_all(&joined, range, &secrets[first..], &mut text, &mut self.tally);
                 *item = text.into();
             }
         }
@@ -242,14 +265,4 @@ fn is_report(text: &str) -> bool {
     (text.starts_with("Exit code: 0\nWall time") && text.contains("\nSuccess. Updated"))
         || (one_line && fields::refusal_wording(text).is_some())
         || (one_line && starts.iter().any(|start| text.starts_with(start)))
-}
-
-fn withheld(text: String, why: Why) -> String {
-    let wording = fields::refusal_wording(&text).or_else(|| fields::exit_code_line(&text));
-    let (wording, rest) = text.split_at(wording.map_or(0, str::len));
-    if rest.trim().is_empty() || known::is_marker(rest) {
-        text
-    } else {
-        format!("{wording}{}", Marker::Withheld(why))
-    }
 }

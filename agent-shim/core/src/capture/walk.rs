@@ -14,11 +14,13 @@ use super::known;
 use super::parse::MAX_DEPTH;
 use super::policy::Level;
 use super::scope::{Exposure, Part, Scope};
+use super::survey::Survey;
 use crate::dialects::Key;
 use crate::hook_name;
 use crate::redact::marker::{self, Marker, Why};
-use crate::redact::{Counts, Reading};
+use crate::redact::{Reading, Tally};
 use crate::text::strip_bom;
+use crate::wire::{Gap, Gaps};
 
 /// What a record's body may take as JSON, before the facts of its last object.
 pub const BODY_BYTES: usize = 640 << 10;
@@ -33,7 +35,9 @@ const SCALAR_BYTES: usize = 25;
 
 pub struct Walk<'a> {
     pub capture: &'a Capture,
-    pub counts: Counts,
+    /// Its gap is that of the value at hand, which then goes to `gaps`.
+    pub tally: Tally,
+    pub gaps: Gaps,
     /// Bytes of JSON so far.
     pub used: usize,
     pub budget: Budget,
@@ -45,10 +49,53 @@ pub struct Walk<'a> {
 
 impl Walk<'_> {
     pub fn value(&mut self, key: &str, value: &mut Value, scope: Scope) {
+        let outer = std::mem::take(&mut self.tally.gap);
+        self.rewrite(key, value, scope);
+        let own = std::mem::replace(&mut self.tally.gap, outer);
+        self.gap_of(scope.part).merge(own);
+    }
+
+    fn gap_of(&mut self, part: Part) -> &mut Gap {
+        match part {
+            Part::Input => &mut self.gaps.input,
+            Part::Output => &mut self.gaps.output,
+            _ => &mut self.gaps.other,
+        }
+    }
+
+    pub fn survey(&mut self) -> Survey<'_> {
+        Survey { redactor: &self.capture.redactor, budget: &self.budget, tally: &mut self.tally }
+    }
+
+    /// Notes that a value goes unread for want of room, and which secrets were in it.
+    fn cut_unread(&mut self, key: &str, value: &Value, scope: Scope) {
+        if scope.is_withheld() {
+            self.gap_of(scope.part).withheld = true;
+            return;
+        }
+        self.gap_of(scope.part).cut = true;
+        match scope.exposure {
+            Exposure::File | Exposure::Printed { .. } if scope.is_payload() => {
+                self.survey().field(key, value, Survey::credentials);
+            }
+            _ => self.survey().field(key, value, |survey, text| survey.text(text, Reading::Text)),
+        }
+    }
+
+    fn rewrite(&mut self, key: &str, value: &mut Value, scope: Scope) {
         let nested = Scope { depth: scope.depth + 1, ..scope };
+        if value.as_str().is_some_and(|text| !self.budget.covers(text)) {
+            self.cut_unread(key, value, scope);
+        }
         match value {
             Value::Object(_) | Value::Array(_) if scope.depth >= MAX_DEPTH => {
+                self.cut_unread(key, value, scope);
                 *value = Marker::CutBytes(value.to_string().len()).to_string().into();
+                self.used += 2 * SCALAR_BYTES;
+            }
+            // The parser has skipped what was here.
+            Value::String(text) if scope.depth >= MAX_DEPTH && known::is_marker(text) => {
+                (self.tally.gap.cut, self.tally.secrets.unscanned) = (true, true);
                 self.used += 2 * SCALAR_BYTES;
             }
             Value::Object(map) => self.object(key, map, nested),
@@ -107,11 +154,13 @@ impl Walk<'_> {
                 let is_note = index + 1 == count && value.is_null() && is_cut_note(key);
                 let is_due = turn == 0 || (turn < 3 && (scope.depth <= 2 || value.is_string()));
                 if self.is_full(scope) && !is_due && !is_note {
+                    self.cut_unread(key, value, Scope { part: part_of(role, scope), ..scope });
                     dropped += 1;
                     continue;
                 }
                 *kept = true;
                 if media_field == Some(key) && value.is_string() {
+                    self.tally.gap.withheld = true;
                     *value = Marker::Withheld(Why::Media).to_string().into();
                 }
                 // Beside a credential file, a field that we do not know may hold its contents.
@@ -147,6 +196,7 @@ impl Walk<'_> {
             false => known::is_field(parent, key, value, scope.part),
         });
         if map.len() < count {
+            self.tally.gap.withheld = true;
             map.shift_insert(0, Marker::Withheld(Why::Policy).to_string(), Value::Null);
         }
 
@@ -166,7 +216,7 @@ impl Walk<'_> {
 
     fn field(&mut self, key: &mut String, value: &mut Value, role: Role, scope: Scope) {
         let policy = &self.capture.policy;
-        let output_bytes = policy.max_output_bytes.saturating_mul(OUTPUT_STRINGS);
+        let output_bytes = scope.output_cap(policy).saturating_mul(OUTPUT_STRINGS);
         let within = |bytes: usize| scope.limit.min(self.used.saturating_add(bytes));
         let inner = match role {
             Role::Fact => Scope { part: Part::Fact, ..scope },
@@ -187,6 +237,7 @@ impl Walk<'_> {
         };
         // Below a payload's first level, even the keys may be somebody's data.
         if scope.is_payload() && scope.is_withheld() && (value.is_object() || value.is_array()) {
+            self.tally.gap.withheld = true;
             *value = Marker::Withheld(Why::Policy).to_string().into();
         }
         // The input has a budget of its own, so that it neither starves nor is starved.
@@ -198,6 +249,7 @@ impl Walk<'_> {
         }
         if role == Role::Text {
             if !self.budget.covers(key) {
+                self.cut_unread(key, &Value::Null, scope);
                 *key = Marker::CutBytes(key.len()).to_string();
             }
             let kept = self.excerpt(key.clone(), Reading::Text, KEY_BYTES, KEY_BYTES);
@@ -218,14 +270,16 @@ impl Walk<'_> {
         }
         self.used += 3;
         let count = items.len();
-        for (index, item) in items.iter_mut().enumerate() {
-            let is_note = index + 1 == count && item.as_str().is_some_and(is_cut_note);
+        for index in 0..count {
+            let is_note = index + 1 == count && items[index].as_str().is_some_and(is_cut_note);
             if self.is_full(scope) && !is_note {
-                *item = Marker::CutItems(count - index).to_string().into();
-                self.used += json_size(item.as_str().unwrap_or_default()) + 1;
-                items.truncate(index + 1);
+                self.cut_unread("", &items.split_off(index).into(), scope);
+                let note = Marker::CutItems(count - index).to_string();
+                self.used += json_size(&note) + 1;
+                items.push(note.into());
                 return;
             }
+            let item = &mut items[index];
             let mut inner = scope;
             if !scope.is_payload() {
                 // Each call of a batch gets its share, with room left for the facts of the others.
@@ -266,6 +320,7 @@ impl Walk<'_> {
         let is_valid = serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok();
         let Some(mut answer) = is_valid.then(|| super::parse(json.as_bytes()).ok()).flatten()
         else {
+            self.tally.gap.withheld |= scope.is_withheld();
             return scope.is_withheld().then(|| format!("{{{}}}", Marker::Withheld(Why::Policy)));
         };
         // Quoting it again at most doubles it.
@@ -294,6 +349,14 @@ fn media_field(map: &Map<String, Value>, scope: Scope) -> Option<&'static str> {
     }
 }
 
+fn part_of(role: Role, scope: Scope) -> Part {
+    match role {
+        Role::ToolInput => Part::Input,
+        Role::Output => Part::Output,
+        _ => scope.part,
+    }
+}
+
 fn turn_of(key: &str, role: Role) -> u8 {
     match role {
         Role::Fact | Role::Place => 0,
@@ -303,6 +366,6 @@ fn turn_of(key: &str, role: Role) -> u8 {
     }
 }
 
-fn is_cut_note(text: &str) -> bool {
+pub fn is_cut_note(text: &str) -> bool {
     matches!(marker::read(text), Some((Marker::CutItems(_), length)) if length == text.len())
 }

@@ -213,7 +213,13 @@ fn is_secret(value: &[u8], name: Name) -> bool {
     let is_address = value.starts_with(b"0x") && value.len() == 42;
     let is_version =
         value.contains(&b'.') && !value.iter().any(u8::is_ascii_alphabetic) && value.is_ascii();
+    let is_session_id = name.kind == kinds::COOKIE
+        && name.proof == Proof::Unmistakable
+        && looks::like_labelled_uuid(value);
+    let is_folder = name.proof > Proof::Mixed && looks::like_encoded_folder(value);
     convinces
+        && !is_session_id
+        && !is_folder
         && !is_structure
         && !is_address
         && !is_version

@@ -66,6 +66,36 @@ pub fn has_random_part(value: &[u8]) -> bool {
     parts.any(|part| part.len() >= 16 && random(part) && pairs(part).1 >= 8)
 }
 
+/// A path with a dash for each slash, as agents name their folders: `-home-ann-shop`, `C--Users-`.
+pub fn like_encoded_folder(word: &[u8]) -> bool {
+    const ROOTS: &str = "home users root tmp private var mnt media volumes opt srv usr data app \
+        src code work workspace workspaces builds github nix run";
+    match word {
+        [drive, b'-', b'-', first, ..] => drive.is_ascii_uppercase() && first.is_ascii_alphabetic(),
+        [b'-', rest @ ..] => {
+            let root = rest.iter().take(12).position(|byte| *byte == b'-');
+            root.is_some_and(|length| super::scan::among(&rest[..length], ROOTS))
+        }
+        _ => false,
+    }
+}
+
+/// A UUID with nothing random round it, as in the name of a session's file.
+pub fn like_labelled_uuid(value: &[u8]) -> bool {
+    let is_uuid = |window: &[u8]| {
+        window.iter().enumerate().all(|(at, byte)| match at {
+            8 | 13 | 18 | 23 => *byte == b'-',
+            _ => byte.is_ascii_hexdigit(),
+        })
+    };
+    let is_plain = |text: &[u8]| {
+        let mut words = text.split(|byte| !byte.is_ascii_alphanumeric());
+        words.all(|word| word.len() < 20 || !random(word))
+    };
+    let start = value.windows(36).position(is_uuid);
+    start.is_some_and(|at| is_plain(&value[..at]) && is_plain(&value[at + 36..]))
+}
+
 /// One character over and over, as in `xxxxxxxx` or `****`.
 fn is_filler(value: &[u8]) -> bool {
     let sample = &value[..value.len().min(SAMPLE)];

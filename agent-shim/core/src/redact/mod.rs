@@ -13,12 +13,13 @@ pub(crate) mod looks;
 pub mod marker;
 pub(crate) mod media;
 pub(crate) mod names;
+mod pasted;
 mod rules;
 mod scan;
 mod shape;
 mod shell;
+mod tally;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -26,15 +27,14 @@ use serde::{Deserialize, Serialize};
 use self::custom::Custom;
 pub use self::custom::Pattern;
 use self::marker::{Marker, Why};
+pub use self::pasted::Fingerprint;
 pub(crate) use self::rules::arguments::PLAIN_TOOLS;
 pub(crate) use self::rules::hinted::Hint;
 use self::scan::{Found, Scan};
+pub use self::tally::Tally;
 
 /// A longer value is a document, whatever it is called.
 const MAX_NAMED_BYTES: usize = 64 << 10;
-
-/// How many secrets of each kind were replaced.
-pub type Counts = BTreeMap<String, u32>;
 
 /// An administrator's additions to the built-in rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ impl Secret {
         part: Range<usize>,
         secrets: &[Self],
         result: &mut String,
-        counts: &mut Counts,
+        tally: &mut Tally,
     ) {
         let mut at = part.start;
         let reaching = secrets.iter().skip_while(|secret| secret.range.end <= part.start);
@@ -77,10 +77,8 @@ impl Secret {
             result.push_str(&text[at..secret.range.start.max(at)]);
             result.push_str(&secret.marker);
             at = secret.range.end.min(part.end);
-            if secret.range.start >= part.start
-                && let Some((Marker::Redacted { kind, .. }, _)) = marker::read(&secret.marker)
-            {
-                *counts.entry(kind.to_owned()).or_default() += 1;
+            if secret.range.start >= part.start {
+                tally.count(secret);
             }
         }
         result.push_str(&text[at..part.end]);
@@ -116,30 +114,36 @@ impl Redactor {
         (self.settle(scan), work)
     }
 
-    pub fn replace(&self, text: &str, reading: Reading, counts: &mut Counts) -> String {
+    pub fn replace(&self, text: &str, reading: Reading, tally: &mut Tally) -> String {
         let mut result = String::with_capacity(text.len());
-        Secret::replace_all(text, 0..text.len(), &self.find(text, reading), &mut result, counts);
+        Secret::replace_all(text, 0..text.len(), &self.find(text, reading), &mut result, tally);
         result
     }
 
     /// For a value whose name stands apart from it, as in JSON. `None` if the name means nothing.
-    pub fn replace_named(&self, name: &str, value: &str, counts: &mut Counts) -> Option<String> {
+    pub fn replace_named(&self, name: &str, value: &str, tally: &mut Tally) -> Option<String> {
         let name = names::classify(name.as_bytes()).filter(|_| value.len() <= MAX_NAMED_BYTES)?;
         let mut scan = self.scan(value, Reading::Text);
         rules::assignment::whole_value(&mut scan, name);
         let mut result = String::new();
         let secrets = self.settle(scan);
-        Secret::replace_all(value, 0..value.len(), &secrets, &mut result, counts);
+        Secret::replace_all(value, 0..value.len(), &secrets, &mut result, tally);
         Some(result)
     }
 
     /// For a text whose origin makes its words suspect.
-    pub(crate) fn replace_hinted(&self, text: &str, hint: Hint, counts: &mut Counts) -> String {
+    pub(crate) fn replace_hinted(&self, text: &str, hint: Hint, tally: &mut Tally) -> String {
         let mut scan = self.scan(text, Reading::Text);
         rules::hinted::find(&mut scan, hint);
         let mut result = String::new();
-        Secret::replace_all(text, 0..text.len(), &self.settle(scan), &mut result, counts);
+        Secret::replace_all(text, 0..text.len(), &self.settle(scan), &mut result, tally);
         result
+    }
+
+    /// The fingerprint of a value that no rule found, if it is too random to guess.
+    pub(crate) fn fingerprint_of_unknown(&self, value: &str) -> Option<String> {
+        fingerprint::of(&self.fingerprint_key, kinds::SECRET, value, false)
+            .filter(|_| !self.custom.excepts(value))
     }
 
     fn scan<'a>(&'a self, text: &'a str, reading: Reading) -> Scan<'a> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Reading;
+use super::{Reading, looks};
 
 /// The furthest that a rule reads ahead of its keyword.
 const REACH: usize = 32 << 10;
@@ -124,6 +124,14 @@ impl<'a> Scan<'a> {
     /// The text before `at` on its line, or the last few hundred bytes of it.
     pub fn line_before(&mut self, at: usize) -> &'a [u8] {
         &self.text[self.skip_back(at, 512, |byte| byte != b'\n')..at]
+    }
+
+    /// Whether the word that `at` is in, or starts, is a path with dashes for its slashes.
+    pub fn is_in_encoded_folder(&mut self, at: usize) -> bool {
+        let start = self.skip_back(at, 256, is_word);
+        let in_path = b"/\\".contains(&self.before(start)) && self.byte(start) == b'-';
+        looks::like_encoded_folder(self.rest(start))
+            || in_path && self.text[..start - 1].ends_with(b"projects")
     }
 
     pub fn ends_line(&mut self, at: usize) -> bool {

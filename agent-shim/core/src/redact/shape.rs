@@ -94,5 +94,6 @@ pub fn claim(scan: &mut Scan, range: std::ops::Range<usize>, least: Shape) -> bo
     // What is not known to be a token may be a weak password, and must get no fingerprint.
     let kind = if range.len() >= 32 { kinds::SECRET } else { kinds::PASSWORD };
     of(&scan.text[range.clone()]) >= least
+        && !scan.is_in_encoded_folder(range.start)
         && literal::claim(scan, range, Name { kind, proof: Proof::None })
 }

@@ -4,14 +4,18 @@
 //! are missing, so either side can be upgraded first. Times are microseconds since the Unix epoch.
 
 mod batch;
+mod coverage;
 mod device;
 mod record;
+mod repository;
 
 pub use batch::{Acknowledgement, BatchHeader, DeviceRefusal, TokenFault};
+pub use coverage::{Gap, Gaps, MAX_SECRETS, Secrets, Sighting};
 pub use device::{
     AgentStatus, CheckIn, CheckInReply, ClaimReply, ClaimRequest, EnrollRequest, Enrollment,
 };
 pub use record::{Dropped, HookRun, Record, RecordKind};
+pub use repository::{Commit, MAX_COMMITS, Repository, remote_name};
 
 use serde::{Deserialize, Serialize};
 

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::coverage::is_false;
+use super::{Gaps, Repository, Secrets};
 use crate::capture::Redacted;
 use crate::words::Verdict;
 
@@ -24,7 +26,7 @@ crate::words! {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
     pub kind: String,
     /// By the device's clock: when the hook started, or when the transcript's row was read.
@@ -46,6 +48,21 @@ pub struct Record {
     /// How many secrets of each kind were replaced in `body`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub redactions: BTreeMap<String, u32>,
+    /// The fingerprints of the secrets in the whole text, also in the part that was then cut.
+    /// `Capture::fingerprint` gives the same for a pasted value. A record without `gaps` has no
+    /// such list, and only the markers in its text tell.
+    #[serde(default, skip_serializing_if = "Secrets::is_empty")]
+    pub secrets: Secrets,
+    /// Which parts of `body` were cut or withheld: `{}` if none. It is missing from the records
+    /// of release 0.1, of which only the markers in the text tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gaps: Option<Gaps>,
+    /// On events only, and only at the capture level `inputs` or above. The shipper adds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<Repository>,
+    /// `hooktrail-shim import` made it from a transcript, and `time_us` is the row's own time.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub imported: bool,
     #[serde(default)]
     pub body: Value,
 }
@@ -53,17 +70,21 @@ pub struct Record {
 impl Record {
     /// Takes only a redacted body, so that nothing else can reach a spool.
     pub fn new(kind: RecordKind, time_us: i64, agent: &str, body: Redacted) -> Self {
+        let kind = kind.as_str().to_owned();
+        let mut record = Self { kind, time_us, agent: agent.to_owned(), ..Self::default() };
+        record.set_body(body);
+        record
+    }
+
+    /// A body may be captured again under a newer policy, so what was known of it stays.
+    pub fn set_body(&mut self, body: Redacted) {
+        self.secrets.merge(body.secrets());
+        self.gaps.get_or_insert_default().merge(body.gaps());
+
         let (body, redactions) = body.into_parts();
-        Self {
-            kind: kind.as_str().to_owned(),
-            time_us,
-            agent: agent.to_owned(),
-            agent_version: None,
-            session_id: None,
-            project: None,
-            cost_us: None,
-            redactions,
-            body,
+        self.body = body;
+        for (kind, count) in redactions {
+            *self.redactions.entry(kind).or_default() += count;
         }
     }
 }

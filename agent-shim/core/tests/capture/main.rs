@@ -3,6 +3,7 @@
 mod config;
 mod credential_files;
 mod dialects;
+mod fingerprints;
 mod levels;
 mod limits;
 mod markers;

@@ -170,12 +170,12 @@ pub const OTHER_MEANINGS_OF_P: &str = "mysql mysqldump mysqladmin mariadb run ex
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::redact::{self, Counts, Reading, Redactor};
+    use crate::redact::{self, Reading, Redactor, Tally};
 
     #[test]
     fn every_program_loses_a_literal_secret_and_keeps_a_variable() {
         let redactor = Redactor::new("", &redact::Settings::default());
-        let redact = |text: &str| redactor.replace(text, Reading::Command, &mut Counts::new());
+        let redact = |text: &str| redactor.replace(text, Reading::Command, &mut Tally::default());
         let secret: String = ('a'..='j').zip('0'..='9').flat_map(|it| [it.0, 'Q', it.1]).collect();
         for program in PROGRAMS {
             let first = |list: &'static str| list.split(' ').next().unwrap_or_default();

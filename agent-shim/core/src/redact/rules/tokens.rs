@@ -203,10 +203,10 @@ mod tests {
     use sha2::{Digest, Sha512};
 
     use super::*;
-    use crate::redact::{Counts, Reading, Redactor, Settings};
+    use crate::redact::{Reading, Redactor, Settings, Tally};
 
     fn redact(text: &str) -> String {
-        Redactor::new("", &Settings::default()).replace(text, Reading::Text, &mut Counts::new())
+        Redactor::new("", &Settings::default()).replace(text, Reading::Text, &mut Tally::default())
     }
 
     fn random_body(seed: &str, alphabet: Alphabet, length: usize) -> String {

@@ -12,8 +12,12 @@ const PUBLIC_PREFIXES: &str = "pk pub public publishable phc id msg toolu srvtoo
     chatcmpl cmpl run thread asst file batch sess session user org cus acct pi ch sub evt in cs price \
     txn dpl prj team sha md h integrity hash cache build trace job task order site verification tmp temp test tx rev ref img blob obj node doc row log done loop xn";
 
-/// A short prefix in a name's style, then a long random body.
 pub fn provider(scan: &mut Scan, start: usize) -> Option<(&'static str, usize)> {
+    prefixed(scan, start).filter(|_| !scan.is_in_encoded_folder(start))
+}
+
+/// A short prefix in a name's style, then a long random body.
+fn prefixed(scan: &mut Scan, start: usize) -> Option<(&'static str, usize)> {
     if is_word(scan.before(start))
         && scan.before(start - 1).is_ascii_alphanumeric()
         && b"_-".contains(&scan.before(start))
