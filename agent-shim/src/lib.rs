@@ -17,6 +17,7 @@ mod platform;
 mod preview;
 mod project;
 mod random;
+mod repository;
 mod shell;
 mod ship;
 mod spool;

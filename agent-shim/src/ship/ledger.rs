@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::session::Session;
 use crate::spool::Spool;
 use crate::state::FORMAT;
-use crate::{clock, files};
+use crate::{clock, files, repository};
 
 const LIVE_SESSIONS_KEPT: usize = 1_000;
 /// So many sessions that no longer live are remembered, in case they are resumed.
@@ -29,6 +29,7 @@ pub struct Ledger {
     /// How much of each count of drops has gone into a batch.
     pub reported_drops: BTreeMap<String, u64>,
     pub sessions: BTreeMap<String, Session>,
+    pub calls: repository::Calls,
 }
 
 impl Ledger {

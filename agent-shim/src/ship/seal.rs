@@ -18,6 +18,7 @@ use super::draft::Draft;
 use super::ledger::Ledger;
 use crate::files;
 use crate::project;
+use crate::repository::Repositories;
 use crate::spool::{Batch, DropReason, Entry, Role, Spool};
 use crate::state::Rules;
 
@@ -138,6 +139,7 @@ impl Sealer<'_> {
     fn add_entries(&mut self, waiting: &mut &[String]) -> std::io::Result<Vec<String>> {
         let mut taken = Vec::new();
         let mut projects: HashMap<PathBuf, Option<String>> = HashMap::new();
+        let mut repositories = Repositories::new(self.capture);
         while self.draft.has_room()
             && let Some(name) = waiting.split_off_first()
         {
@@ -151,6 +153,10 @@ impl Sealer<'_> {
             let leads = entry.leads.clone();
             let mut record = self.completed(entry);
             if let Some(cwd) = leads.cwd.clone() {
+                if record.kind == RecordKind::Event.as_str() {
+                    record.repository =
+                        repositories.of_event(&record, &cwd, &mut self.ledger.calls);
+                }
                 let project = projects.entry(cwd).or_insert_with_key(|cwd| self.project_of(cwd));
                 record.project.clone_from(project);
             }

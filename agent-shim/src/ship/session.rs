@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use hooktrail_core::capture::{Capture, Level, Origin};
 use hooktrail_core::dialects::{self, Installable, Key, Phase, RowMemory, Term};
-use hooktrail_core::redact::marker::{Marker, Why};
 use hooktrail_core::wire::{Gaps, Record, RecordKind, Secrets};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::draft::Draft;
 use crate::machine::ThisMachine;
+use crate::repository::is_input_withheld;
 use crate::spool::{DropReason, Leads};
 use crate::transcript::{Sink, Transcript};
 use crate::{clock, platform};
@@ -119,10 +119,7 @@ impl Session {
 
     pub fn remember_if_withheld(&mut self, event: &Value) {
         let Some(id) = dialects::identifier(Key::CallId.of(event)) else { return };
-        let marker = Marker::Withheld(Why::Policy).to_string();
-        let mut arguments = Key::Input.of(event).as_object().into_iter().flatten();
-        let is_withheld = arguments.any(|(key, value)| *key == marker || *value == marker);
-        if is_withheld && !self.withheld_calls.iter().any(|known| known == id) {
+        if is_input_withheld(event) && !self.withheld_calls.iter().any(|known| known == id) {
             self.withheld_calls.push_back(id.to_owned());
             let excess = self.withheld_calls.len().saturating_sub(WITHHELD_CALLS_REMEMBERED);
             self.withheld_calls.drain(..excess);

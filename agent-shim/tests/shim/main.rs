@@ -12,6 +12,7 @@ mod network;
 mod places;
 mod privacy;
 mod real_agents;
+mod repositories;
 mod shipper;
 mod support;
 mod transcripts;
