@@ -59,7 +59,14 @@ pub fn listed_calls(record: &Record) -> Vec<Record> {
     let calls = calls.filter_map(|call| call.as_object()).filter(|call| call.len() > 2);
     let as_record = |mut call: serde_json::Map<_, _>| {
         call.extend(inherited.clone());
-        own_record(Kind::ListedCall, record.time_us, &text::name(&record.agent), call.into())
+        let agent = text::name(&record.agent);
+        Record {
+            secrets: record.secrets.clone(),
+            gaps: record.gaps,
+            repository: record.repository.clone(),
+            imported: record.imported,
+            ..own_record(Kind::ListedCall, record.time_us, &agent, call.into())
+        }
     };
     calls.take(MAX_LISTED_CALLS).cloned().map(as_record).collect()
 }

@@ -170,15 +170,5 @@ impl SealedRecord {
 
 /// A record of a kind that only the collector makes. `body` is already redacted.
 pub fn own_record(kind: Kind, time_us: i64, agent: &str, body: Value) -> Record {
-    Record {
-        kind: kind.to_string(),
-        time_us,
-        agent: agent.to_owned(),
-        agent_version: None,
-        session_id: None,
-        project: None,
-        cost_us: None,
-        redactions: Default::default(),
-        body,
-    }
+    Record { kind: kind.to_string(), time_us, agent: agent.to_owned(), body, ..Record::default() }
 }

@@ -18,7 +18,9 @@ pub(super) fn keep(log: &Log, capture: &Capture) -> Option<Record> {
 
     let mut call = telemetry.call;
     call.shift_insert(0, "hook_event_name".to_owned(), telemetry.phase.name_in(dialect).into());
-    let (mut body, redactions) = capture.event(call.into()).into_parts();
+    let captured = capture.event(call.into());
+    let (secrets, gaps) = (captured.secrets().clone(), Some(captured.gaps()));
+    let (mut body, redactions) = captured.into_parts();
 
     let fields = body.as_object_mut()?;
     fields.shift_remove("hook_event_name");
@@ -38,6 +40,8 @@ pub(super) fn keep(log: &Log, capture: &Capture) -> Option<Record> {
         agent_version: log.resource.get("service.version").and_then(name),
         session_id: telemetry.session_id.and_then(name),
         redactions,
+        secrets,
+        gaps,
         ..crate::log::own_record(Kind::Otlp, time_us, dialect.name(), body)
     })
 }
