@@ -109,6 +109,11 @@ pub trait Dialect: Sync {
         true
     }
 
+    /// Whether its shell tool is PowerShell there, whatever the tool is called.
+    fn runs_powershell_on_windows(&self) -> bool {
+        false
+    }
+
     /// What it makes of a hook's exit code and output.
     fn answer(&self, run: &Finished) -> Answer {
         claude_code::answer::of(run)
@@ -150,6 +155,11 @@ pub trait Dialect: Sync {
     /// The ids of the calls that a selected row may quote.
     fn calls_in_row<'a>(&self, _row: &'a Value) -> Vec<&'a Value> {
         Vec::new()
+    }
+
+    /// A call's input, if a selected row has it in a place of its own.
+    fn input_in_row<'a>(&self, _row: &'a Value) -> Option<&'a Value> {
+        None
     }
 
     /// The event and the tool of the hook's run that a selected row tells of.

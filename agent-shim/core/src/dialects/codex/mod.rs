@@ -79,6 +79,10 @@ impl Dialect for Codex {
         is_own.then_some(Resemblance::Mark)
     }
 
+    fn runs_powershell_on_windows(&self) -> bool {
+        true
+    }
+
     fn answer(&self, run: &Finished) -> Answer {
         answer::of(run)
     }

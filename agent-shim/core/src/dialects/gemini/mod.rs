@@ -60,6 +60,10 @@ impl Dialect for Gemini {
         }
     }
 
+    fn runs_powershell_on_windows(&self) -> bool {
+        true
+    }
+
     fn has_call_ids(&self) -> bool {
         false
     }
@@ -79,6 +83,10 @@ impl Dialect for Gemini {
 
     fn result_text(&self, result: &Value) -> Option<String> {
         result["llmContent"].as_str().map(str::to_owned)
+    }
+
+    fn input_in_row<'a>(&self, row: &'a Value) -> Option<&'a Value> {
+        row["toolCalls"][0].get("args")
     }
 
     /// Only the transcript gives a call an id.

@@ -1,8 +1,11 @@
 //! Has each record read by its agent's dialect.
 
+mod request;
+
 pub use hooktrail_core::dialects::MAX_RUNS;
 use hooktrail_core::dialects::{self, Key, Phase, Reading, name};
 use hooktrail_core::wire::Record;
+pub use request::Asked;
 
 use crate::base::clock;
 use crate::base::text;
