@@ -152,7 +152,7 @@ mod tests {
         });
         let (kind, record) = (Kind::Event, own_record(Kind::Event, id, "claude-code", body));
         let facts = agents::read(kind, &record).facts;
-        let (session_id, subject) = (Some(1), Some(1));
+        let (session_id, subject) = (Some(SessionId(1)), Some(1));
         let entry = Entry { id, time_us: id, session_id, device_id, subject, kind, facts };
         Evidence { entry, record: Some(record) }
     }
@@ -161,8 +161,8 @@ mod tests {
     fn the_input_that_ran_is_shown_and_a_shared_token_changes_nothing() {
         let evidence = [
             event(1, None, "PostToolUse", "forged"),
-            event(2, Some(1), "PreToolUse", "tried"),
-            event(3, Some(1), "PostToolUse", "rewritten"),
+            event(2, Some(DeviceId(1)), "PreToolUse", "tried"),
+            event(3, Some(DeviceId(1)), "PostToolUse", "rewritten"),
         ];
         let entries = evidence.iter().map(|found| found.entry.clone()).collect();
         let call = views::resolve((SessionId(1), 1), entries, 0).0.unwrap();

@@ -248,7 +248,7 @@ mod tests {
     #[test]
     fn a_shared_token_adds_an_outcome_but_cannot_block_a_call_that_ran() {
         let judged = |later| {
-            let judgement = judge(&[ending(Some(1), Ending::Ran), later], &[], true);
+            let judgement = judge(&[ending(Some(DeviceId(1)), Ending::Ran), later], &[], true);
             (judgement.outcome, judgement.verified)
         };
         assert_eq!(judged(ending(None, Ending::Failed)), (Outcome::Failed, false));
@@ -257,7 +257,7 @@ mod tests {
 
     #[test]
     fn a_call_with_no_outcome_is_pending_until_its_turn_is_over() {
-        let group = [record(Kind::Event, Some(1), Facts::default())];
+        let group = [record(Kind::Event, Some(DeviceId(1)), Facts::default())];
         assert_eq!(judge(&group, &[], false).outcome, Outcome::Pending);
         assert_eq!(judge(&group, &[], true).outcome, Outcome::Unknown);
     }
@@ -268,7 +268,7 @@ mod tests {
         for (own, decided_by) in
             [(DecidedBy::User, DecidedBy::User), (DecidedBy::Unknown, DecidedBy::Rule)]
         {
-            let group = [refusal(Kind::Transcript, Some(1), own), by_rule.clone()];
+            let group = [refusal(Kind::Transcript, Some(DeviceId(1)), own), by_rule.clone()];
             assert_eq!(decider(&group, &[], Outcome::Blocked), decided_by);
         }
     }
