@@ -21,6 +21,8 @@ pub struct Detection<'set> {
     pub skipped: Vec<&'set Rule>,
     /// Whether some of the record went past a limit, and no rule saw it.
     pub is_cut: bool,
+    /// What the team's rules have used of their work for a record.
+    pub work: usize,
 }
 
 #[derive(Debug)]
@@ -62,6 +64,23 @@ impl<'set> Detection<'set> {
             }
         }
         findings
+    }
+
+    /// The graver built-in correlations that end with this finding's act. If one fires here, it
+    /// tells of the sending or the evasion together with its cause, and the finding adds nothing.
+    pub fn retelling(&self, found: &Match) -> Vec<&'set Rule> {
+        if !matches!(found.rule.kind, Kind::Exfiltration | Kind::DefenceEvasion) {
+            return Vec::new();
+        }
+
+        let ends_with_act = |rule: &Rule| {
+            let last = rule.correlation.as_ref().and_then(|correlation| correlation.rules().last());
+            let mut steps = self.matches.iter().filter(|step| Some(&*step.rule.id) == last);
+            steps.any(|step| step.origin.is_same_act(&found.origin))
+        };
+        let rules = self.hits.iter().map(|(rule, _)| *rule);
+        let graver = rules.filter(|rule| rule.is_built_in && rule.level > found.rule.level);
+        graver.filter(|rule| ends_with_act(rule)).collect()
     }
 }
 

@@ -228,6 +228,7 @@ impl Example {
 
         Context {
             session: self.session.as_deref().unwrap_or("example"),
+            session_key: "",
             user: or(&self.user, "dev"),
             computer: or(&self.computer, "laptop"),
             project: or(&self.project, "shop"),

@@ -26,5 +26,5 @@ pub use events::Category;
 pub use examples::Checked;
 pub use load::{Loaded, Problem, Source};
 pub use record::{Context, Record, Subject};
-pub use rule::{Kind, Level, Rule};
+pub use rule::{Kind, Rule, Severity};
 pub use set::RuleSet;

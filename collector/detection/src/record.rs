@@ -16,6 +16,8 @@ pub struct Record<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Context<'a> {
     pub session: &'a str,
+    /// A second value of the field `Session`. It keeps apart the sessions that claim one id.
+    pub session_key: &'a str,
     pub user: &'a str,
     pub computer: &'a str,
     pub project: &'a str,

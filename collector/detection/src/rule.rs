@@ -5,8 +5,7 @@ use hooktrail_core::words;
 use crate::{Category, Correlation};
 
 words! {
-    pub enum Level {
-        Informational = "informational",
+    pub enum Severity {
         Low = "low",
         Medium = "medium",
         High = "high",
@@ -82,7 +81,8 @@ pub struct Rule {
     pub description: String,
     /// Whatever reports a match must show it: the licence of SigmaHQ's rules says so.
     pub author: String,
-    pub level: Level,
+    /// Sigma's `informational` is low.
+    pub level: Severity,
     pub tags: Vec<String>,
     pub false_positives: Vec<String>,
     /// [`Kind::TeamRule`] unless it is built in.

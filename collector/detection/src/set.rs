@@ -75,6 +75,7 @@ impl RuleSet {
         };
 
         run.detection.is_cut = !events::each(record, &place, &mut |event| run.take(event));
+        run.detection.work = WORK_FOR_A_RECORD - run.team_work;
 
         let hits = &mut run.detection.hits;
         hits.sort_by(|(_, one), (_, other)| one.cmp(other));

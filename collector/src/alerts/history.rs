@@ -62,7 +62,17 @@ pub(super) struct Alert {
 
 impl Alert {
     pub async fn by_id(db: &mut Db, id: i64) -> sqlx::Result<Option<Self>> {
-        db.optional(sql!("? WHERE x.id = ?", Context::select("x.*", sql!("alerts")), id)).await
+        Ok(Self::select(db, sql!("x.id = ?", id)).await?.pop())
+    }
+
+    async fn select(db: &mut Db, condition: Sql) -> sqlx::Result<Vec<Self>> {
+        let query = sql!("? WHERE ?", Context::select("x.*", sql!("alerts")), condition);
+        let mut alerts: Vec<Self> = db.all(query).await?;
+
+        let on_findings = alerts.iter_mut().filter(|alert| alert.kind == On::Finding);
+        let occurrences = on_findings.map(|alert| &mut alert.occurrence).collect();
+        Occurrence::recall_findings(db, occurrences).await?;
+        Ok(alerts)
     }
 }
 
@@ -99,8 +109,7 @@ impl Item for AlertItem {
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
         let ids = Sql::in_ints(ids.iter().copied());
-        let query = sql!("? WHERE x.id ?", Context::select("x.*", sql!("alerts")), ids.clone());
-        let alerts: Vec<Alert> = db.all(query).await?;
+        let alerts = Alert::select(db, sql!("x.id ?", ids.clone())).await?;
         let query = sql!("SELECT * FROM alert_deliveries WHERE alert_id ? ORDER BY channel", ids);
         let mut deliveries: Vec<Delivery> = db.all(query).await?;
 

@@ -8,7 +8,6 @@ use super::tables::hits;
 use super::triggers::{Confirmation, Hit, Occurrence, confirm};
 use super::{On, Rule, tables};
 use crate::base::clock;
-use crate::findings::Sign;
 use crate::sql;
 use crate::store::{Db, Sql, Store};
 use crate::triage::context::Context;
@@ -200,7 +199,9 @@ pub(super) fn severity(rule: &Rule, occurrence: &Occurrence) -> Severity {
     rule.severity.unwrap_or(match rule.on {
         On::Waiting | On::Finished => Severity::Low,
         On::HookFailure => Severity::High,
-        On::Finding => occurrence.cause.parse().map_or(Severity::Medium, Sign::severity),
+        On::Finding => {
+            occurrence.finding.as_ref().map_or(Severity::Medium, |finding| finding.severity)
+        }
         On::Failed | On::Blocked | On::Silent | On::Match => Severity::Medium,
     })
 }

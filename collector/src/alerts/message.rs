@@ -9,7 +9,7 @@ use super::triggers::Occurrence;
 use crate::base::clock::{self, MINUTE_US, SECOND_US};
 use crate::base::values::Span;
 use crate::base::{random, text};
-use crate::findings::Sign;
+use crate::findings::Brief;
 use crate::triage::context::Context;
 use crate::triage::{Severity, State};
 
@@ -150,11 +150,13 @@ fn describe(on: On, occurrence: &Occurrence, context: &Context) -> (String, Vec<
             )
         }
         On::Finding => {
-            let sign = cause.parse::<Sign>().ok();
-            let title = sign.map_or("Finding", |sign| sign.kind().title());
-            let named = occurrence.name.as_deref().map(|it| format!(" ({})", name(it)));
-            let explanation = sign.map(|sign| sign.explanation().to_owned());
-            (format!("{title}{}", named.unwrap_or_default()), vec![call, fate, explanation])
+            let finding = occurrence.finding.as_ref();
+            let title = one_line(finding.map_or("Finding", Brief::title));
+            let named = occurrence.name.as_deref().map(|named| format!(" ({})", name(named)));
+            let explanation = finding.map(|finding| one_line(&finding.explanation));
+            let explanation = explanation.filter(|explanation| !explanation.is_empty());
+            let credit = finding.and_then(Brief::credit).map(|credit| one_line(&credit));
+            (format!("{title}{}", named.unwrap_or_default()), vec![call, fate, explanation, credit])
         }
         On::Silent => {
             let (what, why) = silence(cause, amount.unwrap_or(0), &agent);

@@ -39,6 +39,7 @@ pub const SCHEMA: Schema = Schema(&[
     access::tables::TABLES,
     export::tables::TABLES,
     findings::tables::TABLES,
+    findings::rules::tables::TABLES,
     proof::tables::TABLES,
     triage::tables::TABLES,
     views::tables::TABLES,
@@ -174,7 +175,9 @@ impl App {
         views::start(store, workers, registry)?;
 
         let settings = self.config.findings.clone();
-        findings::start(findings::Findings { store: store.clone(), settings }, workers);
+        let rules = Arc::new(settings.load_rules()?);
+        let follower = findings::Findings { store: store.clone(), settings, rules };
+        findings::start(follower, &self.retention.timekeeper, workers).await?;
         alerts::start(&self.alerts, registry).await?;
         proof::start(&self.proof, workers, registry)?;
         retention::start(&self.retention, workers, registry)?;

@@ -12,7 +12,7 @@ use crate::app::{App, Server};
 use crate::identity::Role;
 use crate::identity::owners::FIRST_ENROLL_TOKEN;
 use crate::identity::tokens::NewToken;
-use crate::log::Head;
+use crate::log::{Head, cursor};
 use crate::store::{Store, settings};
 use crate::worker::{Attempt, Follower, rehearsal};
 use crate::{alerts, export, findings, views};
@@ -89,9 +89,11 @@ async fn rehearse(config: &Config, attempt: Attempt) -> anyhow::Result<ExitCode>
     }
 
     let (attempt, store) = (&attempt, &super::open_existing(config).await?);
-    let findings = findings::Findings { store: store.clone(), settings: config.findings.clone() };
     offer(views::Views(store.clone()), attempt, store).await?;
-    offer(findings, attempt, store).await?;
+    if attempt.follower == cursor::FINDINGS.0 {
+        let (settings, rules) = (config.findings.clone(), config.findings.load_rules()?.into());
+        offer(findings::Findings { store: store.clone(), settings, rules }, attempt, store).await?;
+    }
     offer(alerts::Notice::new(store, &config.alert), attempt, store).await?;
     offer(alerts::Judge::new(store, &config.alert), attempt, store).await?;
     for export in &config.export {

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{FindingKind, Sign};
+use super::FindingKind;
+use super::rules::headline;
 use crate::identity::Scope;
 use crate::query::filter::{Field, Fields, ListField, Rows, Target, Values};
 use crate::query::{Item, Time, as_time};
@@ -42,17 +43,20 @@ pub(super) struct FindingItem {
     pub time_us: i64,
     #[sqlx(try_from = "String")]
     kind: FindingKind,
-    #[sqlx(try_from = "String")]
-    sign: Sign,
+    sign: String,
+    /// The id of the rule that matched.
+    pub rule: String,
+    pub rule_title: String,
+    /// Of the rule.
+    pub author: Option<String>,
     pub name: Option<String>,
     #[sqlx(try_from = "String")]
     pub severity: Severity,
     #[sqlx(try_from = "String")]
     pub state: State,
     #[sqlx(skip)]
-    pub title: &'static str,
-    #[sqlx(skip)]
-    pub explanation: &'static str,
+    pub title: String,
+    pub explanation: String,
     record_id: i64,
     #[serde(flatten)]
     #[sqlx(flatten)]
@@ -68,14 +72,18 @@ impl Item for FindingItem {
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
         let select = Context::select(
             "x.id, x.time_us, x.kind, x.sign, NULLIF(x.name, '') AS name, x.severity, x.state,
-             x.record_id",
-            sql!("(SELECT *, CAST(NULL AS BIGINT) AS device_id FROM findings)"),
+             x.record_id, x.rule, x.rule_title, x.author, x.explanation",
+            sql!(
+                "(SELECT f.*, CAST(NULL AS BIGINT) AS device_id, NULLIF(u.author, '') AS author,
+                    COALESCE(u.title, f.sign) AS rule_title,
+                    COALESCE(u.description, '') AS explanation
+                  FROM findings f LEFT JOIN rules u ON u.id = f.rule)"
+            ),
         );
         let query = sql!("? WHERE x.id ?", select, Sql::in_ints(ids.iter().copied()));
         let mut findings: Vec<Self> = db.all(query).await?;
         for finding in &mut findings {
-            finding.title = finding.kind.title();
-            finding.explanation = finding.sign.explanation();
+            finding.title = headline(finding.kind, &finding.rule_title).to_owned();
         }
         Ok(findings)
     }

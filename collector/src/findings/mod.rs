@@ -1,20 +1,21 @@
 //! Findings: what a security team would want to look at, picked out of the log as it grows.
 //!
-//! A finding is a sign and a place in the log. It holds no text, and says whether its call ran by
-//! asking the views. These are heuristics over what the agent said it would do: they catch
-//! accidents and plain attempts, and a determined one can get round them.
+//! A finding is a rule and a place in the log. It holds no text, and says whether its call ran by
+//! asking the views. Rules read what the agent said it would do: they catch accidents and plain
+//! attempts, and a determined one can get round them.
 
-mod catalogue;
 mod follow;
 mod list;
 mod pages;
+mod raise;
+pub mod rules;
 mod settings;
-mod signs;
 pub mod tables;
 
-pub use catalogue::{FindingKind, Sign};
 pub use follow::{Findings, start};
+pub use hooktrail_detection::Kind as FindingKind;
 pub use list::count_open;
+pub use rules::Brief;
 pub use settings::Settings;
 
 use crate::triage::{self, Triage};

@@ -35,7 +35,7 @@ pub fn set_state(id: i64, state: State) -> Sql {
 pub(super) fn new_findings() -> Insert {
     Insert::into(
         "findings (time_us, record_id, session_id, subject, once_per, kind, sign, name, severity,
-                   hidden, state)",
+                   hidden, state, rule)",
     )
     .on_conflict("ON CONFLICT DO NOTHING")
 }

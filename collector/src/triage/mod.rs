@@ -10,6 +10,7 @@ pub mod tables;
 use hooktrail_core::words;
 use serde_json::json;
 
+pub use hooktrail_detection::Severity;
 pub(crate) use mutes::{Mutes, person};
 
 use crate::base::Error;
@@ -29,15 +30,6 @@ pub const SEVERITY: ListField =
         .also_parameter("The least severity.");
 pub const BY_STATE: Facet = Facet::new("State", Field::Own(&STATE), "x.state");
 pub const BY_SEVERITY: Facet = Facet::new("Severity", Field::Own(&SEVERITY), "x.severity");
-
-words! {
-    pub enum Severity {
-        Low = "low",
-        Medium = "medium",
-        High = "high",
-        Critical = "critical",
-    }
-}
 
 words! {
     pub enum State {

@@ -82,17 +82,17 @@ pub async fn retry_all(db: &mut Db) -> sqlx::Result<i64> {
     db.value(sql!("SELECT COUNT(DISTINCT record_id) FROM set_aside")).await
 }
 
-/// Asks the follower with this cursor to look at the record again, if it has gone past it.
+/// Asks the follower with this cursor to look at the record again. It may be reading the record
+/// just now, so its position does not tell that it has yet to come there.
 pub async fn hand_on(db: &mut Db, follower: &str, record_id: i64) -> sqlx::Result<()> {
     let upsert = sql!(
         "INSERT INTO set_aside (record_id, follower, cause, noticed_us, retry)
-         SELECT ?, follower, ?, ?, TRUE FROM cursors WHERE follower = ? AND position >= ?
+         SELECT ?, follower, ?, ?, TRUE FROM cursors WHERE follower = ?
          ON CONFLICT (record_id, follower) DO UPDATE SET retry = TRUE",
         record_id,
         Cause::Late.as_str(),
         clock::now_us(),
         follower,
-        record_id,
     );
     db.run(upsert).await.map(drop)
 }

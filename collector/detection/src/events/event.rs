@@ -55,6 +55,7 @@ impl<'a> Event<'a> {
         for (field, value) in COMMON.into_iter().zip(values) {
             event.text(field, value);
         }
+        event.text("Session", context.session_key);
         event
     }
 

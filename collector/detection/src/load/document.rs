@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Problem, Source};
 use crate::matcher::Fault;
-use crate::{Kind, Level, Rule};
+use crate::{Kind, Rule, Severity};
 
 /// The YAML scanner slows down with the square of the brackets that are open.
 const MAX_OPEN_BRACKETS: usize = 1_000;
@@ -98,9 +98,14 @@ impl Document {
         let id = text("id").or(text("name")).unwrap_or_else(|| title.clone());
 
         let level = text("level").unwrap_or_else(|| "medium".to_owned());
-        let level = Level::ALL.iter().find(|known| known.as_str() == level).ok_or_else(|| {
-            Fault::new("level:", "the level must be informational, low, medium, high or critical")
-        })?;
+        let level = if level == "informational" { Severity::Low.as_str() } else { &level };
+        let level =
+            Severity::ALL.iter().find(|known| known.as_str() == level).ok_or_else(|| {
+                Fault::new(
+                    "level:",
+                    "the level must be informational, low, medium, high or critical",
+                )
+            })?;
         let is_silent = match &yaml["silent"] {
             Value::Null => false,
             Value::Bool(is_silent) => *is_silent,

@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::content::{self, Input};
 use super::diff::Diff;
 use crate::activity::blocks::Retry;
-use crate::activity::findings::Finding;
+use crate::activity::findings;
 use crate::activity::not_analysed::NotAnalysed;
+use crate::findings::Brief;
 use crate::identity::Caller;
 use crate::log::{self, Entry};
 use crate::query::filter::Field;
@@ -33,7 +34,7 @@ struct CallPage {
     result: Option<String>,
     runs: Vec<RunItem>,
     retry: Option<Retry>,
-    findings: Vec<Finding>,
+    findings: Vec<Brief>,
     not_analysed: Option<NotAnalysed>,
     evidence: Vec<Evidence>,
 }
@@ -70,7 +71,7 @@ pub async fn detail(State(site): State<Site>, caller: Caller, Path(id): Path<Str
         shell: Shell::new(&caller, "/calls", title),
         runs: runs.page_in(db).await?.items,
         retry: Retry::of_each(db, blocked).await?.pop(),
-        findings: Finding::of_call(db, row.session_id, row.subject).await?,
+        findings: findings::of_call(db, row.session_id, row.subject).await?,
         not_analysed: NotAnalysed::of_call(db, row.session_id, row.subject).await?,
         input,
         rewrite,
@@ -112,8 +113,8 @@ impl Evidence {
 }
 
 impl CallPage {
-    fn listed(&self, finding: &Finding) -> Link {
-        let list = Link::to("/findings").with("kind", finding.sign.kind());
+    fn listed(&self, finding: &Brief) -> Link {
+        let list = Link::to("/findings").with("kind", finding.kind);
         let session = self.call.origin.session_id.as_ref();
         session.map_or(list.clone(), |id| list.having(Field::Session, id))
     }

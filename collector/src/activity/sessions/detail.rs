@@ -10,8 +10,9 @@ use hooktrail_core::dialects::Phase;
 use super::outline::{MAX_ROWS, Outline, Part, StoryRow};
 use super::time_shares::{self, Share};
 use super::{SESSIONS, rows};
-use crate::activity::findings::{Finding, MAX_FINDINGS};
+use crate::activity::findings::{self, MAX_FINDINGS};
 use crate::activity::not_analysed::NotAnalysed;
+use crate::findings::Brief;
 use crate::identity::{Caller, Scope};
 use crate::log::{Entry, Signal};
 use crate::query::filter::Field;
@@ -40,7 +41,7 @@ struct SessionPage<'a> {
     session: SessionItem,
     shares: Vec<Share>,
     lines: Vec<Line<'a>>,
-    findings: Vec<Finding>,
+    findings: Vec<Brief>,
     not_analysed: Option<NotAnalysed>,
     page: usize,
     pages: usize,
@@ -88,7 +89,7 @@ pub async fn detail(
         shell: Shell::new(&caller, SESSIONS.path, session.title.as_deref().unwrap_or("Session")),
         shares: time_shares::shares(&outline, session.started_us..session.last_us),
         lines: lines_of(db, &outline, story_rows).await?,
-        findings: Finding::of_session(db, session.id).await?,
+        findings: findings::of_session(db, session.id).await?,
         not_analysed: NotAnalysed::of_session(db, session.id).await?,
         cut: outline.is_cut,
         blocked_calls: outline.calls.iter().filter(|call| call.blocked).count(),
@@ -101,8 +102,8 @@ pub async fn detail(
 }
 
 impl SessionPage<'_> {
-    fn findings_at(&self, line: &Line) -> Vec<&Finding> {
-        let is_here = |finding: &&Finding| match &line.content {
+    fn findings_at(&self, line: &Line) -> Vec<&Brief> {
+        let is_here = |finding: &&Brief| match &line.content {
             Content::Call(call) => finding.subject == call.subject,
             Content::Event { entry, .. } => finding.record_id == entry.id,
             Content::Run(_) => false,

@@ -90,6 +90,9 @@ pub(in crate::alerts) async fn confirm(
         }
         On::Finding | On::Silent => Context::matches(&rule.filter, now_us)?,
     };
+    if rule.on == On::Finding {
+        Occurrence::recall_findings(db, vec![&mut occurrence]).await?;
+    }
     let context = occurrence.context(db, condition).await?;
     // A finding is noticed once, as its call starts, and the filter may ask how that ended.
     if context.is_none()

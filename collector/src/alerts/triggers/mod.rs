@@ -8,6 +8,7 @@ pub(super) use confirm::{Confirmation, confirm};
 pub(super) use notice::notice;
 
 use crate::base::ids::{DeviceId, SessionId};
+use crate::findings::Brief;
 use crate::store::{Db, Param, Sql};
 use crate::triage::context::Context;
 use crate::{row, sql};
@@ -26,6 +27,9 @@ pub struct Occurrence {
     pub name: Option<String>,
     /// An exit code, a number of records, or microseconds.
     pub amount: Option<i64>,
+    /// It is not stored: [`Self::recall_findings`] fills it in.
+    #[sqlx(skip)]
+    pub finding: Option<Brief>,
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -41,9 +45,27 @@ pub(super) struct Hit {
 impl Occurrence {
     /// In the order of its fields.
     pub(super) fn columns(&self) -> [Param; 8] {
-        let Self { time_us, record_id, session_id, subject, device_id, cause, name, amount } =
-            self.clone();
+        let Self {
+            time_us, record_id, session_id, subject, device_id, cause, name, amount, ..
+        } = self.clone();
         row![time_us, record_id, session_id, subject, device_id, cause, name, amount]
+    }
+
+    /// For the occurrences of rules that are on findings.
+    pub(super) async fn recall_findings(db: &mut Db, all: Vec<&mut Self>) -> sqlx::Result<()> {
+        if all.is_empty() {
+            return Ok(());
+        }
+
+        let records = Sql::in_ints(all.iter().filter_map(|occurrence| occurrence.record_id));
+        let findings = Brief::select(db, sql!("x.record_id ?", records), i64::MAX).await?;
+        for occurrence in all {
+            let is_own = |finding: &&Brief| {
+                Some(finding.record_id) == occurrence.record_id && finding.sign == occurrence.cause
+            };
+            occurrence.finding = findings.iter().find(is_own).cloned();
+        }
+        Ok(())
     }
 
     /// As a table of one row.

@@ -7,11 +7,12 @@ use super::{Hit, Occurrence, silent};
 use crate::alerts::{On, Rule};
 use crate::base::clock;
 use crate::base::ids::SessionId;
-use crate::findings::Sign;
+use crate::findings::FindingKind;
 use crate::log::{Entry, Signal, in_phases};
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
+use crate::triage::Severity;
 use crate::views::{Run, SUBJECT_OF_RECORD, Source, turns};
 use crate::worker::LogRange;
 
@@ -161,6 +162,7 @@ impl Found<'_> {
                 cause: run.verdict.to_string(),
                 name: run.hook,
                 amount: run.exit_code,
+                finding: None,
             };
             self.hits.push((Hit { hit_key, item: Some(run.id), occurrence }, earlier));
         }
@@ -168,20 +170,22 @@ impl Found<'_> {
     }
 
     async fn findings(&mut self, rule: &Rule) -> sqlx::Result<()> {
+        let kinds = if rule.findings.is_empty() { FindingKind::ALL } else { &rule.findings };
+        let severities = Severity::ALL.iter().filter(|grade| Some(**grade) >= rule.min_severity);
+
+        // Joining an empty text keeps the engines on the index of records.
         let query = sql!(
             "SELECT 'f' || CAST(id AS TEXT) AS hit_key, CAST(NULL AS BIGINT) AS item, time_us,
                record_id, session_id, subject, CAST(NULL AS BIGINT) AS device_id, sign AS cause,
                NULLIF(name, '') AS name, CAST(NULL AS BIGINT) AS amount
-             FROM findings WHERE ? AND NOT hidden AND state <> 'muted'",
+             FROM findings WHERE ? AND NOT hidden AND state <> 'muted'
+               AND kind || '' ? AND severity || '' ?",
             self.range.holds("record_id"),
+            Sql::in_texts(kinds.iter().map(FindingKind::to_string)),
+            Sql::in_texts(severities.map(Severity::to_string)),
         );
-        let wanted = |sign: Sign| {
-            (rule.findings.is_empty() || rule.findings.contains(&sign.kind()))
-                && rule.min_severity.is_none_or(|least| sign.severity() >= least)
-        };
-        let hits = self.db.all::<Hit>(query).await?.into_iter();
-        let hits = hits.filter(|hit| hit.occurrence.cause.parse().is_ok_and(wanted));
-        self.hits.extend(hits.map(|hit| (hit, None)));
+        let hits = self.db.all::<Hit>(query).await?;
+        self.hits.extend(hits.into_iter().map(|hit| (hit, None)));
         Ok(())
     }
 }

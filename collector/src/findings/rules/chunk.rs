@@ -1,0 +1,139 @@
+//! All that the rules need to know of some records, read in a few queries.
+
+use std::collections::HashMap;
+
+use hooktrail_actions::System;
+use hooktrail_core::dialects::{Phase, Term};
+use hooktrail_core::wire::Record;
+use hooktrail_detection::Context;
+
+use crate::base::ids::SessionId;
+use crate::log::{self, Entry};
+use crate::sql;
+use crate::store::{Db, Sql};
+use crate::views::SUBJECT_OF_RECORD;
+use crate::worker::LogRange;
+
+pub(super) struct Chunk {
+    /// Those that belong to a session, in the order of the log.
+    pub entries: Vec<Entry>,
+    /// By the ids of their records.
+    pub calls: HashMap<i64, Call>,
+    pub sessions: HashMap<SessionId, Session>,
+    /// Each is unpacked only when its turn comes.
+    bodies: HashMap<i64, Vec<u8>>,
+}
+
+/// The call that a record is about, as the views have it.
+#[derive(sqlx::FromRow)]
+pub(super) struct Call {
+    record_id: i64,
+    pub id: i64,
+    pub subject: i64,
+    pub time_us: i64,
+    /// It holds the input that ran.
+    pub summary_record: Option<i64>,
+    pub tool: Option<String>,
+    pub is_blocked: bool,
+}
+
+#[derive(sqlx::FromRow)]
+pub(super) struct Session {
+    pub id: SessionId,
+    key: String,
+    external_id: String,
+    agent: String,
+    person: Option<String>,
+    host: Option<String>,
+    project: Option<String>,
+    os: Option<String>,
+}
+
+impl Chunk {
+    pub async fn read(db: &mut Db, range: LogRange) -> sqlx::Result<Self> {
+        let from = sql!(
+            "records r WHERE ? AND r.session_id IS NOT NULL ORDER BY r.id",
+            range.holds("r.id")
+        );
+        let entries = Entry::select(db, from).await?;
+
+        let calls = sql!(
+            "SELECT r.id AS record_id, c.id, c.subject, c.time_us, c.summary_record, c.tool,
+               c.outcome = 'blocked' AS is_blocked
+             FROM records r CROSS JOIN tool_calls c
+             WHERE ? AND c.session_id = r.session_id AND c.subject = ?",
+            range.holds("r.id"),
+            sql!(SUBJECT_OF_RECORD),
+        );
+        let calls = db.all::<Call>(calls).await?.into_iter();
+        let calls: HashMap<_, _> = calls.map(|call| (call.record_id, call)).collect();
+
+        let sessions = sql!(
+            "SELECT s.id, '#' || CAST(s.id AS TEXT) AS key, s.external_id, s.agent,
+               p.name AS person, COALESCE(s.host, d.host) AS host, s.project, d.os
+             FROM sessions s LEFT JOIN devices d ON d.id = s.device_id
+             LEFT JOIN people p ON p.id = s.person_id WHERE s.id ?",
+            Sql::in_ints(entries.iter().filter_map(|entry| Some(entry.session_id?.0))),
+        );
+        let sessions = db.all::<Session>(sessions).await?.into_iter();
+        let sessions = sessions.map(|session| (session.id, session)).collect();
+
+        let is_read = |entry: &&Entry| {
+            holds_input(entry, calls.get(&entry.id))
+                || holds_result(entry)
+                || entry.is_event(Phase::Prompt)
+        };
+        let own = entries.iter().filter(is_read).map(|entry| entry.id);
+        let blocked = calls.values().filter(|call| call.is_blocked);
+        let wanted = Sql::in_ints(own.chain(blocked.filter_map(|call| call.summary_record)));
+        let bodies = db.all(sql!("SELECT record_id, body FROM contents WHERE record_id ?", wanted));
+        let bodies = bodies.await?.into_iter().collect();
+
+        Ok(Self { entries, calls, sessions, bodies })
+    }
+
+    /// There is none once the content has expired.
+    pub fn content(&self, record_id: i64) -> Option<Record> {
+        log::decode(self.bodies.get(&record_id)?)
+    }
+}
+
+/// A call is looked at as it was tried, and as it ran if a hook rewrote it.
+pub(super) fn holds_input(entry: &Entry, call: Option<&Call>) -> bool {
+    let ran_so = call.is_some_and(|call| call.summary_record == Some(entry.id));
+    entry.facts.tool.is_some() && (ran_so || entry.is_event(Phase::BeforeTool))
+}
+
+pub(super) fn holds_result(entry: &Entry) -> bool {
+    entry.is_event(Phase::AfterTool) || entry.is_event(Phase::ToolFailure)
+}
+
+impl Session {
+    pub fn context<'a>(&'a self, entry: &'a Entry) -> Context<'a> {
+        let text = |value: &'a Option<String>| value.as_deref().unwrap_or_default();
+
+        // Rules know the mode in which nobody is asked by one name, whatever the agent calls it.
+        let mode = text(&entry.facts.mode);
+        let unguarded = Term::UnguardedMode.spellings().next();
+        let mode = unguarded.filter(|_| Term::UnguardedMode.is(mode)).unwrap_or(mode);
+
+        Context {
+            session: &self.external_id,
+            session_key: &self.key,
+            user: text(&self.person),
+            computer: text(&self.host),
+            project: text(&self.project),
+            agent: &self.agent,
+            tool: text(&entry.facts.tool),
+            mode,
+            sandbox: "",
+            folder: "",
+            system: match text(&self.os) {
+                "linux" => Some(System::Linux),
+                "macos" => Some(System::MacOs),
+                "windows" => Some(System::Windows),
+                _ => None,
+            },
+        }
+    }
+}
