@@ -2,13 +2,16 @@
 //!
 //! The name is the same on every machine and whether or not the hook is wrapped, which is what
 //! lets a run that both `wrap` and a transcript saw count once. Names outlive content, so they
-//! hold no argument: pass the redacted command.
+//! hold no argument, only a short digest of them: pass the redacted command.
 
 mod prose;
+mod script;
+mod split;
 
 use sha2::{Digest, Sha256};
 
 pub use self::prose::{is_prose, is_status_message, of_prose};
+use self::script::base_name;
 use crate::launcher;
 
 /// The name of the shim's own passive hook.
@@ -44,40 +47,77 @@ const LAUNCHERS: &[&str] = &[
     "zsh",
 ];
 
+/// Those of them that take options of their own before a script, and code only after `-c`.
+const SHELLS: &[&str] = &["bash", "dash", "env", "sh", "zsh"];
+
+/// After these, an interpreter gets its code and no file.
+const CODE_OPTIONS: &[&str] =
+    &["-c", "-e", "-E", "-ne", "-pe", "-p", "-r", "--eval", "--print", "-Command", "eval"];
+
 pub fn from_command(command: &str) -> String {
     // In exec form a transcript quotes nothing, so the shim's folder may look like several words.
     let wrap =
         launcher::strip(command).and_then(|rest| rest.get(rest.find("hooktrail-shim wrap ")?..));
     let command = wrap.or(launcher::strip(command)).unwrap_or(command);
 
-    let words = shlex::split(command)
-        .unwrap_or_else(|| command.split_whitespace().map(str::to_owned).collect());
-    from_words(&words)
+    // A wrapped line is named as it was before it was quoted.
+    let words = split::words(command);
+    match words.split_first() {
+        Some((program, arguments)) if is_shim(program) => of_shim_command(arguments),
+        _ => from_words(&split::words(&split::without_substitutions(command))),
+    }
 }
 
-/// For an exec-form hook: the program, then its arguments.
-pub fn from_words(words: &[String]) -> String {
-    let mut rest = words;
+fn from_words(words: &[String]) -> String {
+    let (mut rest, mut interpreter) = (words, None);
     while let [word, after @ ..] = rest {
         let program = base_name(word);
-        if program == "hooktrail-shim" {
+        if is_shim(word) {
             return of_shim_command(after);
         }
+
         if let Some(next) = after_prelude(rest) {
             rest = next;
-        } else if let ("-c" | "-lc", [script, ..]) = (word.as_str(), after) {
+        } else if let Some(program) = interpreter.filter(|_| CODE_OPTIONS.contains(&&**word)) {
+            return with_digest(program, words);
+        } else if let ("-c" | "-lc" | "-ec", [script, ..]) = (word.as_str(), after) {
             return from_command(script);
-        } else if starts_another(word, program) {
+        } else if is_launcher(program) {
+            interpreter = Some(program).filter(|program| !SHELLS.contains(program));
             rest = after;
-        } else if program.contains('.') || after.is_empty() {
-            return of_script(word);
+        } else if starts_another(word) {
+            rest = after;
         } else {
-            // Many one-liners start with the same `jq` or `echo`; a digest tells them apart.
-            let digest = Sha256::digest(words.join(" "));
-            return format!("{}#{}", tidy(program), hex::encode(&digest[..2]));
+            let name = script::name(word.trim_end_matches(';'));
+            return match split::telling_arguments(after) {
+                arguments if arguments.is_empty() => name,
+                arguments if program.contains('.') || word.contains('/') => {
+                    with_digest(&name, &arguments)
+                }
+                // Many one-liners start with the same `jq` or `echo`.
+                _ => with_digest(&name, words),
+            };
         }
     }
-    words.first().map_or_else(|| "hook".to_owned(), |word| tidy(base_name(word)))
+    words.first().map_or_else(|| "hook".to_owned(), |word| with_digest(first_name(word), words))
+}
+
+/// Of a line that starts no program, such as an assignment, whose value is no part of a name.
+fn first_name(word: &str) -> &str {
+    base_name(word.split('=').next().unwrap_or(word))
+}
+
+fn with_digest(name: &str, words: &[String]) -> String {
+    let name: String = tidy(name).chars().take(MAX_CHARS - 5).collect();
+    format!("{name}#{}", short_digest(&words.join(" ")))
+}
+
+fn short_digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..2])
+}
+
+fn is_shim(word: &str) -> bool {
+    base_name(word) == "hooktrail-shim"
 }
 
 /// The command that follows, if this one only prepares for it or looks whether it is there.
@@ -89,19 +129,6 @@ fn after_prelude(words: &[String]) -> Option<&[String]> {
     Some(&words[end + 1..]).filter(|next| !next.is_empty())
 }
 
-/// `hooks/secrets/run.sh` is known by its folder. No other folder is, as it may be a user's home.
-fn of_script(path: &str) -> String {
-    const COMMON: &[&str] = &["check", "hook", "index", "main", "run"];
-    let name = base_name(path);
-    let mut folders = path.rsplit(['/', '\\']).skip(1);
-    match (name.split('.').next(), folders.next(), folders.next()) {
-        (Some(stem), Some(folder), Some("hooks")) if COMMON.contains(&stem) => {
-            tidy(&format!("{folder}/{name}"))
-        }
-        _ => tidy(name),
-    }
-}
-
 fn of_shim_command(arguments: &[String]) -> String {
     if arguments.first().is_none_or(|command| command != "wrap") {
         return OWN_HOOK.to_owned();
@@ -111,24 +138,20 @@ fn of_shim_command(arguments: &[String]) -> String {
     match (flags.windows(2).find(|pair| pair[0] == "--name"), halves.next()) {
         (Some(pair), _) => tidy(&pair[1]),
         (None, Some([script])) => from_command(script),
-        (None, command) => from_words(command.unwrap_or_default()),
+        (None, command) => from_command(&command.unwrap_or_default().join(" ")),
     }
 }
 
-fn starts_another(word: &str, program: &str) -> bool {
+fn starts_another(word: &str) -> bool {
     let assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
-    assignment
-        || word.starts_with('-')
-        || matches!(word, "if" | "then" | "!" | "{")
-        || LAUNCHERS.contains(&program)
+    assignment || word.starts_with('-') || matches!(word, "if" | "then" | "!" | "{" | "&&" | "&")
+}
+
+fn is_launcher(program: &str) -> bool {
+    LAUNCHERS.contains(&program)
         || program.strip_prefix("python").is_some_and(|version| {
             version.chars().all(|character| character.is_ascii_digit() || character == '.')
         })
-}
-
-fn base_name(word: &str) -> &str {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-    name.strip_suffix(".exe").unwrap_or(name)
 }
 
 /// Makes any text fit to be a name, such as one given with `--name`.
@@ -147,7 +170,10 @@ mod tests {
     fn a_hook_is_named_for_its_script() {
         for command in [
             "$HOME/hooks/guard.sh",
-            "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/guard.sh --strict",
+            "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/guard.sh 2>/dev/null || true",
+            "$(git rev-parse --show-toplevel)/hooks/guard.sh",
+            "/Users/Ana Maria Lima/my hooks/guard.sh",
+            r"C:\Program Files\Team\guard.sh",
             "bash '/Users/dev/my hooks/guard.sh'",
             "[ -x ~/hooks/guard.sh ] && ~/hooks/guard.sh",
             "test -f ./guard.sh || exit 0; ./guard.sh",
@@ -173,6 +199,41 @@ mod tests {
 
         assert_eq!([from_command(&in_line), from_command(&in_exec_form)], ["guard.sh"; 2]);
         assert!(!is_prose(&in_line) && !is_prose(&in_exec_form));
+    }
+
+    #[test]
+    fn different_hooks_have_different_names_that_hold_no_argument() {
+        let shapes = [
+            ("C=$(jq -r .tool_input.command); echo \"$C\" | grep -q WORD && exit 2", "echo#"),
+            ("C=`jq -r .WORD`", "C#"),
+            ("node -e \"const a=process.env.A;WORD(a)\"", "node#"),
+            ("python3 -c 'import os.path; WORD()'", "python3#"),
+            ("node hooks/dispatch.js WORD.js", "dispatch.js#"),
+            ("~/guard.sh --check=WORD", "guard.sh#"),
+            ("~/lint.sh && ~/WORD.sh", "lint.sh#"),
+            ("/usr/local/bin/lint src/WORD.js", "lint#"),
+        ];
+        for (shape, start) in shapes {
+            let [one, other] =
+                ["one", "other"].map(|word| from_command(&shape.replace("WORD", word)));
+            assert!(one != other && one.starts_with(start), "{shape}: {one}, {other}");
+            assert_eq!(one.len(), start.len() + 4, "{one}");
+
+            let line = shape.replace("WORD", "one");
+            let quoted = shlex::try_quote(&line).unwrap();
+            assert_eq!(from_command(&format!("/opt/hooktrail-shim wrap -- {quoted}")), one);
+        }
+    }
+
+    #[test]
+    fn a_name_is_the_same_in_every_home_and_holds_none() {
+        for home in ["$HOME", "~", "/home/ana", "/Users/Bo Chen", "/mnt/staff/cy"] {
+            let name = |line: &str| from_command(&line.replace("HOME", home));
+            assert_eq!(name("node HOME/tools/test-gate/dist/hook.cjs"), "test-gate/hook.cjs");
+            assert_eq!(name("HOME/run.sh"), "run.sh");
+            assert_eq!(name("HOME/a.sh 'HOME/rules.json'"), from_command("a.sh rules.json"));
+            assert_eq!(name("HOME/hooktrail-shim hook --agent codex"), OWN_HOOK);
+        }
     }
 
     #[test]
