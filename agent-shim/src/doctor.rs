@@ -1,7 +1,6 @@
 //! `doctor`: checks each link from the agents' settings to the collector, and says how to mend it.
 
 use std::fmt::Display;
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -188,6 +187,7 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
         Ok(settings) => settings,
         Err(error) => return report.fail(title, format!("{file}: {error:#}"), "mend that file"),
     };
+    let config_folder = inspection.dialect.profile().config_folder_of(&inspection.hooks_file);
     let failures_before = report.failures;
     let [managed, own] = [&inspection.managed_settings, settings].map(|file| {
         let own = inspection.handlers(file).filter(Handler::is_own);
@@ -196,7 +196,7 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
     if managed.is_empty() && own.is_empty() {
         return match inspection.expected {
             true => report.fail(title, format!("the hooks are gone from {file}"), REINSTALL),
-            false if inspection.hooks_file.parent().is_some_and(Path::exists) => {
+            false if config_folder.exists() => {
                 report.warn(
                     title,
                     "it has no Hooktrail hooks",
@@ -209,11 +209,22 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
     if !managed.is_empty() && !own.is_empty() {
         report.fail(title, format!("managed hooks and {file} both report each event"), REINSTALL);
     }
-    let version = inspection.version.as_deref().and_then(Version::find);
-    let mut missing = inspection.dialect.events_of(version);
-    missing.retain(|event| !own.contains(event) && !managed.contains(event));
-    if !missing.is_empty() {
-        report.fail(title, format!("no hook on {}", missing.join(", ")), REINSTALL);
+    let missing_in = |version| {
+        let mut missing = inspection.dialect.events_of(version);
+        missing.retain(|event| !own.contains(event) && !managed.contains(event));
+        (!missing.is_empty()).then(|| format!("no hook on {}", missing.join(", ")))
+    };
+    if let Some(finding) = missing_in(inspection.version.as_deref().and_then(Version::find)) {
+        report.fail(title, finding, REINSTALL);
+    } else if let Some(version) = inspection.present_version()
+        && let Some(finding) = missing_in(Some(version))
+    {
+        let name = inspection.dialect.name();
+        let for_all = format!(
+            "an administrator must run `install --managed --agent-version {name}={version}`"
+        );
+        let remedy = if managed.is_empty() { REINSTALL } else { &for_all };
+        report.warn(title, format!("{finding}, which version {version} has"), remedy);
     }
     if let Some(cause) = inspection.dead_end() {
         report.fail(title, cause, REINSTALL);
@@ -222,7 +233,7 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
         report.fail(title, hazard.cause, &hazard.remedy);
     }
     for obstacle in &inspection.obstacles {
-        // `install` registers with an agent that it cannot find, in case an editor brings one.
+        // `--agent` registers with an agent that is not there yet.
         if obstacle.state == "untrusted" && !inspection.is_in_use() {
             let finding = format!("not found here; if you use it, {}", obstacle.cause);
             return report.warn(title, finding, &obstacle.remedy);

@@ -29,6 +29,10 @@ pub fn run(state: Option<&State>, agent: Option<&str>) {
     let Some(rules) = state.rules_for_recording() else { return };
     let (mut record, leads) = capture_input(&input, agent, time_us, &rules.capture());
     if let Some(dialect) = dialects::installable(&record.agent) {
+        let is_borrowed = dialect.borrows_hooks_of().is_some() && agent != Some(dialect.name());
+        if is_borrowed && install::has_own_hook(state, dialect, &record.body) {
+            return;
+        }
         install::note_hook(state, dialect);
     }
     record.cost_us = Some(started.elapsed().as_micros() as u64);
@@ -59,12 +63,23 @@ pub fn capture_input(
     capture: &Capture,
 ) -> (Record, Leads) {
     match capture::parse(input) {
-        Ok(event) => capture_event(event, claimed, time_us, capture),
+        Ok(mut event) => {
+            complete(&mut event, claimed);
+            capture_event(event, claimed, time_us, capture)
+        }
         Err(error) => {
             let agent = dialects::label(&Value::Null, claimed);
             let body = capture.unparsed(input, &error);
             (Record::new(RecordKind::Unparsed, time_us, agent, body), Leads::default())
         }
+    }
+}
+
+/// See [`Installable::complete_event`](dialects::Installable::complete_event).
+pub fn complete(event: &mut Value, claimed: Option<&str>) {
+    let dialect = dialects::installable(dialects::label(event, claimed));
+    if let Some(dialect) = dialect.filter(|_| event.is_object()) {
+        dialect.complete_event(&ThisMachine, event);
     }
 }
 
@@ -90,7 +105,7 @@ pub fn capture_event(
         let path = raw.filter(|raw| Some(raw) == redacted.as_ref() || raw.exists()).or(redacted)?;
         std::path::absolute(path).ok()
     });
-    record.session_id = dialects::identifier(Key::SessionId.of(&record.body)).map(str::to_owned);
+    record.session_id = dialects::session_id(&record.body).map(str::to_owned);
     let process = dialects::installable(agent).zip(record.session_id.as_deref());
     let process = process
         .map(|(dialect, session_id)| dialect.process(&ThisMachine, session_id))
@@ -98,5 +113,6 @@ pub fn capture_event(
     let stated_version =
         dialects::identifier(Key::AgentVersion.of(&record.body)).map(str::to_owned);
     record.agent_version = stated_version.or(process.version.map(|version| version.to_string()));
+    let transcript = transcript.or(process.transcript);
     (record, Leads { cwd, transcript, subagent_transcript, agent_pid: process.pid })
 }

@@ -15,8 +15,13 @@ pub struct Machine {
 }
 
 impl Default for Machine {
+    /// With Claude Code and Codex.
     fn default() -> Self {
-        Self { home: TempDir::new().unwrap() }
+        let home = TempDir::new().unwrap();
+        for folder in [".claude", ".codex"] {
+            fs::create_dir(home.path().join(folder)).unwrap();
+        }
+        Self { home }
     }
 }
 
@@ -29,6 +34,9 @@ impl Machine {
             ("claude-settings.json", ".claude/settings.json"),
             ("codex-hooks.json", ".codex/hooks.json"),
             ("codex-default.rules", ".codex/rules/default.rules"),
+            ("gemini-settings.json", ".gemini/settings.json"),
+            ("gemini-policy.toml", ".gemini/policies/team.toml"),
+            ("copilot-hooks.json", ".copilot/hooks/team.json"),
         ] {
             if team.join(from).exists() {
                 machine.write(to, &fs::read_to_string(team.join(from)).unwrap());

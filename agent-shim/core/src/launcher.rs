@@ -24,6 +24,10 @@ macro_rules! shim_or {
 pub const FOR_LINE: &str =
     concat!("/bin/sh -c '", shim_or!(r#"exec "${0:-/bin/sh}" -c "$@""#), r#"' "$0" "#);
 
+/// The same, for an agent that fills in `${…}` as it reads its settings.
+pub const FOR_LINE_WITHOUT_BRACES: &str =
+    concat!("/bin/sh -c '", shim_or!(r#"exec "$0" -c "$@""#), r#"' "$0" "#);
+
 /// Goes before the shim's words in exec form. Some clients run a hook's program without its
 /// arguments, and a bare shell would run the event as a script. So `nice`, at no change of
 /// priority, comes first.
@@ -34,7 +38,8 @@ pub const FOR_PROGRAM: [&str; 7] =
 pub fn strip(command: &str) -> Option<&str> {
     let line = command.strip_prefix("exec ").unwrap_or(command);
 
-    line.strip_prefix(FOR_LINE).or_else(|| {
+    let in_line = line.strip_prefix(FOR_LINE).or(line.strip_prefix(FOR_LINE_WITHOUT_BRACES));
+    in_line.or_else(|| {
         FOR_PROGRAM
             .iter()
             .try_fold(command, |rest, word| rest.strip_prefix(word)?.strip_prefix(' '))

@@ -18,6 +18,7 @@ struct Flags {
     form: Form,
     state: Option<OsString>,
     managed: bool,
+    fails_closed: bool,
     help: bool,
     /// What follows `--`, or the first word that is no option and all after it.
     command: Vec<OsString>,
@@ -41,6 +42,7 @@ impl Flags {
                 }
                 Ok(Arg::Long("no-shell")) => flags.form = Form::Exec,
                 Ok(Arg::Long("state")) => flags.state = parser.value().ok(),
+                Ok(Arg::Long("fails-closed")) => flags.fails_closed = true,
                 Ok(Arg::Long("managed")) => flags.managed = true,
                 Ok(Arg::Long("help") | Arg::Short('h')) => flags.help = true,
                 Ok(Arg::Value(first)) if all_known || dashes.is_none() => {
@@ -79,7 +81,10 @@ pub fn wrap(arguments: &[OsString]) -> u8 {
     let flags = Flags::parse(arguments);
     let state = flags.state();
     match Wrapped::new(flags.form, &flags.command) {
-        Some(hook) => wrap::run(state, Wrapped { name: flags.name, agent: flags.agent, ..hook }),
+        Some(hook) => {
+            let Flags { name, agent, fails_closed, .. } = flags;
+            wrap::run(state, Wrapped { name, agent, fails_closed, ..hook })
+        }
         None if flags.help => usage(),
         None => {
             complain!("hooktrail-shim: wrap needs a command after --");

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use hooktrail_core::dialects::{self, Installable};
+use hooktrail_core::dialects::{self, Installable, Version};
 use hooktrail_core::text::strip_bom;
 use hooktrail_core::wire::{TOKEN_HEX_DIGITS, TOKEN_PREFIX};
 use lexopt::{Arg, Parser, ValueExt};
@@ -70,7 +70,7 @@ fn install_options(mut parser: Parser, mut options: Options) -> anyhow::Result<O
                 let token = files::read_text(Path::new(&parser.value()?))?;
                 options.token = Some(token.context("--token-file names no file")?);
             }
-            Arg::Long("agent") => options.agents.push(agent(&mut parser)?),
+            Arg::Long("agent") => options.agents.push(agent(&text(&mut parser)?)?),
             Arg::Long("user") => options.user = Some(text(&mut parser)?),
             Arg::Long("host") => options.host = Some(text(&mut parser)?),
             Arg::Long("expires-in") => {
@@ -80,6 +80,11 @@ fn install_options(mut parser: Parser, mut options: Options) -> anyhow::Result<O
                 let megabytes: std::num::NonZeroU32 = parser.value()?.parse()?;
                 options.spool_limit_bytes = Some(u64::from(megabytes.get()) << 20);
             }
+            Arg::Long("agent-version") => {
+                let (dialect, version) = agent_version(&text(&mut parser)?)?;
+                options.agent_versions.insert(dialect.name(), version);
+            }
+            Arg::Long("no-timing") => options.no_timing = true,
             Arg::Long("wrap") => options.wrap = true,
             Arg::Long("repair") => options.repair = true,
             Arg::Long("time-all-hooks") => options.time_all_hooks = true,
@@ -88,6 +93,11 @@ fn install_options(mut parser: Parser, mut options: Options) -> anyhow::Result<O
             other => return Err(unexpected(other)),
         }
     }
+    ensure!(
+        !(options.no_timing && (options.wrap || options.time_all_hooks)),
+        "--no-timing cannot go with --wrap or --time-all-hooks"
+    );
+
     let token = options.token.as_deref().map(|token| strip_bom(token).trim());
     ensure!(token != Some(""), "the enrolment token is empty");
     options.token = token.map(str::to_owned);
@@ -105,7 +115,7 @@ fn uninstall_options(mut parser: Parser) -> anyhow::Result<UninstallOptions> {
     let mut options = UninstallOptions::default();
     while let Some(argument) = parser.next()? {
         match argument {
-            Arg::Long("agent") => options.agents.push(agent(&mut parser)?),
+            Arg::Long("agent") => options.agents.push(agent(&text(&mut parser)?)?),
             Arg::Long("managed") => options.managed = true,
             Arg::Long("dry-run") => options.dry_run = true,
             Arg::Long("discard") => options.discard = true,
@@ -133,12 +143,19 @@ fn text(parser: &mut Parser) -> anyhow::Result<String> {
     Ok(parser.value()?.string()?)
 }
 
-fn agent(parser: &mut Parser) -> anyhow::Result<&'static dyn Installable> {
-    let name = text(parser)?;
-    dialects::installable(&name).with_context(|| {
-        let names: Vec<_> = dialects::all_installable().map(|dialect| dialect.name()).collect();
-        format!("{name:?} is not one of: {}", names.join(", "))
-    })
+fn agent(name: &str) -> anyhow::Result<&'static dyn Installable> {
+    dialects::installable(name)
+        .with_context(|| format!("{name:?} is not one of: {}", agent_names()))
+}
+
+pub fn agent_names() -> String {
+    Vec::from_iter(dialects::all_installable().map(|dialect| dialect.name())).join(", ")
+}
+
+fn agent_version(text: &str) -> anyhow::Result<(&'static dyn Installable, Version)> {
+    let parsed = text.split_once('=').and_then(|(name, rest)| Some((name, Version::find(rest)?)));
+    let (name, version) = parsed.context("--agent-version takes NAME=MAJOR.MINOR.PATCH")?;
+    Ok((agent(name)?, version))
 }
 
 /// A bare number is seconds.

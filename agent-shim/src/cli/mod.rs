@@ -15,7 +15,10 @@ const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
 
 fn usage() {
-    say!("{}", include_str!("usage.txt").trim_end());
+    say!(
+        "{}",
+        include_str!("usage.txt").trim_end().replace("{agents}", &for_people::agent_names())
+    );
 }
 
 /// Returns the exit code.

@@ -87,6 +87,7 @@ impl Change {
         if self.executable {
             platform::make_executable(&target)?;
         }
-        if public && self.before.is_none() { platform::make_public(&target) } else { Ok(()) }
+        let has_new_mode = self.before.is_none() || self.executable;
+        if public && has_new_mode { platform::make_public(&target) } else { Ok(()) }
     }
 }

@@ -9,18 +9,15 @@ use anyhow::Context;
 use hooktrail_core::dialects::handlers::{self, PROGRAM};
 use hooktrail_core::dialects::{self, Installable, Version};
 
+use crate::machine::ThisMachine;
 use crate::{files, platform};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The agents that are present. If none is on `PATH` that proves little, since editors and desktop
-/// apps bring their own, so then all are.
+/// Editors and desktop apps bring agents that are not on `PATH`, but these too have a config folder.
 pub fn present_agents(home: &Path) -> Vec<&'static dyn Installable> {
-    let none_on_path = !dialects::all_installable().any(on_path);
     let present = |dialect: &&dyn Installable| {
-        none_on_path
-            || on_path(*dialect)
-            || hooks_file(*dialect, home).parent().is_some_and(Path::exists)
+        on_path(*dialect) || dialect.profile().config_folder_in(&ThisMachine, home).exists()
     };
     dialects::all_installable().filter(present).collect()
 }
@@ -31,15 +28,14 @@ fn on_path(dialect: &dyn Installable) -> bool {
 
 /// Whether anything but a hooks file, which `install` may have written, shows that it is used here.
 pub fn is_in_use(dialect: &dyn Installable, hooks_file: &Path) -> bool {
-    let beside = hooks_file.parent().and_then(|folder| files::names_in(folder).ok());
-    on_path(dialect) || beside.unwrap_or_default().iter().any(|name| !hooks_file.ends_with(name))
+    let profile = dialect.profile();
+    let inside = files::names_in(profile.config_folder_of(hooks_file)).unwrap_or_default();
+    on_path(dialect) || inside.iter().any(|name| !Path::new(profile.hooks_file).starts_with(name))
 }
 
 pub fn hooks_file(dialect: &dyn Installable, home: &Path) -> PathBuf {
     let profile = dialect.profile();
-    let moved =
-        std::env::var_os(profile.config_variable).and_then(|path| std::path::absolute(path).ok());
-    moved.unwrap_or_else(|| home.join(profile.config_folder)).join(profile.hooks_file)
+    profile.config_folder_in(&ThisMachine, home).join(profile.hooks_file)
 }
 
 pub fn version(dialect: &dyn Installable) -> Option<Version> {

@@ -30,7 +30,8 @@ impl<'a> HooksFile<'a> {
     ) -> anyhow::Result<()> {
         let broken = || left_alone(&change.path);
         let document =
-            JsonText::parse(change.before.as_deref().unwrap_or_default()).with_context(broken)?;
+            JsonText::parse(change.before.as_deref().unwrap_or_default(), layout.has_comments)
+                .with_context(broken)?;
         let unedited = document.text().to_owned();
         let mut file = Self { document, layout, touched, kept: Vec::new(), made: Vec::new() };
         file.expect("", "{").and_then(|()| edit(&mut file)).with_context(broken)?;
@@ -40,8 +41,10 @@ impl<'a> HooksFile<'a> {
         if change.before.as_ref() != Some(&unedited) {
             file.touched.blank.clone_from(&change.before);
             file.touched.created_file = change.before.is_none();
-            file.touched.created_folder =
-                change.path.parent().is_some_and(|folder| !folder.exists());
+            let missing = change.path.ancestors().skip(1).take_while(|folder| !folder.exists());
+            let missing = missing.count();
+            (file.touched.created_folder, file.touched.created_outer_folder) =
+                (missing > 0, missing > 1);
         }
 
         let left = file.document.value();
@@ -66,7 +69,9 @@ impl<'a> HooksFile<'a> {
                 }
                 Some(_) => {}
                 None => {
-                    if let Some(version) = self.layout.file_version.filter(|_| self.is_empty("")) {
+                    if let Some(version) =
+                        self.layout.file_version.filter(|_| self.document.is_empty(""))
+                    {
                         self.ensure_member("", "version", &version.to_string())?;
                     }
                     self.ensure_member("", "hooks", "{}")?;
@@ -118,7 +123,7 @@ impl<'a> HooksFile<'a> {
     }
 
     pub fn append(&mut self, pointer: &str, key: Option<&str>, raw: &str) -> anyhow::Result<()> {
-        if self.is_empty(pointer) && !self.made.iter().any(|made| made == pointer) {
+        if self.document.is_empty(pointer) && !self.made.iter().any(|made| made == pointer) {
             let spelling = self.document.raw(pointer).unwrap_or_default();
             self.touched.empty.insert(pointer.to_owned(), spelling.to_owned());
         }
@@ -129,7 +134,7 @@ impl<'a> HooksFile<'a> {
     pub fn remove(&mut self, pointer: &str) -> anyhow::Result<()> {
         self.document.remove(pointer)?;
         let parent = pointer.rsplit_once('/').unwrap_or_default().0;
-        if !self.is_empty(parent) {
+        if !self.document.is_empty(parent) {
             return Ok(());
         }
         match self.touched.empty.remove(parent) {
@@ -137,10 +142,6 @@ impl<'a> HooksFile<'a> {
             None if parent.is_empty() => Ok(()),
             None => self.remove(parent),
         }
-    }
-
-    fn is_empty(&self, pointer: &str) -> bool {
-        self.document.raw(pointer).is_some_and(|raw| raw[1..raw.len() - 1].trim().is_empty())
     }
 
     fn expect(&self, pointer: &str, opening: &str) -> anyhow::Result<()> {
@@ -158,7 +159,12 @@ mod tests {
 
     #[test]
     fn flat_entries_go_in_once_and_come_out_to_the_byte() {
-        let layout = Layout { has_groups: false, command_key: "bash", file_version: Some(1) };
+        let layout = Layout {
+            has_groups: false,
+            command_keys: &["bash"],
+            has_comments: false,
+            file_version: Some(1),
+        };
         let own = json!({"bash": "/opt/hooktrail-shim hook --agent other --state /s"});
         let guard = json!({"bash": "guard.sh"});
         let with_guard = format!("{:#}\n", json!({"version": 1, "hooks": {"before": [guard]}}));

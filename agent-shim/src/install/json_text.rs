@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use anyhow::{Context, anyhow};
-use hooktrail_core::dialects::handlers::escape;
+use hooktrail_core::dialects::handlers::{escape, without_comments};
 use hooktrail_core::text::strip_bom;
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
@@ -14,6 +14,8 @@ use serde_json::value::RawValue;
 
 pub struct JsonText {
     text: String,
+    /// The same with its comments blanked, which is what is parsed.
+    plain: String,
 }
 
 struct Member {
@@ -25,11 +27,25 @@ struct Member {
 
 impl JsonText {
     /// A blank file counts as an empty object.
-    pub fn parse(text: &str) -> anyhow::Result<Self> {
+    pub fn parse(text: &str, may_have_comments: bool) -> anyhow::Result<Self> {
         let blank = strip_bom(text).trim().is_empty();
-        let document = Self { text: if blank { "{}\n" } else { text }.to_owned() };
+        let text = if blank { "{}\n" } else { text }.to_owned();
+        let plain = if may_have_comments { without_comments(&text) } else { text.clone() };
+
+        let document = Self { text, plain };
         serde_json::from_str::<Value>(document.body()).map_err(|error| anyhow!("{error}"))?;
         Ok(document)
+    }
+
+    fn replace_range(&mut self, range: Range<usize>, text: &str) {
+        self.text.replace_range(range.clone(), text);
+        self.plain.replace_range(range, &without_comments(text));
+    }
+
+    /// Whether it is a container with no member.
+    pub fn is_empty(&self, pointer: &str) -> bool {
+        let is_container = |span: &Range<usize>| self.plain[span.clone()].starts_with(['{', '[']);
+        self.span(pointer).is_ok_and(|span| is_container(&span) && self.members(&span).is_empty())
     }
 
     pub fn text(&self) -> &str {
@@ -50,7 +66,7 @@ impl JsonText {
     }
 
     pub fn replace_raw(&mut self, pointer: &str, raw: &str) -> anyhow::Result<()> {
-        self.text.replace_range(self.span(pointer)?, raw);
+        self.replace_range(self.span(pointer)?, raw);
         Ok(())
     }
 
@@ -64,7 +80,7 @@ impl JsonText {
         let Some(last) = self.members(&span).pop() else {
             let (outer, step) = (self.indent_at(span.start), self.indent_step());
             let inside = format!("{newline}{outer}{step}{member}{newline}{outer}");
-            self.text.replace_range(span.start + 1..span.end - 1, &inside);
+            self.replace_range(span.start + 1..span.end - 1, &inside);
             return Ok(());
         };
         let separator = if self.text[span.start..last.start].contains('\n') {
@@ -72,7 +88,7 @@ impl JsonText {
         } else {
             ", ".to_owned()
         };
-        self.text.insert_str(last.value.end, &(separator + &member));
+        self.replace_range(last.value.end..last.value.end, &(separator + &member));
         Ok(())
     }
 
@@ -86,7 +102,7 @@ impl JsonText {
             (None, Some(after)) => members[index].start..after.start,
             (None, None) => span.start + 1..span.end - 1,
         };
-        self.text.replace_range(range, "");
+        self.replace_range(range, "");
         Ok(())
     }
 
@@ -94,7 +110,7 @@ impl JsonText {
     pub fn prepend(&mut self, pointer: &str, raws: &[String]) -> anyhow::Result<()> {
         let span = self.span(pointer)?;
         let joint = if self.members(&span).is_empty() { "" } else { ", " };
-        self.text.insert_str(span.start + 1, &(raws.join(", ") + joint));
+        self.replace_range(span.start + 1..span.start + 1, &(raws.join(", ") + joint));
         Ok(())
     }
 
@@ -104,20 +120,20 @@ impl JsonText {
         let members = self.members(&span);
         let mut end = members.get(count - 1).context("the array is too short")?.value.end;
         if let Some(next) = members.get(count) {
-            end += self.text[end..next.start].find(',').unwrap_or_default() + 1;
+            end += self.plain[end..next.start].find(',').unwrap_or_default() + 1;
             end += usize::from(self.text[end..].starts_with(' '));
         }
-        self.text.replace_range(span.start + 1..end, "");
+        self.replace_range(span.start + 1..end, "");
         Ok(())
     }
 
     fn body(&self) -> &str {
-        strip_bom(&self.text).trim()
+        strip_bom(&self.plain).trim()
     }
 
-    /// `part` must be a slice of the text.
+    /// `part` must be a slice of the plain text.
     fn span_of(&self, part: &str) -> Range<usize> {
-        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        let start = part.as_ptr().addr() - self.plain.as_ptr().addr();
         start..start + part.len()
     }
 
@@ -129,7 +145,7 @@ impl JsonText {
     }
 
     fn members(&self, span: &Range<usize>) -> Vec<Member> {
-        let mut deserializer = serde_json::Deserializer::from_str(&self.text[span.clone()]);
+        let mut deserializer = serde_json::Deserializer::from_str(&self.plain[span.clone()]);
         deserializer.deserialize_any(Members(self)).unwrap_or_default()
     }
 
@@ -193,7 +209,7 @@ mod tests {
 
         #[test]
         fn every_edit_can_be_undone_to_the_byte(
-            gaps in prop::collection::vec("( |\t|\n|\r\n){0,3}", 12),
+            gaps in prop::collection::vec("( |\t|\n|\r\n|// é \", x\n|/\\* \\] \\*/){0,3}", 12),
             key in "\\PC{0,6}",
             mark in "\u{feff}?",
         ) {
@@ -203,7 +219,7 @@ mod tests {
             let original = mark + &original;
             let list = format!("/{}", escape(&key));
 
-            let mut document = JsonText::parse(&original).unwrap();
+            let mut document = JsonText::parse(&original, true).unwrap();
             document.append("", Some("an addition"), "{}").unwrap();
             document.append("/an addition", Some("inner"), "true").unwrap();
             document.append(&list, None, "2").unwrap();

@@ -1,7 +1,7 @@
 //! `install --managed`: the system's config and the agents' managed hooks. It needs no network, so
 //! it works while an image is built.
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use hooktrail_core::dialects;
 
 use super::change::Change;
@@ -12,10 +12,6 @@ use crate::platform;
 use crate::state::{FORMAT, Managed, State};
 
 pub fn install(options: &Options) -> anyhow::Result<()> {
-    ensure!(
-        !(options.wrap || options.time_all_hooks),
-        "--wrap and --time-all-hooks change one user's settings; run them as that user"
-    );
     let earlier = Managed::load().unwrap_or_default();
     let setup = options.setup(earlier.as_ref().map(|earlier| &earlier.setup))?;
     let token = options.token.clone().or(earlier.map(|earlier| earlier.enroll_token));

@@ -13,19 +13,21 @@ mod repair;
 mod shell_prefix;
 mod silence;
 mod status;
+mod timing;
 mod uninstall;
 mod wrapping;
 mod wrapping_toml;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use hooktrail_core::dialects::{self, Installable, Obstacle};
+use hooktrail_core::dialects::{self, Installable, Obstacle, Version};
 
 pub use connection::ConnectionFlags;
 pub use repair::repair;
 pub use silence::note_hook;
-pub use status::{Inspection, inspect, statuses};
+pub use status::{Inspection, has_own_hook, inspect, statuses};
 pub use uninstall::{UninstallOptions, uninstall};
 
 use self::plan::{Invocation, Step};
@@ -46,6 +48,10 @@ pub struct Options {
     pub host: Option<String>,
     pub expires_in: Option<Duration>,
     pub spool_limit_bytes: Option<u64>,
+    /// By agent, in place of the one that is found or assumed.
+    pub agent_versions: BTreeMap<&'static str, Version>,
+    pub no_timing: bool,
+    /// Also wraps the hooks for which that changes something, such as their user's trust.
     pub wrap: bool,
     pub time_all_hooks: bool,
     /// Also renews the hooks that the user has trusted, and must then trust again.
@@ -126,6 +132,9 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
     }
     files::save_json(&state.receipt_path(), &receipt)?;
     apply(&steps, false)?;
+    if steps.is_empty() {
+        warn!("no agent was found, so nothing is recorded; install again later, or give --agent");
+    }
     warn_of_obstacles(&state, &steps);
     // So that the collector knows of the hooks at once. The shipper would tell it later.
     let _ = Uplink::of(&state, device)?.check_in(CHECK_IN_TIMEOUT);

@@ -8,11 +8,13 @@ use memchr::memmem;
 
 use super::change::Change;
 use super::hooks_file::HooksFile;
-use super::receipt::Receipt;
+use super::receipt::{Receipt, Touched};
+use super::timing::Timing;
+use super::wrapping::Wrapper;
 use super::wrapping_toml::rewrap_toml;
 use super::{Options, detect, shell_prefix, status};
-use crate::files;
 use crate::machine::ThisMachine;
+use crate::{files, platform};
 
 /// How a registered command starts the shim and finds its state.
 pub struct Invocation {
@@ -22,6 +24,10 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    pub fn is_managed(&self) -> bool {
+        self.state == ["--managed"]
+    }
+
     pub fn words(&self, command: &str, dialect: &dyn Installable) -> Vec<String> {
         let start = [&self.program, command, "--agent", dialect.name()].map(str::to_owned);
         [&start, self.state.as_slice()].concat()
@@ -45,29 +51,28 @@ pub fn install(
     let touched = receipt.files.entry(path.to_owned()).or_default();
     touched.agent = dialect.name().to_owned();
     // Managed hooks serve every user, whichever version each has.
-    let found = if options.managed { None } else { detect::version(dialect) };
+    let stated = options.agent_versions.get(dialect.name()).copied();
+    let found = stated.or_else(|| if options.managed { None } else { detect::version(dialect) });
     let version = found.or_else(|| Version::find(touched.version.as_deref()?));
     touched.version = version.map(|version| version.to_string());
 
     // A second set of hooks would report each event twice.
-    let covered = !options.managed
-        && status::read_settings(&dialect.managed_hooks_file())
-            .is_ok_and(|managed| profile.layout.has_own_hooks(&managed));
+    let managed_settings =
+        status::read_settings(dialect, &dialect.managed_hooks_file()).unwrap_or_default();
+    let covered = !options.managed && profile.layout.has_own_hooks(&managed_settings);
     let events = if covered { Vec::new() } else { dialect.events_of(version) };
     let words = invocation.words("hook", dialect);
     let wanted: Vec<_> = events
         .iter()
         .map(|event| (*event, dialect.handler(&ThisMachine, event, &words, version)))
         .collect();
-    touched.wraps |= options.wrap;
-    touched.times_all_hooks |= options.time_all_hooks && profile.shell_prefix.is_some();
-    if touched.times_all_hooks {
-        shell_prefix::ensure_possible(path)?;
-    }
-    let wrapper = invocation.words("wrap", dialect);
+
+    let timing = Timing::choose(dialect, path, &managed_settings, options, touched)?;
+    let wrapper =
+        Wrapper { dialect, words: invocation.words("wrap", dialect), is_asked_for: options.wrap };
     // Any change would make the agent skip a hook that its user has trusted.
     let is_kept = |file: &Path, handler: &Handler| {
-        let is_current = [&words, &wrapper].contains(&&handler.invocation());
+        let is_current = [&words, &wrapper.words].contains(&&handler.invocation());
         is_current && !options.repair && dialect.is_reviewed(&ThisMachine, file, handler)
     };
     let managed_value = if options.managed {
@@ -75,6 +80,11 @@ pub fn install(
     } else {
         None
     };
+    let rewrap = |file: &mut HooksFile, path: &Path| match timing.wraps {
+        true => file.wrap(&wrapper, path),
+        false => file.unwrap().map(|()| 0),
+    };
+
     let (mut changes, mut wrapped) = (Vec::new(), 0);
     let mut change = Change::of(path)?;
     HooksFile::edit(&mut change, profile.layout, touched, |file| {
@@ -86,31 +96,40 @@ pub fn install(
         if let Some(key) = profile.managed_key.filter(|_| options.managed) {
             file.set_key(key, managed_value.as_ref())?;
         }
-        if file.touched.wraps {
-            wrapped = file.wrap(&wrapper, profile.has_exec_form)?;
-        }
-        if let Some(prefix) = profile.shell_prefix.as_ref().filter(|_| file.touched.times_all_hooks)
-        {
+        wrapped = rewrap(file, path)?;
+
+        match &profile.shell_prefix {
             // The script is written before the setting that names it.
-            let script = shell_prefix::script_path(path);
-            file.set_prefix(prefix.variable, &script)?;
-            changes.push(shell_prefix::write_script(
-                &script,
-                dialect,
-                prefix,
-                invocation,
-                file.touched,
-            )?);
+            Some(prefix) if timing.sets_prefix => {
+                let script = shell_prefix::script_path(path);
+                file.set_prefix(prefix.variable, &script)?;
+                let touched = &*file.touched;
+                changes.push(shell_prefix::write_script(
+                    &script, dialect, prefix, invocation, touched,
+                )?);
+            }
+            // Running sessions still use the script, so it stays until `uninstall`.
+            Some(prefix) => file.unset_prefix(prefix.variable)?,
+            None => {}
         }
         Ok(())
     })?;
     changes.push(change);
-    if let Some(name) = profile.toml_file.filter(|_| touched.wraps) {
-        let path = path.with_file_name(name);
+
+    for other in dialect.other_hooks_files(&ThisMachine, path) {
+        let edit = |file: &mut HooksFile| rewrap(file, &other).map(|count| wrapped += count);
+        changes.extend(edit_if_possible(dialect, &other, touched, edit));
+    }
+    if let Some(path) = profile.toml_file.map(|name| path.with_file_name(name)) {
         let is_kept = |handler: &Handler| is_kept(&path, handler);
-        let (change, count) = rewrap_toml(&path, Some(&wrapper), is_kept, touched)?;
-        changes.push(change);
-        wrapped += count;
+        match rewrap_toml(&path, timing.wraps.then_some(&wrapper), is_kept, touched) {
+            Ok((change, count)) if options.wrap || change.check().is_ok() => {
+                changes.push(change);
+                wrapped += count;
+            }
+            Err(error) if options.wrap => return Err(error),
+            _ => {}
+        }
     }
 
     let mut summary = if covered {
@@ -118,13 +137,25 @@ pub fn install(
     } else {
         format!("{} events in {}", events.len(), path.display())
     };
-    if touched.wraps {
+    if wrapped > 0 || touched.wraps {
         summary += &format!("; {wrapped} of your hooks wrapped");
     }
-    if touched.times_all_hooks {
+    if timing.sets_prefix {
         summary += "; all shell-form hooks timed, through a script beside it that must go wherever it goes";
     }
     Ok(Step { dialect, changes, summary })
+}
+
+/// Somebody else's file that is broken or cannot be written only goes untimed.
+fn edit_if_possible(
+    dialect: &dyn Installable,
+    path: &Path,
+    touched: &mut Touched,
+    edit: impl FnOnce(&mut HooksFile) -> anyhow::Result<()>,
+) -> Option<Change> {
+    let mut change = Change::of(path).ok()?;
+    HooksFile::edit(&mut change, dialect.profile().layout, touched, edit).ok()?;
+    change.check().is_ok().then_some(change)
 }
 
 /// Takes the shim out of every file in the receipt, and out of `usual` in case the receipt is lost.
@@ -156,8 +187,22 @@ pub fn uninstall(
             })?;
             changes.push(change);
         }
-        if profile.shell_prefix.is_some() {
-            changes.push(Change { after: None, ..Change::of(&shell_prefix::script_path(&path))? });
+        for other in dialect.other_hooks_files(&ThisMachine, &path) {
+            if names_shim(&other) {
+                let mut change = Change::of(&other)?;
+                HooksFile::edit(&mut change, profile.layout, touched, HooksFile::unwrap)?;
+                changes.push(change);
+            }
+        }
+
+        // The users of a managed machine cannot be told to restart their sessions.
+        let script = shell_prefix::script_path(&path);
+        let is_in_use = path == dialect.managed_hooks_file()
+            && platform::runs_in_sight_of(profile.program, &script);
+        if is_in_use {
+            warn!("{} stays for the sessions that run; uninstall again later", script.display());
+        } else if profile.shell_prefix.is_some() {
+            changes.push(Change { after: None, ..Change::of(&script)? });
         }
         let toml_file = profile.toml_file.map(|name| path.with_file_name(name));
         if let Some(path) = toml_file.filter(|path| names_shim(path)) {
@@ -165,6 +210,11 @@ pub fn uninstall(
         }
     }
     let mut summary = "hooks removed".to_owned();
+    let unwraps =
+        |change: &Change| change.before.iter().any(|text| text.contains(" wrap --agent "));
+    if profile.after_change.is_some() && changes.iter().any(unwraps) {
+        summary += "; your own are unwrapped, so it may skip them until you review them again";
+    }
     if changes
         .iter()
         .any(|change| change.is_needed() && change.path.ends_with(shell_prefix::SCRIPT))

@@ -26,13 +26,16 @@ pub struct Touched {
     pub version: Option<String>,
     pub created_file: bool,
     pub created_folder: bool,
+    /// The folder above that one.
+    pub created_outer_folder: bool,
     /// The whole text of a file that was blank.
     pub blank: Option<String>,
     /// How the containers that were empty were spelled, by JSON pointer.
     pub empty: BTreeMap<String, String>,
     /// The wrapped commands that were spelled otherwise than we would spell them.
     pub spellings: Vec<String>,
-    /// These two stay in force on later installs, until `uninstall`.
+    /// These three stay in force on later installs, until another of them is given.
+    pub no_timing: bool,
     pub wraps: bool,
     pub times_all_hooks: bool,
     /// The shell prefix that ours runs in its turn, and how the settings spelled it.

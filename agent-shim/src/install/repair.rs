@@ -78,7 +78,7 @@ fn repair_prefix(
     touched: &Touched,
 ) -> anyhow::Result<()> {
     let Some(prefix) = &dialect.profile().shell_prefix else { return Ok(()) };
-    let settings = status::read_settings(hooks_file)?;
+    let settings = status::read_settings(dialect, hooks_file)?;
     let script = shell_prefix::script_path(hooks_file);
 
     if settings["env"][prefix.variable].as_str().map(Path::new) != Some(&script) {

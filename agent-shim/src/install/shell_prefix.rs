@@ -1,4 +1,5 @@
-//! `--time-all-hooks`: makes the shim an agent's shell prefix, in front of any that was set.
+//! Makes the shim an agent's shell prefix, for `--time-all-hooks` and `--managed`. Any prefix that
+//! was set still runs.
 //!
 //! Every Bash command depends on the prefix. So it is a script beside the settings, which still
 //! runs the command if the shim is gone or half written.
@@ -25,6 +26,17 @@ const OPTIONS: &str = " -";
 
 pub fn script_path(hooks_file: &Path) -> PathBuf {
     hooks_file.with_file_name(SCRIPT)
+}
+
+/// The script that these settings name as the prefix.
+pub fn script_in<'a>(dialect: &dyn Installable, settings: &'a Value) -> Option<&'a str> {
+    let prefix = dialect.profile().shell_prefix.as_ref()?;
+    settings["env"][prefix.variable].as_str().filter(|set| set.ends_with(SCRIPT))
+}
+
+/// A managed prefix hides each user's own, and is safe only where it can find that one.
+pub fn can_find_hidden() -> bool {
+    cfg!(target_os = "linux") && Path::new("/bin/bash").exists()
 }
 
 pub fn ensure_possible(hooks_file: &Path) -> anyhow::Result<()> {
@@ -85,7 +97,8 @@ pub fn write_script(
     invocation: &Invocation,
     touched: &Touched,
 ) -> anyhow::Result<Change> {
-    let earlier = touched.earlier_prefix.as_deref().filter(|prefix| !prefix.is_empty());
+    let earlier = touched.earlier_prefix.as_deref();
+    let earlier = earlier.filter(|prefix| !prefix.is_empty() && !invocation.is_managed());
     let text = script(dialect, prefix, invocation, earlier);
     Ok(Change { after: Some(text), executable: true, ..Change::of(path)? })
 }
@@ -93,6 +106,13 @@ pub fn write_script(
 /// The shells that the agent uses when no prefix is set.
 const WITHOUT_PREFIX: &str = r#"is_hook && exec /bin/sh -c "$@"
 exec "${SHELL:-/bin/sh}" -c "$@""#;
+
+/// Whoever has a prefix of their own gets that one, untimed, as if the managed one were not there.
+const RUN_HIDDEN: &str = r#"[[ $hooktrail_prefix -ef $0 ]] || case $hooktrail_prefix in
+  *' -'*) eval "exec \"\${hooktrail_prefix%% -*}\" -${hooktrail_prefix#* -} \"\$@\"" ;;
+  ?*) exec "$hooktrail_prefix" "$@" ;;
+esac
+"#;
 
 fn script(
     dialect: &dyn Installable,
@@ -106,7 +126,13 @@ fn script(
     let shim = shell::join(&invocation.words("prefix", dialect));
     let own_hook =
         ThisMachine.harmless_line(&invocation.words("hook", dialect)).unwrap_or_default();
-    let quoted_own_hook = shell::quote(&own_hook);
+    let (written_by, first) = match invocation.is_managed() {
+        true => ("--managed", format!("{}{RUN_HIDDEN}", prefix.find_hidden)),
+        false => {
+            let quoted = shell::quote(&own_hook);
+            ("--time-all-hooks", format!("[ \"$1\" = {quoted} ] && {{ {own_hook}; exit 0; }}\n"))
+        }
+    };
 
     let through = earlier.map(|prefix| match prefix.split_once(OPTIONS) {
         Some((program, options)) => format!("{} -{options} ", shell::quote(program)),
@@ -121,9 +147,8 @@ fn script(
 
     format!(
         r#"#!{interpreter}
-# Written by `hooktrail-shim install --time-all-hooks`, and removed by `uninstall`.
-[ "$1" = {quoted_own_hook} ] && {{ {own_hook}; exit 0; }}
-is_hook() {{ {is_hook}; }}
+# Written by `hooktrail-shim install {written_by}`, and removed by `uninstall`.
+{first}is_hook() {{ {is_hook}; }}
 {keep_parent}{{ {program} ready; }} </dev/null >/dev/null 2>&1
 [ $? = {READY} ] && [ -x {program} ] && exec {shim} -- {through}"$@"
 {fallback}

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hooktrail_core::dialects::handlers::Handler;
-use hooktrail_core::dialects::{self, Hazard, Installable, Machine, Obstacle, Registration};
+use hooktrail_core::dialects::{
+    self, Hazard, Installable, Key, Machine, Obstacle, Phase, Registration, Version,
+};
 use hooktrail_core::wire::AgentStatus;
 use serde_json::Value;
 
@@ -22,8 +24,8 @@ pub struct Inspection {
     pub expected: bool,
     pub version: Option<String>,
     pub settings: anyhow::Result<Value>,
-    /// The hooks in the agent's TOML file.
-    pub toml_settings: Value,
+    /// The user's other files with hooks in them.
+    other_settings: Vec<Value>,
     pub managed_settings: Value,
     pub times_all_hooks: bool,
     pub obstacles: Vec<Obstacle>,
@@ -50,9 +52,10 @@ pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
             places.push((state.home().join(profile.config_folder).join(profile.hooks_file), None));
         }
         for (hooks_file, touched) in places {
-            let settings = read_settings(&hooks_file);
-            let managed_settings = read_settings(&dialect.managed_hooks_file()).unwrap_or_default();
-            let config_folder = hooks_file.parent().unwrap_or(&hooks_file);
+            let settings = read_settings(dialect, &hooks_file);
+            let managed_settings =
+                read_settings(dialect, &dialect.managed_hooks_file()).unwrap_or_default();
+            let config_folder = dialect.profile().config_folder_of(&hooks_file);
             let toml_file = dialect.profile().toml_file.map(|name| hooks_file.with_file_name(name));
             let registration = Registration {
                 machine: &ThisMachine,
@@ -77,9 +80,14 @@ pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
 
             let (expected, version) =
                 (touched.is_some(), touched.and_then(|it| it.version.clone()));
+            let others = dialect.other_hooks_files(&ThisMachine, &hooks_file).into_iter();
+            let others = others.map(|path| ThisMachine.json_with_comments(&path));
             inspections.push(Inspection {
-                toml_settings: toml_file.map(|path| ThisMachine.toml(&path)).unwrap_or_default(),
-                times_all_hooks: touched.is_some_and(|touched| touched.times_all_hooks),
+                other_settings: others
+                    .chain(toml_file.map(|path| ThisMachine.toml(&path)))
+                    .collect(),
+                times_all_hooks: touched.is_some_and(|touched| touched.times_all_hooks)
+                    || shell_prefix::script_in(dialect, &managed_settings).is_some(),
                 dialect,
                 hooks_file,
                 expected,
@@ -94,13 +102,38 @@ pub fn inspect(state: &State, project: Option<&Path>) -> Vec<Inspection> {
     inspections
 }
 
-pub fn read_settings(path: &Path) -> anyhow::Result<Value> {
-    Ok(JsonText::parse(&files::read_text(path)?.unwrap_or_default())?.value())
+pub fn read_settings(dialect: &dyn Installable, path: &Path) -> anyhow::Result<Value> {
+    let text = files::read_text(path)?.unwrap_or_default();
+    Ok(JsonText::parse(&text, dialect.profile().layout.has_comments)?.value())
+}
+
+/// Whether a hook that `install` wrote in the agent's own files reports this event, which then need
+/// not be recorded from the files that it borrows.
+pub fn has_own_hook(state: &State, dialect: &dyn Installable, event: &Value) -> bool {
+    let phase = Phase::of(Key::EventName.of(event).as_str().unwrap_or_default());
+    let reports = |handler: Handler| {
+        handler.is_own() && handler.is_installed() && Phase::of(handler.event) == phase
+    };
+
+    [detect::hooks_file(dialect, state.home()), dialect.managed_hooks_file()].iter().any(|path| {
+        dialect.profile().layout.handlers(&ThisMachine.json_with_comments(path)).any(reports)
+    })
 }
 
 impl Inspection {
     pub fn handlers<'a>(&self, settings: &'a Value) -> impl Iterator<Item = Handler<'a>> + use<'a> {
         self.dialect.profile().layout.handlers(settings)
+    }
+
+    /// In all of the user's files.
+    fn users_handlers(&self) -> impl Iterator<Item = Handler<'_>> {
+        self.settings.iter().chain(&self.other_settings).flat_map(|file| self.handlers(file))
+    }
+
+    /// The version on `PATH`, which may know more events than the one that was installed for.
+    pub fn present_version(&self) -> Option<Version> {
+        let depends_on_it = self.dialect.events().iter().any(|event| event.since > Version::ANY);
+        depends_on_it.then(|| detect::version(self.dialect)).flatten()
     }
 
     fn is_managed(&self) -> bool {
@@ -113,11 +146,7 @@ impl Inspection {
 
     /// Why hooks that the agent does run would record nothing here.
     pub fn dead_end(&self) -> Option<String> {
-        let shims = self
-            .settings
-            .iter()
-            .chain([&self.managed_settings])
-            .flat_map(|file| self.handlers(file));
+        let shims = self.users_handlers().chain(self.handlers(&self.managed_settings));
         let invocations: BTreeSet<_> =
             shims.filter(Handler::is_installed).map(|handler| handler.invocation()).collect();
 
@@ -145,7 +174,7 @@ impl Inspection {
         let mut hazards =
             Vec::from_iter(self.dialect.managed_hazard(&ThisMachine, &self.managed_settings));
 
-        let hooks = self.handlers(settings).chain(self.handlers(&self.toml_settings));
+        let hooks = self.users_handlers();
         let wrapped = hooks.filter(|handler| handler.is_wrapped() && handler.is_installed());
         if let count @ 1.. = wrapped.filter(|handler| !handler.has_launcher()).count() {
             let next = self.dialect.profile().after_change.unwrap_or_default();
@@ -157,14 +186,12 @@ impl Inspection {
             });
         }
 
-        let prefix = self.dialect.profile().shell_prefix.as_ref();
-        let prefix = prefix.and_then(|prefix| settings["env"][prefix.variable].as_str());
-        if let Some(script) = prefix.filter(|set| set.ends_with(shell_prefix::SCRIPT))
-            && !Path::new(script).is_file()
-        {
+        let scripts = [settings, &self.managed_settings]
+            .map(|file| shell_prefix::script_in(self.dialect, file));
+        for script in scripts.iter().flatten().filter(|script| !Path::new(script).is_file()) {
             hazards.push(Hazard {
                 cause: format!("every hook and command goes through {script}, which is gone"),
-                remedy: "run `hooktrail-shim install --time-all-hooks`, or `uninstall`".to_owned(),
+                remedy: "run the same `hooktrail-shim install` again, or `uninstall`".to_owned(),
             });
         }
         hazards
@@ -181,8 +208,7 @@ impl Inspection {
             None => "installed",
         };
         let users: Vec<Handler> = self
-            .handlers(settings)
-            .chain(self.handlers(&self.toml_settings))
+            .users_handlers()
             .filter(|handler| !handler.is_own() && !handler.runs_in_background())
             .collect();
         let timed = |handler: &&Handler| {

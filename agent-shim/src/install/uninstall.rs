@@ -54,6 +54,9 @@ pub fn uninstall(options: &UninstallOptions) -> anyhow::Result<()> {
             if touched.created_folder {
                 remove_folder_if_empty(&path);
             }
+            if touched.created_outer_folder {
+                remove_folder_if_empty(path.parent().unwrap_or(&path));
+            }
         }
     }
     if receipt_path.exists() {

@@ -1,7 +1,9 @@
 //! Puts `wrap` around the user's own command hooks, and takes it off again to the byte.
 
-use hooktrail_core::dialects::Machine;
+use std::path::Path;
+
 use hooktrail_core::dialects::handlers::{self, Handler};
+use hooktrail_core::dialects::{Installable, Machine, Objection};
 use hooktrail_core::launcher;
 use serde_json::Value;
 
@@ -29,7 +31,7 @@ pub fn inner_line(handler: &Handler) -> Option<String> {
 }
 
 /// The launcher needs a POSIX shell, and a hook for any other could not be quoted safely.
-pub fn can_wrap(handler: &Handler) -> bool {
+fn can_wrap(handler: &Handler) -> bool {
     let left_alone = handler.fields["shell"] == "powershell"
         || handler.runs_in_background()
         || handler.is_own()
@@ -47,11 +49,37 @@ pub fn looks_at_parent(handler: &Handler) -> bool {
     parent::looks_at_parent(&words)
 }
 
+/// Which hooks are wrapped, and in what.
+pub struct Wrapper {
+    pub dialect: &'static dyn Installable,
+    /// The shim's words, up to where the state is.
+    pub words: Vec<String>,
+    /// The user has given `--wrap` this time.
+    pub is_asked_for: bool,
+}
+
+impl Wrapper {
+    /// For a hook of `file` that is not wrapped so far.
+    pub fn spares(&self, file: &Path, handler: &Handler) -> bool {
+        !can_wrap(handler)
+            || match self.dialect.objection_to_wrapping(&ThisMachine, file, handler) {
+                Some(Objection::UnlessAsked) => !self.is_asked_for,
+                objection => objection.is_some(),
+            }
+    }
+
+    pub fn line(&self, handler: &Handler, inner: &str) -> String {
+        let mut words = self.words.clone();
+        words.extend(self.dialect.fails_closed(handler).then(|| "--fails-closed".to_owned()));
+        wrapped_line(self.dialect.profile().launcher, &words, inner)
+    }
+}
+
 /// In `shell -c line`, `$0` is that shell. So the hook runs in the one that the agent chose. With
 /// `exec`, a hook that `wrap` leaves untimed has the same ancestors as when it is not wrapped.
-pub fn wrapped_line(wrapper: &[String], line: &str) -> String {
+fn wrapped_line(launcher: &str, wrapper: &[String], line: &str) -> String {
     let (wrapper, line) = (shell::join(wrapper), shell::quote(line));
-    format!("exec {}{wrapper} --shell \"$0\" -- {line}", launcher::FOR_LINE)
+    format!("exec {launcher}{wrapper} --shell \"$0\" -- {line}")
 }
 
 /// Whether a hook that `install` wrote does all that it can where the shim is gone.
@@ -67,7 +95,7 @@ pub fn has_fallback(handler: &Handler) -> bool {
 pub fn with_fallback(handler: &Handler) -> String {
     let line = inner_line(handler).unwrap_or_default();
     if handler.command().ends_with(&format!(" -- {}", shell::quote(&line))) {
-        return wrapped_line(&handler.invocation(), &line);
+        return wrapped_line(launcher::FOR_LINE, &handler.invocation(), &line);
     }
 
     // After `exec`, what the user has added at the end might never run.
@@ -88,21 +116,28 @@ impl Touched {
 }
 
 impl HooksFile<'_> {
-    /// `wrapper` is the words up to `--`. Returns how many hooks are wrapped.
-    pub fn wrap(&mut self, wrapper: &[String], has_exec_form: bool) -> anyhow::Result<usize> {
+    /// `path` is this file's. Returns how many hooks are wrapped.
+    pub fn wrap(&mut self, wrapper: &Wrapper, path: &Path) -> anyhow::Result<usize> {
+        let settings = self.document.value();
+        let is_spared = |handler: &Handler| !handler.is_wrapped() && wrapper.spares(path, handler);
+        let spared = self.layout.handlers(&settings).filter(is_spared);
+        let spared: Vec<_> = spared.map(|handler| handler.pointer()).collect();
+
         // The shim may have moved since.
         self.unwrap()?;
         let settings = self.document.value();
-        let wrappable: Vec<_> = self.layout.handlers(&settings).filter(can_wrap).collect();
-        for handler in &wrappable {
+        let is_due = |handler: &Handler| can_wrap(handler) && !spared.contains(&handler.pointer());
+        let due: Vec<_> = self.layout.handlers(&settings).filter(is_due).collect();
+
+        for handler in &due {
             let command = handler.command_pointer();
             if !handler.fields["args"].is_array() {
                 let spelling = self.document.raw(&command).unwrap_or_default();
                 self.touched.remember(spelling, &json_string(handler.command()));
-                let line = wrapped_line(wrapper, handler.command());
+                let line = wrapper.line(handler, handler.command());
                 self.document.replace_raw(&command, &json_string(&line))?;
-            } else if has_exec_form {
-                let wrapper = wrapper.iter().map(String::as_str).chain(["--no-shell", "--"]);
+            } else if wrapper.dialect.profile().has_exec_form {
+                let wrapper = wrapper.words.iter().map(String::as_str).chain(["--no-shell", "--"]);
                 let words: Vec<_> = launcher::FOR_PROGRAM.into_iter().chain(wrapper).collect();
                 self.put_in_front(handler, &words)?;
             }

@@ -10,12 +10,12 @@ use toml_edit::{Document, Item};
 
 use super::change::Change;
 use super::receipt::Touched;
-use super::wrapping::{can_wrap, inner_line, wrapped_line};
+use super::wrapping::{Wrapper, inner_line};
 
 /// With no `wrapper` it unwraps. Returns the change, and how many hooks are wrapped after it.
 pub fn rewrap_toml(
     path: &Path,
-    wrapper: Option<&[String]>,
+    wrapper: Option<&Wrapper>,
     is_kept: impl Fn(&Handler) -> bool,
     touched: &mut Touched,
 ) -> anyhow::Result<(Change, usize)> {
@@ -23,14 +23,14 @@ pub fn rewrap_toml(
     let change = edit_commands(path, |handler, spelling| match (wrapper, inner_line(handler)) {
         (Some(wrapper), Some(line)) => {
             wrapped += 1;
-            (!is_kept(handler)).then(|| toml_string(&wrapped_line(wrapper, &line)))
+            (!is_kept(handler)).then(|| toml_string(&wrapper.line(handler, &line)))
         }
-        (Some(wrapper), None) if can_wrap(handler) => {
+        (Some(wrapper), None) if !wrapper.spares(path, handler) => {
             wrapped += 1;
             touched.remember(spelling, &toml_string(handler.command()));
-            Some(toml_string(&wrapped_line(wrapper, handler.command())))
+            Some(toml_string(&wrapper.line(handler, handler.command())))
         }
-        (None, Some(line)) => {
+        (None, Some(line)) if !is_kept(handler) => {
             let read = |raw: &str| Some(raw.parse::<toml_edit::Value>().ok()?.as_str()?.to_owned());
             Some(touched.recall(&line, read).unwrap_or_else(|| toml_string(&line)))
         }

@@ -28,6 +28,9 @@ pub trait Observer {
     fn begin(&mut self, input: &[u8]);
     /// After that, about every [`HEARTBEAT`].
     fn still_running(&mut self);
+    /// Known once it has begun. On Windows the relay always waits.
+    #[cfg_attr(windows, allow(dead_code))]
+    fn agent_waits_for_output(&self) -> bool;
 }
 
 pub(super) fn keep(kept: &mut Vec<u8>, bytes: &[u8]) {

@@ -34,6 +34,8 @@ pub struct Wrapped {
     pub text: String,
     pub name: Option<String>,
     pub agent: Option<String>,
+    /// Its agent is set to block when it fails.
+    pub fails_closed: bool,
 }
 
 impl Wrapped {
@@ -57,7 +59,7 @@ impl Wrapped {
             Form::AsWritten => (program(first, rest), crate::shell::join(&texts)),
             Form::Exec => (program(first, rest), texts.join(" ")),
         };
-        Some(Self { command, text, name: None, agent: None })
+        Some(Self { command, text, name: None, agent: None, fails_closed: false })
     }
 }
 

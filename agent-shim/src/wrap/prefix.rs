@@ -36,7 +36,7 @@ pub fn run(state: Option<State>, words: &[OsString]) -> ! {
     if purpose != Purpose::Hook || handlers::runs_shim(&text) {
         run_unrecorded(command);
     }
-    super::run(state, Wrapped { command, text, name: None, agent })
+    super::run(state, Wrapped { command, text, name: None, agent, fails_closed: false })
 }
 
 /// The command as the agent would have run it with no prefix set.

@@ -4,7 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
 use hooktrail_core::capture::{self, Capture, Level, Origin};
-use hooktrail_core::dialects::{self, Dialect, Finished, Key};
+use hooktrail_core::dialects::{self, Dialect, Finished, Key, Phase};
 use hooktrail_core::hook_name;
 use hooktrail_core::wire::{HookRun, Record, RecordKind};
 use hooktrail_core::words::Verdict;
@@ -22,6 +22,7 @@ pub struct Recorder {
     command: String,
     name: Option<String>,
     agent: Option<String>,
+    fails_closed: bool,
     started: Instant,
     time_us: i64,
     /// The run as it was known at the start, and its place in the spool.
@@ -45,7 +46,18 @@ impl Recorder {
         panic::set_hook(Box::new(|_| {}));
         let rules = state.rules_for_recording()?;
         let (command, name, agent) = (hook.text.clone(), hook.name.clone(), hook.agent.clone());
-        Some(Self { state, rules, command, name, agent, started, time_us, begun: None })
+        let fails_closed = hook.fails_closed;
+        Some(Self {
+            state,
+            rules,
+            command,
+            name,
+            agent,
+            fails_closed,
+            started,
+            time_us,
+            begun: None,
+        })
     }
 
     pub fn end(mut self, ending: &Ending, traffic: &Traffic) {
@@ -102,6 +114,7 @@ impl Recorder {
     fn describe(&self, input: &[u8]) -> Run {
         let capture = self.rules.capture();
         let mut event = capture::parse(input).unwrap_or_else(|_| json!({}));
+        hook::complete(&mut event, self.agent.as_deref());
         let level = capture.level_of(&event);
         // Only where there is no id does it take the input to tie the run to its call.
         let needs_input = Key::CallId.of(&event).is_null();
@@ -142,7 +155,13 @@ impl Recorder {
             tool: run.report.tool_name.as_deref(),
             level: Some(run.level),
         };
-        let body = run.capture.evidence(json!(run.report), origin);
+        let mut report = run.report.clone();
+        let has_failed = matches!(report.verdict, Verdict::Error | Verdict::Timeout);
+        if has_failed && self.fails_closed && Phase::of(&report.hook_event_name).guards() {
+            report.verdict = Verdict::Block;
+        }
+
+        let body = run.capture.evidence(json!(report), origin);
         let record = Record {
             agent_version: run.event.agent_version.clone(),
             session_id: run.event.session_id.clone(),
@@ -161,6 +180,12 @@ impl Observer for Recorder {
             self.begun = Some((run, open));
             ship::ensure_shipper(&self.state);
         });
+    }
+
+    fn agent_waits_for_output(&self) -> bool {
+        self.begun
+            .as_ref()
+            .is_some_and(|(run, _)| dialects::of(&run.event.agent).waits_for_output())
     }
 
     fn still_running(&mut self) {

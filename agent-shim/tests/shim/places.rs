@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use crate::support::{Collector, Machine, Outcome, SHIM, fake_token};
+use crate::support::{Collector, Machine, Outcome, SHIM, fake_token, stand_ins};
 
 const CLAUDE: &str = ".claude/settings.json";
 const CODEX: &str = ".codex/hooks.json";
@@ -12,7 +12,7 @@ const CODEX: &str = ".codex/hooks.json";
 fn install(machine: &Machine, program: &Path, collector: &Collector) -> String {
     let mut installer = machine.program(program.to_str().unwrap());
     installer.args(["install", "--url", &collector.url, "--token", &fake_token('e')]);
-    Outcome::of(installer.env("PATH", ""), b"").expect_success()
+    Outcome::of(installer.env("PATH", stand_ins()), b"").expect_success()
 }
 
 fn link_to_shim(machine: &Machine, folder: &str) -> std::path::PathBuf {

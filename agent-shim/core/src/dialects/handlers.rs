@@ -15,8 +15,10 @@ pub struct Layout {
     /// The list holds groups, each with a matcher and `hooks` of its own. If not, it holds the
     /// handlers themselves, which need no `type`.
     pub has_groups: bool,
-    /// Where a handler has its command line.
-    pub command_key: &'static str,
+    /// Where a handler has its command line. The first that it has counts.
+    pub command_keys: &'static [&'static str],
+    /// The agent takes `//` and `/* */` comments in the file.
+    pub has_comments: bool,
     /// The `version` that a new file must state.
     pub file_version: Option<u32>,
 }
@@ -32,7 +34,12 @@ pub struct Handler<'a> {
 }
 
 impl Layout {
-    pub const GROUPED: Self = Self { has_groups: true, command_key: "command", file_version: None };
+    pub const GROUPED: Self = Self {
+        has_groups: true,
+        command_keys: &["command"],
+        has_comments: false,
+        file_version: None,
+    };
 
     pub fn handlers(self, settings: &Value) -> impl Iterator<Item = Handler<'_>> {
         let events = settings["hooks"].as_object().into_iter().flatten();
@@ -43,19 +50,26 @@ impl Layout {
         all.filter(move |handler| {
             let kind = &handler.fields["type"];
             let runs_command = kind == "command" || (kind.is_null() && !self.has_groups);
-            runs_command && handler.fields[self.command_key].is_string()
+            runs_command && handler.fields[handler.command_key].is_string()
         })
     }
 
     fn in_entry<'a>(self, event: &'a str, entry: usize, fields: &'a Value) -> Vec<Handler<'a>> {
-        let (matcher, command_key) = (&fields["matcher"], self.command_key);
-        let handler = |place_in_group, fields| Handler {
+        let matcher = &fields["matcher"];
+        let command_key = |fields: &Value| {
+            self.command_keys
+                .iter()
+                .copied()
+                .find(|key| fields[key].is_string())
+                .unwrap_or_default()
+        };
+        let handler = |place_in_group, fields: &'a Value| Handler {
             event,
             entry,
             place_in_group,
             matcher,
             fields,
-            command_key,
+            command_key: command_key(fields),
         };
 
         match self.has_groups {
@@ -129,6 +143,12 @@ impl Handler<'_> {
         words
     }
 
+    /// Whether `settings` has the very same hook, which some agents then run only once.
+    pub(super) fn has_twin_in(&self, layout: Layout, settings: &Value) -> bool {
+        let is_twin = |other: Handler| other.event == self.event && other.words() == self.words();
+        layout.handlers(settings).any(is_twin)
+    }
+
     /// It holds nobody up and decides nothing, so it is not timed.
     pub fn runs_in_background(&self) -> bool {
         self.fields["async"] == true || self.fields["asyncRewake"] == true
@@ -160,6 +180,8 @@ pub fn is_shim(program: &str) -> bool {
 }
 
 fn words_of_line(line: &str) -> Vec<String> {
+    // PowerShell needs `&` before a program in quotes.
+    let line = line.strip_prefix("& ").unwrap_or(line);
     shlex::split(launcher::strip(line).unwrap_or(line)).unwrap_or_default()
 }
 
@@ -174,4 +196,39 @@ pub fn runs_shim(line: &str) -> bool {
 fn shim_arguments(words: &[String]) -> Option<&[String]> {
     let (program, arguments) = words.split_first()?;
     is_shim(program).then_some(arguments)
+}
+
+/// JSON with a space for each byte of its comments, so that every value stays at its offset.
+pub fn without_comments(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    while let Some(rest) = text.get(plain.len()..).filter(|rest| !rest.is_empty()) {
+        let comment_bytes = match rest.as_bytes() {
+            [b'/', b'/', ..] => rest.find(['\r', '\n']).or(Some(rest.len())),
+            [b'/', b'*', ..] => rest[2..].find("*/").map(|end| end + 4),
+            _ => None,
+        };
+
+        match comment_bytes {
+            Some(length) => {
+                plain.extend(rest.bytes().take(length).map(|byte| match byte {
+                    b'\n' => '\n',
+                    _ => ' ',
+                }));
+            }
+            None => plain.push_str(&rest[..token_bytes(rest)]),
+        }
+    }
+    plain
+}
+
+/// A whole string, or else one character.
+fn token_bytes(text: &str) -> usize {
+    let Some(inside) = text.strip_prefix('"') else { return text.ceil_char_boundary(1) };
+    let mut is_escaped = false;
+    let ends = |byte| {
+        let ends = byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        ends
+    };
+    inside.bytes().position(ends).map_or(text.len(), |end| end + 2)
 }

@@ -45,6 +45,20 @@ pub trait Machine {
         is_possible.then(|| self.command_line(words) + super::handlers::OR_NOTHING)
     }
 
+    /// For an agent that refuses a call when a hook fails, so that even a managed hook must not.
+    fn infallible_line(&self, words: &[String]) -> String {
+        match self.has_posix_shell() {
+            true => self.command_line(words) + super::handlers::OR_NOTHING,
+            false => format!("& {} ; exit 0", self.command_line(words)),
+        }
+    }
+
+    /// Null if the file cannot be read.
+    fn json_with_comments(&self, path: &Path) -> Value {
+        let text = super::handlers::without_comments(&self.text(path).unwrap_or_default());
+        serde_json::from_str(crate::text::strip_bom(&text)).unwrap_or_default()
+    }
+
     fn json(&self, path: &Path) -> Option<Value> {
         serde_json::from_str(crate::text::strip_bom(&self.text(path)?)).ok()
     }
@@ -80,6 +94,10 @@ pub struct ShellPrefix {
     pub is_hook: &'static str,
     /// Shell code that lets the hook in `$1` take the agent for its parent.
     pub keep_parent: &'static str,
+    /// Bash code for Linux that sets `hooktrail_prefix` to the prefix that a managed one hides.
+    pub find_hidden: &'static str,
+    /// Whether an administrator has set another prefix.
+    pub is_managed_elsewhere: fn(&dyn Machine) -> bool,
     /// `peek` gives the start of the command's input, and may wait for it.
     pub purpose: fn(&dyn Machine, line: &str, peek: &dyn Fn() -> Vec<u8>) -> Purpose,
 }
@@ -98,7 +116,9 @@ pub struct Profile {
     pub program: &'static str,
     /// Its config folder under the home, and the variable that moves it.
     pub config_folder: &'static str,
-    pub config_variable: &'static str,
+    pub config_variable: Option<&'static str>,
+    /// That variable names a home, with the config folder in it.
+    pub variable_names_home: bool,
     /// In the config folder.
     pub hooks_file: &'static str,
     pub layout: Layout,
@@ -106,6 +126,8 @@ pub struct Profile {
     pub toml_file: Option<&'static str>,
     /// Whether a handler may give `args` instead of a command line.
     pub has_exec_form: bool,
+    /// The shell code in front of a wrapped command line.
+    pub launcher: &'static str,
     pub shell_prefix: Option<ShellPrefix>,
     /// The version whose events are registered where the agent's own cannot be found.
     pub assumed_version: Version,
@@ -120,8 +142,55 @@ pub struct Profile {
     pub when_silent: &'static str,
 }
 
+impl Profile {
+    /// What most agents have in common.
+    pub(super) const USUAL: Self = Self {
+        program: "",
+        config_folder: "",
+        config_variable: None,
+        variable_names_home: false,
+        hooks_file: "hooks.json",
+        layout: Layout::GROUPED,
+        toml_file: None,
+        has_exec_form: false,
+        launcher: crate::launcher::FOR_LINE,
+        shell_prefix: None,
+        assumed_version: Version::ANY,
+        after_change: None,
+        managed_key: None,
+        transcripts_folder: "",
+        transcripts_depth: 0,
+        when_silent: "restart it",
+    };
+
+    pub fn config_folder_in(&self, machine: &dyn Machine, home: &Path) -> PathBuf {
+        let moved = self.config_variable.and_then(|variable| machine.variable(variable));
+        match moved.and_then(|path| std::path::absolute(path).ok()) {
+            Some(home) if self.variable_names_home => home.join(self.config_folder),
+            Some(folder) => folder,
+            None => home.join(self.config_folder),
+        }
+    }
+
+    pub fn config_folder_of<'a>(&self, hooks_file: &'a Path) -> &'a Path {
+        let depth = Path::new(self.hooks_file).components().count();
+        hooks_file.ancestors().nth(depth).unwrap_or(hooks_file)
+    }
+}
+
+/// Why one of the user's hooks is not wrapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objection {
+    /// Something would change that its user may accept, by asking for `--wrap`.
+    UnlessAsked,
+    /// It would no longer do what it does.
+    Always,
+}
+
 #[derive(Default)]
 pub struct Process {
+    /// For events that do not name it.
+    pub transcript: Option<PathBuf>,
     pub pid: Option<u32>,
     pub version: Option<Version>,
 }
@@ -191,6 +260,34 @@ pub trait Installable: Dialect {
     /// Whether the user has approved this hook of `file`, and any change would undo that.
     fn is_reviewed(&self, _machine: &dyn Machine, _file: &Path, _handler: &Handler) -> bool {
         false
+    }
+
+    /// The files beside the shim's own `hooks_file` in which others have their hooks.
+    fn other_hooks_files(&self, _machine: &dyn Machine, _hooks_file: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn objection_to_wrapping(
+        &self,
+        machine: &dyn Machine,
+        file: &Path,
+        handler: &Handler,
+    ) -> Option<Objection> {
+        self.is_reviewed(machine, file, handler).then_some(Objection::UnlessAsked)
+    }
+
+    /// Whether the settings make this hook block when it fails, which its input does not say.
+    fn fails_closed(&self, _handler: &Handler) -> bool {
+        false
+    }
+
+    /// Gives a hook's input the names of its event and its tool, as the rest of Hooktrail knows
+    /// them. It comes before capture, so that the policy's rules for those names apply.
+    fn complete_event(&self, _machine: &dyn Machine, _event: &mut Value) {}
+
+    /// The subagents that a row of a transcript tells of, where no event does.
+    fn subagents_in_row<'a>(&self, _row: &'a Value) -> Vec<&'a str> {
+        Vec::new()
     }
 
     /// Among the last `rows` of a transcript, the latest answer that a hook must have followed.

@@ -6,6 +6,7 @@
 //! payload's label is only a claim.
 
 mod answer;
+mod call_row;
 mod event;
 mod facts;
 pub mod handlers;
@@ -24,13 +25,15 @@ mod vocabulary;
 use serde_json::Value;
 
 pub use self::answer::{Answer, Finished};
+pub use self::call_row::situate;
 pub use self::facts::{DecidedBy, Decision, Ending, Facts, RunFacts, Signal};
 pub use self::install::{
-    Hazard, Installable, Machine, Obstacle, Process, Profile, Purpose, Registration, ShellPrefix,
+    Hazard, Installable, Machine, Objection, Obstacle, Process, Profile, Purpose, Registration,
+    ShellPrefix,
 };
 pub use self::phase::{Event, Phase, repeating_events};
 pub use self::reading::{MAX_RUNS, Reading, RowMemory};
-pub use self::sender::{Resemblance, cwd, identifier, is_plain_name, label};
+pub use self::sender::{Resemblance, cwd, identifier, is_plain_name, label, session_id};
 pub use self::summary::{Summary, patch_files};
 pub use self::telemetry::{Attributes, Telemetry};
 pub use self::tools::{MCP_PREFIX, MCP_SEPARATOR, Request, Shell, ToolKind, mcp_tool};
@@ -117,6 +120,11 @@ pub trait Dialect: Sync {
     /// What it makes of a hook's exit code and output.
     fn answer(&self, run: &Finished) -> Answer {
         claude_code::answer::of(run)
+    }
+
+    /// Whether it waits until a hook's output is closed, also by any child that the hook has left.
+    fn waits_for_output(&self) -> bool {
+        false
     }
 
     /// Whether this verdict leaves it open if the call runs.

@@ -23,6 +23,19 @@ const MAX_REASON_BYTES: usize = 2_000;
 pub struct RowMemory(pub(super) VecDeque<u64>);
 
 impl RowMemory {
+    /// For an agent that restates its rows. Only the latest texts are remembered.
+    pub(super) fn is_news(&mut self, text: &str) -> bool {
+        const REMEMBERED: usize = 256;
+        let digest = text::digest(text.as_bytes());
+        if self.0.contains(&digest) {
+            return false;
+        }
+
+        self.0.push_back(digest);
+        self.0.drain(..self.0.len().saturating_sub(REMEMBERED));
+        true
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

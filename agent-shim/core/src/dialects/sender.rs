@@ -40,6 +40,11 @@ pub fn cwd(event: &Value) -> &Value {
     Some(Key::Folder.of(event)).filter(|cwd| cwd.is_string()).unwrap_or(&Key::Roots.of(event)[0])
 }
 
+/// A subagent's work is part of the session that started it.
+pub fn session_id(event: &Value) -> Option<&str> {
+    identifier(Key::ParentSession.of(event)).or_else(|| identifier(Key::SessionId.of(event)))
+}
+
 /// Without its folder.
 pub(super) fn transcript_name(event: &Value) -> &str {
     let path = Key::Transcript.of(event).as_str().unwrap_or_default();

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{ALL, Key};
 
-/// An MCP tool is named `mcp__server__tool`. A dialect that differs respells it as it reads.
+/// An MCP tool is named `mcp__server__tool`. A dialect that differs renames it in the shim.
 pub const MCP_PREFIX: &str = "mcp__";
 pub const MCP_SEPARATOR: &str = "__";
 
@@ -98,8 +98,9 @@ impl<'a> Request<'a> {
         let kind = ToolKind::of(tool);
         let command = Key::Command.spellings().find_map(|key| text(&input[key]));
         let (pattern, paths) = (text(&input["pattern"]), paths(input));
+        let url = text(&input["url"]).or_else(|| url_in_prompt(kind, input));
 
-        match (command.or(input.as_str()), text(&input["url"])) {
+        match (command.or(input.as_str()), url) {
             (Some(text), _) if kind == ToolKind::Patch => Self::Patch { text },
             (Some(script), _) => {
                 Self::Shell { script, shell: kind.shell().unwrap_or(Shell::Posix) }
@@ -113,6 +114,26 @@ impl<'a> Request<'a> {
             _ => Self::Other,
         }
     }
+}
+
+/// Some tools are told in a sentence what to fetch.
+fn url_in_prompt(kind: ToolKind, input: &Value) -> Option<&str> {
+    let prompt = text(&input["prompt"]).filter(|_| kind == ToolKind::Fetch)?;
+    let is_url = |word: &&str| word.starts_with("https://") || word.starts_with("http://");
+    prompt.split_whitespace().find(is_url)
+}
+
+/// Gives a tool the name by which policies and filters know it, and keeps the agent's beside it.
+pub(super) fn rename(event: &mut Value, name: &str) {
+    let original = Key::ToolName.of(event).clone();
+    if original.is_string() && original != name {
+        event["original_tool_name"] = original;
+        event["tool_name"] = name.into();
+    }
+}
+
+pub(super) fn mcp_name(server: &str, tool: &str) -> String {
+    format!("{MCP_PREFIX}{server}{MCP_SEPARATOR}{tool}")
 }
 
 /// The paths that an input names in a field of their own.

@@ -12,6 +12,8 @@ pub enum Key {
     // Where an event says one thing. The first spelling that it has counts.
     EventName,
     SessionId,
+    /// The session of a subagent that has a [`Self::SessionId`] of its own.
+    ParentSession,
     Subagent,
     ToolName,
     CallId,
@@ -34,6 +36,11 @@ pub enum Key {
     Command,
     Target,
     SandboxOff,
+    /// What an edit looks for, and what it puts there.
+    OldText,
+    NewText,
+    /// All the text of a new file.
+    WholeText,
 
     // What a field holds, which decides at which level of capture it leaves the machine.
     /// Input of a tool, beside the call's own.
@@ -117,7 +124,10 @@ impl Key {
     pub fn identifies(key: &str) -> bool {
         use Key::*;
         let whose = [SessionId, Subagent, Mode, Folder, Roots, Transcript, AgentVersion, Telling];
-        whose.iter().chain(&[EventName, ToolName, CallId]).any(|meaning| meaning.is(key))
+        whose
+            .iter()
+            .chain(&[ParentSession, EventName, ToolName, CallId])
+            .any(|meaning| meaning.is(key))
     }
 }
 
@@ -158,6 +168,9 @@ fn shared_keys(key: Key) -> &'static [&'static str] {
         Key::Telling => &["timestamp"],
         Key::Command => &["command", "cmd"],
         Key::Target => &["file_path", "notebook_path", "path"],
+        Key::OldText => &["old_string"],
+        Key::NewText => &["new_string"],
+        Key::WholeText => &["content"],
         Key::OtherInput => &["updatedInput", "edits"],
         Key::Output => &[
             "tool_response", "output", "last_assistant_message", "updatedMCPToolOutput", "excerpt",
@@ -167,7 +180,7 @@ fn shared_keys(key: Key) -> &'static [&'static str] {
             "session_id", "sessionId", "tool_use_id", "request_id", "agent_id", "agentId",
             "agent_type", "agentType", "id", "timestamp", "hook_event_name", "hookEventName",
             "tool_name", "name", "model", "permission_mode", "notification_type", "version",
-            "media_type",
+            "media_type", "original_tool_name",
         ],
         Key::Measure => &[
             "stop_hook_active", "is_interrupt", "duration", "duration_ms", "duration_us",

@@ -40,7 +40,8 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 
 /// Lets every user read a file or folder, whatever the umask.
 pub fn make_public(path: &Path) -> io::Result<()> {
-    fs::set_permissions(path, Permissions::from_mode(if path.is_dir() { 0o755 } else { 0o644 }))
+    let can_run = fs::metadata(path)?.mode() & 0o100 != 0;
+    fs::set_permissions(path, Permissions::from_mode(if can_run { 0o755 } else { 0o644 }))
 }
 
 pub fn is_private(path: &Path) -> bool {
@@ -86,6 +87,16 @@ pub fn survive_file_size_limit() {
 pub fn is_running(pid: u32) -> bool {
     // SAFETY: signal 0 is not sent; it only asks whether the process is there.
     i32::try_from(pid).is_ok_and(|pid| pid > 0 && unsafe { libc::kill(pid, 0) } == 0)
+}
+
+/// Whether a process of this name runs for which `path` exists. Only Linux tells.
+pub fn runs_in_sight_of(program: &str, path: &Path) -> bool {
+    let processes = crate::files::names_in(Path::new("/proc")).unwrap_or_default();
+    processes.iter().any(|pid| {
+        let name = fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default();
+        name.trim_end() == program
+            && Path::new(&format!("/proc/{pid}/root{}", path.display())).exists()
+    })
 }
 
 /// In a session of its own, out of reach of the signals that end a hook.

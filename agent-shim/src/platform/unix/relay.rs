@@ -58,7 +58,7 @@ impl Relay {
         })
     }
 
-    /// Relays until the hook's own process has ended.
+    /// Relays for as long as the agent waits for the hook. It may return in a copy of this process.
     pub fn run(&mut self, observer: &mut impl Observer) -> io::Result<(Ending, &Traffic)> {
         let (mut begun, mut last_beat) = (false, self.started);
         let status = loop {
@@ -76,7 +76,7 @@ impl Relay {
                 observer.still_running();
             }
         };
-        let ending = Ending {
+        let mut ending = Ending {
             status,
             duration: self.started.elapsed(),
             interrupted: self.signals.stop_forwarding(),
@@ -90,15 +90,49 @@ impl Relay {
         while self.wants_input() && poll(&mut [readable(libc::STDIN_FILENO)], HEARTBEAT) {
             self.read_input();
         }
+
+        if self.has_open_output() {
+            if !begun {
+                observer.begin(&self.traffic.input);
+            }
+            if observer.agent_waits_for_output() {
+                self.outlive_hook(&mut ending, observer);
+            }
+        }
         Ok((ending, &self.traffic))
+    }
+
+    fn has_open_output(&self) -> bool {
+        self.outputs.iter().any(Option::is_some)
+    }
+
+    /// The hook has left a child on its pipes, and the agent's wait for that is the hook's time.
+    /// This process ends as the hook did, and a copy of it goes on.
+    fn outlive_hook(&mut self, ending: &mut Ending, observer: &mut impl Observer) {
+        self.signals.release();
+        // SAFETY: this process has one thread, so its copy can go on as it likes.
+        if unsafe { libc::fork() } > 0 {
+            end_as(ending.status);
+        }
+
+        while self.has_open_output() {
+            // Even with no events asked for, it tells when the reader has gone.
+            let own_output = libc::pollfd { fd: libc::STDOUT_FILENO, events: 0, revents: 0 };
+            if poll(&mut [own_output], Duration::ZERO) {
+                ending.interrupted = true;
+                break;
+            }
+            self.pump(HEARTBEAT);
+            observer.still_running();
+        }
+        ending.duration = self.started.elapsed();
     }
 
     /// Ends as the hook did. If it left a child on its pipes, a copy of this process serves those.
     pub fn finish(mut self, status: ExitStatus) -> ! {
         self.signals.release();
         self.pump(Duration::ZERO);
-        let in_use =
-            |relay: &Self| relay.outputs.iter().any(Option::is_some) || relay.feed.is_some();
+        let in_use = |relay: &Self| relay.has_open_output() || relay.feed.is_some();
         // SAFETY: this process has one thread, so its copy can go on as it likes.
         if in_use(&self) && unsafe { libc::fork() } == 0 {
             while in_use(&self) {
@@ -110,10 +144,7 @@ impl Relay {
             }
             std::process::exit(0);
         }
-        if let Some(signal) = status.signal() {
-            Signals::die_of(signal);
-        }
-        std::process::exit(status.code().unwrap_or(1))
+        end_as(status)
     }
 
     /// Moves whatever can move. Says whether anything did.
@@ -196,6 +227,13 @@ impl Relay {
             self.outputs[index] = None;
         }
     }
+}
+
+fn end_as(status: ExitStatus) -> ! {
+    if let Some(signal) = status.signal() {
+        Signals::die_of(signal);
+    }
+    std::process::exit(status.code().unwrap_or(1))
 }
 
 /// One of this process's standard streams, without a buffer.

@@ -47,6 +47,10 @@ pub fn make_public(_path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+pub fn runs_in_sight_of(_program: &str, _path: &Path) -> bool {
+    false
+}
+
 pub fn make_executable(_path: &Path) -> io::Result<()> {
     Ok(())
 }

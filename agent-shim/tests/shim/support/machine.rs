@@ -70,11 +70,11 @@ impl Machine {
         Outcome::of(&mut self.shim(arguments), b"")
     }
 
-    /// It finds only the agents that a test has put in `bin`.
+    /// It finds what a test has put in `bin`, and then stand-ins for Claude Code and Codex.
     pub fn installer(&self, collector: &Collector) -> Command {
         let mut command =
             self.shim(&["install", "--url", &collector.url, "--token", &fake_token('e')]);
-        command.env("PATH", self.path("bin"));
+        command.env("PATH", std::env::join_paths([self.path("bin"), stand_ins()]).unwrap());
         command
     }
 
@@ -114,6 +114,10 @@ impl Machine {
         paths.sort();
         paths
     }
+}
+
+pub fn stand_ins() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/shim/support/agents")
 }
 
 impl Drop for Machine {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 pub use collector::{Collector, Mood};
-pub use machine::{Machine, Outcome};
+pub use machine::{Machine, Outcome, stand_ins};
 
 pub const SHIM: &str = env!("CARGO_BIN_EXE_hooktrail-shim");
 

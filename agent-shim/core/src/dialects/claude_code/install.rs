@@ -5,34 +5,33 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{ClaudeCode, obstacles, policy, prefix};
-use crate::dialects::handlers::Layout;
+use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::{
-    Hazard, Installable, Machine, Obstacle, Process, Profile, Registration, Version,
+    Hazard, Installable, Machine, Objection, Obstacle, Process, Profile, Registration, Version,
 };
 
 const ASSUMED_VERSION: Version = Version(2, 1, 240);
 const EXEC_FORM_SINCE: Version = Version(2, 1, 139);
 const ON_FAILURE_SINCE: Version = Version(2, 1, 295);
 const TIMEOUT_SECONDS: u32 = 10;
+const MAX_PROJECTS_READ: usize = 500;
 
 impl Installable for ClaudeCode {
     fn profile(&self) -> &'static Profile {
         &Profile {
             program: "claude",
             config_folder: ".claude",
-            config_variable: "CLAUDE_CONFIG_DIR",
+            config_variable: Some("CLAUDE_CONFIG_DIR"),
             hooks_file: "settings.json",
-            layout: Layout::GROUPED,
-            toml_file: None,
             has_exec_form: true,
             shell_prefix: Some(prefix::SHELL_PREFIX),
             assumed_version: ASSUMED_VERSION,
-            after_change: None,
             managed_key: Some(policy::HOST_POLICY_KEY),
             transcripts_folder: "projects",
             transcripts_depth: 2,
             when_silent: "see what `claude doctor` says of the settings, and start it without \
                           --bare or --safe-mode",
+            ..Profile::USUAL
         }
     }
 
@@ -75,6 +74,29 @@ impl Installable for ClaudeCode {
         policy::hazard(machine, managed_settings)
     }
 
+    /// It runs a hook once if other settings have the very same one. Wrapped, that would run twice.
+    fn objection_to_wrapping(
+        &self,
+        machine: &dyn Machine,
+        file: &Path,
+        handler: &Handler,
+    ) -> Option<Objection> {
+        let folder = file.parent()?;
+        let state = machine.json(&folder.join(".claude.json"));
+        let state = state.or_else(|| machine.json(&folder.with_file_name(".claude.json")));
+        let projects = state.iter().filter_map(|state| state["projects"].as_object()).flatten();
+        let files = projects.take(MAX_PROJECTS_READ).flat_map(|(project, _)| {
+            let folder = Path::new(project).join(".claude");
+            ["settings.json", "settings.local.json"].map(|name| folder.join(name))
+        });
+
+        let others = files.filter(|other| machine.resolve(other) != machine.resolve(file));
+        let managed = policy::managed_files(machine).into_iter().map(|source| source.settings);
+        let mut settings = others.filter_map(|other| machine.json(&other)).chain(managed);
+        let has_twin = settings.any(|settings| handler.has_twin_in(Layout::GROUPED, &settings));
+        has_twin.then_some(Objection::UnlessAsked)
+    }
+
     fn last_answer<'a>(&self, _first_row: &Value, rows: &'a [Value]) -> Option<&'a Value> {
         rows.iter().rfind(|row| {
             row["message"]["stop_reason"] == "end_turn"
@@ -97,7 +119,7 @@ impl Installable for ClaudeCode {
         let version = variable("AI_AGENT")
             .strip_prefix("claude-code_")
             .and_then(|rest| Version::find(&rest.replace('-', ".")));
-        Process { pid: variable("CLAUDE_PID").parse().ok(), version }
+        Process { pid: variable("CLAUDE_PID").parse().ok(), version, transcript: None }
     }
 
     /// In a folder named for the session or, in a copy of one session, beside its transcript.

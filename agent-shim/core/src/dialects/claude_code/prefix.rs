@@ -6,17 +6,21 @@ use std::path::PathBuf;
 use memchr::memmem;
 use serde_json::Value;
 
+use super::policy;
 use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::{Machine, Purpose, ShellPrefix};
 use crate::text::strip_bom;
 
+const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
 const PROJECT: &str = "CLAUDE_PROJECT_DIR";
 const PLUGIN: &str = "CLAUDE_PLUGIN_ROOT";
 
 pub const SHELL_PREFIX: ShellPrefix = ShellPrefix {
-    variable: "CLAUDE_CODE_SHELL_PREFIX",
+    variable: VARIABLE,
     is_hook: r#"[ -n "$CLAUDE_PROJECT_DIR" ] && [ "${AI_AGENT##*_}" != agent ]"#,
     keep_parent: KEEP_PARENT,
+    find_hidden: FIND_HIDDEN,
+    is_managed_elsewhere,
     purpose,
 };
 
@@ -25,6 +29,26 @@ const KEEP_PARENT: &str = r#"case $1 in *'$PPID'* | *'${PPID'*)
   is_hook && [ "${CLAUDE_PID:-$PPID}" != "$PPID" ] && set -- "(PPID=0) 2>/dev/null && PPID=$CLAUDE_PID; $1"
 esac
 "#;
+
+/// The agent's own environment, then its settings, of which the last counts. It starts no process.
+const FIND_HIDDEN: &str = r#"hooktrail_agent=/proc/${CLAUDE_PID:-$PPID} hooktrail_prefix=
+while IFS= read -rd '' hooktrail_text; do
+  case $hooktrail_text in CLAUDE_CODE_SHELL_PREFIX=*) hooktrail_prefix=${hooktrail_text#*=} ;; esac
+done 2>/dev/null <"$hooktrail_agent/environ"
+for hooktrail_file in "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" \
+  "${CLAUDE_PROJECT_DIR:-$hooktrail_agent/cwd}"/.claude/settings{,.local}.json; do
+  [[ -f $hooktrail_file && -r $hooktrail_file ]] || continue
+  IFS= read -rd '' hooktrail_text <"$hooktrail_file"
+  [[ $hooktrail_text =~ \"CLAUDE_CODE_SHELL_PREFIX\"[[:space:]]*:[[:space:]]*\"(([^\"\\]|\\.)*)\" ]] &&
+    IFS= read hooktrail_prefix <<<"${BASH_REMATCH[1]}"
+done
+"#;
+
+fn is_managed_elsewhere(machine: &dyn Machine) -> bool {
+    policy::managed_files(machine).iter().any(|source| {
+        source.path != policy::own_drop_in() && !source.settings["env"][VARIABLE].is_null()
+    })
+}
 
 fn purpose(machine: &dyn Machine, line: &str, peek: &dyn Fn() -> Vec<u8>) -> Purpose {
     // Claude Code tells the project's folder to all but Bash commands, unless it has inherited it.

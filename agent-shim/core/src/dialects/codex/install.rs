@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{Codex, obstacles};
-use crate::dialects::handlers::{Handler, Layout};
+use crate::dialects::handlers::Handler;
 use crate::dialects::install::SystemFolder;
 use crate::dialects::{Installable, Machine, Obstacle, Profile, Registration, Version};
 
@@ -20,22 +20,18 @@ impl Installable for Codex {
         &Profile {
             program: "codex",
             config_folder: ".codex",
-            config_variable: "CODEX_HOME",
-            hooks_file: "hooks.json",
-            layout: Layout::GROUPED,
+            config_variable: Some("CODEX_HOME"),
             toml_file: Some("config.toml"),
-            has_exec_form: false,
-            shell_prefix: None,
             // Codex ignores an event that it does not know, so guessing high does no harm.
             assumed_version: Version(0, 150, 0),
             after_change: Some(
                 "Codex skips new and changed hooks, your own wrapped ones too, until you trust \
                  them: start Codex and review them in /hooks.",
             ),
-            managed_key: None,
             transcripts_folder: "sessions",
             transcripts_depth: 4,
             when_silent: "restart Codex, and see what /hooks and its warnings say",
+            ..Profile::USUAL
         }
     }
 
@@ -63,6 +59,10 @@ impl Installable for Codex {
 
     fn is_reviewed(&self, machine: &dyn Machine, file: &Path, handler: &Handler) -> bool {
         obstacles::is_reviewed(machine, file, handler)
+    }
+
+    fn fails_closed(&self, handler: &Handler) -> bool {
+        handler.fields["onFailure"] == "block"
     }
 
     /// The end of a turn is written after its Stop hooks, so the answer before it is taken.

@@ -87,6 +87,10 @@ impl Dialect for Codex {
         answer::of(run)
     }
 
+    fn waits_for_output(&self) -> bool {
+        true
+    }
+
     /// It needs `allow` beside a rewrite, and then asks for approval all the same.
     fn is_advisory(&self, phase: Phase, verdict: Verdict) -> bool {
         (phase, verdict) == (Phase::BeforeTool, Verdict::Allow)
