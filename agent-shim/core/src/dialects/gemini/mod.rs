@@ -1,9 +1,22 @@
-//! Gemini CLI. It reports through hooks that are registered by hand, with `--agent gemini`.
+//! Gemini CLI.
+
+mod answer;
+mod install;
+mod transcript;
+mod vocabulary;
 
 use serde_json::Value;
 
-use super::{Dialect, Ending, Event, Key, Phase, Reading, Term, ToolKind, name};
+use super::sender::transcript_name;
+use super::values::texts;
+use super::{
+    Answer, Dialect, Ending, Event, Finished, Installable, Key, Phase, Reading, Resemblance,
+    RowMemory, Term, ToolKind, call_row,
+};
+use crate::words::Verdict;
 
+/// Left out: the events of each request to the model, which hold the whole conversation, and
+/// PreCompress, which also fires before each of them.
 const EVENTS: &[Event] = &[
     Event::new("SessionStart", Phase::SessionStart),
     Event::new("SessionEnd", Phase::SessionEnd),
@@ -17,12 +30,15 @@ const EVENTS: &[Event] = &[
 const TOOLS: &[(&str, ToolKind)] = &[
     ("run_shell_command", ToolKind::Shell),
     ("read_file", ToolKind::Read),
+    ("read_many_files", ToolKind::Read),
     ("glob", ToolKind::List),
     ("list_directory", ToolKind::List),
     ("grep_search", ToolKind::Search),
     ("write_file", ToolKind::Create),
     ("replace", ToolKind::Edit),
     ("web_fetch", ToolKind::Fetch),
+    ("google_web_search", ToolKind::Fetch),
+    ("invoke_agent", ToolKind::Delegate),
     ("ask_user", ToolKind::Ask),
 ];
 
@@ -46,18 +62,31 @@ impl Dialect for Gemini {
     }
 
     fn keys(&self, key: Key) -> &'static [&'static str] {
-        match key {
-            Key::Target => &["absolute_path"],
-            Key::Path => &["absolute_path"],
-            _ => &[],
-        }
+        vocabulary::keys(key)
     }
 
     fn terms(&self, term: Term) -> &'static [&'static str] {
-        match term {
-            Term::PermissionNotice => &["ToolPermission"],
-            _ => &[],
-        }
+        vocabulary::terms(term)
+    }
+
+    fn resemblance(&self, event: &Value) -> Option<Resemblance> {
+        let name = event["hook_event_name"].as_str().unwrap_or_default();
+        let is_own = transcript_name(event).starts_with("session-")
+            || matches!(name, "BeforeAgent" | "AfterAgent" | "BeforeTool" | "AfterTool");
+        (is_own && event["timestamp"].is_string()).then_some(Resemblance::Mark)
+    }
+
+    fn answer(&self, run: &Finished) -> Answer {
+        answer::of(run)
+    }
+
+    fn waits_for_output(&self) -> bool {
+        true
+    }
+
+    /// Its policy still judges a call that a hook has allowed.
+    fn is_advisory(&self, _phase: Phase, verdict: Verdict) -> bool {
+        verdict == Verdict::Allow
     }
 
     fn runs_powershell_on_windows(&self) -> bool {
@@ -74,7 +103,7 @@ impl Dialect for Gemini {
             return;
         }
 
-        if !body["tool_response"]["error"].is_null() {
+        if body["tool_response"].get("error").is_some_and(|error| !error.is_null()) {
             reading.facts.ending = Some(Ending::Failed);
         } else if reading.facts.tool_kind() == ToolKind::Shell {
             reading.facts.ending = Some(Ending::Ran);
@@ -82,24 +111,18 @@ impl Dialect for Gemini {
     }
 
     fn result_text(&self, result: &Value) -> Option<String> {
-        result["llmContent"].as_str().map(str::to_owned)
+        Some(texts(result.get("llmContent")?).join("\n"))
     }
 
-    fn input_in_row<'a>(&self, row: &'a Value) -> Option<&'a Value> {
-        row["toolCalls"][0].get("args")
+    fn select_row(&self, row: &Value, memory: &mut RowMemory) -> Vec<Value> {
+        transcript::finished_calls(row, memory)
     }
 
-    /// Only the transcript gives a call an id.
     fn read_row(&self, row: &Value, reading: &mut Reading) {
-        let call = &row["toolCalls"][0];
-        reading.facts.call = name(&call["id"]);
-        reading.facts.tool = name(&call["name"]);
-        reading.set_input(&call["args"], None);
+        call_row::read(row, reading);
+    }
 
-        reading.facts.ending = match call["status"].as_str() {
-            Some("success") => Some(Ending::Ran),
-            Some("error" | "cancelled") => Some(Ending::Closed),
-            _ => None,
-        };
+    fn installable(&self) -> Option<&'static dyn Installable> {
+        Some(&Self)
     }
 }
