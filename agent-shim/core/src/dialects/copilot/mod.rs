@@ -1,18 +1,32 @@
-//! GitHub Copilot CLI. It reports through the hooks in a repository's settings for Claude Code.
+//! GitHub Copilot CLI.
+//!
+//! It runs an event's hooks one after another and stops at the first denial, so the shim's hook may
+//! never see a call. Its transcript has them all.
+
+mod answer;
+mod install;
+mod names;
+mod transcript;
+mod vocabulary;
 
 use serde_json::Value;
 
-use super::{Dialect, Ending, Event, Key, Phase, Reading, Resemblance, Term, ToolKind};
+use super::{
+    Answer, Dialect, Ending, Event, Finished, Installable, Key, Phase, Reading, Resemblance,
+    RowMemory, Term, ToolKind,
+};
 
-/// The names that select payloads with an event's name in them.
+/// In PascalCase, which selects the payloads that have an event's name in them.
+///
+/// PermissionRequest is left out, since it also fires when nobody is asked.
 const EVENTS: &[Event] = &[
     Event::new("SessionStart", Phase::SessionStart),
     Event::new("SessionEnd", Phase::SessionEnd),
     Event::new("UserPromptSubmit", Phase::Prompt),
     Event::new("PreToolUse", Phase::BeforeTool),
-    Event::new("PermissionRequest", Phase::Permission),
     Event::new("PostToolUse", Phase::AfterTool),
     Event::new("PostToolUseFailure", Phase::ToolFailure),
+    Event::new("Notification", Phase::Notice),
     Event::new("SubagentStop", Phase::SubagentEnd),
     Event::new("PreCompact", Phase::Compaction),
     Event::new("Stop", Phase::TurnEnd),
@@ -41,25 +55,11 @@ impl Dialect for Copilot {
     }
 
     fn keys(&self, key: Key) -> &'static [&'static str] {
-        match key {
-            Key::SessionId => &["sessionId"],
-            Key::ToolName => &["toolName"],
-            Key::Input => &["toolInput", "toolArgs", "tool_args"],
-            Key::Result => &["tool_result", "toolResult"],
-            Key::Output => &["tool_result", "toolResult"],
-            Key::Prompt => &["initialPrompt", "transformedPrompt"],
-            Key::Fact => &["toolName"],
-            Key::Place => &["transcriptPath"],
-            Key::FileText => &["file_text", "old_str", "new_str"],
-            _ => &[],
-        }
+        vocabulary::keys(key)
     }
 
     fn terms(&self, term: Term) -> &'static [&'static str] {
-        match term {
-            Term::Cause => &["abort", "user_exit"],
-            _ => &[],
-        }
+        vocabulary::terms(term)
     }
 
     fn resemblance(&self, event: &Value) -> Option<Resemblance> {
@@ -74,10 +74,55 @@ impl Dialect for Copilot {
         false
     }
 
-    /// The event of a command says `success` whatever its exit code.
+    fn answer(&self, run: &Finished) -> Answer {
+        answer::of(run)
+    }
+
+    fn waits_for_output(&self) -> bool {
+        true
+    }
+
     fn read_event(&self, phase: Phase, _body: &Value, reading: &mut Reading) {
-        if phase == Phase::AfterTool && reading.facts.tool_kind().shell().is_some() {
-            reading.facts.ending = Some(Ending::Ran);
+        let facts = &mut reading.facts;
+        let in_subagent = facts.subagent.is_some();
+
+        match phase {
+            // The event of a command says `success` whatever its exit code.
+            Phase::AfterTool if facts.tool_kind().shell().is_some() => {
+                facts.ending = Some(Ending::Ran);
+            }
+            // A subagent has a prompt and a stop of its own, within the person's turn.
+            Phase::Prompt if in_subagent => {
+                (facts.event, facts.signal) = (Some("SubagentStart".to_owned()), None);
+            }
+            Phase::TurnEnd if in_subagent => facts.signal = None,
+            Phase::Permission => facts.signal = None,
+            _ => {}
         }
+    }
+
+    fn result_text(&self, result: &Value) -> Option<String> {
+        let text = result.get("text_result_for_llm").or(result.get("textResultForLlm"))?;
+        text.as_str().map(str::to_owned)
+    }
+
+    fn select_row(&self, row: &Value, _memory: &mut RowMemory) -> Vec<Value> {
+        Vec::from_iter(transcript::select(row))
+    }
+
+    fn read_row(&self, row: &Value, reading: &mut Reading) {
+        transcript::read(row, reading);
+    }
+
+    fn calls_in_row<'a>(&self, row: &'a Value) -> Vec<&'a Value> {
+        vec![Key::CallId.of(row)]
+    }
+
+    fn version_in_row<'a>(&self, row: &'a Value) -> Option<&'a str> {
+        row["data"]["copilotVersion"].as_str()
+    }
+
+    fn installable(&self) -> Option<&'static dyn Installable> {
+        Some(&Self)
     }
 }
