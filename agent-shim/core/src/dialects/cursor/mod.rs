@@ -1,9 +1,14 @@
-//! Cursor, from its documents. It reports through the hooks in Claude Code's settings.
+//! Cursor, from its documents. It was never run.
+
+mod answer;
+mod install;
 
 use serde_json::Value;
 
+use super::values::milliseconds;
 use super::{
-    DecidedBy, Decision, Dialect, Event, Key, Phase, Reading, Resemblance, Term, ToolKind,
+    Answer, DecidedBy, Decision, Dialect, Ending, Event, Finished, Installable, Key, Phase,
+    Reading, Resemblance, Term, ToolKind,
 };
 
 const EVENTS: &[Event] = &[
@@ -67,6 +72,7 @@ impl Dialect for Cursor {
             Key::List => &["modified_files"],
             Key::Path => &["target_file"],
             Key::FileText => &["code_edit"],
+            Key::WholeText => &["contents"],
             _ => &[],
         }
     }
@@ -74,6 +80,16 @@ impl Dialect for Cursor {
     fn terms(&self, term: Term) -> &'static [&'static str] {
         match term {
             Term::Cause => &["permission_denied", "aborted"],
+            Term::Program => &["cursor-agent"],
+            Term::SettingsPath => &[
+                "/.cursor/hooks.json/",
+                "/.cursor/hooks/",
+                "/.cursor/mcp.json/",
+                "/etc/cursor/",
+                "/application support/cursor/hooks.json/",
+                "/programdata/cursor/",
+            ],
+            Term::SettingsFolder => &["/.cursor"],
             _ => &[],
         }
     }
@@ -82,11 +98,46 @@ impl Dialect for Cursor {
         event.get("cursor_version").map(|_| Resemblance::Signature)
     }
 
+    fn borrows_hooks_of(&self) -> Option<&'static str> {
+        Some("claude-code")
+    }
+
+    fn answer(&self, run: &Finished) -> Answer {
+        answer::of(run)
+    }
+
     fn read_event(&self, phase: Phase, body: &Value, reading: &mut Reading) {
-        if phase == Phase::ToolFailure && body["failure_type"] == "permission_denied" {
-            reading.facts.ending = None;
-            reading.facts.decision = Decision::refused(DecidedBy::Unknown);
-            reading.set_reason(body["error_message"].as_str());
+        match phase {
+            Phase::ToolFailure if body["failure_type"] == "permission_denied" => {
+                reading.facts.ending = None;
+                reading.facts.decision = Decision::refused(DecidedBy::Unknown);
+                reading.set_reason(body["error_message"].as_str());
+            }
+            Phase::ToolFailure => reading.facts.duration_us = milliseconds(&body["duration"]),
+            Phase::AfterTool => {
+                reading.facts.duration_us = milliseconds(&body["duration"]);
+                if reading.facts.tool_kind() == ToolKind::Shell {
+                    read_exit_code(body, reading);
+                }
+            }
+            _ => {}
         }
     }
+
+    fn installable(&self) -> Option<&'static dyn Installable> {
+        Some(&Self)
+    }
+}
+
+/// A command's result is JSON in a string, which the policy may have withheld or cut.
+fn read_exit_code(body: &Value, reading: &mut Reading) {
+    let output = body["tool_output"].as_str().unwrap_or_default();
+    let output: Value = serde_json::from_str(output).unwrap_or_default();
+
+    reading.facts.exit_code = output["exitCode"].as_i64();
+    reading.facts.ending = Some(match reading.facts.exit_code {
+        Some(0) => Ending::Succeeded,
+        Some(_) => Ending::Failed,
+        None => Ending::Ran,
+    });
 }
