@@ -41,6 +41,8 @@ pub struct Session {
     /// Its last event or row.
     pub active_us: i64,
     project: Option<String>,
+    /// Where it last worked. The policy judges a call in a row by that.
+    cwd: Option<PathBuf>,
     pid: Option<u32>,
     ended: bool,
     /// Rows from before this time are another session's, or were sent long ago.
@@ -88,6 +90,7 @@ impl Session {
         record.agent_version.clone_from(&self.agent_version);
         self.active_us = clock::now_us();
         self.pid = leads.agent_pid;
+        self.cwd = leads.cwd.clone().or(self.cwd.take());
         if record.kind != RecordKind::Event.as_str() {
             return;
         }
@@ -192,14 +195,22 @@ impl Session {
     pub fn read_transcripts(&mut self, id: &str, capture: &Capture, draft: &mut Draft) -> bool {
         let Some(dialect) = dialects::installable(&self.agent) else { return false };
         let mut transcripts = std::mem::take(&mut self.transcripts);
-        let mut rows = Rows { session: self, id, dialect, capture, draft };
-        let mut more = false;
-        for transcript in transcripts.values_mut() {
+        let (mut more, mut subagents) = (false, Vec::new());
+        for (key, transcript) in &mut transcripts {
+            let (subagent, subagents) =
+                (Some(key.as_str()).filter(|key| *key != MAIN), &mut subagents);
+            let mut rows = Rows { session: self, id, subagent, subagents, dialect, capture, draft };
             // A file that cannot be read now is tried again when anything else happens.
             more |= transcript.read(&mut rows).unwrap_or(false);
         }
         self.transcripts = transcripts;
-        more
+
+        let main = self.transcripts.get(MAIN).map(|transcript| transcript.path.clone());
+        let leads = Leads { transcript: main, ..Leads::default() };
+        for subagent in &subagents {
+            self.follow_transcripts(dialect, Some(subagent), &leads);
+        }
+        more || !subagents.is_empty()
     }
 }
 
@@ -207,6 +218,10 @@ impl Session {
 struct Rows<'a> {
     session: &'a mut Session,
     id: &'a str,
+    /// Whose transcript it is.
+    subagent: Option<&'a str>,
+    /// Those that its rows have told of.
+    subagents: &'a mut Vec<String>,
     dialect: &'a dyn Installable,
     capture: &'a Capture,
     draft: &'a mut Draft,
@@ -235,10 +250,14 @@ impl Sink for Rows<'_> {
         }
 
         let is_of_use = !selected.is_empty();
-        for part in selected {
+        self.subagents.extend(self.dialect.subagents_in_row(row).into_iter().map(str::to_owned));
+        for mut part in selected {
+            let cwd = session.cwd.as_deref().and_then(Path::to_str);
+            dialects::situate(&mut part, cwd, self.subagent);
             let calls = self.dialect.calls_in_row(&part);
             let level = calls.iter().any(|call| session.is_withheld(call)).then_some(Level::Facts);
             let body = self.capture.evidence(part, Origin { level, ..Origin::default() });
+            session.remember_if_withheld(body.value());
             self.draft.add(&Record {
                 agent_version: session.agent_version.clone(),
                 session_id: Some(self.id.to_owned()),

@@ -62,7 +62,8 @@ fn with_no_agent_on_path_both_get_the_safe_events() {
 fn an_older_agent_gets_only_what_it_knows() {
     let (collector, machine) = (Collector::start(), Machine::new());
     machine.write_script("bin/claude", "#!/bin/sh\necho '2.1.80 (Claude Code)'");
-    machine.install(&collector, &[]).expect_success();
+    Outcome::of(machine.installer(&collector).env("PATH", machine.path("bin")), b"")
+        .expect_success();
     let hooks = &machine.json(CLAUDE)["hooks"];
     assert!(hooks["StopFailure"].is_array() && hooks["PermissionDenied"].is_null());
     assert!(hooks["Stop"][0]["hooks"][0]["args"].is_null(), "it has no exec form");

@@ -20,7 +20,6 @@ impl<'a> Asked<'a> {
     pub fn of(tool: &'a str, record: &'a Record) -> Self {
         let (dialect, body) = (dialects::of(&record.agent), &record.body);
         let input = body.as_object().and_then(dialects::input_of);
-        let input = input.or_else(|| dialect.input_in_row(body).map(Cow::Borrowed));
 
         let place = Place::of(Key::Folder.of(body).as_str().unwrap_or_default());
         Self { dialect, tool, input: input.unwrap_or_default(), place }

@@ -165,11 +165,6 @@ pub trait Dialect: Sync {
         Vec::new()
     }
 
-    /// A call's input, if a selected row has it in a place of its own.
-    fn input_in_row<'a>(&self, _row: &'a Value) -> Option<&'a Value> {
-        None
-    }
-
     /// The event and the tool of the hook's run that a selected row tells of.
     fn run_in_row<'a>(&self, _row: &'a Value) -> Option<(&'a str, Option<&'a str>)> {
         None

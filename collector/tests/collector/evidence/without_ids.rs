@@ -26,8 +26,8 @@ fn story() -> Vec<Value> {
         about("hook-run", "BeforeTool", command, json!({"name": "guard.sh", "verdict": verdict}))
     };
     let row = |id, command, status| {
-        let call = json!({"id": id, "name": "run_shell_command", "args": {"command": command}, "status": status});
-        record("transcript", "gemini", "", json!({"type": "gemini", "toolCalls": [call]}))
+        let outcome = if status == "success" { "ran" } else { "closed" };
+        about("transcript", "BeforeTool", command, json!({"tool_use_id": id, "outcome": outcome}))
     };
 
     vec![
