@@ -49,6 +49,28 @@ pub struct Alerts {
     pub workers: Workers,
 }
 
+#[derive(Clone)]
+pub struct Counters {
+    raised: IntCounterVec,
+    attempts: IntCounterVec,
+}
+
+impl Counters {
+    pub fn new(registry: &Registry) -> prometheus::Result<Self> {
+        let counter = |name: &str, help: &str, labels: &[&str]| {
+            register(registry, IntCounterVec::new(Opts::new(name, help), labels)?)
+        };
+        Ok(Self {
+            raised: counter("hooktrail_alerts_total", "Alerts raised, muted ones too.", &["rule"])?,
+            attempts: counter(
+                "hooktrail_alert_deliveries_total",
+                "Attempts to deliver an alert, by the state that they left it in.",
+                &["channel", "state"],
+            )?,
+        })
+    }
+}
+
 pub fn routes() -> Routes<Arc<Alerts>> {
     let list = Routes::default().list::<history::AlertItem>(Access::READ);
     pages::routes()
@@ -56,16 +78,8 @@ pub fn routes() -> Routes<Arc<Alerts>> {
         .merge(triage::routes(triage::Queue::Alerts), |alerts| &alerts.triage)
 }
 
-pub async fn start(alerts: &Arc<Alerts>, registry: &Registry) -> anyhow::Result<()> {
-    let counter = |name: &str, help: &str, labels: &[&str]| {
-        register(registry, IntCounterVec::new(Opts::new(name, help), labels)?)
-    };
-    let raised = counter("hooktrail_alerts_total", "Alerts raised, muted ones too.", &["rule"])?;
-    let attempts = counter(
-        "hooktrail_alert_deliveries_total",
-        "Attempts to deliver an alert, by the state that they left it in.",
-        &["channel", "state"],
-    )?;
+pub async fn start(alerts: &Arc<Alerts>, counters: &Counters) -> anyhow::Result<()> {
+    let Counters { raised, attempts } = counters.clone();
     follow::prepare(alerts).await?;
     tables::keep_bounded(alerts);
     tables::rewind::start(alerts);

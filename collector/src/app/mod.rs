@@ -3,6 +3,7 @@
 pub mod config;
 mod listener;
 mod probes;
+mod reload;
 mod server;
 pub mod telemetry;
 
@@ -10,13 +11,13 @@ use std::sync::{Arc, LazyLock};
 
 use axum::{Json, Router};
 use prometheus::Registry;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+pub use reload::Reloads;
 pub use server::Server;
 
 use crate::access::{self, SignIn};
-use crate::alerts::{self, Alerts};
-use crate::export::{self, Exports};
 use crate::health::{self, Health};
 use crate::identity::{self, AccessKey};
 use crate::ingest::{self, Ingest};
@@ -29,8 +30,9 @@ use crate::triage::{self, Triage};
 use crate::web::openapi::{Content, Operation};
 use crate::web::{self, Access, Routes, Site};
 use crate::worker::{self, Timekeeper, Workers};
-use crate::{activity, findings, fleet, views};
+use crate::{activity, alerts, export, findings, fleet, views};
 use config::Config;
+use reload::{Meters, Reloadable};
 
 /// Every table, by the module that writes it.
 pub const SCHEMA: Schema = Schema(&[
@@ -58,12 +60,12 @@ pub struct App {
     pub ingest: Arc<Ingest>,
     registry: Registry,
     activity: activity::Sources,
-    alerts: Arc<Alerts>,
-    exports: Arc<Exports>,
     findings: Triage,
     health: Arc<Health>,
     metrics: Arc<Metrics>,
+    meters: Meters,
     proof: Proof,
+    reloadable: Reloadable,
     retention: Retention,
     sign_in: Arc<SignIn>,
 }
@@ -77,9 +79,10 @@ pub fn routes() -> Routes<App> {
         .get("/assets/{name}", Access::Public, web::assets::serve)
         .merge(access::routes(), |app| &app.sign_in)
         .merge(activity::routes(), |app| &app.activity)
-        .merge(alerts::routes(), |app| &app.alerts)
-        .merge(export::routes(), |app| &app.exports)
+        .merge(alerts::routes(), |app| &app.reloadable.alerts)
+        .merge(export::routes(), |app| &app.reloadable.exports)
         .merge(findings::routes(), |app| &app.findings)
+        .merge(findings::rules::routes(), |app| &app.reloadable.rules)
         .merge(fleet::routes(), |app| &app.site)
         .merge(health::routes(), |app| &app.health)
         .merge(ingest::routes(), |app| &app.ingest)
@@ -96,6 +99,7 @@ async fn description() -> Json<&'static serde_json::Value> {
 
 impl App {
     async fn new(config: Config, store: Store, public_url: String) -> anyhow::Result<Self> {
+        let rules = Arc::new(config.findings.load_rules()?);
         let retention = Retention {
             store: store.clone(),
             setup: Arc::new(config.retention_setup()),
@@ -120,39 +124,20 @@ impl App {
         let key = settings::shared_key(&mut store.write_each().await?, "fingerprint_key").await?;
         let policy = config.capture.clone().into_policy(key);
 
+        let reloadable = Reloadable::new(&config, rules, &site, &retention.timekeeper, &workers);
         let health = Arc::new(Health {
             store: store.clone(),
             log: site.log.clone(),
             workers: workers.clone(),
             retention: retention.clone(),
-            exports: config.export.clone(),
-            channels: config.channel.clone(),
+            in_force: watch::Sender::new(reloadable.in_force()),
         });
-        let rule_names = config.alert.iter().map(|rule| rule.name.0.clone()).collect();
         Ok(Self {
             ingest: Arc::new(Ingest::new(&site, policy, &config.limits, &registry)?),
             activity: activity::Sources { site: site.clone(), health: health.clone() },
-            alerts: Arc::new(Alerts {
-                store: store.clone(),
-                public_url: site.public_url.clone(),
-                rules: config.alert.clone(),
-                channels: config.channel.clone(),
-                triage: Triage {
-                    site: site.clone(),
-                    names: rule_names,
-                    set_state: alerts::tables::set_state,
-                },
-                timekeeper: retention.timekeeper.clone(),
-                workers: workers.clone(),
-            }),
-            exports: Arc::new(Exports {
-                store: store.clone(),
-                all: config.export.clone(),
-                timekeeper: retention.timekeeper.clone(),
-                workers: workers.clone(),
-            }),
             findings: findings::triage(&site),
             metrics: Arc::new(Metrics::new(&registry, health.clone())?),
+            meters: Meters::new(&registry)?,
             proof: Proof { store, setup: Arc::new(config.proof_setup()) },
             sign_in: Arc::new(SignIn {
                 site: site.clone(),
@@ -164,6 +149,7 @@ impl App {
             workers,
             registry,
             health,
+            reloadable,
             retention,
         })
     }
@@ -173,15 +159,9 @@ impl App {
         let (store, workers, registry) = (&self.site.store, &self.workers, &self.registry);
         self.retention.timekeeper.start(store, workers);
         views::start(store, workers, registry)?;
-
-        let settings = self.config.findings.clone();
-        let rules = Arc::new(settings.load_rules()?);
-        let follower = findings::Findings { store: store.clone(), settings, rules };
-        findings::start(follower, &self.retention.timekeeper, workers).await?;
-        alerts::start(&self.alerts, registry).await?;
         proof::start(&self.proof, workers, registry)?;
         retention::start(&self.retention, workers, registry)?;
-        export::start(&self.exports, registry).await
+        self.reloadable.start(&self.meters).await
     }
 
     fn router(&self) -> Router {

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use anyhow::Context;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 
 use super::config::{Config, DEFAULT_LISTEN};
-use super::{App, listener};
+use super::{App, Reloads, listener, reload};
 use crate::identity;
 use crate::store::Store;
 
@@ -17,6 +18,8 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 pub struct Server {
     pub app: App,
     pub address: SocketAddr,
+    /// Without this, the settings stay as they were at the start.
+    pub reloads: Option<Reloads>,
     listener: TcpListener,
 }
 
@@ -38,14 +41,20 @@ impl Server {
         };
         let store = Store::open(&config.places().database()?).await?;
         identity::settle_owners(&store).await?;
-        Ok(Self { app: App::new(config, store, public_url).await?, address, listener })
+        let app = App::new(config, store, public_url).await?;
+        Ok(Self { app, address, reloads: None, listener })
     }
 
     /// Serves until the workers are told to stop, then finishes the requests under way.
     pub async fn run(self) -> anyhow::Result<()> {
         let app = self.app;
         app.start().await?;
-        listener::serve(self.listener, app.router(), &app).await;
+
+        let (replace, router) = watch::channel(app.router());
+        if let Some(reloads) = self.reloads {
+            reload::start(reloads, &app, replace);
+        }
+        listener::serve(self.listener, router, &app).await;
 
         let stopping = async {
             app.workers.join().await;

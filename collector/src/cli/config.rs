@@ -18,6 +18,7 @@ pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitC
     let config = Config::load(flags)?;
     match command {
         Command::Check => {
+            config.findings.load_rules()?;
             println!("The settings are valid. The database is {}.", config.places().database()?);
         }
         Command::Accept => accept(&config).await?,

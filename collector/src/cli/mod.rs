@@ -4,6 +4,7 @@ mod access;
 mod alert;
 mod config;
 mod demo;
+mod detection;
 mod not_analysed;
 mod rebuild;
 mod record;
@@ -45,6 +46,9 @@ enum Command {
     Alert(alert::Command),
     #[command(flatten)]
     Record(record::Command),
+    /// Check Sigma rules, or try them on history
+    #[command(subcommand)]
+    Detection(detection::Command),
     /// Make the views again from the log
     Rebuild,
     /// Work with the records that were set aside because their analysis failed
@@ -78,6 +82,7 @@ pub async fn main() -> ExitCode {
             );
             Ok(ExitCode::SUCCESS)
         }
+        Command::Detection(command) => detection::run(command, &flags).await,
         Command::NotAnalysed(command) => not_analysed::run(command, &flags).await,
         Command::Rebuild => rebuild::run(&flags).await,
     };

@@ -2,13 +2,15 @@
 
 use std::io::Write;
 use std::process::{Command, ExitCode};
+use std::sync::Arc;
 
 use anyhow::Context;
 use futures_util::FutureExt;
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::app::config::{Config, Flags, Listen, PublicUrl};
-use crate::app::{App, Server};
+use crate::app::{App, Reloads, Server};
 use crate::identity::Role;
 use crate::identity::owners::FIRST_ENROLL_TOKEN;
 use crate::identity::tokens::NewToken;
@@ -35,9 +37,11 @@ pub(super) async fn run(args: Args, flags: &Flags) -> anyhow::Result<ExitCode> {
 
     config.listen = args.listen.or(config.listen);
     config.public_url = args.public_url.or(config.public_url);
+    let asked = Arc::new(Notify::new());
     #[cfg(unix)]
-    outlive_hangups()?;
-    let server = Server::bind(config).await?;
+    notify_of_hangups(asked.clone())?;
+    let mut server = Server::bind(config).await?;
+    server.reloads = Some(Reloads { flags: flags.clone(), asked });
     let app = &server.app.clone();
     let inherited_end = Head::read(&mut app.site.store.read().await?).await?.last_record;
     app.workers.rehearse_with(rehearsal::Setup { command: own_command, inherited_end });
@@ -124,13 +128,13 @@ async fn welcome(app: &App) -> sqlx::Result<Option<String>> {
     )))
 }
 
-/// A closed terminal or a log rotation sends SIGHUP, which would end the process.
+/// A signal that comes during the start or a reload is kept, and answered after it.
 #[cfg(unix)]
-fn outlive_hangups() -> std::io::Result<()> {
+fn notify_of_hangups(asked: Arc<Notify>) -> std::io::Result<()> {
     let mut hangups = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
     tokio::spawn(async move {
         while hangups.recv().await.is_some() {
-            tracing::info!("SIGHUP changes nothing; settings are read at start");
+            asked.notify_one();
         }
     });
     Ok(())

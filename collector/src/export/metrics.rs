@@ -7,7 +7,7 @@ use crate::base::clock::SECOND_US;
 use crate::base::metrics::register;
 
 #[derive(Clone)]
-pub(super) struct Metrics {
+pub struct Metrics {
     lag: IntGaugeVec,
     failing: IntGaugeVec,
     sent: IntCounterVec,
@@ -30,7 +30,13 @@ impl Metrics {
         })
     }
 
-    pub fn observe(&self, export: &str, progress: &Progress) {
+    /// An export that a reload has removed must not go on failing here.
+    pub(super) fn forget_state(&self) {
+        self.lag.reset();
+        self.failing.reset();
+    }
+
+    pub(super) fn observe(&self, export: &str, progress: &Progress) {
         self.lag.with_label_values(&[export]).set(progress.lag_us() / SECOND_US);
         self.failing.with_label_values(&[export]).set((progress.failures > 0).into());
         for (counters, total) in [(&self.sent, progress.sent), (&self.lost, progress.lost)] {

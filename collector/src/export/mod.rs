@@ -21,9 +21,9 @@ mod worker;
 use std::sync::Arc;
 
 use anyhow::Context;
-use prometheus::Registry;
 
 pub use follow::follower;
+pub use metrics::Metrics;
 pub use settings::Export;
 pub use status::{State, Status, count_lost};
 
@@ -42,8 +42,8 @@ pub fn routes() -> Routes<Arc<Exports>> {
     api::routes().get("/exports", Access::AUDIT, pages::list)
 }
 
-pub async fn start(exports: &Arc<Exports>, registry: &Registry) -> anyhow::Result<()> {
-    let metrics = metrics::Metrics::new(registry)?;
+pub async fn start(exports: &Arc<Exports>, metrics: &Metrics) -> anyhow::Result<()> {
+    metrics.forget_state();
     for export in &exports.all {
         let worker = worker::Worker::new(exports.clone(), export.clone(), metrics.clone()).await;
         worker.with_context(|| format!("export {:?}", export.name))?.start();
@@ -55,6 +55,15 @@ pub fn check(exports: &[Export]) -> anyhow::Result<()> {
     for (index, export) in exports.iter().enumerate() {
         let twice = exports[..index].iter().any(|other| other.name == export.name);
         anyhow::ensure!(!twice, "two exports are named {:?}", export.name);
+    }
+    Ok(())
+}
+
+/// Fails for the settings that [`start`] would fail for, and sends nothing.
+pub fn check_receivers(exports: &[Export]) -> anyhow::Result<()> {
+    for export in exports {
+        let sink = sinks::Sink::new(export, &Timekeeper::default());
+        sink.with_context(|| format!("export {:?}", export.name))?;
     }
     Ok(())
 }

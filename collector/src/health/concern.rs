@@ -24,11 +24,13 @@ words! {
         ExportLost = "export-lost",
         ChannelFailing = "channel-failing",
         JobFailing = "job-failing",
+        ReloadRefused = "reload-refused",
         HighFindings = "high-findings",
         HooksOff = "hooks-off",
         ExportFailing = "export-failing",
         FollowerBehind = "follower-behind",
         NotAnalysed = "not-analysed",
+        RulesSkipped = "rules-skipped",
         RetentionHeld = "retention-held",
         ExportBehind = "export-behind",
         DeviceGaps = "device-gaps",
@@ -48,6 +50,8 @@ impl Kind {
             | Self::ExportLost
             | Self::ChannelFailing => Gravity::Critical,
             Self::HighFindings
+            | Self::ReloadRefused
+            | Self::RulesSkipped
             | Self::HooksOff
             | Self::ExportFailing
             | Self::FollowerBehind

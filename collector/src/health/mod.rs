@@ -10,7 +10,11 @@ mod of_agents;
 mod of_collector;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::time::Duration;
+
+use hooktrail_detection::RuleSet;
+use tokio::sync::watch;
 
 pub use api::routes;
 pub use concern::{Concern, Gravity, Kind};
@@ -46,6 +50,8 @@ enum Check {
     Retention,
     Exports,
     Channels,
+    Reload,
+    Rules,
 }
 
 impl Check {
@@ -65,6 +71,8 @@ impl Check {
         Self::Retention,
         Self::Exports,
         Self::Channels,
+        Self::Reload,
+        Self::Rules,
     ];
 
     fn subject(self) -> &'static str {
@@ -81,10 +89,13 @@ impl Check {
             Self::Verification => "the log's verification",
             Self::Exports => "exports",
             Self::Channels => "alert channels",
+            Self::Reload => "the latest reload",
+            Self::Rules => "the work of the rules",
         }
     }
 
     async fn run(self, health: &Health, db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {
+        let in_force = || health.in_force.borrow().clone();
         match self {
             Self::Findings => of_agents::findings(db, scope).await,
             Self::Guards => of_agents::guards(db, scope).await,
@@ -96,8 +107,10 @@ impl Check {
             Self::Jobs => Ok(of_collector::jobs(&health.workers)),
             Self::Retention => of_collector::retention(db, &health.retention).await,
             Self::Verification => of_collector::verification(db).await,
-            Self::Exports => of_collector::exports(db, &health.exports).await,
-            Self::Channels => of_collector::channels(db, &health.channels).await,
+            Self::Exports => of_collector::exports(db, &in_force().exports).await,
+            Self::Channels => of_collector::channels(db, &in_force().channels).await,
+            Self::Reload => Ok(of_collector::reload(in_force().refusal)),
+            Self::Rules => of_collector::rules(db, &in_force().rules).await,
         }
     }
 }
@@ -108,8 +121,17 @@ pub struct Health {
     pub log: Writer,
     pub workers: Workers,
     pub retention: Retention,
+    pub in_force: watch::Sender<InForce>,
+}
+
+/// The settings that a reload replaces.
+#[derive(Clone)]
+pub struct InForce {
+    pub rules: Arc<RuleSet>,
     pub exports: Vec<Export>,
     pub channels: Vec<Channel>,
+    /// Why the latest reload has left them as they were.
+    pub refusal: Option<String>,
 }
 
 impl Health {

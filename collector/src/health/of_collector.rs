@@ -1,9 +1,12 @@
 //! Concerns about the collector's own work: analysing, proving, exporting and alerting.
 
+use hooktrail_detection::RuleSet;
+
 use super::{Concern, Kind, RECENT_DAYS, RECENT_US};
 use crate::alerts::{Channel, ChannelState};
 use crate::base::clock::{self, MINUTE_US};
 use crate::export::{self, Export};
+use crate::findings::rules::{count_unchecked, page_of};
 use crate::log::{Lag, Writer};
 use crate::proof::verify::Verification;
 use crate::retention::{self, Retention};
@@ -13,6 +16,8 @@ use crate::worker::{Status, Workers};
 
 /// Followers take a record in within a second. Past this, pages no longer show the present.
 const TOLERATED_LAG_US: i64 = MINUTE_US;
+/// Of the rules that were skipped. The list of rules marks them all.
+const LISTED_RULES: usize = 10;
 
 pub(super) async fn followers(db: &mut Db) -> sqlx::Result<Vec<Concern>> {
     let lags = Lag::of_all(db).await?;
@@ -120,4 +125,32 @@ pub(super) async fn channels(db: &mut Db, channels: &[Channel]) -> sqlx::Result<
         concerns.push(concern.about(&channel.name).shown_at("/alerts"));
     }
     Ok(concerns)
+}
+
+pub(super) fn reload(refusal: Option<String>) -> Vec<Concern> {
+    let concern = |cause: String| {
+        let title = "The settings could not be reloaded".to_owned();
+        let explanation = format!("The earlier rules, alerts and exports stay in force: {cause}");
+        Concern::new(Kind::ReloadRefused, 1, title, explanation)
+    };
+    refusal.map(concern).into_iter().collect()
+}
+
+/// A rule that has been taken out is no concern any more.
+pub(super) async fn rules(db: &mut Db, rules: &RuleSet) -> sqlx::Result<Vec<Concern>> {
+    let counts = count_unchecked(db).await?;
+    let concern = |records: i64, title: String| {
+        let counted = show::counted(records, "record");
+        let explanation = format!("{counted} of the last week may hold something that was missed.");
+        Concern::new(Kind::RulesSkipped, records, title, explanation)
+    };
+
+    let skipped = rules.rules().filter_map(|rule| {
+        let records = *counts.get(&rule.id)?;
+        let title = format!("The rule “{}” went past a limit", show::plain(&rule.title));
+        Some(concern(records, title).about(&rule.id).shown_at(page_of(&rule.id)))
+    });
+    let title = "Some records were too large for the rules to check whole";
+    let too_large = counts.get("").map(|records| concern(*records, title.to_owned()));
+    Ok(skipped.take(LISTED_RULES).chain(too_large).collect())
 }

@@ -34,6 +34,7 @@ const NAVIGATION: [(&str, &[Destination]); 3] = [
     ]),
     ("Watch", &[
         to("/findings", "Findings", 'f', Access::READ, "M3.5 14V2.5h9l-2 3.2 2 3.3h-9"),
+        to("/rules", "Rules", 'w', Access::AUDIT, "M2 3h12L9.5 8.5V13l-3-1.5v-3z"),
         to("/alerts", "Alerts", 'a', Access::READ, "M2.5 11.5h11L12 9V6.2a4 4 0 00-8 0V9zM6.5 14h3"),
         to("/devices", "Devices", 'd', Access::READ, "M3 3.5h10v7H3zM1.5 13h13"),
     ]),

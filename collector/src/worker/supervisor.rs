@@ -65,7 +65,13 @@ pub struct Failing {
 }
 
 #[derive(Clone)]
-pub struct Workers(Arc<Shared>);
+pub struct Workers {
+    shared: Arc<Shared>,
+    /// Ends the jobs that were started through this handle.
+    stop: CancellationToken,
+    /// Each of those holds a receiver for as long as it runs.
+    running: watch::Sender<()>,
+}
 
 struct Shared {
     shutdown: CancellationToken,
@@ -79,61 +85,82 @@ struct Shared {
 
 impl Workers {
     pub fn new(shutdown: CancellationToken, commits: watch::Receiver<()>) -> Self {
-        Self(Arc::new(Shared {
-            shutdown,
+        let shared = Arc::new(Shared {
+            shutdown: shutdown.clone(),
             commits,
             progress: watch::Sender::new(()),
             statuses: Mutex::default(),
             tasks: Mutex::default(),
             rehearsals: OnceLock::new(),
             must_restart: AtomicBool::new(false),
-        }))
+        });
+        Self { shared, stop: shutdown, running: watch::Sender::new(()) }
+    }
+
+    /// For jobs that can be stopped apart from the rest.
+    pub fn group(&self) -> Self {
+        let (stop, running) = (self.stop.child_token(), watch::Sender::new(()));
+        Self { shared: self.shared.clone(), stop, running }
+    }
+
+    /// Ends a group's jobs as a shutdown would, and waits for them.
+    pub async fn stop(&self) {
+        self.stop.cancel();
+        self.running.closed().await;
     }
 
     /// Runs the job until shutdown.
     pub fn spawn(&self, name: impl Into<String>, schedule: Schedule, job: impl Job) {
         let name = name.into();
-        lock(&self.0.statuses).insert(name.clone(), Status::default());
-        lock(&self.0.tasks).spawn(self.clone().supervise(name, schedule, job));
+        lock(&self.shared.statuses).insert(name.clone(), Status::default());
+
+        let (workers, running) = (self.clone(), self.running.subscribe());
+        let mut tasks = lock(&self.shared.tasks);
+        while tasks.try_join_next().is_some() {}
+        tasks.spawn(async move {
+            workers.supervise(&name, schedule, job).await;
+            lock(&workers.shared.statuses).remove(&name);
+            drop(running);
+        });
     }
 
-    /// Cancelled when the collector begins to stop.
+    /// Cancelled when the collector, or this group, begins to stop.
     pub fn shutdown(&self) -> &CancellationToken {
-        &self.0.shutdown
+        &self.stop
     }
 
     /// By the names of the jobs.
     pub fn statuses(&self) -> BTreeMap<String, Status> {
-        lock(&self.0.statuses).clone()
+        lock(&self.shared.statuses).clone()
     }
 
     /// Waits for the jobs to end after shutdown. Dropping the future aborts them.
     pub async fn join(&self) {
-        let mut tasks = std::mem::take(&mut *lock(&self.0.tasks));
+        let mut tasks = std::mem::take(&mut *lock(&self.shared.tasks));
         while tasks.join_next().await.is_some() {}
     }
 
     /// Without this, rehearsals run in this process, and cannot find what kills it.
     pub fn rehearse_with(&self, setup: rehearsal::Setup) {
-        self.0.rehearsals.get_or_init(|| setup);
+        self.shared.rehearsals.get_or_init(|| setup);
     }
 
     pub(super) fn rehearsals(&self) -> Option<rehearsal::Setup> {
-        self.0.rehearsals.get().copied()
+        self.shared.rehearsals.get().copied()
     }
 
     /// Only the end of the process frees what a thread holds that cannot be stopped.
     pub(super) fn restart_process(&self) {
-        self.0.must_restart.store(true, Ordering::SeqCst);
-        self.0.shutdown.cancel();
+        self.shared.must_restart.store(true, Ordering::SeqCst);
+        self.shared.shutdown.cancel();
     }
 
     pub fn must_restart(&self) -> bool {
-        self.0.must_restart.load(Ordering::SeqCst)
+        self.shared.must_restart.load(Ordering::SeqCst)
     }
 
-    async fn supervise(self, name: String, schedule: Schedule, mut job: impl Job) {
-        let Shared { shutdown, commits, progress, .. } = &*self.0;
+    async fn supervise(&self, name: &str, schedule: Schedule, mut job: impl Job) {
+        let (shutdown, Shared { commits, progress, .. }) = (&self.stop, &*self.shared);
         let mut news = match schedule.wake {
             Wake::OnProgress => progress.subscribe(),
             Wake::OnCommit | Wake::Never => commits.clone(),
@@ -147,7 +174,7 @@ impl Workers {
             };
 
             let pause = async {
-                match self.note(&name, outcome) {
+                match self.note(name, outcome) {
                     Ok(Step::More) => tokio::task::yield_now().await,
                     Ok(Step::Idle | Step::Worked) => wait_for_turn(schedule, &mut news).await,
                     Err(failures) => sleep(schedule.backoff(failures)).await,
@@ -161,13 +188,13 @@ impl Workers {
         }
 
         if schedule.at_shutdown == AtShutdown::StepOnceMore {
-            let _ = self.note(&name, survive(job.step()).await);
+            let _ = self.note(name, survive(job.step()).await);
         }
     }
 
     /// Of a failure, tells how many there have been in a row.
     fn note(&self, name: &str, outcome: anyhow::Result<Step>) -> Result<Step, u32> {
-        let mut statuses = lock(&self.0.statuses);
+        let mut statuses = lock(&self.shared.statuses);
         let status = statuses.entry(name.to_owned()).or_default();
         let now_us = clock::now_us();
 
@@ -178,7 +205,7 @@ impl Workers {
                 }
                 status.succeeded_us = Some(now_us);
                 if step != Step::Idle {
-                    self.0.progress.send_replace(());
+                    self.shared.progress.send_replace(());
                 }
                 Ok(step)
             }

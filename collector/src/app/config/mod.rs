@@ -81,6 +81,17 @@ impl Config {
         Ok(config)
     }
 
+    /// These settings, with the sections that a reload takes from a newer file.
+    pub(super) fn reloaded_from(&self, newer: Self) -> Self {
+        use memory::Section::{Alert, Channel, Export, Findings};
+        let Self { alert, channel, export, findings, mut sections, .. } = newer;
+
+        let is_reloaded = |section: &_| [Alert, Channel, Export, Findings].contains(section);
+        sections.retain(is_reloaded);
+        sections.extend(self.sections.iter().filter(|section| !is_reloaded(section)));
+        Self { alert, channel, export, findings, sections, ..self.clone() }
+    }
+
     pub fn places(&self) -> Places {
         let database = self.database_url.clone().map(|url| url.0);
         Places { data_dir: self.data_dir.clone(), database }

@@ -7,15 +7,18 @@ mod write_timeout;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use axum::Router;
 use axum::extract::ConnectInfo;
-use axum::{Extension, Router};
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
-use tower_layer::Layer;
+use tokio::sync::watch;
 
 pub use tls::Tls;
 
@@ -31,7 +34,7 @@ const MAX_BUFFER_BYTES: usize = 64 << 10;
 /// How long requests under way may take to finish at shutdown.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(super) async fn serve(listener: TcpListener, router: Router, app: &App) {
+pub(super) async fn serve(listener: TcpListener, router: watch::Receiver<Router>, app: &App) {
     let (graceful, slots, mut tls) =
         (GracefulShutdown::new(), Slots::new(), app.config.tls.clone());
     while let Some(accepted) = app.workers.shutdown().run_until_cancelled(listener.accept()).await {
@@ -72,10 +75,14 @@ pub(super) async fn serve(listener: TcpListener, router: Router, app: &App) {
 async fn answer(
     stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
     peer: SocketAddr,
-    router: Router,
+    router: watch::Receiver<Router>,
     watcher: Watcher,
 ) {
-    let service = TowerToHyperService::new(Extension(ConnectInfo(peer)).layer(router));
+    // A reload replaces the router, also for a connection that stays open.
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        request.extensions_mut().insert(ConnectInfo(peer));
+        TowerToHyperService::new(router.borrow().clone()).call(request)
+    });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEADER_TIMEOUT)

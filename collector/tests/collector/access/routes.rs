@@ -38,6 +38,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /audit", "GET /retention", "GET /exports", "GET /sessions/{id}/evidence",
         "GET /api/v1/records", "GET /api/v1/records/{id}", "GET /api/v1/evidence",
         "GET /api/v1/audit", "GET /api/v1/audit/{id}",
+        "GET /rules", "GET /rules/detail", "GET /rules/try", "POST /rules/try",
         "GET /api/v1/exports", "GET /api/v1/alerts/mutes", "GET /api/v1/findings/mutes",
     ]),
     (Some(&[Admin]), &[
