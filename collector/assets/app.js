@@ -1,5 +1,5 @@
-// What script adds to pages that already work without it: local times, a theme, shortcuts and
-// the live tail.
+// What script adds to pages that already work without it: local times, a theme, shortcuts, the
+// live tail, and scans and counts that go on by themselves.
 "use strict";
 
 const root = document.documentElement;
@@ -21,6 +21,9 @@ const FORMS = {
   minute: new Intl.DateTimeFormat(undefined, MINUTE),
 };
 const LIVE_PAUSE_MS = 2000;
+const LIVE_PATIENCE_MS = 15000;
+/** A scan stops by itself once the page has this many rows. */
+const SCAN_ROWS = 50;
 
 /** @param {ParentNode} within */
 function showLocalTimes(within) {
@@ -54,32 +57,132 @@ function closeMenus(kept) {
   for (const menu of all(".menu[open]")) if (!menu.contains(kept)) menu.removeAttribute("open");
 }
 
+/** The `#results` of a list's page, if it answers with any.
+ * @param {Response | null} response */
+async function resultsOf(response) {
+  const html = response?.ok ? await response.text().catch(() => "") : "";
+  const results = new DOMParser().parseFromString(html, "text/html").getElementById("results");
+  if (results) showLocalTimes(results);
+  return results;
+}
+
+/** @param {string} address
+ * @param {AbortSignal} [signal] */
+function ask(address, signal) {
+  return fetch(address, { redirect: "manual", signal }).catch(() => null);
+}
+
+/** @param {HTMLElement} fresh
+ * @param {string[]} ids */
+function takeOver(fresh, ids) {
+  for (const id of ids) {
+    const part = fresh.querySelector(`#${id}`);
+    if (part) document.getElementById(id)?.replaceWith(part);
+  }
+}
+
 /** Asks for this page again and again, so any collector can answer and each answer is authorised.
  * @param {HTMLElement} button */
 async function followLive(button) {
+  /** @type {(words: string, tone: string) => void} */
+  const show = (words, tone) => {
+    button.textContent = words;
+    for (const each of ["good", "warn", "bad"]) button.classList.toggle(each, each === tone);
+  };
+  let isPaused = false;
+  button.addEventListener("click", (event) => {
+    if (!isPaused) return;
+    event.preventDefault();
+    getSelection()?.removeAllRanges();
+    button.focus();
+  });
+
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, LIVE_PAUSE_MS));
     const shown = document.getElementById("results");
     if (!shown) return;
     // Whoever is selecting text or moving through the rows keeps them still.
-    const inUse = shown.contains(document.activeElement) || getSelection()?.isCollapsed === false;
-    if (document.hidden || inUse) continue;
-    const response = await fetch(location.href, { redirect: "manual" }).catch(() => null);
+    isPaused = shown.contains(document.activeElement) || getSelection()?.isCollapsed === false;
+    button.title = isPaused ? "Follow again" : "Stop following";
+    if (isPaused) show("Paused. Resume", "warn");
+    if (document.hidden || isPaused) continue;
+
+    const overdue = setTimeout(show, 2 * LIVE_PAUSE_MS, "Reconnecting…", "warn");
+    const response = await ask(location.href, AbortSignal.timeout(LIVE_PATIENCE_MS));
+    const fresh = await resultsOf(response);
+    clearTimeout(overdue);
     if (response && !response.ok && response.status < 500) {
-      button.textContent = response.type === "opaqueredirect" ? "Signed out" : "Stopped";
-      button.classList.replace("good", "bad");
+      show(response.type === "opaqueredirect" ? "Signed out" : "Stopped", "bad");
       return;
     }
-    const html = response?.ok ? await response.text().catch(() => "") : "";
-    const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("results");
-    button.textContent = fresh ? "Live" : "Reconnecting…";
+    show(fresh ? "Live" : "Reconnecting…", fresh ? "good" : "warn");
     if (!fresh) continue;
     for (const row of fresh.querySelectorAll("tr[id]")) {
       row.classList.toggle("fresh", !document.getElementById(row.id));
     }
-    showLocalTimes(fresh);
     shown.replaceWith(fresh);
   }
+}
+
+/** @type {AbortController | null} */
+let scanning = null;
+
+/** Follows a scan's "Continue" link, and keeps the rows that were found before. */
+async function continueScan() {
+  const { signal } = (scanning = new AbortController());
+  for (let isFirst = true; ; isFirst = false) {
+    const link = document.getElementById("scan");
+    const rows = document.querySelector("#results tbody");
+    const isFull = !isFirst && (rows?.children.length ?? 0) >= SCAN_ROWS;
+    if (!(link instanceof HTMLAnchorElement) || isFull) break;
+
+    const progress = link.parentElement?.querySelector("progress");
+    link.textContent = "Stop";
+    progress?.removeAttribute("hidden");
+    const fresh = await resultsOf(await ask(link.href, signal));
+    if (!fresh) {
+      link.textContent = signal.aborted ? "Continue" : "That failed. Try again";
+      progress?.setAttribute("hidden", "");
+      break;
+    }
+
+    if (rows) {
+      rows.append(...fresh.querySelectorAll("tbody > tr"));
+      takeOver(fresh, ["count-line", "not-searched", "pager"]);
+    } else {
+      document.getElementById("results")?.replaceWith(fresh);
+    }
+  }
+  scanning = null;
+}
+
+/** Fetches the counts that the page did not wait for.
+ * @param {HTMLAnchorElement} link */
+async function countAll(link) {
+  link.textContent = "Counting…";
+  const fresh = await resultsOf(await ask(link.href));
+  if (fresh) takeOver(fresh, ["histogram", "count-line", "facets"]);
+  else link.textContent = "Counting failed. Try again";
+}
+
+/** The text in the search box, if it has not been sent yet. */
+function unsentSearch() {
+  const box = document.querySelector(".search [name=q]");
+  return box instanceof HTMLInputElement && box.value !== box.defaultValue ? box.value : null;
+}
+
+/** Makes a link to another time range carry what has been typed.
+ * @param {HTMLAnchorElement} link */
+function carrySearch(link) {
+  const typed = unsentSearch();
+  if (typed === null) return;
+  const address = new URL(link.href);
+  address.searchParams.set("q", typed);
+  if (link.id !== "go-live") {
+    address.searchParams.set("since", link.text === "All" ? "" : link.text);
+    address.searchParams.set("until", "");
+  }
+  link.href = address.href;
 }
 
 let previousKey = "";
@@ -100,11 +203,22 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", (event) => {
   closeMenus(event.target instanceof Node ? event.target : null);
+
+  const link = event.target instanceof Element ? event.target.closest("a") : null;
+  if (link?.matches("#ranges a, #go-live")) carrySearch(link);
+  if (link?.matches("#scan, #count-all")) event.preventDefault();
+  if (link?.id === "count-all") void countAll(link);
+  if (link?.id === "scan" && scanning) scanning.abort();
+  else if (link?.id === "scan") void continueScan();
 });
 
 document.addEventListener("submit", (event) => {
   const question = event.target instanceof HTMLElement && event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+
+  const form = event.target instanceof HTMLElement ? event.target : null;
+  const carried = form?.querySelector("[data-takes-search] [name=q]");
+  if (carried instanceof HTMLInputElement) carried.value = unsentSearch() ?? carried.value;
 });
 
 document.addEventListener("DOMContentLoaded", () => {
@@ -112,4 +226,7 @@ document.addEventListener("DOMContentLoaded", () => {
   document.querySelector("[data-switch-theme]")?.addEventListener("click", switchTheme);
   const live = document.getElementById("live");
   if (live) void followLive(live);
+  else if (document.getElementById("scan")) void continueScan();
+  const counts = document.querySelector("#count-all[data-at-once]");
+  if (counts instanceof HTMLAnchorElement) void countAll(counts);
 });

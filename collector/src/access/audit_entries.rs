@@ -141,6 +141,11 @@ impl Item for AuditItem {
         self.id
     }
 
+    /// The actor is in the content, and so also tells whether there is any left.
+    fn value_of(&self, _field: &ListField) -> Option<String> {
+        self.actor.clone()
+    }
+
     fn holds(&self, field: &ListField, pattern: &Pattern) -> bool {
         if *field == ACTOR {
             return self.actor.as_ref().is_some_and(|actor| pattern.describes(actor));

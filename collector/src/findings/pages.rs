@@ -21,7 +21,7 @@ static FINDINGS: ListPage = ListPage {
     facets: &[
         triage::BY_STATE,
         triage::BY_SEVERITY,
-        Facet::new("Kind", NAME, "x.kind"),
+        Facet::new("Kind", NAME),
         Facet::USER,
         Facet::PROJECT,
     ],

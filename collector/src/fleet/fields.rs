@@ -7,7 +7,7 @@ use crate::sql;
 use crate::store::Sql;
 use crate::views::device_health::{self, DeviceState};
 
-const AGENTS: OtherRows = OtherRows { name: "agents", any: device_health::any_agent };
+const AGENTS: OtherRows = OtherRows { name: "agents", table: device_health::agents };
 
 pub(super) static DEVICES: Rows = Rows {
     tables: device_health::devices,
@@ -19,8 +19,10 @@ pub(super) static DEVICES: Rows = Rows {
     fields: Fields {
         own: &[
             ListField::new("device", Values::Text("CAST(d.id AS TEXT)")),
-            ListField::new("user", Values::Matching(goes_by)),
-            ListField::new("owner", Values::Matching(is_owned_by)),
+            ListField::new("user", Values::Matching(goes_by))
+                .counted_as("(SELECT name FROM people WHERE id = d.person_id)"),
+            ListField::new("owner", Values::Matching(is_owned_by))
+                .counted_as("(SELECT name FROM people WHERE id = d.person_id AND NOT stand_in)"),
             ListField::new("host", Values::Text("d.host")),
             ListField::new("os", Values::Text("d.os")),
             ListField::new("shim", Values::Text("d.shim_version")),

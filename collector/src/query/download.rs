@@ -2,17 +2,19 @@
 //!
 //! Each page is read in a transaction of its own, so a slow reader holds no connection.
 
+use std::time::Duration;
+
 use futures_util::{Stream, stream};
 use hooktrail_core::words;
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Item, MAX_LIMIT, Search, SearchError};
+use super::{Item, MAX_LIMIT, NotSearched, Search, SearchError};
 use crate::store::Store;
 
 words! {
     pub enum Format {
-        /// `{"items": […], "next_cursor": …}`
+        /// `{"items": […], "next_cursor": …, "not_searched": {…}}`
         Json = "json",
         JsonLines = "jsonl",
         Csv = "csv",
@@ -21,62 +23,96 @@ words! {
 
 /// Excel takes 32,767 UTF-16 units in a cell, and spills the rest into the rows below.
 const MAX_CELL_BYTES: usize = 32_000;
+/// How long a scan goes on between two reports of its progress.
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
-/// The first `limit` matches after the search's cursor. Nothing follows an error.
-pub fn download<T: Item>(
-    store: Store,
-    search: Search,
-    format: Format,
-    limit: usize,
-) -> impl Stream<Item = Result<Vec<u8>, SearchError>> + Send {
-    let start = Download { store, search, format, columns: columns::<T>(), limit, written: None };
-    stream::try_unfold(Some(start), |download: Option<Download>| async move {
-        let Some(mut download) = download else { return Ok(None) };
-        let (bytes, more) = download.next_page::<T>().await?;
-        Ok(Some((bytes, more.then_some(download))))
-    })
+/// The first `limit` matches after the search's cursor.
+pub struct Download {
+    pub store: Store,
+    pub search: Search,
+    pub format: Format,
+    pub limit: usize,
+    /// In JSON Lines, a [`PageEnd`] follows the items of each page.
+    pub with_progress: bool,
 }
 
-struct Download {
-    store: Store,
-    search: Search,
-    format: Format,
+/// How far a download has got.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PageEnd {
+    pub next_cursor: Option<String>,
+    pub not_searched: NotSearched,
+}
+
+struct Underway {
+    download: Download,
     columns: Vec<String>,
-    limit: usize,
-    /// How many items have been written, once the start has been.
-    written: Option<usize>,
+    written: usize,
+    /// Known once the start has been written.
+    not_searched: Option<NotSearched>,
+}
+
+impl PageEnd {
+    /// How its line starts, and no item's.
+    pub const LEAD: &str = "{\"next_cursor\":";
 }
 
 impl Download {
-    /// Its bytes, and whether more follow.
-    async fn next_page<T: Item>(&mut self) -> Result<(Vec<u8>, bool), SearchError> {
-        let mut out = match self.written {
-            None => self.format.start(&self.columns),
-            Some(_) => Vec::new(),
-        };
-        let written = self.written.get_or_insert(0);
-        self.search.limit = MAX_LIMIT.min(self.limit - *written);
-        let page = self.search.page::<T>(&self.store).await?;
-
-        for item in &page.items {
-            self.format.write(&mut out, &self.columns, item, *written == 0);
-            *written += 1;
+    /// The bytes of each page. Nothing follows an error.
+    pub fn pages<T: Item>(
+        mut self,
+    ) -> impl Stream<Item = Result<(Vec<u8>, PageEnd), SearchError>> + Send {
+        if self.with_progress {
+            self.search.scan_time = PROGRESS_EVERY;
         }
-        self.search.cursor = page.next_cursor;
+        let start =
+            Underway { download: self, columns: columns::<T>(), written: 0, not_searched: None };
+        stream::try_unfold(Some(start), |underway: Option<Underway>| async move {
+            let Some(mut underway) = underway else { return Ok(None) };
+            let (page, more) = underway.next_page::<T>().await?;
+            Ok(Some((page, more.then_some(underway))))
+        })
+    }
+}
+
+impl Underway {
+    /// It also tells whether more follow.
+    async fn next_page<T: Item>(&mut self) -> Result<((Vec<u8>, PageEnd), bool), SearchError> {
+        let Download { store, search, format, limit, with_progress } = &mut self.download;
+        let (mut out, not_searched) = match self.not_searched.clone() {
+            Some(known) => (Vec::new(), known),
+            None => {
+                (format.start(&self.columns), search.not_searched(store, T::TARGET, None).await?)
+            }
+        };
+        self.not_searched = Some(not_searched.clone());
+
+        search.limit = MAX_LIMIT.min(*limit - self.written);
+        let page = search.page::<T>(store).await?;
+        for item in &page.items {
+            format.write(&mut out, &self.columns, item, self.written == 0);
+            self.written += 1;
+        }
+        search.cursor = page.next_cursor;
 
         // JSON has a cursor to go on from. A file has none, so its scan goes on to the end.
-        let is_json = self.format == Format::Json;
-        let more =
-            page.next_cursor.is_some() && *written < self.limit && !(is_json && page.scan_stopped);
+        let is_json = *format == Format::Json;
+        let is_paused = is_json && page.scan.is_some_and(|scan| scan.paused);
+        let more = page.next_cursor.is_some() && self.written < *limit && !is_paused;
+        let end = PageEnd {
+            next_cursor: page.next_cursor.map(|cursor| cursor.to_string()),
+            not_searched: not_searched.after(page.scan),
+        };
         if is_json && !more {
-            out.extend(format!("],\"next_cursor\":{}}}", json!(page.next_cursor)).bytes());
+            out.extend(json_line(&end).replacen('{', "],", 1).bytes());
+        } else if *with_progress {
+            format.write(&mut out, &self.columns, &end, false);
         }
-        Ok((out, more))
+        Ok(((out, end), more))
     }
 }
 
 /// The fields of an item's JSON, in their order.
-fn columns<T: Item>() -> Vec<String> {
+pub fn columns<T: Item>() -> Vec<String> {
     let schema = schemars::schema_for!(T);
     let fields = schema.get("properties").and_then(Value::as_object);
     fields.into_iter().flat_map(|fields| fields.keys().cloned()).collect()
@@ -91,7 +127,7 @@ impl Format {
         }
     }
 
-    fn start(self, columns: &[String]) -> Vec<u8> {
+    pub fn start(self, columns: &[String]) -> Vec<u8> {
         match self {
             Self::Json => b"{\"items\":[".to_vec(),
             Self::JsonLines => Vec::new(),
@@ -99,7 +135,7 @@ impl Format {
         }
     }
 
-    fn write(self, out: &mut Vec<u8>, columns: &[String], item: &impl Serialize, first: bool) {
+    pub fn write(self, out: &mut Vec<u8>, columns: &[String], item: &impl Serialize, first: bool) {
         match self {
             Self::Json => {
                 out.extend((!first).then_some(b','));

@@ -2,23 +2,30 @@
 //! here, and a feature declares its own with [`filter::Rows`] and an [`Item`].
 //!
 //! A search keeps to its scope, is stopped at [`TIME_LIMIT`], and holds a bounded amount of memory:
-//! a page of large items comes back short, with a cursor for the rest.
+//! a page of large items comes back short, with a cursor for the rest. So does a page of a scan
+//! whose time is up.
 
+mod counts;
 mod cursor;
 mod download;
 pub mod filter;
 mod items;
+mod not_searched;
+mod parallel;
 mod scan;
 pub mod terminal;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
+pub use counts::{By, Count, CountPage, Matches};
 pub use cursor::PageCursor;
-pub use download::{Format, download, json_line};
+pub use download::{Download, Format, PageEnd, columns, json_line};
 pub use items::{
     CallItem, EventItem, Item, Origin, RecordItem, RunItem, SessionItem, Time, as_time,
 };
+pub use not_searched::NotSearched;
+pub use scan::{Progress, Tally};
 
 use crate::base::clock;
 use crate::base::ids::SessionId;
@@ -28,6 +35,7 @@ use crate::sql;
 use crate::store::{self, Db, Sql, Store};
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
+const SCAN_TIME: Duration = Duration::from_secs(5);
 pub const DEFAULT_LIMIT: usize = 100;
 pub const MAX_LIMIT: usize = 1_000;
 /// A page ends once its items' texts come to this.
@@ -57,21 +65,22 @@ pub struct Search {
     pub now_us: i64,
     /// What links in the items start with.
     pub public_url: String,
+    /// How long a scan may go on for one page.
+    pub scan_time: Duration,
 }
 
 #[derive(Debug, serde::Serialize)]
 pub struct ItemPage<T> {
     pub items: Vec<T>,
     pub next_cursor: Option<PageCursor>,
-    /// A scan has read as much as it may at once. What follows the cursor was not searched.
     #[serde(skip)]
-    pub scan_stopped: bool,
+    pub scan: Option<Progress>,
 }
 
 impl<T> ItemPage<T> {
     /// For a short list that has no more pages.
     pub fn whole(items: Vec<T>) -> Self {
-        Self { items, next_cursor: None, scan_stopped: false }
+        Self { items, next_cursor: None, scan: None }
     }
 }
 
@@ -81,6 +90,8 @@ pub enum SearchError {
     Filter(#[from] FilterError),
     #[error("the search ran too long and was stopped; narrow its time range or filter")]
     TooLong,
+    #[error("there is too much to count; narrow the time range or filter")]
+    TooMany,
     #[error(transparent)]
     Storage(sqlx::Error),
 }
@@ -96,6 +107,7 @@ impl Search {
             also: None,
             now_us: clock::now_us(),
             public_url: String::new(),
+            scan_time: SCAN_TIME,
         }
     }
 
@@ -112,9 +124,16 @@ impl Search {
 
     /// `FROM … WHERE …` for all that matches, whatever the cursor. For counts and charts.
     pub fn matching(&self, target: Target) -> Result<Sql, FilterError> {
+        Ok(sql!("FROM ? WHERE ?", self.tables(target), self.condition(target)?))
+    }
+
+    fn tables(&self, target: Target) -> Sql {
+        target.tables()
+    }
+
+    fn condition(&self, target: Target) -> Result<Sql, FilterError> {
         Ok(sql!(
-            "FROM ? WHERE ? AND ? AND (?)",
-            target.tables(),
+            "? AND ? AND (?)",
             self.filter.condition(target, self.now_us)?,
             target.within(self.scope),
             self.also.clone().unwrap_or(sql!("TRUE")),
@@ -122,43 +141,35 @@ impl Search {
     }
 
     pub async fn page<T: Item>(&self, store: &Store) -> Result<ItemPage<T>, SearchError> {
+        if self.filter.needs_scan(T::TARGET) {
+            return self.scan_page(store).await;
+        }
         self.page_in(&mut store.snapshot(Some(TIME_LIMIT)).await?).await
     }
 
-    /// For a caller that reads other things from the same snapshot.
+    /// For a caller that reads other things from the same snapshot. It refuses to scan.
     pub async fn page_in<T: Item>(&self, db: &mut Db) -> Result<ItemPage<T>, SearchError> {
         let limit = self.limit.clamp(1, MAX_LIMIT);
-        let mut page: ItemPage<T> = match self.filter.needs_scan() {
-            true => self.scan(db, limit).await?,
-            false => self.look_up(db, limit).await?,
-        };
-        for item in &mut page.items {
-            item.link_from(&self.public_url);
-        }
-        Ok(page)
-    }
-
-    async fn look_up<T: Item>(
-        &self,
-        db: &mut Db,
-        limit: usize,
-    ) -> Result<ItemPage<T>, SearchError> {
-        let places = self.places(db, T::TARGET, limit + 1).await?;
-        let ids: Vec<i64> = places.iter().take(limit).map(|place| place.id).collect();
-        let (items, taken) = load_some(db, &ids).await?;
+        let query = PageCursor::select(T::TARGET, self, Sql::default(), limit + 1)?;
+        let places: Vec<PageCursor> = db.all(query).await?;
+        let (items, taken) = self.load(db, &places[..limit.min(places.len())]).await?;
 
         let next_cursor = (taken < places.len()).then(|| places[taken - 1]);
         Ok(ItemPage { next_cursor, ..ItemPage::whole(items) })
     }
 
-    /// Those of the first matches after the cursor.
-    async fn places(
+    /// As [`load_some`], with links.
+    async fn load<T: Item>(
         &self,
         db: &mut Db,
-        target: Target,
-        limit: usize,
-    ) -> Result<Vec<PageCursor>, SearchError> {
-        Ok(db.all(PageCursor::select(target, self, self.matching(target)?, limit)).await?)
+        places: &[PageCursor],
+    ) -> sqlx::Result<(Vec<T>, usize)> {
+        let ids: Vec<i64> = places.iter().map(|place| place.id).collect();
+        let (mut items, taken) = load_some::<T>(db, &ids).await?;
+        for item in &mut items {
+            item.link_from(&self.public_url);
+        }
+        Ok((items, taken))
     }
 }
 

@@ -28,8 +28,8 @@ pub const STATE: ListField = ListField::new("state", Values::Words(State::WORDS,
 pub const SEVERITY: ListField =
     ListField::new("severity", Values::Scale(Severity::WORDS, "x.severity"))
         .also_parameter("The least severity.");
-pub const BY_STATE: Facet = Facet::new("State", Field::Own(&STATE), "x.state");
-pub const BY_SEVERITY: Facet = Facet::new("Severity", Field::Own(&SEVERITY), "x.severity");
+pub const BY_STATE: Facet = Facet::new("State", Field::Own(&STATE));
+pub const BY_SEVERITY: Facet = Facet::new("Severity", Field::Own(&SEVERITY));
 
 words! {
     pub enum State {

@@ -75,13 +75,17 @@ pub fn within(scope: Scope) -> Sql {
 }
 
 /// Whether the device `d` has reported an agent whose JSON, `a.value`, meets the condition.
-pub fn any_agent(condition: Sql) -> Sql {
-    let agents = Sql::by_engine(
+fn any_agent(condition: Sql) -> Sql {
+    sql!("EXISTS (SELECT 1 FROM ? WHERE ?)", agents(), condition)
+}
+
+/// What follows `FROM`: each agent of the device `d` as `a`.
+pub fn agents() -> Sql {
+    Sql::by_engine(
         sql!("json_each(d.agents) a"),
         // Postgres cannot read text out of JSON that has a NUL.
         sql!(r"json_array_elements(CAST(replace(d.agents, '\u0000', '\ufffd') AS json)) a (value)"),
-    );
-    sql!("EXISTS (SELECT 1 FROM ? WHERE ?)", agents, condition)
+    )
 }
 
 /// By how much a count exceeds the different numbers that have arrived from the device `d`.

@@ -114,7 +114,9 @@ impl From<SearchError> for WebError {
         match error {
             SearchError::Filter(error) => error.into(),
             SearchError::Storage(error) => error.into(),
-            SearchError::TooLong => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error.to_string()),
+            SearchError::TooLong | SearchError::TooMany => {
+                Self::new(StatusCode::UNPROCESSABLE_ENTITY, error.to_string())
+            }
         }
     }
 }

@@ -16,13 +16,6 @@ use crate::web::Site;
 use crate::web::list::{Facet, ListPage, Listing};
 use crate::web::{Parameters, Shell, WebError, show};
 
-const BLOCKING_HOOK: &str = concat!(
-    "(SELECT MIN(h.hook) FROM hook_runs h
-      WHERE h.session_id = c.session_id AND h.subject = c.subject AND ",
-    crate::unindexed!(text "h.verdict"),
-    " = 'block')",
-);
-
 static OF_CALLS: ListPage = ListPage {
     path: "/blocks",
     noun: "blocked call",
@@ -30,14 +23,14 @@ static OF_CALLS: ListPage = ListPage {
     example: r#"decider:hook   reason:"force push"   user:ana*"#,
     facets: &[
         calls::DECIDER,
-        Facet::new("Hook", Field::Hook, BLOCKING_HOOK).along_with(Field::Verdict, "block"),
+        Facet::new("Hook", Field::Hook).along_with(Field::Verdict, "block"),
         calls::TOOL,
         Facet::USER,
         Facet::PROJECT,
         Facet::AGENT,
     ],
     histogram: true,
-    counted_rows: 1_000,
+    counted_rows: 2_000,
     ..ListPage::USUAL
 };
 
@@ -47,7 +40,7 @@ static OF_TURNS: ListPage = ListPage {
     always: "verdict:block -call:*",
     example: "event:Stop   hook:prompt-check*   user:ana*",
     facets: &[hooks::EVENT, hooks::HOOK, Facet::USER, Facet::PROJECT, Facet::AGENT],
-    counted_rows: 1_000,
+    counted_rows: 2_000,
     ..ListPage::USUAL
 };
 

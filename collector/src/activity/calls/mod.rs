@@ -17,15 +17,15 @@ use crate::web::Site;
 use crate::web::list::{Facet, ListPage, Listing};
 use crate::web::{Parameters, Shell, WebError, show};
 
-pub(super) const TOOL: Facet = Facet::new("Tool", Field::Tool, "c.tool");
-pub(super) const DECIDER: Facet = Facet::new("Decided by", Field::Decider, "c.decided_by");
+pub(super) const TOOL: Facet = Facet::new("Tool", Field::Tool);
+pub(super) const DECIDER: Facet = Facet::new("Decided by", Field::Decider);
 
 static CALLS: ListPage = ListPage {
     path: "/calls",
     noun: "call",
     example: r#""rm -rf"   tool:Bash   file:.env   user:ana*   -project:sandbox"#,
     facets: &[
-        Facet::new("Outcome", Field::Outcome, "c.outcome"),
+        Facet::new("Outcome", Field::Outcome),
         TOOL,
         Facet::USER,
         Facet::PROJECT,
@@ -34,7 +34,6 @@ static CALLS: ListPage = ListPage {
         Facet::HOST,
     ],
     histogram: true,
-    counted_rows: 5_000,
     ..ListPage::USUAL
 };
 

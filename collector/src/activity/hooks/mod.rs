@@ -20,8 +20,8 @@ use crate::web::Site;
 use crate::web::list::{Facet, ListPage, Listing};
 use crate::web::{self, Choice, Link, Page, Shell, WebError, render, show};
 
-pub(super) const HOOK: Facet = Facet::new("Hook", Field::Hook, "h.hook");
-pub(super) const EVENT: Facet = Facet::new("Event", Field::Event, "h.event");
+pub(super) const HOOK: Facet = Facet::new("Hook", Field::Hook);
+pub(super) const EVENT: Facet = Facet::new("Event", Field::Event);
 
 const MAX_ROWS: usize = 200;
 
@@ -30,7 +30,7 @@ static RUNS: ListPage = ListPage {
     noun: "run",
     example: "verdict:timeout   duration:>1s   hook:format*   is:failed-open",
     facets: &[
-        Facet::new("Verdict", Field::Verdict, "h.verdict"),
+        Facet::new("Verdict", Field::Verdict),
         HOOK,
         EVENT,
         Facet::USER,
@@ -39,7 +39,6 @@ static RUNS: ListPage = ListPage {
         Facet::HOST,
     ],
     histogram: true,
-    counted_rows: 5_000,
     ..ListPage::USUAL
 };
 

@@ -23,7 +23,7 @@ static SESSIONS: ListPage = ListPage {
     example: r#"state:waiting   outcome:blocked   "words of a prompt"   project:shop"#,
     order: SortOrder::LastActive,
     facets: &[
-        Facet::new("State", Field::State, "ss.state"),
+        Facet::new("State", Field::State),
         Facet::USER,
         Facet::PROJECT,
         Facet::AGENT,

@@ -21,7 +21,7 @@ static ALERTS: ListPage = ListPage {
     path: "/alerts",
     noun: "alert",
     example: "state:open   on:blocked   user:ana   project:shop",
-    facets: &[triage::BY_STATE, triage::BY_SEVERITY, Facet::new("Rule", NAME, "x.rule")],
+    facets: &[triage::BY_STATE, triage::BY_SEVERITY, Facet::new("Rule", NAME)],
     page_rows: 100,
     ..ListPage::USUAL
 };

@@ -25,7 +25,6 @@ static DEVICES: ListPage = ListPage {
     at_first: "-state:expired",
     example: "user:ana   host:build*   agent:codex hooks:disabled   problem:gaps",
     page_rows: 100,
-    counted_rows: 10_000,
     ..ListPage::USUAL
 };
 

@@ -19,6 +19,7 @@ pub struct Rows {
     pub ordered_by_time: bool,
     pub fields: Fields,
     /// Without it, the only common fields that the list can have are `since` and `until`.
+    /// With it, the tables must have the session as `s`, and the record's id as `x.record_id`.
     pub activity: Option<Activity>,
 }
 
@@ -44,12 +45,15 @@ pub struct ListField {
     pub in_any: Option<&'static OtherRows>,
     /// With this description, the field is a parameter of the list's routes too.
     pub parameter: Option<&'static str>,
+    /// The column to count by, where [`Values::Matching`] names none.
+    pub counted_as: Option<&'static str>,
 }
 
 #[derive(Debug)]
 pub struct OtherRows {
     pub name: &'static str,
-    pub any: fn(Sql) -> Sql,
+    /// What follows `FROM`, for one row of the list.
+    pub table: fn() -> Sql,
 }
 
 /// What a field takes, and where it looks. No condition may be null.
@@ -71,7 +75,7 @@ pub enum Values {
 
 impl ListField {
     pub const fn new(name: &'static str, values: Values) -> Self {
-        Self { name, values, in_any: None, parameter: None }
+        Self { name, values, in_any: None, parameter: None, counted_as: None }
     }
 
     pub const fn in_any(self, rows: &'static OtherRows) -> Self {
@@ -80,6 +84,10 @@ impl ListField {
 
     pub const fn also_parameter(self, description: &'static str) -> Self {
         Self { parameter: Some(description), ..self }
+    }
+
+    pub const fn counted_as(self, column: &'static str) -> Self {
+        Self { counted_as: Some(column), ..self }
     }
 
     pub fn words(&self) -> Option<&'static [&'static str]> {

@@ -47,6 +47,9 @@ fields! {
     Hook = "hook",
     Verdict = "verdict",
     Reason = "reason",
+    Input = "input",
+    Output = "output",
+    Text = "text",
     Evidence = "evidence",
     Exit = "exit",
     Duration = "duration",
@@ -108,8 +111,19 @@ impl fmt::Display for Field {
 }
 
 impl Field {
+    /// It looks in the records' compressed content, which only a scan can read.
+    pub fn is_scanned(self) -> bool {
+        matches!(self, Self::Input | Self::Output | Self::Text)
+    }
+
+    /// It looks in what the views have taken from content, so it misses what was cut, withheld or
+    /// has expired.
+    pub fn is_from_content(self) -> bool {
+        matches!(self, Self::File | Self::Reason)
+    }
+
     /// It reads the log alone, and nothing that expires or that later evidence can overturn.
-    pub(super) fn is_unchanging(self) -> bool {
+    pub fn is_unchanging(self) -> bool {
         use Field::*;
         matches!(
             self,

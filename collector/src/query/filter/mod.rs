@@ -10,6 +10,7 @@ mod error;
 mod field;
 mod mask;
 mod parse;
+mod pasted;
 mod pattern;
 mod scanned;
 mod syntax;
@@ -20,11 +21,13 @@ mod value;
 
 use std::fmt;
 
+pub use compile::{FieldValues, ValueSource};
 pub use declared::{Fields, ListField, OtherRows, Rows, Values};
 pub use error::FilterError;
 pub use field::Field;
 pub use mask::Sought;
 pub use pattern::{Pattern, quote};
+pub use scanned::{Found, ScannedTerm};
 pub use target::Target;
 
 use crate::store::Sql;
@@ -101,6 +104,28 @@ impl Filter {
         self.terms().iter().any(|term| term.field == Some(field))
     }
 
+    /// Whether the field of every term passes the test. Free text has none.
+    pub fn uses_only(&self, test: impl Fn(Option<Field>) -> bool) -> bool {
+        self.terms().iter().all(|term| test(term.field))
+    }
+
+    /// Without the clauses that have a term of any other field. It is for compiling, and still
+    /// prints as the whole filter.
+    pub fn keeping(&self, test: impl Fn(Option<Field>) -> bool) -> Self {
+        let mut filter = self.clone();
+        filter.clauses.retain(|clause| clause.terms().iter().all(|term| test(term.field)));
+        filter
+    }
+
+    /// Likewise, without the terms of this field that [`Self::time_range`] reports. Of two bounds
+    /// on one side, SQLite may take the looser one to its index.
+    pub fn without_bound(&self, field: Field) -> Self {
+        let mut filter = self.clone();
+        let is_bound = |node: &Node| matches!(node, Node::Term(term) if term.field == Some(field));
+        filter.clauses.retain(|clause| !is_bound(clause));
+        filter
+    }
+
     pub fn uses_relative_time(&self) -> bool {
         self.terms()
             .iter()
@@ -137,9 +162,12 @@ impl PartialEq for Filter {
     }
 }
 
+/// What a config's filters select is selected in SQL alone, so one that needs a scan is refused.
 impl<'de> serde::Deserialize<'de> for Filter {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        crate::base::values::parsed(deserializer)
+        let filter: Self = crate::base::values::parsed(deserializer)?;
+        filter.check_needs_no_scan().map_err(serde::de::Error::custom)?;
+        Ok(filter)
     }
 }
 

@@ -11,7 +11,7 @@ use std::ops::Range;
 use super::pattern::Pattern;
 use super::syntax::{Node, Term};
 use super::value::Value;
-use super::{Field, Fields, FilterError};
+use super::{Field, Fields, FilterError, pasted};
 
 const MAX_BYTES: usize = 4_096;
 const MAX_DEPTH: usize = 16;
@@ -63,9 +63,11 @@ impl<'a> Parser<'a> {
     fn all(&mut self) -> Parsed<Node> {
         let mut nodes = Vec::new();
         loop {
+            self.skip_spaces();
+            let start = self.at;
             match self.unary()? {
                 Node::All(inner) => nodes.extend(inner),
-                node => nodes.push(node),
+                node => nodes.push(pasted::read(node, &self.source[start..self.at], nodes.last())),
             }
             self.skip_spaces();
             if self.at_group_end() || self.sees("or") {
@@ -149,7 +151,7 @@ impl<'a> Parser<'a> {
         let (field, value) = read(field)
             .or_else(|message| common.and_then(|field| read(Some(field)).ok()).ok_or(message))
             .map_err(|message| self.error(value_start..self.at, message))?;
-        Ok(Node::Term(Term { field, written, value, span }))
+        Ok(Node::Term(Term::new(field, written, value, span)))
     }
 
     /// Pieces, quoted or bare, with `*` between them.

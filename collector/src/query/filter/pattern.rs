@@ -36,6 +36,10 @@ impl Pattern {
         self.0.join("*")
     }
 
+    pub fn pieces(&self) -> &[String] {
+        &self.0
+    }
+
     /// What comes before the first wildcard.
     pub fn start(&self) -> &str {
         &self.0[0]

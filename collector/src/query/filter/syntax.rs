@@ -22,6 +22,8 @@ pub(super) struct Term {
     pub written: Pattern,
     pub value: Value,
     pub span: Range<usize>,
+    /// It is the word in a `-word` that follows other words, and so may be a command's option.
+    pub may_be_option: bool,
 }
 
 impl Node {
@@ -45,6 +47,15 @@ impl Node {
 }
 
 impl Term {
+    pub fn new(field: Option<Field>, written: Pattern, value: Value, span: Range<usize>) -> Self {
+        Self { field, written, value, span, may_be_option: false }
+    }
+
+    /// The free text that finds this word where it stands as an option.
+    pub fn as_option(&self) -> Self {
+        Self::new(None, self.written.between(" -", ""), Value::Text, self.span.clone())
+    }
+
     /// The list's own field that says what it means, unless it means what it does everywhere.
     pub fn declared_in(&self, fields: Fields) -> Option<&'static ListField> {
         match self.field {
@@ -75,8 +86,13 @@ impl fmt::Display for Node {
         match self {
             Self::All(nodes) => write!(formatter, "({})", print(nodes, " ")),
             Self::Any(nodes) => write!(formatter, "({})", print(nodes, " OR ")),
-            Self::Not(node) if matches!(**node, Self::Not(_)) => write!(formatter, "NOT {node}"),
-            Self::Not(node) => write!(formatter, "-{node}"),
+            Self::Not(node) => match **node {
+                // After another word, a dash could be read as that of an option.
+                Self::Not(_) | Self::Term(Term { field: None, may_be_option: false, .. }) => {
+                    write!(formatter, "NOT {node}")
+                }
+                _ => write!(formatter, "-{node}"),
+            },
             Self::Term(Term { field: None, written, .. }) => {
                 formatter.write_str(&written.as_text())
             }

@@ -49,6 +49,16 @@ impl Target {
         }
     }
 
+    /// What follows `FROM` where nothing asks about `s`, if the target can do without it.
+    pub fn table_alone(self) -> Option<Sql> {
+        match self {
+            Self::Records | Self::Events => Some(sql!("records r")),
+            Self::Calls => Some(sql!("tool_calls c")),
+            Self::Runs => Some(sql!("hook_runs h")),
+            Self::Sessions | Self::Declared(_) => None,
+        }
+    }
+
     pub fn fields(self) -> Fields {
         match self {
             Self::Declared(rows) => rows.fields,
@@ -126,31 +136,50 @@ impl Target {
     /// Whether a row about the same call or firing, or for a session any row in it, meets the
     /// condition.
     pub(super) fn has(self, table: Related, condition: Sql) -> Sql {
-        let (table, alias) = match table {
-            Related::Record => ("records", "r"),
-            Related::Call => ("tool_calls", "c"),
-            Related::Run => ("hook_runs", "h"),
-            Related::Declared(rows) => return (rows.any)(condition),
+        let (name, alias) = table.name_and_alias();
+        let is_related = match table {
+            Related::Declared(_) => sql!("TRUE"),
+            _ => self.is_related(alias.clone()),
         };
-        self.has_row(table, alias, condition)
+        sql!("EXISTS (SELECT 1 FROM ? ? WHERE ? AND ?)", name, alias, is_related, condition)
     }
 
     pub(super) fn has_row(self, table: &'static str, alias: &'static str, condition: Sql) -> Sql {
-        let subject = match self {
-            Self::Records | Self::Events => Some(SUBJECT_OF_RECORD),
-            Self::Calls => Some("c.subject"),
-            Self::Runs => Some("h.subject"),
-            Self::Sessions | Self::Declared(_) => None,
-        };
-        let same_subject = subject.map(|it| sql!("AND ?.subject = ?", sql!(alias), sql!(it)));
         sql!(
-            "EXISTS (SELECT 1 FROM ? ? WHERE ?.session_id = ? ? AND ?)",
+            "EXISTS (SELECT 1 FROM ? ? WHERE ? AND ?)",
             sql!(table),
             sql!(alias),
-            sql!(alias),
-            self.session_column(),
-            same_subject.unwrap_or_default(),
+            self.is_related(sql!(alias)),
             condition,
         )
+    }
+
+    /// Whether the row with this alias is about the same call or firing, or is in the session.
+    pub(super) fn is_related(self, alias: Sql) -> Sql {
+        let same_subject = self
+            .subject_column()
+            .map(|subject| sql!("AND ?.subject = ?", alias.clone(), subject))
+            .unwrap_or_default();
+        sql!("?.session_id = ? ?", alias, self.session_column(), same_subject)
+    }
+
+    pub fn subject_column(self) -> Option<Sql> {
+        match self {
+            Self::Records | Self::Events => Some(sql!(SUBJECT_OF_RECORD)),
+            Self::Calls => Some(sql!("c.subject")),
+            Self::Runs => Some(sql!("h.subject")),
+            Self::Sessions | Self::Declared(_) => None,
+        }
+    }
+}
+
+impl Related {
+    pub(super) fn name_and_alias(self) -> (Sql, Sql) {
+        match self {
+            Self::Record => (sql!("records"), sql!("r")),
+            Self::Call => (sql!("tool_calls"), sql!("c")),
+            Self::Run => (sql!("hook_runs"), sql!("h")),
+            Self::Declared(rows) => ((rows.table)(), Sql::default()),
+        }
     }
 }

@@ -25,6 +25,9 @@ fn what_people_type_is_read_as_they_mean_it() {
             r#"https://a.test/x?y=1 C:\Users "C:\a b\""#,
             r#"https://a.test/x?y=1 C:\Users "C:\a b\""#,
         ),
+        ("rm -rf build -x", "rm \"-rf\" build \"-x\""),
+        ("find -name -rm -\"ab\" -cd", "find -name -rm NOT ab NOT cd"),
+        ("-rf a tool:Bash -v -tool:b", "NOT rf a tool:Bash NOT v -tool:b"),
         ("(std::fs main())", "std::fs \"main()\""),
         ("duration>1.5s file:*\"my dir\"*", "duration:>1.5s file:*\"my dir\"*"),
     ] {

@@ -3,8 +3,8 @@
 use chrono::{NaiveDate, NaiveDateTime};
 use hooktrail_core::words::Verdict;
 
-use super::Field;
 use super::pattern::Pattern;
+use super::{Field, Found};
 use crate::base::clock::{self, DAY_US};
 use crate::base::values::Span;
 use crate::log::{DecidedBy, Kind};
@@ -19,8 +19,9 @@ pub(super) enum Value {
     /// An operator of SQL, and its right side.
     Compare(&'static str, i64),
     Time(Time),
-    /// The ids of the items in which a scan has found the pattern.
-    Found(Vec<i64>),
+    Found(Found),
+    /// What a scan is taken to find, while SQL narrows the rows for it.
+    Assumed(bool),
 }
 
 #[derive(Clone, Copy, Debug)]

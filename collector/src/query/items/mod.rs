@@ -45,6 +45,11 @@ pub trait Item: Serialize + JsonSchema + Sized + Send + Sync + 'static {
         false
     }
 
+    /// Likewise. An item that has none in a scanned field has lost its content.
+    fn value_of(&self, _field: &ListField) -> Option<String> {
+        None
+    }
+
     /// Needed only where an item has a link to the dashboard.
     fn link_from(&mut self, _public_url: &str) {}
 }

@@ -31,7 +31,7 @@ const MAX_QUERY_BYTES: usize = 4 << 10;
 /// A reader does not wait longer for the entry, which stays queued.
 const MAX_WAIT: Duration = Duration::from_secs(2);
 /// They move through one list, or say how far a client has got.
-const PAGING: &[&str] = &["cursor", "limit", "after", "before", "page"];
+const PAGING: &[&str] = &["cursor", "limit", "after", "before", "page", "counts", "progress"];
 /// The routes that show nothing of what agents did. Any other is logged.
 const WITHOUT_CONTENT: &[&str] =
     &["/metrics", "/account", "/access", "/audit", "/api/v1/audit", "/devices", "/api/v1/devices"];
@@ -100,7 +100,7 @@ impl View {
 }
 
 fn is_without_content(route: &str) -> bool {
-    WITHOUT_CONTENT.contains(&route.trim_end_matches("/{id}"))
+    WITHOUT_CONTENT.contains(&route.trim_end_matches("/{id}").trim_end_matches("/counts"))
 }
 
 impl RecentViews {

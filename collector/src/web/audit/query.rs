@@ -74,6 +74,9 @@ impl<'a> Judge<'a> {
     async fn parameter(&mut self, name: &str, value: &str) -> String {
         let shown = match name {
             "q" => self.filter(value).await,
+            "by" if self.fields.all().iter().any(|field| field.as_str() == value) => {
+                value.to_owned()
+            }
             "since" | "until" | "hook" | "event" => self.field_value(name, value).await,
             "call" | "run" if value.parse::<u32>().is_ok() => value.to_owned(),
             "range" | "live" if has_few_digits(value) && value.len() <= 4 => value.to_owned(),

@@ -1,19 +1,31 @@
-//! Answers a list, or one of its items.
+//! Answers a list, its counts, or one of its items.
 
 use std::io;
 
 use axum::body::Body;
 use axum::extract::{Path, State};
-use axum::http::header;
+use axum::http::{HeaderName, header};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use axum::{Extension, Json};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::parameters::{described, narrowed};
+use super::parameters::{described, described_for_counts, narrowed};
 use crate::identity::Caller;
-use crate::query::{self, Format, Item};
+use crate::query::{self, CountPage, Download, Format, Item, NotSearched, Search};
 use crate::web::openapi::{Content, Operation};
+use crate::web::parameters::refusal;
 use crate::web::{Access, Parameters, Routes, Site, WebError};
+
+const NOT_SEARCHED: HeaderName = HeaderName::from_static("hooktrail-not-searched");
+
+/// The JSON that a [`Download`] writes, for the API's description.
+#[derive(serde::Serialize, schemars::JsonSchema)]
+#[schemars(rename = "{T}Page")]
+struct Page<T> {
+    items: Vec<T>,
+    next_cursor: Option<String>,
+    not_searched: NotSearched,
+}
 
 impl Routes {
     /// Adds a list's routes under `/api/v1`.
@@ -22,13 +34,19 @@ impl Routes {
         let downloads = const { &["application/x-ndjson", "text/csv"] };
         let search = Operation::new(format!("list{name}s"), format!("Search the {noun}s"))
             .taking(described(T::TARGET.fields()))
-            .answering(Content::page_of::<T>().or(downloads));
+            .answering(Content::json::<Page<T>>().or(downloads));
+        let count =
+            Operation::new(format!("count{name}s"), format!("Count the {noun}s by a field"))
+                .taking(described_for_counts(T::TARGET))
+                .answering(Content::json::<CountPage>());
         let fetch = Operation::new(format!("get{name}"), format!("One {noun}"))
             .answering(Content::json::<T>());
 
         let path = format!("/api/v1/{}", T::LIST);
         self.get(format!("{path}/{{id}}").leak(), access, one::<T>)
             .described(fetch)
+            .get(format!("{path}/counts").leak(), access, counts::<T>)
+            .described(count)
             .get(path.leak(), access, list::<T>)
             .described(search)
     }
@@ -63,16 +81,19 @@ async fn respond<T: Item>(
     caller: &Caller,
     parameters: &Parameters,
 ) -> Result<Response, WebError> {
-    let fields = T::TARGET.fields();
     let format = parameters.get("format")?.unwrap_or(Format::Json);
+    let with_progress = parameters.get("progress")?.unwrap_or(false);
+    if with_progress && format != Format::JsonLines {
+        return Err(refusal("progress", "it goes only with format=jsonl"));
+    }
     let limit = parameters.limit(format)?;
-    let mut search = parameters.search(site, caller)?;
-    let typed = parameters.text("q").unwrap_or_default();
-    search.filter = narrowed(typed, &parameters.terms(fields)?, fields)?;
+    let cursor = parameters.get("cursor")?;
+    let search = Search { cursor, ..filtered::<T>(site, caller, parameters)? };
 
-    let mut pages = query::download::<T>(site.store.clone(), search, format, limit).boxed();
-    let first = pages.try_next().await?;
-    let rest = pages.map_err(|error| {
+    let download = Download { store: site.store.clone(), search, format, limit, with_progress };
+    let mut pages = download.pages::<T>().boxed();
+    let (first, end) = pages.try_next().await?.unzip();
+    let rest = pages.map_ok(|(bytes, _)| bytes).map_err(|error| {
         tracing::warn!(%error, "a download was broken off");
         io::Error::other(error)
     });
@@ -82,8 +103,41 @@ async fn respond<T: Item>(
         let name = format!("attachment; filename=\"hooktrail-{}.{format}\"", T::LIST);
         (header::CONTENT_DISPOSITION, name)
     });
+    let not_searched = end.filter(|_| file.is_some()).map(|end| as_header(end.not_searched));
     let kind = [(header::CONTENT_TYPE, format.content_type())];
-    Ok((kind, AppendHeaders(file), Extension(fields), body).into_response())
+    let headers = AppendHeaders(file.into_iter().chain(not_searched));
+    Ok((kind, headers, Extension(T::TARGET.fields()), body).into_response())
+}
+
+/// A file has no place for it. A scan that goes on after the headers may find more.
+fn as_header(known: NotSearched) -> (HeaderName, String) {
+    let exact = known.exact && !known.not_reached;
+    let known =
+        NotSearched { exact, not_reached: false, reached: None, deeper_search: None, ..known };
+    (NOT_SEARCHED, query::json_line(&known))
+}
+
+async fn counts<T: Item>(
+    State(site): State<Site>,
+    caller: Caller,
+    parameters: Parameters,
+) -> Result<Response, WebError> {
+    let (field, skipped) = parameters.counting(T::TARGET)?;
+    let limit = parameters.limit(Format::Json)?;
+    let search = Search { limit, ..filtered::<T>(&site, &caller, &parameters)? };
+
+    let page = search.counts::<T>(&site.store, field, skipped).await?;
+    Ok((Extension(T::TARGET.fields()), Json(page)).into_response())
+}
+
+fn filtered<T: Item>(
+    site: &Site,
+    caller: &Caller,
+    parameters: &Parameters,
+) -> Result<Search, WebError> {
+    let (fields, typed) = (T::TARGET.fields(), parameters.text("q").unwrap_or_default());
+    let filter = narrowed(typed, &parameters.terms(fields)?, fields)?;
+    Ok(Search { filter, ..parameters.search(site, caller)? })
 }
 
 async fn one<T: Item>(

@@ -1,206 +1,219 @@
-//! A search's count, facets and histogram.
+//! A search's count, facets and histogram, each over all its matches.
 //!
-//! They are taken from its newest rows, so that their cost is bounded, and say when that is not
-//! all of them. The histogram of everyone's calls or blocks comes whole from the stored totals.
+//! A page has them at once only where the matches are few. Otherwise it links to itself with
+//! `counts=all`, which its script then fetches. The histogram of everyone's calls or blocks comes
+//! from the stored totals, and is always there.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::time::Duration;
-
-use sqlx::{ColumnIndex, Decode, FromRow, Row, Type};
 
 use super::Listing;
 use super::page::timeless;
 use crate::base::clock::{HOUR_US, MINUTE_US};
 use crate::identity::Scope;
 use crate::query::filter::{Field, Filter, Target};
-use crate::query::{Search, SearchError};
+use crate::query::{By, Count, Item, Matches, Search, SearchError, TIME_LIMIT};
 use crate::sql;
-use crate::store::{Db, Sql};
+use crate::store::Store;
 use crate::web::Link;
-use crate::web::Site;
 use crate::web::chart::{self, Buckets, Chart, Series};
 
-const TIME_LIMIT: Duration = Duration::from_secs(3);
+/// How long a page may take to learn that its matches are few.
+const PATIENCE: Duration = Duration::from_millis(500);
 const MAX_VALUES: usize = 6;
 
 pub struct Facet {
     pub label: &'static str,
     field: Field,
-    column: &'static str,
-    /// A term that must go with the field's for the filter to mean what the column does.
-    pub companion: Option<(Field, &'static str)>,
+    /// A term that goes with the field's, about the same row.
+    companion: Option<(Field, &'static str)>,
+}
+
+pub struct FacetValues {
+    pub label: &'static str,
+    pub commonest: Vec<Value>,
+    /// How many values there are and where, if these are not all.
+    pub all: Option<(usize, Link)>,
+}
+
+pub struct Value {
+    pub count: Count,
+    pub chosen: bool,
+    /// Missing if one more term would take the filter past a limit.
+    pub link: Option<Link>,
+}
+
+/// How far the page knows its matches.
+pub(super) enum Known {
+    /// It has them all on it.
+    All(Vec<i64>),
+    /// Its reader has asked to wait for them.
+    WaitedFor,
+    No,
+}
+
+#[derive(Default)]
+pub struct Breakdown {
+    pub total: Option<i64>,
+    pub facets: Vec<FacetValues>,
+    pub chart: Option<Chart>,
+    /// The page that has the counts which this one has not waited for.
+    pub later: Option<Link>,
+    pub too_long: bool,
 }
 
 impl Facet {
-    pub const USER: Self =
-        Self::new("Person", Field::User, "(SELECT name FROM people WHERE id = s.person_id)");
-    pub const PROJECT: Self = Self::new("Project", Field::Project, "s.project");
-    pub const AGENT: Self = Self::new("Agent", Field::Agent, "s.agent");
-    pub const HOST: Self = Self::new("Host", Field::Host, "s.host");
+    pub const USER: Self = Self::new("Person", Field::User);
+    pub const PROJECT: Self = Self::new("Project", Field::Project);
+    pub const AGENT: Self = Self::new("Agent", Field::Agent);
+    pub const HOST: Self = Self::new("Host", Field::Host);
 
-    pub const fn new(label: &'static str, field: Field, column: &'static str) -> Self {
-        Self { label, field, column, companion: None }
+    pub const fn new(label: &'static str, field: Field) -> Self {
+        Self { label, field, companion: None }
     }
 
     pub const fn along_with(self, field: Field, value: &'static str) -> Self {
         Self { companion: Some((field, value)), ..self }
     }
 
-    /// The filter with this value, or without it if it has it.
-    fn toggle(&self, filter: &Filter, value: &str) -> Option<Filter> {
-        let mut terms = [(self.field, value)].into_iter().chain(self.companion);
-        if filter.has(self.field, value) {
-            return Some(terms.fold(filter.clone(), |it, (field, value)| it.without(field, value)));
-        }
-        terms.try_fold(filter.clone(), |it, (field, value)| it.with(field, value).ok())
+    /// Its link adds the value to the search, or takes it out if the search has it.
+    pub(super) fn value(&self, listing: &Listing, count: Count) -> Value {
+        let (filter, chosen) = (listing.filter.clone(), listing.filter.has(self.field, &count.key));
+        let key = count.key.clone();
+        let mut terms = [(self.field, key.as_str())].into_iter().chain(self.companion);
+        let filter = match chosen {
+            true => Some(terms.fold(filter, |filter, (field, value)| filter.without(field, value))),
+            false => {
+                terms.try_fold(filter, |filter, (field, value)| filter.with(field, value).ok())
+            }
+        };
+        Value { link: filter.map(|filter| listing.link(&filter)), chosen, count }
     }
-}
 
-pub struct Value {
-    pub text: String,
-    pub rows: usize,
-    pub chosen: bool,
-    pub link: Link,
-}
+    async fn values<T: Item>(
+        &self,
+        listing: &Listing,
+        matches: &Matches,
+    ) -> Result<FacetValues, SearchError> {
+        let by = By { along_with: self.companion, ..self.field.into() };
+        let counts = matches.count::<T>(by).await?;
 
-pub struct Breakdown {
-    /// How many rows the facets count.
-    pub counted: usize,
-    /// More rows match than that.
-    pub partial: bool,
-    /// How many match, where that is known.
-    pub total: Option<i64>,
-    pub facets: Vec<(&'static str, Vec<Value>)>,
-    pub chart: Option<Chart>,
-}
-
-struct Sampled {
-    time_us: i64,
-    /// One for each facet.
-    values: Vec<Option<String>>,
-}
-
-impl<'r, R: Row> FromRow<'r, R> for Sampled
-where
-    usize: ColumnIndex<R>,
-    i64: Decode<'r, R::Database> + Type<R::Database>,
-    String: Decode<'r, R::Database> + Type<R::Database>,
-{
-    fn from_row(row: &'r R) -> sqlx::Result<Self> {
-        let values = (1..row.len()).map(|column| row.try_get(column));
-        Ok(Self { time_us: row.try_get(0)?, values: values.collect::<Result<_, _>>()? })
+        let all = (counts.len() > MAX_VALUES)
+            .then(|| (counts.len(), listing.here().with("by", self.field)));
+        let commonest = counts.into_iter().take(MAX_VALUES).map(|count| self.value(listing, count));
+        Ok(FacetValues { label: self.label, commonest: commonest.collect(), all })
     }
 }
 
 impl Breakdown {
-    pub(super) async fn load(
-        site: &Site,
+    pub(super) async fn load<T: Item>(
+        store: &Store,
         listing: &Listing,
         search: &Search,
-        target: Target,
+        known: Known,
     ) -> Result<Self, SearchError> {
-        let list = listing.list;
-        let mut db = site.store.snapshot(Some(TIME_LIMIT)).await?;
-        let mut rows = newest(&mut db, listing, search, target).await?;
-        let left_out = if rows.len() > list.counted_rows { rows.pop() } else { None };
-        let facets = list.facets.iter().enumerate();
-        let facets = facets.map(|(place, it)| (it.label, commonest(listing, place, &rows)));
-        let mut breakdown = Self {
-            counted: rows.len(),
-            partial: left_out.is_some(),
-            total: left_out.is_none().then_some(rows.len() as i64),
-            facets: facets.filter(|(_, values)| !values.is_empty()).collect(),
-            chart: None,
-        };
-        let Some(oldest) = rows.last().filter(|_| list.histogram) else { return Ok(breakdown) };
-        let field = list.facets[0].field;
-        let (since_us, until_us) = search.filter.time_range(search.now_us);
-        // No row is in the future, so an open range may as well end on a round moment.
-        let end_us =
-            |unit_us| until_us.unwrap_or(i64::MAX).min((search.now_us / unit_us + 1) * unit_us);
-        let totals_apply = target == Target::Calls
-            && search.scope == Scope::Everyone
-            && is_only_a_range(&listing.filter);
-        let mut shown = listing.here();
-        let (buckets, series) = if breakdown.partial && totals_apply {
-            let (buckets, series) = from_totals(&mut db, field, since_us, end_us(HOUR_US)).await?;
-            breakdown.total = Some(series.iter().map(Series::total).sum());
-            (buckets, series)
-        } else {
-            let sampled_from_us = left_out.map(|row| row.time_us + 1);
-            if let Some(from_us) = sampled_from_us {
-                let since = format!("since:{}", chart::spell(from_us));
-                shown = listing.link(&listing.filter.without_field(Field::Since)).and(since);
-            }
-            let from_us =
-                sampled_from_us.or(since_us).unwrap_or(oldest.time_us / HOUR_US * HOUR_US);
-            let buckets = Buckets::over(from_us, end_us(MINUTE_US), 0);
-            let amounts =
-                rows.iter().filter_map(|it| Some((it.time_us, it.values[0].as_deref()?, 1)));
-            (buckets, chart::series(field, &buckets, amounts))
-        };
-        let (rows, ever) =
-            (|word| shown.having(field, word), listing.link(&timeless(&listing.filter)));
-        breakdown.chart = Some(Chart::of_counts(&buckets, series, rows, &ever));
+        let mut breakdown = Self::default();
+        match breakdown.fill::<T>(store, listing, search, known).await {
+            Err(SearchError::TooLong | SearchError::TooMany) => breakdown.too_long = true,
+            filled => filled?,
+        }
         Ok(breakdown)
     }
+
+    async fn fill<T: Item>(
+        &mut self,
+        store: &Store,
+        listing: &Listing,
+        search: &Search,
+        known: Known,
+    ) -> Result<(), SearchError> {
+        let (list, target) = (listing.list, T::TARGET);
+        let totals_apply = list.histogram
+            && target == Target::Calls
+            && search.scope == Scope::Everyone
+            && is_only_a_range(&listing.filter);
+        if totals_apply && !matches!(known, Known::All(_)) {
+            let (buckets, series) = from_totals(store, list.facets[0].field, search).await?;
+            let total = series.iter().map(Series::total).sum();
+            // Few calls are drawn from their rows, which can be finer than by the hour.
+            if total > list.counted_rows as i64 {
+                (self.total, self.chart) = (Some(total), Some(draw(listing, &buckets, series)));
+            }
+        }
+
+        let matches = match known {
+            Known::All(ids) => Some(search.matches_of(store, target, &ids)),
+            Known::WaitedFor => Some(search.matches::<T>(store).await?),
+            Known::No if self.total.is_some() => None,
+            Known::No => search.few_matches(store, target, list.counted_rows, PATIENCE).await?,
+        };
+        let Some(matches) = matches else {
+            self.later = Some(listing.here().with("counts", "all"));
+            return Ok(());
+        };
+
+        if self.total.is_none() {
+            let total = matches.total(target).await?;
+            self.total = Some(total.as_ref().map_or(0, |total| total.count));
+            if let Some(total) = total.filter(|_| list.histogram) {
+                self.chart = Some(from_rows::<T>(listing, search, &matches, total.first_us).await?);
+            }
+        }
+        for facet in list.facets {
+            let values = facet.values::<T>(listing, &matches).await?;
+            self.facets.extend((!values.commonest.is_empty()).then_some(values));
+        }
+        Ok(())
+    }
+}
+
+fn draw(listing: &Listing, buckets: &Buckets, series: Vec<Series>) -> Chart {
+    let (here, field) = (listing.here(), listing.list.facets[0].field);
+    let ever = listing.link(&timeless(&listing.filter));
+    Chart::of_counts(buckets, series, |word| here.having(field, word), &ever)
+}
+
+/// No row is in the future, so an open range may as well end on a round moment.
+fn time_range(search: &Search, unit_us: i64) -> (Option<i64>, i64) {
+    let (since_us, until_us) = search.filter.time_range(search.now_us);
+    (since_us, until_us.unwrap_or(i64::MAX).min((search.now_us / unit_us + 1) * unit_us))
+}
+
+async fn from_rows<T: Item>(
+    listing: &Listing,
+    search: &Search,
+    matches: &Matches,
+    first_us: i64,
+) -> Result<Chart, SearchError> {
+    let (since_us, until_us) = time_range(search, MINUTE_US);
+    let buckets = Buckets::over(since_us.unwrap_or(first_us / HOUR_US * HOUR_US), until_us, 0);
+
+    let field = listing.list.facets[0].field;
+    let counts = matches.count::<T>(By { step_us: Some(buckets.step_us), ..field.into() }).await?;
+    let amounts = counts.iter().map(|count| (count.first_us, count.key.as_str(), count.count));
+    Ok(draw(listing, &buckets, chart::series(field, &buckets, amounts)))
 }
 
 /// Everyone's calls by outcome, or their blocks by decider.
 async fn from_totals(
-    db: &mut Db,
+    store: &Store,
     field: Field,
-    since_us: Option<i64>,
-    until_us: i64,
+    search: &Search,
 ) -> sqlx::Result<(Buckets, Vec<Series>)> {
-    let first_us: i64 = db.value(sql!("SELECT MIN(time_us) FROM tool_calls")).await?;
-    let from_us = since_us.unwrap_or(0).max(first_us / HOUR_US * HOUR_US);
+    let mut db = store.snapshot(Some(TIME_LIMIT)).await?;
+    let first_us: Option<i64> = db.value(sql!("SELECT MIN(time_us) FROM tool_calls")).await?;
+    let (since_us, until_us) = time_range(search, HOUR_US);
+    let from_us = since_us.unwrap_or(0).max(first_us.unwrap_or(0) / HOUR_US * HOUR_US);
     let buckets = Buckets::over(from_us, until_us, HOUR_US);
+
     let by_decider = field == Field::Decider;
-    let counts = chart::count_calls(db, Scope::Everyone, &buckets, by_decider).await?;
-    let amounts = counts.iter().filter(|it| !it.retired).map(|it| {
-        (it.time_us, if by_decider { it.decided_by.as_str() } else { &it.outcome }, it.calls)
+    let counts = chart::count_calls(&mut db, Scope::Everyone, &buckets, by_decider).await?;
+    let amounts = counts.iter().filter(|count| !count.retired).map(|count| {
+        let word = if by_decider { &count.decided_by } else { &count.outcome };
+        (count.time_us, word.as_str(), count.calls)
     });
     Ok((buckets, chart::series(field, &buckets, amounts)))
 }
 
 fn is_only_a_range(filter: &Filter) -> bool {
-    let range =
-        [Field::Since, Field::Until].into_iter().try_fold(Filter::default(), |range, field| {
-            filter.value_of(field).map_or(Ok(range.clone()), |time| range.with(field, time))
-        });
-    range.is_ok_and(|range| range == *filter)
-}
-
-/// One more than the list counts, if there are so many.
-async fn newest(
-    db: &mut Db,
-    listing: &Listing,
-    search: &Search,
-    target: Target,
-) -> Result<Vec<Sampled>, SearchError> {
-    let facets = listing.list.facets.iter().map(|facet| sql!(facet.column));
-    let query = sql!(
-        "SELECT ? ? ORDER BY 1 DESC LIMIT ?",
-        Sql::join([target.time_column()].into_iter().chain(facets), ", "),
-        search.matching(target)?,
-        listing.list.counted_rows as i64 + 1,
-    );
-    Ok(db.all(query).await?)
-}
-
-fn commonest(listing: &Listing, place: usize, rows: &[Sampled]) -> Vec<Value> {
-    let facet = &listing.list.facets[place];
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for text in rows.iter().filter_map(|row| row.values[place].as_deref()) {
-        *counts.entry(text).or_default() += 1;
-    }
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|(_, rows)| Reverse(*rows));
-    let value = |(text, rows): (&str, usize)| {
-        let link = listing.link(&facet.toggle(&listing.filter, text)?);
-        Some(Value { text: text.into(), rows, chosen: listing.filter.has(facet.field, text), link })
-    };
-    counts.into_iter().take(MAX_VALUES).filter_map(value).collect()
+    filter.without_bound(Field::Since).without_bound(Field::Until).is_empty()
 }

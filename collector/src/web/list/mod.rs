@@ -4,6 +4,7 @@ mod api;
 mod breakdown;
 mod page;
 mod parameters;
+mod values;
 
 pub use api::download_if_asked;
 pub use breakdown::{Breakdown, Facet};

@@ -3,24 +3,28 @@
 //! All of a list's state is its address, and times are terms of its filter, so that the same `q`
 //! gives the same rows here, in a download and through the API.
 
+use std::time::Duration;
+
 use askama::Template;
 use axum::Extension;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 
+use super::breakdown::Known;
 use super::parameters::narrowed;
+use super::values::ValueTable;
 use super::{Breakdown, Facet};
 use crate::base::clock::{self, MINUTE_US};
 use crate::identity::Caller;
-use crate::query::filter::{Field, Fields, Filter, FilterError};
-use crate::query::{Item, Search, SearchError, SortOrder};
-use crate::sql;
-use crate::store::Sql;
+use crate::query::filter::{Field, Fields, Filter, FilterError, Target};
+use crate::query::{DEFAULT_LIMIT, Item, NotSearched, Progress, Search, SearchError, SortOrder};
 use crate::web::{Choice, Link, Parameters, Site, WebError, render, show};
 
 const RANGES: [&str; 5] = ["1h", "24h", "7d", "30d", "All"];
 /// A live list is asked for again and again, so it looks no further back than this.
 const LIVE_RANGE: &str = "1h";
+/// A page shows how far its scan has got after this long. Its script then asks for more.
+const SCAN_TIME: Duration = Duration::from_secs(2);
 
 /// How a list is shown. Its template extends `parts/list.html`.
 pub struct ListPage {
@@ -37,7 +41,7 @@ pub struct ListPage {
     pub facets: &'static [Facet],
     pub histogram: bool,
     pub page_rows: usize,
-    /// The most rows that the facets count. With 0, the list is not counted.
+    /// The most rows that are counted while the reader waits. With 0, the list is not counted.
     pub counted_rows: usize,
 }
 
@@ -53,7 +57,7 @@ impl ListPage {
         facets: &[],
         histogram: false,
         page_rows: 50,
-        counted_rows: 2_000,
+        counted_rows: 10_000,
     };
 }
 
@@ -64,13 +68,17 @@ pub struct Listing {
     pub text: String,
     pub mistake: Option<FilterError>,
     pub too_long: bool,
-    pub scan_stopped: bool,
+    pub scan: Option<Progress>,
+    pub not_searched: NotSearched,
     pub live: bool,
-    /// Missing when counting took too long.
-    pub breakdown: Option<Breakdown>,
+    pub breakdown: Breakdown,
+    pub values: Option<ValueTable>,
+    /// The field whose values are asked for in place of the rows.
+    pub by: Option<Field>,
     pub newer: Option<Link>,
     pub older: Option<Link>,
     pub(super) filter: Filter,
+    target: Target,
     download: Link,
 }
 
@@ -87,33 +95,55 @@ impl Listing {
             text: parameters.text("q").unwrap_or(list.at_first).to_owned(),
             mistake: None,
             too_long: false,
-            scan_stopped: false,
+            scan: None,
+            not_searched: NotSearched::default(),
             live: parameters.get::<String>("live")?.is_some(),
-            breakdown: None,
+            breakdown: Breakdown::default(),
+            values: None,
+            by: None,
+            target: T::TARGET,
             newer: None,
             older: None,
             filter: Filter::default(),
             download: Link::to(format!("/api/v1/{}", T::LIST)).and(list.always),
         };
-        let search = parameters.search(site, caller)?;
+        let mut search = Search { scan_time: SCAN_TIME, ..parameters.search(site, caller)? };
         let terms = parameters.terms(listing.fields)?;
-        match listing.fill(site, search, &terms, &parameters).await {
+        let counting = match parameters.get::<String>("by")? {
+            Some(_) => Some(parameters.counting(T::TARGET)?),
+            None => None,
+        };
+        listing.by = counting.map(|(field, _)| field);
+        if counting.is_none() {
+            search.cursor = parameters.get("cursor")?;
+        }
+
+        let filled = async {
+            search.filter = listing.read_filter(&terms, &parameters)?;
+            let Some((field, skipped)) = counting else {
+                return listing.fill(site, search, parameters.text("counts").is_some()).await;
+            };
+            search.limit = DEFAULT_LIMIT;
+            let page = search.counts::<T>(&site.store, field, skipped).await?;
+            listing.show_values(field, skipped, page);
+            Ok(Vec::new())
+        };
+        match filled.await {
             Ok(items) => return Ok((listing, items)),
             Err(SearchError::Filter(mistake)) => listing.mistake = Some(mistake),
-            Err(SearchError::TooLong) => listing.too_long = true,
+            Err(SearchError::TooLong | SearchError::TooMany) => listing.too_long = true,
             Err(error) => return Err(error.into()),
         }
         listing.live = false;
         Ok((listing, Vec::new()))
     }
 
-    async fn fill<T: Item>(
+    /// Returns it with the terms that always hold.
+    fn read_filter(
         &mut self,
-        site: &Site,
-        mut search: Search,
         terms: &Filter,
         parameters: &Parameters,
-    ) -> Result<Vec<T>, SearchError> {
+    ) -> Result<Filter, FilterError> {
         self.filter = narrowed(&self.text, terms, self.fields)?;
 
         // The form for an exact range starts out with the filter's, so an empty time was cleared.
@@ -130,24 +160,38 @@ impl Listing {
         }
         self.text = self.filter.to_string();
 
-        search.filter = Filter::parse(self.list.always, self.fields)?.and(&self.filter)?;
+        // Joined to other terms, it is printed anew, and no longer what a mistake points into.
+        match self.list.always {
+            "" => Ok(self.filter.clone()),
+            always => Filter::parse(always, self.fields)?.and(&self.filter),
+        }
+    }
+
+    async fn fill<T: Item>(
+        &mut self,
+        site: &Site,
+        mut search: Search,
+        waits_for_counts: bool,
+    ) -> Result<Vec<T>, SearchError> {
         (search.limit, search.order) = (self.list.page_rows, self.list.order);
+        let not_searched = search.not_searched(&site.store, T::TARGET, None).await?;
         let page = search.page::<T>(&site.store).await?;
         self.newer = search.cursor.map(|_| self.here());
         self.older = page.next_cursor.map(|cursor| self.here().with("cursor", cursor));
-        self.scan_stopped = page.scan_stopped;
+        (self.scan, self.not_searched) = (page.scan, not_searched.after(page.scan));
         if self.list.counted_rows == 0 {
             return Ok(page.items);
         }
 
-        if self.newer.is_none() && self.older.is_none() {
-            // These are all the rows, so a search for something rare need not scan twice.
-            let ids = Sql::in_ints(page.items.iter().map(T::id));
-            search.also = Some(sql!("? ?", T::TARGET.id_column(), ids));
-        }
-        match Breakdown::load(site, self, &search, T::TARGET).await {
-            Err(SearchError::TooLong) => {}
-            breakdown => self.breakdown = Some(breakdown?),
+        let known = match (&self.newer, &self.older) {
+            // These are all the rows, so a search for something rare need not be made twice.
+            (None, None) => Known::All(page.items.iter().map(T::id).collect()),
+            _ if waits_for_counts => Known::WaitedFor,
+            _ => Known::No,
+        };
+        self.breakdown = Breakdown::load::<T>(&site.store, self, &search, known).await?;
+        if let Some(Progress { tally, reached_us: None, .. }) = page.scan {
+            self.breakdown.total.get_or_insert(tally.matched);
         }
         Ok(page.items)
     }
@@ -160,6 +204,41 @@ impl Listing {
             (None, false) => StatusCode::OK,
         };
         Ok((status, Extension(self.fields), render(page)?).into_response())
+    }
+
+    /// Where a scan that ran out of time goes on.
+    pub fn rest_of_scan(&self) -> Option<&Link> {
+        self.older.as_ref().filter(|_| self.scan.is_some_and(|scan| scan.paused))
+    }
+
+    pub fn has_earlier_matches(&self) -> bool {
+        self.newer.is_some() && self.scan.is_none_or(|scan| scan.tally.matched > 0)
+    }
+
+    pub fn not_searched_in_words(&self) -> Option<String> {
+        self.not_searched.in_words(self.list.noun, |count, noun| show::counted(count, noun))
+    }
+
+    /// The same search through all stored text, where it has bare words.
+    pub fn deeper(&self) -> Option<Link> {
+        self.not_searched.deeper_search.as_ref()?;
+        Some(self.link(&self.filter.deeper()?))
+    }
+
+    pub fn can_scan_content(&self) -> bool {
+        !matches!(self.target, Target::Declared(_))
+    }
+
+    pub fn fields_to_search(&self) -> Vec<Field> {
+        let mut fields = self.fields.all();
+        fields.retain(|field| self.can_scan_content() || !field.is_scanned());
+        fields
+    }
+
+    /// The name of each, and whether it is the one that is being counted.
+    pub fn fields_to_count(&self) -> Vec<(&'static str, bool)> {
+        let fields = self.target.fields_with_values().into_iter();
+        fields.map(|field| (field.as_str(), self.by == Some(field))).collect()
     }
 
     pub fn has_times(&self) -> bool {
@@ -213,6 +292,7 @@ impl Listing {
         let choice = |label| {
             // "All" is no time, and so adds no term.
             let link = self.link(&always.with(Field::Since, label).unwrap_or(always.clone()));
+            let link = link.with("by", self.by.map_or("", Field::as_str));
             Choice { label, link, chosen: label == chosen }
         };
         RANGES.map(choice).into()

@@ -4,7 +4,7 @@ use hooktrail_core::words;
 use serde_json::json;
 
 use crate::identity::Caller;
-use crate::query::filter::{self, Fields, Filter, FilterError, ListField, Values};
+use crate::query::filter::{self, Field, Fields, Filter, FilterError, ListField, Target, Values};
 use crate::query::{DEFAULT_LIMIT, Format, MAX_LIMIT, Search, SortOrder};
 use crate::web::openapi::Parameter;
 use crate::web::parameters::refusal;
@@ -30,18 +30,42 @@ pub(super) fn described(fields: Fields) -> Vec<Parameter> {
         Parameter::text("cursor", "The next_cursor of the page before.", None),
         Parameter::text("order", "Newest by default.", Some(Start::WORDS)),
         Parameter::text("format", "jsonl and csv are streamed downloads.", Some(Format::WORDS)),
+        Parameter {
+            name: "progress",
+            description: "With jsonl, a line of next_cursor and not_searched follows each page.",
+            schema: json!({"type": "boolean"}),
+        },
     ];
-    let own =
-        |field: &ListField| Some(Parameter::text(field.name, field.parameter?, field.words()));
-    parameters.extend(fields.own.iter().filter_map(own));
+    parameters.extend(of_own_fields(fields));
     parameters
 }
 
+pub(super) fn described_for_counts(target: Target) -> Vec<Parameter> {
+    let names = Vec::from_iter(target.fields_with_values().into_iter().map(Field::as_str));
+    let mut parameters = vec![
+        Parameter::filter(),
+        Parameter::text("by", "The field whose values are counted.", Some(&names)),
+        Parameter {
+            name: "limit",
+            description: "Up to 1,000, and 100 by default.",
+            schema: json!({"type": "integer", "minimum": 1}),
+        },
+        Parameter::text("cursor", "The next_cursor of the page before.", None),
+    ];
+    parameters.extend(of_own_fields(target.fields()));
+    parameters
+}
+
+fn of_own_fields(fields: Fields) -> impl Iterator<Item = Parameter> {
+    let own =
+        |field: &ListField| Some(Parameter::text(field.name, field.parameter?, field.words()));
+    fields.own.iter().filter_map(own)
+}
+
 impl Parameters {
-    /// All of the search but its filter and its limit.
+    /// All of the search but its filter, its cursor and its limit.
     pub(super) fn search(&self, site: &Site, caller: &Caller) -> Result<Search, WebError> {
         Ok(Search {
-            cursor: self.get("cursor")?,
             order: match self.get("order")? {
                 Some(Start::Oldest) => SortOrder::Oldest,
                 Some(Start::Newest) | None => SortOrder::Newest,
@@ -60,6 +84,15 @@ impl Parameters {
             }
         }
         Ok(Filter::parse(&terms.join(" "), fields)?)
+    }
+
+    /// The field to count by, and how many of its values earlier pages have had.
+    pub(super) fn counting(&self, target: Target) -> Result<(Field, usize), WebError> {
+        let field = target.field_to_count(self.text("by").unwrap_or_default().trim());
+        let skipped = self
+            .get("cursor")
+            .map_err(|_| refusal("cursor", "expected the next_cursor of earlier counts"))?;
+        Ok((field.map_err(|cause| refusal("by", cause))?, skipped.unwrap_or(0)))
     }
 
     /// How many items to answer with.

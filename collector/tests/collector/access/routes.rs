@@ -33,12 +33,16 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /api/v1/devices", "GET /api/v1/devices/{id}",
         "GET /api/v1/alerts", "GET /api/v1/alerts/{id}",
         "GET /api/v1/findings", "GET /api/v1/findings/{id}", "GET /api/v1/health",
+        "GET /api/v1/events/counts", "GET /api/v1/tool-calls/counts",
+        "GET /api/v1/hook-runs/counts", "GET /api/v1/sessions/counts",
+        "GET /api/v1/devices/counts", "GET /api/v1/alerts/counts", "GET /api/v1/findings/counts",
     ]),
     (Some(&[Auditor, Admin]), &[
         "GET /audit", "GET /retention", "GET /exports", "GET /sessions/{id}/evidence",
         "GET /api/v1/records", "GET /api/v1/records/{id}", "GET /api/v1/evidence",
         "GET /api/v1/audit", "GET /api/v1/audit/{id}",
         "GET /rules", "GET /rules/detail", "GET /rules/try", "POST /rules/try",
+        "GET /api/v1/records/counts", "GET /api/v1/audit/counts",
         "GET /api/v1/exports", "GET /api/v1/alerts/mutes", "GET /api/v1/findings/mutes",
     ]),
     (Some(&[Admin]), &[

@@ -31,6 +31,9 @@ const QUERIES: &[&str] = &[
     "q=-user:axo*",
     "q=user:axo*+OR+user:zebra*",
     "hook=guard&event=PreToolUse",
+    "q=text:zebra",
+    "by=user",
+    "by=project&q=text:zebra",
     "format=csv",
     "format=jsonl&q=user:zebra*",
 ];

@@ -7,7 +7,10 @@ use reqwest::StatusCode;
 
 use super::{between, call, get, links};
 
-on_both_engines!(numbers_agree_with_their_rows_for_an_admin_and_a_member, a_long_list_is_bounded);
+on_both_engines!(
+    numbers_agree_with_their_rows_for_an_admin_and_a_member,
+    a_long_list_is_counted_on_request
+);
 
 fn number(text: &str) -> Option<u64> {
     text.replace(',', "").parse().ok()
@@ -80,7 +83,7 @@ async fn numbers_agree_with_their_rows_for_an_admin_and_a_member(engine: Engine)
     }
 }
 
-async fn a_long_list_is_bounded(engine: Engine) {
+async fn a_long_list_is_counted_on_request(engine: Engine) {
     let collector = Collector::start(engine).await;
     let device = collector.device("ana", "a").await;
     let block = |index: i64| {
@@ -89,23 +92,29 @@ async fn a_long_list_is_bounded(engine: Engine) {
             record
         })
     };
-    let records: Vec<_> = (0..1_050).flat_map(block).collect();
+    let records: Vec<_> = (0..2_050).flat_map(block).collect();
     for batch in records.chunks(1_500) {
         device.send(batch).await;
     }
     collector.settle().await;
 
     let whole = collector.text("/blocks").await;
-    assert!(whole.contains(">1,050 blocked calls<") && whole.contains("<b>1,000+</b>"));
-    let recent = collector.text("/blocks?q=since:61230s").await;
-    let expected = collector.items("tool-calls", "until:61230s").await.len() as u64;
+    assert!(whole.contains(">2,050 blocked calls<") && whole.contains("/blocks?counts=all"));
+    let recent = collector.text("/blocks?q=since:121230s").await;
+    let expected = collector.items("tool-calls", "until:121230s").await.len() as u64;
     let shown = number(between(&recent, "<h2 id=\"count\">", " ")).unwrap();
-    assert!((1_050 - expected).abs_diff(shown) <= 1, "a call may age between the two requests");
-    let partial = collector.text("/blocks?q=rm").await;
-    assert!(partial.contains("More than 1,000 blocked calls"));
-    assert!(check_numbers(&collector, &collector.admin_token, "/blocks?q=rm").await > 10);
+    assert!((2_050 - expected).abs_diff(shown) <= 1, "a call may age between the two requests");
+    let waiting = collector.text("/blocks?q=rm").await;
+    assert!(waiting.contains("counts=all") && !waiting.contains("id=\"count\""));
+    for path in ["/blocks?q=rm&counts=all", "/blocks?q=input:rm&counts=all", "/calls?q=rm"] {
+        let counted = collector.text(path).await;
+        assert!(counted.contains("id=\"count\">2,050 "), "{path}");
+        let claims = links(&counted).into_iter().filter_map(|(_, anchor)| claim(anchor));
+        let (whole, bars): (Vec<u64>, Vec<u64>) = claims.partition(|claim| *claim == 2_050);
+        assert!(whole.len() >= 7 && bars.iter().sum::<u64>() == 2_050, "{path}");
+    }
 
     let newest = &collector.items("tool-calls", "call:0").await[0]["id"];
     let story = collector.text(&format!("/sessions/long?call={newest}")).await;
-    assert!(story.contains("Page 6 of 6") && story.contains(&format!("id=\"call-{newest}\"")));
+    assert!(story.contains("Page 11 of 11") && story.contains(&format!("id=\"call-{newest}\"")));
 }

@@ -15,7 +15,7 @@ on_both_engines!(
     terms_side_by_side_are_about_one_agent_of_a_device,
 );
 
-const LISTS: [&str; 9] = [
+pub(super) const LISTS: [&str; 9] = [
     "events",
     "records",
     "tool-calls",
@@ -27,7 +27,7 @@ const LISTS: [&str; 9] = [
     "audit",
 ];
 
-async fn with_findings(engine: Engine) -> Collector {
+pub(super) async fn with_findings(engine: Engine) -> Collector {
     let collector = Collector::with_config(engine, &rule("all", "finding", "")).await;
     for user in ["ana", "bo", "cy"] {
         let mut records = fleet::shell(user, "push", "git push -f").to_vec();
@@ -38,13 +38,13 @@ async fn with_findings(engine: Engine) -> Collector {
     collector
 }
 
-async fn get(collector: &Collector, path: &str) -> (u16, String) {
+pub(super) async fn get(collector: &Collector, path: &str) -> (u16, String) {
     let request = collector.request(Method::GET, path).bearer_auth(&collector.admin_token);
     let response = request.send().await.unwrap();
     (response.status().as_u16(), response.text().await.unwrap())
 }
 
-async fn page(collector: &Collector, path: &str) -> Value {
+pub(super) async fn page(collector: &Collector, path: &str) -> Value {
     serde_json::from_str(&collector.text(&format!("/api/v1/{path}")).await).unwrap()
 }
 

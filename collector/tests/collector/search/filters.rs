@@ -27,6 +27,10 @@ const CALLS: &[(&str, &str)] = &[
     ("echo*done", "percent plain"),
     ("\"echo*done\"", ""),
     ("gefährlich", "rm"),
+    ("rm -rf /srv", "rm"),
+    ("echo -x", ""),
+    ("echo -école", "plain"),
+    ("tool:Bash -x", "percent rm"),
     ("reason:gefährlich -reason:srv decided_by:hook", "rm"),
     ("file:.env", "env"),
     ("file:c:/new/shop", "env"),
@@ -116,6 +120,7 @@ fn every_term() -> Vec<String> {
     };
     let terms = Field::ALL
         .iter()
+        .filter(|field| !field.is_scanned())
         .flat_map(|field| values(field).into_iter().map(move |value| format!("{field}:{value}")));
     terms.chain(["e".to_owned()]).collect()
 }

@@ -2,6 +2,8 @@
 
 mod alike;
 mod command;
+mod content;
+mod counts;
 mod description;
 mod downloads;
 mod filters;

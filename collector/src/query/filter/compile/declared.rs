@@ -11,9 +11,10 @@ use crate::store::Sql;
 impl Compiler {
     pub(super) fn declared(self, field: &'static ListField, term: &Term) -> Test {
         let sql = match (&field.values, &term.value) {
-            (_, Value::Found(ids)) => {
-                sql!("(? ?)", self.target.id_column(), Sql::in_ints(ids.iter().copied()))
+            (_, Value::Found(found)) => {
+                sql!("(? ?)", self.target.id_column(), Sql::in_ints(found.ids.clone()))
             }
+            (_, Value::Assumed(holds)) => sql!(if *holds { "TRUE" } else { "FALSE" }),
             (Values::Text(column), _) => term.written.matches(column),
             (Values::Matching(condition), _) => condition(&term.written),
             // A partial index is used only where the statement itself spells out its condition.

@@ -4,9 +4,13 @@
 //! `tool:Bash outcome:blocked` asks for a blocked Bash call. A field that comes twice, as in
 //! `tool:Bash tool:Read`, asks for two rows.
 
+mod content;
 mod declared;
 mod one_row;
 mod terms;
+mod values;
+
+pub use values::{FieldValues, ValueSource};
 
 use super::syntax::Node;
 use super::target::Related;
@@ -16,9 +20,7 @@ use crate::sql;
 use crate::store::Sql;
 
 pub(super) fn condition(filter: &Filter, target: Target, now_us: i64) -> Result<Sql, FilterError> {
-    if let Some(term) = filter.first_to_scan() {
-        return Err(filter.error_at(term, "this can be searched for only in a list".to_owned()));
-    }
+    filter.check_needs_no_scan()?;
 
     let rules_out_events = |clause: &Node| match clause {
         Node::Term(term) if term.field == Some(Field::Kind) => {
@@ -71,8 +73,18 @@ impl Compiler {
         match node {
             Node::All(nodes) => Test::own(self.all(nodes)),
             Node::Any(nodes) => self.any(nodes.iter().map(|node| self.node(node)).collect()),
-            Node::Not(node) => Test::own(sql!("(NOT ?)", self.close(self.node(node)))),
+            Node::Not(node) => Test::own(self.negation(node)),
             Node::Term(term) => self.term(term),
+        }
+    }
+
+    fn negation(self, node: &Node) -> Sql {
+        let absent = sql!("(NOT ?)", self.close(self.node(node)));
+        match node {
+            Node::Term(term) if term.may_be_option && matches!(term.value, Value::Text) => {
+                sql!("(? OR ?)", absent, self.close(self.term(&term.as_option())))
+            }
+            _ => absent,
         }
     }
 

@@ -1,7 +1,7 @@
 //! On sessions, what stands beside a term about a call is about that call, and means what it does
 //! in the list of calls. With no such term, the same goes for a term about a hook's run.
 
-use super::Compiler;
+use super::{Compiler, Test};
 use crate::query::filter::syntax::{Node, Term};
 use crate::query::filter::target::Related;
 use crate::query::filter::{Field, Target};
@@ -36,11 +36,18 @@ impl Compiler {
         let mut tests = vec![self.side_by_side(&of_session), self.target.has(table, row.clone())];
         for text in texts {
             let in_the_row = sql!("? AND ?", row.clone(), in_row.close(in_row.node(text)));
-            let said = text.terms().into_iter().map(|term| self.message(&term.written.anywhere()));
+            let said = text.terms().into_iter().map(|term| self.said(term));
             let said = self.close(self.any(said.collect()));
             tests.push(sql!("(? OR ?)", self.target.has(table, in_the_row), said));
         }
         Some(sql!("(?)", Sql::join(tests, " AND ")))
+    }
+
+    fn said(self, term: &Term) -> Test {
+        match term.field {
+            None => self.message(&term.written.anywhere()),
+            Some(_) => self.session_with(&term.value, |found| found.in_other_text.clone()),
+        }
     }
 
     fn asks_for(self, node: &Node, table: Related) -> bool {
@@ -52,15 +59,15 @@ impl Compiler {
     }
 
     fn is_about_a_row(self, term: &Term) -> bool {
-        matches!(term.field, None | Some(Field::Reason))
+        matches!(term.field, None | Some(Field::Reason | Field::Text))
             || matches!(self.term(term).about, Some(Related::Call | Related::Run))
     }
 }
 
-/// Free text that is wanted, which may as well be the words of a prompt.
+/// Text that is wanted, which may as well be the words of a prompt.
 fn is_text(node: &Node) -> bool {
     match node {
-        Node::Term(term) => term.field.is_none(),
+        Node::Term(term) => matches!(term.field, None | Some(Field::Text)),
         Node::Any(nodes) => nodes.iter().all(is_text),
         Node::All(_) | Node::Not(_) => false,
     }

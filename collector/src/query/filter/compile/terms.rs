@@ -21,7 +21,8 @@ impl Compiler {
         }
         match (term.field, &term.value) {
             (None, _) => self.free_text(&term.written.anywhere()),
-            (Some(field), Value::Text | Value::Found(_)) => self.name(field, &term.written),
+            (Some(field), Value::Text) => self.name(field, &term.written),
+            (Some(field), Value::Found(_) | Value::Assumed(_)) => self.content(field, &term.value),
             (Some(field), Value::Words(words)) => {
                 self.any(words.iter().map(|word| self.word(field, word)).collect())
             }

@@ -1,21 +1,26 @@
 //! `hooktrail search`.
 
+mod report;
+
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use hooktrail_core::wire::Refusal;
+use serde_json::Value;
 use url::Url;
 
+use self::report::Report;
 use crate::app::config::{Config, Flags};
 use crate::identity::Scope;
 use crate::query::filter::{self, Filter, FilterError};
 use crate::query::terminal::{Table, visible};
 use crate::query::{
-    self, CallItem, EventItem, Format, Item, RecordItem, RunItem, Search, SessionItem, SortOrder,
+    self, CallItem, Download, EventItem, Format, Item, PageCursor, PageEnd, RecordItem, RunItem,
+    Search, SessionItem, SortOrder,
 };
 
 const TABLE_ROWS: u32 = 50;
@@ -46,6 +51,9 @@ pub(super) struct Args {
     /// Start with the oldest
     #[arg(long)]
     oldest_first: bool,
+    /// Go on where a search with the same filter was stopped
+    #[arg(long)]
+    cursor: Option<PageCursor>,
     /// Ask this collector, in place of opening the database
     #[arg(long, env = "HOOKTRAIL_URL", requires = "token")]
     url: Option<Url>,
@@ -99,7 +107,7 @@ pub(super) async fn run(Command::Search(args): Command, flags: &Flags) -> anyhow
     };
     match printed {
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => Ok(ExitCode::SUCCESS),
-        printed => printed.map(|()| ExitCode::SUCCESS),
+        printed => printed,
     }
 }
 
@@ -111,63 +119,105 @@ async fn print<T: Item>(
     args: &Args,
     flags: &Flags,
     fields: &'static [&'static str],
-) -> anyhow::Result<()> {
-    let mut out = io::BufWriter::new(io::stdout());
-    if args.format == Output::Table {
-        let (mut table, mut more) = (Table::new(fields), false);
-        let rows = args.limit.unwrap_or(TABLE_ROWS) as usize;
-        each_line(fetch::<T>(args, flags, Format::JsonLines, rows + 1).await?, |line| {
-            more = table.items() == rows;
-            if !more {
-                table.push(&serde_json::from_str(line).context("the answer is not JSON Lines")?);
-            }
+) -> anyhow::Result<ExitCode> {
+    let filter = args.filter().map_err(|error| anyhow!(error.with_caret()))?;
+    let is_scan = filter.needs_scan(T::TARGET);
+    let limit = args.limit.or((args.format == Output::Table).then_some(TABLE_ROWS));
+    let limit = limit.map_or(usize::MAX, |limit| limit as usize);
+
+    let mut printer = Printer::new::<T>(args.format, fields);
+    let mut report = Report::new(T::NOUN, args.format == Output::Table);
+    let search = async {
+        each_page(fetch::<T>(args, flags, filter, limit).await?, |lines, end| {
+            report.clear_progress();
+            printer.print(lines)?;
+            report.note(lines.len(), end);
             Ok(())
         })
-        .await?;
-        if table.items() == 0 {
-            eprintln!("Nothing matches.");
-            return Ok(());
-        }
-        table.lines().try_for_each(|line| writeln!(out, "{line}"))?;
-        out.flush()?;
-        if more {
-            writeln!(
-                io::stderr(),
-                "There are more. Raise --limit, or give --format jsonl for all."
-            )?;
-        }
-        return Ok(());
-    }
-    let format = if args.format == Output::Csv { Format::Csv } else { Format::JsonLines };
-    let limit = args.limit.map_or(usize::MAX, |limit| limit as usize);
-    // CSV has no escapes, so a file gets it as it is.
-    let as_it_is = format == Format::Csv && !io::stdout().is_terminal();
-    each_line(fetch::<T>(args, flags, format, limit).await?, |line| {
-        let line = if as_it_is { line.to_owned() } else { visible(line.trim_end()) + "\n" };
-        Ok(out.write_all(line.as_bytes())?)
-    })
-    .await?;
-    Ok(out.flush()?)
+        .await
+    };
+    let ended = tokio::select! {
+        ended = search => ended,
+        _ = tokio::signal::ctrl_c(), if is_scan => Err(anyhow!("the search was stopped")),
+    };
+
+    report.clear_progress();
+    printer.finish()?;
+    report.finish(ended.is_ok())?;
+    ended.map(|()| ExitCode::SUCCESS)
 }
 
+/// Prints items, which come as lines of JSON.
+struct Printer {
+    output: Output,
+    table: Table,
+    columns: Vec<String>,
+    has_started: bool,
+}
+
+impl Printer {
+    fn new<T: Item>(output: Output, fields: &'static [&'static str]) -> Self {
+        let (table, columns) = (Table::new(fields), query::columns::<T>());
+        Self { output, table, columns, has_started: false }
+    }
+
+    fn print(&mut self, lines: &[String]) -> anyhow::Result<()> {
+        let mut bytes = Vec::new();
+        if self.output == Output::Csv && !std::mem::replace(&mut self.has_started, true) {
+            bytes = Format::Csv.start(&self.columns);
+        }
+        for line in lines {
+            let item =
+                || serde_json::from_str::<Value>(line).context("the answer is not JSON Lines");
+            match self.output {
+                Output::Table => self.table.push(&item()?),
+                Output::Csv => Format::Csv.write(&mut bytes, &self.columns, &item()?, false),
+                Output::Jsonl => bytes.extend(line.bytes()),
+            }
+        }
+
+        // CSV has no escapes, so a file gets it as it is.
+        if self.output != Output::Csv || io::stdout().is_terminal() {
+            let text = String::from_utf8_lossy(&bytes).into_owned();
+            bytes = text.lines().flat_map(|line| (visible(line) + "\n").into_bytes()).collect();
+        }
+        let mut out = io::stdout().lock();
+        out.write_all(&bytes)?;
+        Ok(out.flush()?)
+    }
+
+    fn finish(&self) -> io::Result<()> {
+        if self.table.items() == 0 {
+            return Ok(());
+        }
+        let mut out = io::BufWriter::new(io::stdout());
+        self.table.lines().try_for_each(|line| writeln!(out, "{line}"))?;
+        out.flush()
+    }
+}
+
+/// JSON Lines, with a line after each page that says how far the search has got.
 async fn fetch<T: Item>(
     args: &Args,
     flags: &Flags,
-    format: Format,
+    filter: Filter,
     limit: usize,
 ) -> anyhow::Result<Chunks> {
-    let filter = args.filter().map_err(|error| anyhow!(error.with_caret()))?;
+    let format = Format::JsonLines;
     let Some((url, token)) = args.url.as_ref().zip(args.token.as_ref()) else {
         let store = super::open_existing(&Config::load(flags)?).await?;
         let order = if args.oldest_first { SortOrder::Oldest } else { SortOrder::Newest };
-        let search = Search { order, ..Search::new(filter, Scope::Everyone) };
-        return Ok(query::download::<T>(store, search, format, limit).err_into().boxed());
+        let search = Search { order, cursor: args.cursor, ..Search::new(filter, Scope::Everyone) };
+        let download = Download { store, search, format, limit, with_progress: true };
+        return Ok(download.pages::<T>().map_ok(|(bytes, _)| bytes).err_into().boxed());
     };
     let list = url.join(&format!("/api/v1/{}", T::LIST)).context("--url must start with http")?;
     let order = if args.oldest_first { "oldest" } else { "newest" };
     let client = reqwest::Client::builder().connect_timeout(PATIENCE).read_timeout(PATIENCE);
     let request = client.build()?.get(list).bearer_auth(token.trim());
     let request = request.query(&[("q", filter.to_string()), ("limit", limit.to_string())]);
+    let cursor = args.cursor.map(|cursor| cursor.to_string()).unwrap_or_default();
+    let request = request.query(&[("cursor", cursor.as_str()), ("progress", "true")]);
     let response = request.query(&[("format", format.as_str()), ("order", order)]).send().await;
     let response = response.map_err(reqwest::Error::without_url);
     let response = response.with_context(|| format!("cannot reach {}", url.authority()))?;
@@ -183,19 +233,28 @@ async fn fetch<T: Item>(
     Ok(chunks.boxed())
 }
 
-async fn each_line(
+/// Only whole pages are handed on, so that going on from the last one repeats nothing.
+async fn each_page(
     mut chunks: Chunks,
-    mut take: impl FnMut(&str) -> anyhow::Result<()>,
+    mut take: impl FnMut(&[String], PageEnd) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut pending = Vec::new();
+    let (mut pending, mut lines) = (Vec::new(), Vec::new());
     while let Some(chunk) = chunks.try_next().await? {
         for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
             pending.extend(piece);
-            if pending.ends_with(b"\n") {
-                take(&String::from_utf8_lossy(&std::mem::take(&mut pending)))?;
+            if !pending.ends_with(b"\n") {
+                continue;
+            }
+            let line = String::from_utf8_lossy(&std::mem::take(&mut pending)).into_owned();
+            if line.starts_with(PageEnd::LEAD) {
+                let end = serde_json::from_str(&line).context("the answer is not JSON Lines")?;
+                take(&std::mem::take(&mut lines), end)?;
+            } else {
+                lines.push(line);
             }
         }
     }
+    ensure!(pending.is_empty() && lines.is_empty(), "the answer broke off, and is not complete");
     Ok(())
 }
 
