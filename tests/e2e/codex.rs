@@ -1,7 +1,7 @@
 //! The real Codex, through the rig, with direct calls and in its default script mode.
 
 use hooktrail_tests::answers::{CODEX_GUARDED, assert_calls, but_unknown, call, verdicts};
-use hooktrail_tests::{Collector, Engine, path};
+use hooktrail_tests::{Collector, Engine, eventually, path};
 use hooktrail_tests::{Machine, succeed};
 use serde_json::json;
 
@@ -35,6 +35,26 @@ async fn a_plain_install_does_not_guess_which_call_of_a_script_a_hook_blocked() 
     assert_calls(&collector.items("tool-calls", "").await, &answers);
     let blocks = verdicts(&collector.items("hook-runs", "").await);
     assert_eq!(blocks, ["- PreToolUse block", "- PreToolUse block", "- Stop block"]);
+}
+
+#[tokio::test]
+#[ignore = "needs Codex; run tests/run"]
+async fn a_session_without_a_sandbox_is_found_even_if_only_facts_are_sent() {
+    let collector = Collector::with_config(Engine::Sqlite, "[capture]\nlevel = 'facts'").await;
+    let machine = Machine::of_team("guarded");
+    machine.install(&collector, &[]);
+    for sandbox in ["workspace-write", "danger-full-access"] {
+        let mut rig = machine.rig("codex", &machine.script(json!([{"shell": "echo hello"}])));
+        succeed(rig.args(["--", "--dangerously-bypass-hook-trust", "-s", sandbox]));
+    }
+    machine.flush(&collector).await;
+
+    let found = async || {
+        let findings = collector.items("findings", "kind:permissions-bypassed").await;
+        let signs = findings.iter().map(|finding| finding["sign"].clone());
+        Some(Vec::from_iter(signs)).filter(|signs| !signs.is_empty())
+    };
+    assert_eq!(eventually("the finding", found).await, ["no-sandbox"]);
 }
 
 #[tokio::test]

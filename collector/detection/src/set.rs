@@ -60,6 +60,15 @@ impl RuleSet {
         self.rules().find(|rule| rule.id == key || rule.name.as_deref() == Some(key))
     }
 
+    /// Whether a team's rule or filter looks at the field. One that is dear to fill can wait for that.
+    pub fn has_own_use_for(&self, field: &str) -> bool {
+        let filters =
+            self.entries.iter().flat_map(|entry| &entry.matcher).flat_map(|own| &own.filters);
+        let mut filtered = filters.flat_map(|filter| filter.size.weights.keys().flatten());
+        filtered.any(|name| name == field)
+            || self.rules().any(|rule| !rule.is_built_in && rule.text.contains(field))
+    }
+
     pub fn detect(&self, record: &Record) -> Detection<'_> {
         let place = events::place_of(&record.context);
         let mut run = Run {

@@ -137,6 +137,9 @@ pub struct Facts {
     pub unrecognised: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub model: Option<String>,
+    /// The agent's name for the sandbox that a turn runs in.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sandbox: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub version: Option<String>,
     #[serde(skip_serializing_if = "is_default")]

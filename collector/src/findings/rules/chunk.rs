@@ -47,6 +47,9 @@ pub(super) struct Session {
     host: Option<String>,
     project: Option<String>,
     os: Option<String>,
+    /// From when on it ran in which sandbox, the earliest first.
+    #[sqlx(skip)]
+    sandboxes: Vec<(i64, String)>,
 }
 
 impl Chunk {
@@ -92,6 +95,21 @@ impl Chunk {
         Ok(Self { entries, calls, sessions, bodies })
     }
 
+    /// Only a turn's row in the transcript names its sandbox. This lets the turn's calls name it too.
+    pub async fn read_sandboxes(&mut self, db: &mut Db) -> sqlx::Result<()> {
+        let from = sql!(
+            "records r WHERE r.session_id ? AND r.subject IS NULL AND r.kind = 'transcript'
+               AND r.facts LIKE '%\"sandbox\"%' ORDER BY r.time_us",
+            Sql::in_ints(self.sessions.keys().map(|id| id.0)),
+        );
+        for Entry { session_id, time_us, facts, .. } in Entry::select(db, from).await? {
+            if let Some(session) = session_id.and_then(|id| self.sessions.get_mut(&id)) {
+                session.sandboxes.extend(facts.sandbox.map(|sandbox| (time_us, sandbox)));
+            }
+        }
+        Ok(())
+    }
+
     /// There is none once the content has expired.
     pub fn content(&self, record_id: i64) -> Option<Record> {
         log::decode(self.bodies.get(&record_id)?)
@@ -117,6 +135,9 @@ impl Session {
         let unguarded = Term::UnguardedMode.spellings().next();
         let mode = unguarded.filter(|_| Term::UnguardedMode.is(mode)).unwrap_or(mode);
 
+        let earlier = self.sandboxes.partition_point(|(time_us, _)| *time_us <= entry.time_us);
+        let of_turn = self.sandboxes[..earlier].last().map(|(_, sandbox)| sandbox);
+
         Context {
             session: &self.external_id,
             session_key: &self.key,
@@ -126,7 +147,7 @@ impl Session {
             agent: &self.agent,
             tool: text(&entry.facts.tool),
             mode,
-            sandbox: "",
+            sandbox: entry.facts.sandbox.as_ref().or(of_turn).map_or("", String::as_str),
             folder: "",
             system: match text(&self.os) {
                 "linux" => Some(System::Linux),

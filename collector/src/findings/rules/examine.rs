@@ -119,7 +119,10 @@ impl<'set> Examination<'set> {
     }
 
     async fn take_chunk(&mut self, db: &mut Db, range: LogRange) -> anyhow::Result<()> {
-        let chunk = Chunk::read(db, range).await?;
+        let mut chunk = Chunk::read(db, range).await?;
+        if self.rules.has_own_use_for("Sandbox") {
+            chunk.read_sandboxes(db).await?;
+        }
         let excepted = self.settings.excepted(db, range.holds("r.id")).await?;
 
         let called: HashSet<&str> = chunk.entries.iter().filter_map(server_of).collect();

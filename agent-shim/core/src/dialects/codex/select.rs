@@ -1,5 +1,5 @@
-//! The fields of Codex's transcript that may leave the machine: how calls and turns ended.
-//! Prompts, patches and ordinary output never do.
+//! The fields of Codex's transcript that may leave the machine: how calls and turns ended, and
+//! the name of the sandbox. Prompts, patches and ordinary output never do.
 
 use serde_json::Value;
 
@@ -48,11 +48,19 @@ pub fn allowed_fields(row: &Value) -> Option<Value> {
             allowed["output"] = refusal(&texts(&payload["output"]))?.into();
             allowed
         }
+        ("turn_context", _) => sandbox_of_turn(payload)?,
         _ => return None,
     };
     let mut allowed = pick(row, &["type", "timestamp", "ordinal"]);
     allowed["payload"] = allowed_payload;
     Some(allowed)
+}
+
+/// No hook event tells it: with no sandbox at all, their mode still reads `default`.
+fn sandbox_of_turn(payload: &Value) -> Option<Value> {
+    let policy = &payload["sandbox_policy"];
+    let name = policy["type"].as_str().or(policy["mode"].as_str())?;
+    Some(serde_json::json!({"sandbox_policy": {"type": name}}))
 }
 
 fn completed_item(payload: &Value) -> Option<Value> {

@@ -17,6 +17,8 @@ const BY_POLICY: &[&str] =
 
 pub(super) fn read_row(row: &Value, reading: &mut Reading) {
     let payload = &row["payload"];
+    reading.facts.sandbox = name(&payload["sandbox_policy"]["type"]);
+
     match payload["type"].as_str().unwrap_or_default() {
         "item_completed" if payload["item"]["type"] == "HookPrompt" => {
             read_blocked_stop(&payload["item"], reading);

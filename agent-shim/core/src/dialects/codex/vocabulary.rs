@@ -13,7 +13,7 @@ pub fn keys(key: Key) -> &'static [&'static str] {
         ],
         Key::Measure => &["secs", "nanos", "ordinal"],
         Key::Code => &["originator", "codex_error_info"],
-        Key::RowGroup => &["payload", "item", "fragments", "duration"],
+        Key::RowGroup => &["payload", "item", "fragments", "duration", "sandbox_policy"],
         Key::Argument => &["workdir"],
         _ => &[],
     }
