@@ -10,6 +10,7 @@ use hooktrail::store::{Insert, Sql};
 use hooktrail::{row, sql};
 use hooktrail_tests::{Collector, Database, Device, Engine};
 
+use crate::detection;
 use crate::fleet::{Developer, Text};
 use crate::report::{self, Target, peak_megabytes, percentile_ms};
 
@@ -126,7 +127,18 @@ pub async fn measure(engine: Engine, records: usize) {
     report::row("The slowest of these pages", slowest, " ms", Target::AtMost(100.0), "");
     let rare = time_of(&collector, "/api/v1/tool-calls?q=zebra-crossing", 3).await / 1e3;
     report::row("A substring that is nowhere", rare, " s", Target::AtMost(3.0), "");
+    findings_catch_up(&collector).await;
+    detection::measure(&collector.store, STAGE, first).await;
     retention_under_load(&collector, &mut load, records).await;
+}
+
+/// The collector would otherwise compete with what is measured next.
+async fn findings_catch_up(collector: &Collector) {
+    let behind =
+        sql!("SELECT EXISTS (SELECT 1 FROM cursors, chain_head WHERE position < last_record)");
+    while collector.store.read().await.unwrap().value(behind.clone()).await.unwrap() {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
 }
 
 /// One stage from all devices at once. It covers the same days as the large log, so that the

@@ -1,6 +1,7 @@
 //! The benchmark. Run it through `tests/benchmark`; docs/performance.md has the method.
 
 mod collector;
+mod detection;
 mod fleet;
 mod report;
 mod shim;
