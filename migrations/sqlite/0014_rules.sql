@@ -50,6 +50,10 @@ CREATE TABLE correlation_hits (
 CREATE INDEX correlation_hits_by_group ON correlation_hits (group_key, time_us);
 CREATE INDEX correlation_hits_by_expiry ON correlation_hits (expires_us);
 
+-- The credential reads that were found before have no hits yet. The next start makes them.
+INSERT INTO settings (name, value)
+    SELECT 'reads_lack_hits', 'yes' WHERE EXISTS (SELECT 1 FROM findings WHERE sign = 'credential-file');
+
 -- A rule that would have cost too much on a record. `rule` is empty if the record itself went past
 -- a limit.
 CREATE TABLE unchecked_records (

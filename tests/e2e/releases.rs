@@ -104,7 +104,11 @@ async fn every_releases_database_opens_whole(engine: Engine) {
         let config = keeping_all(&checkpoint);
         let collector = Collector::on(Arc::new(restore(engine, &release)), &config, &[]).await;
         assert_lists_as_they_were(&collector, &release).await;
-        assert!(!collector.items("findings", "").await.is_empty());
+        let finding = collector.items("findings", "").await.pop().unwrap();
+        let rule = collector
+            .text(&format!("/rules/detail?id={}", finding["rule"].as_str().unwrap()))
+            .await;
+        assert!(finding["author"] == "Hooktrail" && rule.contains("sign: credential-file"));
         assert!(succeed(&mut collector.command(&["hold", "list"])).contains("Case 2"));
         assert!(succeed(&mut collector.command(&["user", "list"])).contains("ben"));
 

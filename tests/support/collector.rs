@@ -172,7 +172,15 @@ impl Collector {
         self.process.0.wait().unwrap()
     }
 
-    /// For the next start or command.
+    /// Sends SIGHUP, and waits until the collector has taken its settings or refused them.
+    pub async fn reload(&self) {
+        let answers = || self.output().matches("SIGHUP").count();
+        let earlier = answers();
+        crate::succeed(Command::new("kill").args(["-HUP", &self.process_id().to_string()]));
+        eventually("the reload", async || (answers() > earlier).then_some(())).await;
+    }
+
+    /// For the next start, reload or command.
     pub fn set_config(&self, config: &str) {
         fs::write(self.folder.path().join("config.toml"), config).unwrap();
     }

@@ -18,7 +18,7 @@ use crate::row;
 use crate::store::{Db, Store};
 use crate::worker::{
     AtShutdown, Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Timekeeper, Viewed,
-    Workers, set_aside,
+    Workers, set_aside, survive,
 };
 
 pub const CURSOR: Cursor = cursor::FINDINGS;
@@ -42,6 +42,9 @@ pub async fn start(
     rules::tables::describe(&mut db, &follower.rules).await?;
     db.commit().await?;
 
+    if let Err(error) = survive(rules::recall_reads(&follower)).await {
+        tracing::warn!(%error, "credential reads from before the upgrade will not count for uploads");
+    }
     workers.spawn(CURSOR.0, Schedule::after_progress(REST), Guard::new(follower, &store, workers));
 
     let prune = move || {

@@ -7,6 +7,7 @@ mod examine;
 mod pages;
 pub mod tables;
 mod trial;
+mod upgrade;
 
 use std::collections::HashMap;
 
@@ -14,6 +15,7 @@ pub use brief::{Brief, headline};
 pub(super) use examine::Examination;
 pub use pages::{Rules, page_of, routes};
 pub use trial::{Moment, Trial, WouldFind};
+pub(super) use upgrade::recall_reads;
 
 use crate::sql;
 use crate::store::Db;

@@ -1,5 +1,9 @@
 //! Findings through the collector. What each command must and must not raise is tested beside the
-//! code that reads it.
+//! rules.
+
+mod correlations;
+#[cfg(unix)]
+mod own_rules;
 
 use hooktrail::store::{Change, Expired};
 use hooktrail_tests::recordings::Recording;
@@ -75,6 +79,7 @@ async fn findings_are_made_once_and_say_whether_the_call_ran(engine: Engine) {
         "mcp first-use notes pending",
         "read-blocked credential-file blocked",
         "recorded credential-file blocked",
+        "recorded many-blocks blocked",
         "rewritten discards-work succeeded",
         "rewritten force-push succeeded",
         "secret known-secret private-key",
