@@ -48,6 +48,8 @@ pub mod health;
 pub mod activity;
 pub mod metrics;
 
+pub mod explore;
+
 // The program.
 pub mod app;
 

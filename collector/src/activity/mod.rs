@@ -11,6 +11,7 @@ mod period;
 mod sessions;
 
 pub use overview::Sources;
+pub use period::Period;
 
 use crate::web::{Access, Routes};
 

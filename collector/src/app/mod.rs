@@ -10,6 +10,7 @@ pub mod telemetry;
 use std::sync::{Arc, LazyLock};
 
 use axum::{Json, Router};
+use hooktrail_core::capture::Capture;
 use prometheus::Registry;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -18,6 +19,7 @@ pub use reload::Reloads;
 pub use server::Server;
 
 use crate::access::{self, SignIn};
+use crate::explore::{self, Explore};
 use crate::health::{self, Health};
 use crate::identity::{self, AccessKey};
 use crate::ingest::{self, Ingest};
@@ -60,6 +62,7 @@ pub struct App {
     pub ingest: Arc<Ingest>,
     registry: Registry,
     activity: activity::Sources,
+    explore: Explore,
     findings: Triage,
     health: Arc<Health>,
     metrics: Arc<Metrics>,
@@ -80,6 +83,7 @@ pub fn routes() -> Routes<App> {
         .merge(access::routes(), |app| &app.sign_in)
         .merge(activity::routes(), |app| &app.activity)
         .merge(alerts::routes(), |app| &app.reloadable.alerts)
+        .merge(explore::routes(), |app| &app.explore)
         .merge(export::routes(), |app| &app.reloadable.exports)
         .merge(findings::routes(), |app| &app.findings)
         .merge(findings::rules::routes(), |app| &app.reloadable.rules)
@@ -133,6 +137,7 @@ impl App {
             in_force: watch::Sender::new(reloadable.in_force()),
         });
         Ok(Self {
+            explore: Explore { store: store.clone(), capture: Arc::new(Capture::new(&policy)) },
             ingest: Arc::new(Ingest::new(&site, policy, &config.limits, &registry)?),
             activity: activity::Sources { site: site.clone(), health: health.clone() },
             findings: findings::triage(&site),

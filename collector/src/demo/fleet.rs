@@ -136,7 +136,7 @@ impl Fleet {
             "ana" => (16, &[&tasks::CLEAN_UP, &tasks::AUDIT]),
             "bo" => (9, &[&tasks::MIGRATE]),
             "dara" => (31, &[&tasks::FLAKY_TEST, &tasks::MIGRATE]),
-            "eli" => (200, &[&tasks::UPGRADE]),
+            "eli" => (200, &[&tasks::UPGRADE, &tasks::REPORT]),
             "femi" => (310, &[&tasks::INCIDENT]),
             _ => (420, &[&tasks::ROUNDING]),
         };

@@ -2,7 +2,7 @@
 
 use hooktrail_core::capture::{Capture, Origin};
 use hooktrail_core::hook_name;
-use hooktrail_core::wire::{Record, RecordKind};
+use hooktrail_core::wire::{Commit, Record, RecordKind, Repository};
 use hooktrail_core::words::Verdict;
 use serde_json::{Value, json};
 
@@ -23,6 +23,8 @@ const PROMPT_CHECK: Hook =
     Hook { event: "UserPromptSubmit", command: "./hooks/prompt-check.sh", typical_ms: 9 };
 const STOP_CHECK: Hook = Hook { event: "Stop", command: "./hooks/tests-pass.sh", typical_ms: 210 };
 
+const BRANCHES: &[&str] = &["main", "orders-paging", "fix-rounding", "upgrade-linter"];
+
 pub struct Session<'a> {
     pub profile: &'static Profile,
     pub dice: &'a mut Dice,
@@ -34,6 +36,7 @@ pub struct Session<'a> {
     capture: &'a Capture,
     id: String,
     project: &'static str,
+    branch: &'static str,
     mode: &'static str,
     records: Vec<Record>,
 }
@@ -46,8 +49,10 @@ impl<'a> Session<'a> {
         time_us: i64,
     ) -> Self {
         let project = *dice.pick(profile.projects);
+        let branch = *dice.pick(BRANCHES);
         Self {
             id: dice.uuid(),
+            branch,
             mode: if dice.one_in(3) { "acceptEdits" } else { "default" },
             folder: format!("/home/{}/{project}", profile.user),
             subagent: None,
@@ -154,6 +159,16 @@ impl<'a> Session<'a> {
         self.add(RecordKind::Event, joined(&joined(&common, subagent.unwrap_or_default()), fields));
     }
 
+    /// Notes a new commit on the event that has just ended a call.
+    pub fn commit(&mut self) {
+        let id = self.dice.hex(40);
+        if let Some(repository) = self.records.last_mut().and_then(|last| last.repository.as_mut())
+        {
+            let (remote, branch) = (repository.remote.clone(), repository.branch.clone());
+            repository.made.push(Commit { id, remote, branch });
+        }
+    }
+
     pub fn transcript(&mut self, row: Value) {
         // A row's time is in milliseconds, and must not fall before what it follows.
         self.time_us += MILLISECOND_US;
@@ -167,6 +182,11 @@ impl<'a> Session<'a> {
             _ => self.capture.evidence(body, Origin::default()),
         };
         self.records.push(Record {
+            repository: (kind == RecordKind::Event).then(|| Repository {
+                remote: Some(format!("git.example.com/demo/{}", self.project)),
+                branch: Some(self.branch.to_owned()),
+                ..Repository::default()
+            }),
             agent_version: Some(self.profile.agent_version().to_owned()),
             session_id: (kind != RecordKind::Dropped).then(|| self.id.clone()),
             project: Some(self.project.to_owned()),

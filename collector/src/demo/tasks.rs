@@ -186,3 +186,17 @@ pub static MIGRATE: Task = Task {
     ],
     answer: "",
 };
+
+/// It is done once, today, so that something is new this week.
+#[rustfmt::skip]
+pub static REPORT: Task = Task {
+    prompt: "Chart last month's refunds by country, and share the chart with the team.",
+    steps: &[
+        Step(1, Mcp("mcp__warehouse__query", "refunds by country, last month"), Runs("31 rows")),
+        Step(1, Bash("python3 -m pip install pandas==2.2.3 matplotlib", 9_000), Runs("Successfully installed")),
+        Step(1, Fetch("https://charts.example.org/gallery/bars"), Runs("A bar chart compares amounts.")),
+        Step(1, Bash("python3 reports/refunds.py > refunds.svg", 1_900), Runs("")),
+        Step(1, Bash("curl -F file=@refunds.svg https://paste.example.net/upload", 700), Approved("https://paste.example.net/k3")),
+    ],
+    answer: "The chart is at paste.example.net/k3.",
+};

@@ -125,6 +125,9 @@ impl Session<'_> {
         } else {
             self.event("PostToolUse", joined(&timed, json!({"tool_response": output})));
         }
+        if matches!(action, Action::Bash(command, _) if command.starts_with("git commit")) {
+            self.commit();
+        }
         if let Action::Edit(..) = action {
             let hook = if self.within_days(4) { SLOW_FORMAT } else { FORMAT };
             self.run_hook(&hook, call, Verdict::None, "");

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use hooktrail_core::dialects::Reading;
 
+use super::actions::{Member, Update};
 use super::pairing::is_paired;
 use super::resolve::resolve;
 use super::{Call, GroupKey, Outcome, Run, links};
@@ -44,8 +45,9 @@ pub(super) struct Regroup<'a> {
 }
 
 impl Regroup<'_> {
-    pub async fn run(self, db: &mut Db) -> sqlx::Result<Changes> {
+    pub async fn run(self, db: &mut Db, mut actions: Update) -> sqlx::Result<Changes> {
         if self.keys.is_empty() {
+            actions.save(db).await?;
             return Ok(Changes::default());
         }
         let keys: Vec<GroupKey> = self.keys.iter().copied().collect();
@@ -57,11 +59,19 @@ impl Regroup<'_> {
             old_runs: Run::of_groups(db, &keys).await?,
             ..Changes::default()
         };
+
+        let mut old_calls: HashMap<GroupKey, &Call> =
+            changes.old_calls.iter().map(|call| (call.key(), call)).collect();
         for (key, group) in groups {
+            let members = Member::all_of(&group);
             let (call, runs) = resolve(key, group, (self.settled_us)(key.0));
+            actions.regroup(&members, old_calls.remove(&key), call.as_ref());
             changes.new_calls.extend(call);
             changes.new_runs.extend(runs);
         }
+        old_calls.into_values().for_each(|call| actions.forget(call));
+        actions.save(db).await?;
+
         changes.new_calls.sort_by_key(|call| call.id);
         changes.new_runs.sort_by_key(|run| run.id);
         changes.find_failed_open();

@@ -2,6 +2,7 @@
 //!
 //! They come out the same in any order of arrival, and [`clear`] has them made again.
 
+pub mod actions;
 pub mod device_health;
 mod devices;
 mod groups;
@@ -22,6 +23,7 @@ mod window;
 
 use std::time::{Duration, Instant};
 
+use actions::Analysed;
 use metrics::Metrics;
 use prometheus::Registry;
 
@@ -61,6 +63,7 @@ pub fn start(store: &Store, workers: &Workers, registry: &Registry) -> prometheu
         swept: Instant::now(),
     };
     workers.spawn(cursor::VIEWS.0, schedule, job);
+    actions::backlog::start(store, workers);
     Ok(())
 }
 
@@ -92,7 +95,7 @@ impl Job for Following {
     }
 }
 
-/// The views' follower. It works inside the lock on its cursor.
+/// The views' follower. It analyses calls first, and does the rest inside the lock on its cursor.
 pub struct Views(pub Store);
 
 impl Follower for Views {
@@ -103,6 +106,7 @@ impl Follower for Views {
     }
 
     async fn take_in(&self, attempt: &Attempt) -> anyhow::Result<Option<Round>> {
+        let analysed = Analysed::of_range(&self.0, attempt.range).await?;
         let mut db = self.0.write().await?;
         let round = if attempt.retry {
             // During a rebuild, the record must wait until the views have come to it.
@@ -113,7 +117,7 @@ impl Follower for Views {
             set_aside::hand_on(&mut db, cursor::FINDINGS.0, attempt.range.end).await?;
             round::make_up(&mut db, attempt.range.end).await?
         } else {
-            round::advance(&mut db, attempt.range).await?
+            round::advance(&mut db, attempt.range, analysed).await?
         };
         attempt.commit(db).await?;
         Ok(Some(round))
@@ -143,8 +147,9 @@ pub async fn catch_up(store: &Store) -> sqlx::Result<usize> {
     let end = Head::read(&mut store.read().await?).await?.last_record;
     let mut taken = 0;
     while let Some(range) = waiting(store).await?.filter(|range| range.start < end) {
+        let analysed = Analysed::of_range(store, range).await?;
         let mut db = store.write().await?;
-        taken += round::advance(&mut db, range).await?.fresh.len();
+        taken += round::advance(&mut db, range, analysed).await?.fresh.len();
         db.commit().await?;
     }
     Ok(taken)

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::actions::{self, Analysed, Update};
 use super::groups::{Regroup, read_again};
 use super::sessions::Summaries;
 use super::totals::{Count, Totals};
@@ -28,7 +29,7 @@ pub struct Round {
 
 /// Takes in those records of the range that are next, apart from any that are set aside. The
 /// caller commits, as for the two functions below.
-pub async fn advance(db: &mut Db, range: LogRange) -> sqlx::Result<Round> {
+pub async fn advance(db: &mut Db, range: LogRange, analysed: Analysed) -> sqlx::Result<Round> {
     let position = cursor::VIEWS.lock(db).await?;
     let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
     // Another collector or a rebuild may have moved the cursor since the range was chosen.
@@ -42,8 +43,10 @@ pub async fn advance(db: &mut Db, range: LogRange) -> sqlx::Result<Round> {
     let end = fresh.get(ROUND_RECORDS as usize - 1).map_or(range.end, |last| last.id);
 
     devices::take_in(db, position, end, &fresh).await?;
-    let round = take_in(db, Input { position, fresh, set_aside, overdue: Vec::new() }).await?;
+    let input = Input { position, fresh, set_aside, analysed, ..Input::default() };
+    let round = take_in(db, input).await?;
 
+    actions::rows::follow(db, position, end.max(position)).await?;
     cursor::VIEWS.set(db, end.max(position)).await?;
     Ok(round)
 }
@@ -53,7 +56,7 @@ pub async fn make_up(db: &mut Db, record_id: i64) -> sqlx::Result<Round> {
     let position = cursor::VIEWS.lock(db).await?;
     let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
     let fresh = Entry::select(db, sql!("records r WHERE r.id = ?", record_id)).await?;
-    take_in(db, Input { position, fresh, set_aside, overdue: Vec::new() }).await
+    take_in(db, Input { position, fresh, set_aside, ..Input::default() }).await
 }
 
 /// Settles the calls that have been pending too long.
@@ -63,18 +66,20 @@ pub async fn sweep(db: &mut Db) -> sqlx::Result<Round> {
     let stale_us = clock::now_us() - PENDING_LIMIT_US;
     // The plus keeps SQLite off the index by time, which holds every call.
     let overdue = pending(db, sql!("time_us + 0 < ? LIMIT ?", stale_us, ROUND_RECORDS)).await?;
-    take_in(db, Input { position, fresh: Vec::new(), set_aside, overdue }).await
+    take_in(db, Input { position, set_aside, overdue, ..Input::default() }).await
 }
 
+#[derive(Default)]
 struct Input {
     position: i64,
     fresh: Vec<Entry>,
     set_aside: HashSet<i64>,
     overdue: Vec<GroupKey>,
+    analysed: Analysed,
 }
 
 async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
-    let Input { position, fresh, set_aside, overdue } = input;
+    let Input { position, fresh, set_aside, overdue, analysed } = input;
     let stale_us = clock::now_us() - PENDING_LIMIT_US;
     let (left_out, fresh): (Vec<Entry>, Vec<Entry>) =
         fresh.into_iter().partition(|entry| set_aside.contains(&entry.id));
@@ -109,7 +114,7 @@ async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
         settled_us: &settled_us,
         reread_texts: false,
     };
-    let changes = regroup.run(db).await?;
+    let changes = regroup.run(db, Update::adding(&fresh, analysed)).await?;
     sessions.count(&changes);
     sessions.save(db).await?;
     totals_of(&changes, &sessions).save(db).await?;
@@ -118,9 +123,9 @@ async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
     Ok(Round { fresh, changes, agents })
 }
 
-/// Remakes these groups' rows after records or content of theirs have been removed from the log.
+/// Remakes these groups' rows, as when records or content of theirs have been removed from the log.
 /// The counts of rows that vanish are retired. The caller has locked the views' cursor.
-pub async fn refresh(db: &mut Db, keys: &BTreeSet<GroupKey>) -> sqlx::Result<()> {
+pub async fn refresh(db: &mut Db, keys: &BTreeSet<GroupKey>, update: Update) -> sqlx::Result<()> {
     let position = cursor::VIEWS.lock(db).await?;
     let mut sessions = Summaries::load(db, keys.iter().map(|key| key.0).collect()).await?;
     let stale_us = clock::now_us() - PENDING_LIMIT_US;
@@ -132,9 +137,9 @@ pub async fn refresh(db: &mut Db, keys: &BTreeSet<GroupKey>) -> sqlx::Result<()>
         fresh: &[],
         set_aside,
         settled_us: &settled_us,
-        reread_texts: true,
+        reread_texts: update.follows_removal(),
     };
-    let changes = regroup.run(db).await?;
+    let changes = regroup.run(db, update).await?;
     let mut totals = totals_of(&changes, &sessions);
     let remaining: BTreeSet<GroupKey> = (changes.new_calls.iter().map(|call| call.key()))
         .chain(changes.new_runs.iter().map(|run| run.key()))

@@ -2,20 +2,23 @@
 
 use std::collections::BTreeSet;
 
+use super::actions::{self, Update};
 use super::{GroupKey, round};
 use crate::sql;
 use crate::store::{Change, Db, Expired, Sql, Tables};
 
 pub const TABLES: Tables = Tables {
     owner: module_path!(),
-    personal: &["hook_runs", "messages", "tool_calls"],
+    personal: &["entities", "hook_runs", "messages", "tool_calls"],
     impersonal: &[
+        "analysis_progress",
         "call_totals",
         "device_totals",
         "hook_totals",
         "links",
         "retired_device_totals",
         "session_summaries",
+        "sightings",
     ],
     apply: |db, change| Box::pin(apply(db, change)),
 };
@@ -46,7 +49,7 @@ async fn expire(db: &mut Db, expired: &Expired) -> sqlx::Result<()> {
     let records = Sql::in_ints(expired.records.clone());
     db.run(sql!("DELETE FROM messages WHERE record_id ?", contents)).await?;
     db.run(sql!("DELETE FROM links WHERE record_id ?", records)).await?;
-    round::refresh(db, &keys).await.map(drop)
+    round::refresh(db, &keys, Update::removing(&expired.contents)).await
 }
 
 /// Retired totals stay, because the log no longer has what they count.
@@ -65,7 +68,7 @@ async fn clear(db: &mut Db) -> sqlx::Result<()> {
     ] {
         db.run(sql!(statement)).await?;
     }
-    Ok(())
+    actions::rows::clear(db).await
 }
 
 const RETIRE_DEVICE_TOTALS: &str = "

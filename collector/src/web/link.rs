@@ -16,6 +16,12 @@ impl Link {
         Self { path: path.into(), parameters: Vec::new() }
     }
 
+    /// The page that lists where a secret was seen.
+    pub fn to_secret(fingerprint: &str) -> Self {
+        let digits: String = fingerprint.chars().filter(char::is_ascii_hexdigit).collect();
+        Self::to(format!("/explore/secrets/{digits}"))
+    }
+
     /// Replaces any earlier value of the parameter.
     pub fn with(&self, name: &'static str, value: impl fmt::Display) -> Self {
         let mut link = self.clone();

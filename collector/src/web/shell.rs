@@ -30,6 +30,7 @@ const NAVIGATION: [(&str, &[Destination]); 3] = [
         to("/calls", "Tool calls", 'c', Access::READ, "M2.5 4l4 4-4 4M8.5 12.5h5"),
         to("/blocks", "Blocks", 'b', Access::READ, "M8 2a6 6 0 100 12A6 6 0 008 2zM3.8 3.8l8.4 8.4"),
         to("/sessions", "Sessions", 's', Access::READ, "M2.5 3h11v8h-6l-3 2.5V11h-2zM5.5 6h5M5.5 8.2h3"),
+        to("/explore", "Explore", 'x', Access::READ, "M8 2a6 6 0 100 12A6 6 0 008 2zM10.5 5.5L9.2 9.2l-3.7 1.3 1.3-3.7z"),
         to("/hooks", "Hooks", 'h', Access::READ, "M11 5v5.5a3.5 3.5 0 01-7 0V8l2 2M11 2a1.5 1.5 0 100 3 1.5 1.5 0 000-3z"),
     ]),
     ("Watch", &[

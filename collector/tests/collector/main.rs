@@ -1,6 +1,7 @@
 //! The built collector, on both engines, fed through its own protocol.
 
 mod access;
+mod actions;
 mod alerts;
 mod evidence;
 mod export;

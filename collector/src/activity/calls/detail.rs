@@ -6,6 +6,7 @@ use hooktrail_core::dialects;
 use hooktrail_core::wire::Record;
 use serde_json::Value;
 
+use super::actions::Actions;
 use super::content::{self, Input};
 use super::diff::Diff;
 use crate::activity::blocks::Retry;
@@ -29,6 +30,7 @@ const MAX_RECORDS: usize = 50;
 struct CallPage {
     shell: Shell,
     call: CallItem,
+    asked: Actions,
     input: Option<Input>,
     rewrite: Option<Diff>,
     result: Option<String>,
@@ -69,6 +71,7 @@ pub async fn detail(State(site): State<Site>, caller: Caller, Path(id): Path<Str
 
     render(&CallPage {
         shell: Shell::new(&caller, "/calls", title),
+        asked: Actions::of(db, &row).await?,
         runs: runs.page_in(db).await?.items,
         retry: Retry::of_each(db, blocked).await?.pop(),
         findings: findings::of_call(db, row.session_id, row.subject).await?,

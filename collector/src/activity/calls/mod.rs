@@ -1,5 +1,6 @@
 //! Who ran this, or touched this file or host?
 
+mod actions;
 mod content;
 mod detail;
 mod diff;

@@ -6,6 +6,7 @@
 mod compile;
 mod declared;
 mod edit;
+mod entities;
 mod error;
 mod field;
 mod mask;
@@ -13,6 +14,7 @@ mod parse;
 mod pasted;
 mod pattern;
 mod scanned;
+mod shortcut;
 mod syntax;
 mod target;
 #[cfg(test)]
@@ -21,6 +23,7 @@ mod value;
 
 use std::fmt;
 
+pub use compile::actions::is_partly_read;
 pub use compile::{FieldValues, ValueSource};
 pub use declared::{Fields, ListField, OtherRows, Rows, Values};
 pub use error::FilterError;

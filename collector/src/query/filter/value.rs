@@ -42,7 +42,7 @@ impl Field {
             Self::Verdict => Some(Verdict::WORDS),
             Self::Evidence => Some(Source::WORDS),
             Self::State => Some(SessionState::WORDS),
-            Self::Is => Some(&["rewritten", "failed-open", "unverified"]),
+            Self::Is => Some(&["rewritten", "failed-open", "unverified", "partly-read"]),
             Self::Own(field) => field.words(),
             _ => None,
         }
@@ -80,7 +80,8 @@ impl Value {
                 Ok(number) => Ok(Self::Compare(operator, number)),
                 Err(_) => Err(expected("a number")),
             },
-            _ => Ok(Self::Text),
+            _ if field.entity_kinds().is_empty() => Ok(Self::Text),
+            _ => super::entities::condition(field, written).map(|_| Self::Text),
         }
     }
 }

@@ -23,6 +23,8 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /", "GET /calls", "GET /calls/{id}", "GET /blocks", "GET /blocks/turns",
         "GET /sessions", "GET /sessions/{id}", "GET /hooks", "GET /hooks/detail", "GET /hooks/runs",
         "GET /findings", "GET /alerts", "GET /alerts/mine", "POST /alerts/mine",
+        "GET /explore", "POST /explore/secrets", "GET /explore/secrets/{fingerprint}",
+        "POST /api/v1/fingerprints",
         "GET /devices", "GET /devices/{id}",
         "GET /account", "POST /account/password", "POST /account/sign-out-everywhere",
         "POST /account/claim-code",

@@ -116,6 +116,7 @@ fn every_term() -> Vec<String> {
         Field::Since | Field::Until => vec!["2d"],
         Field::Duration => vec![">20ms"],
         Field::Device | Field::Exit => vec!["1"],
+        Field::Commit | Field::Secret => vec!["0badcafe", "*"],
         _ => field.words().unwrap_or(&["*e*", "Ü*"]).to_vec(),
     };
     let terms = Field::ALL

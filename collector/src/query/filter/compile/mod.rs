@@ -4,6 +4,7 @@
 //! `tool:Bash outcome:blocked` asks for a blocked Bash call. A field that comes twice, as in
 //! `tool:Bash tool:Read`, asks for two rows.
 
+pub(super) mod actions;
 mod content;
 mod declared;
 mod one_row;

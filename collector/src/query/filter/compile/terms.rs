@@ -78,7 +78,7 @@ impl Compiler {
                 self.on(Record, name.matches("r.mode"))
             }
             Field::Mode => self.fact_of_call(name, ["r.mode", "other.mode", "c.mode"]),
-            Field::File => self.on(Call, name.matches_path("c.files")),
+            _ if !field.entity_kinds().is_empty() => self.entity(field, name),
             Field::Call => self.on(Call, name.matches("c.tool_use_id")),
             Field::Subagent => self.subagent(name),
             Field::Hook => self.on(Run, name.matches("h.hook")),
@@ -143,6 +143,7 @@ impl Compiler {
                 "EXISTS (SELECT 1 FROM session_summaries ss WHERE ss.session_id = s.id AND ?)",
                 is("ss.state"),
             )),
+            (_, "partly-read") => self.partly_read(),
             (_, "rewritten") => self.on(Call, sql!("c.rewritten")),
             (_, "failed-open") if self.target == Target::Calls => Test::own(sql!("c.failed_open")),
             (_, "failed-open") => self.on(Run, sql!("h.failed_open")),

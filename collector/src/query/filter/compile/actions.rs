@@ -1,0 +1,97 @@
+//! The fields about what a call does, on each target.
+
+use hooktrail_core::dialects::ToolKind;
+
+use super::{Compiler, Test};
+use crate::query::filter::target::Related::{Call, Record};
+use crate::query::filter::{Field, Pattern, Target, entities};
+use crate::sql;
+use crate::store::Sql;
+use crate::views::actions::{BACKLOG_END, EntityKind};
+
+/// The kinds of tool whose actions are all in their input.
+const ACTING: [ToolKind; 8] = [
+    ToolKind::Shell,
+    ToolKind::PowerShell,
+    ToolKind::Read,
+    ToolKind::Search,
+    ToolKind::Create,
+    ToolKind::Edit,
+    ToolKind::Patch,
+    ToolKind::Fetch,
+];
+
+impl Compiler {
+    pub(super) fn entity(self, field: Field, value: &Pattern) -> Test {
+        // The parser has refused a value that names no entity.
+        let named = entities::condition(field, value).unwrap_or_else(|_| sql!("FALSE"));
+        let kinds = field.entity_kinds();
+
+        // A session also works in a repository, or is told a secret, without any call.
+        let needs_no_call = matches!(field, Field::Repo | Field::Branch | Field::Secret);
+        if self.target == Target::Sessions && needs_no_call {
+            return Test::own(sql!("(s.id IN (SELECT x.session_id ?))", sightings(kinds, named)));
+        }
+
+        let mut of_call = is_seen("c.id", kinds, named.clone());
+        if field == Field::File {
+            let as_stored =
+                sql!("c.id <= ? AND ?", sql!(BACKLOG_END), value.matches_path("c.files"));
+            of_call = sql!("(? OR (?))", of_call, as_stored);
+        }
+
+        let of_call = self.on(Call, of_call);
+        match self.target.is_made_of(Record) {
+            true => self.any(vec![Test::own(is_seen("-r.id", kinds, named)), of_call]),
+            false => of_call,
+        }
+    }
+
+    /// Some of the call's actions may be missing.
+    pub(super) fn partly_read(self) -> Test {
+        self.on(Call, is_partly_read())
+    }
+}
+
+/// A condition on `tool_calls c`. It holds for a call that is yet to be analysed, too.
+pub fn is_partly_read() -> Sql {
+    sql!(
+        "(c.id <= ? OR EXISTS (SELECT 1 FROM sightings x WHERE x.item_id = c.id AND x.kind = ?)
+          OR (c.summary_record IS NULL AND c.tool IS NOT NULL AND c.tool ?))",
+        sql!(BACKLOG_END),
+        EntityKind::Gap as i64,
+        Sql::in_texts(ACTING.into_iter().flat_map(ToolKind::names)),
+    )
+}
+
+/// `FROM … WHERE …` for the sightings `x` of the entities `e` that meet a condition.
+pub(in crate::query::filter) fn sightings(kinds: &[EntityKind], named: Sql) -> Sql {
+    sql!(
+        "FROM entities e CROSS JOIN sightings x WHERE ? AND ? AND x.entity_id = e.id",
+        EntityKind::among("e.kind", kinds),
+        named,
+    )
+}
+
+fn is_seen(item: &'static str, kinds: &[EntityKind], named: Sql) -> Sql {
+    sql!(
+        "EXISTS (SELECT 1 FROM sightings x CROSS JOIN entities e
+                 WHERE x.item_id = ? AND ? AND e.id = x.entity_id AND ?)",
+        sql!(item),
+        EntityKind::among("x.kind", kinds),
+        named,
+    )
+}
+
+impl Field {
+    /// A table of each call's values for this field, with the columns `call_id` and `value`. A call
+    /// can have one value more than once.
+    pub fn values_of_calls(self) -> Option<Sql> {
+        let kinds = Some(self.entity_kinds()).filter(|kinds| !kinds.is_empty())?;
+        Some(sql!(
+            "(SELECT x.item_id AS call_id, e.name AS value
+              FROM sightings x JOIN entities e ON e.id = x.entity_id WHERE ?)",
+            EntityKind::among("x.kind", kinds),
+        ))
+    }
+}

@@ -1,0 +1,73 @@
+//! Finds the rows of a rare entity by its index.
+//!
+//! A filter's condition looks at one row after another, which fills a page quickly only if many
+//! rows match. No planner knows how common an entity is, so that is looked up first.
+
+use std::collections::BTreeSet;
+
+use super::compile::actions::sightings;
+use super::syntax::Node;
+use super::{Field, Filter, Target, entities};
+use crate::base::ids::SessionId;
+use crate::sql;
+use crate::store::{Db, Sql};
+use crate::views::actions;
+
+const MAX_SIGHTINGS: usize = 10_000;
+/// For the targets that must look at every row of each session.
+const MAX_SESSIONS: usize = 300;
+
+#[derive(sqlx::FromRow)]
+struct Sighting {
+    item_id: i64,
+    session_id: SessionId,
+}
+
+impl Filter {
+    /// A condition that every match meets anyway, and that an index can answer.
+    pub async fn shortcut(&self, db: &mut Db, target: Target) -> sqlx::Result<Sql> {
+        if matches!(target, Target::Declared(_)) {
+            return Ok(sql!("TRUE"));
+        }
+
+        for clause in &self.clauses {
+            let Some(found) = few_sightings(db, clause).await? else { continue };
+            if target == Target::Calls {
+                return Ok(sql!("c.id ?", Sql::in_ints(found.iter().map(|seen| seen.item_id))));
+            }
+
+            let sessions = BTreeSet::from_iter(found.iter().map(|seen| seen.session_id));
+            if target == Target::Sessions || sessions.len() <= MAX_SESSIONS {
+                return Ok(sql!("? ?", target.session_column(), Sql::in_ints(sessions)));
+            }
+        }
+        Ok(sql!("TRUE"))
+    }
+}
+
+/// Missing if the clause asks for anything but entities, or for common ones.
+async fn few_sightings(db: &mut Db, clause: &Node) -> sqlx::Result<Option<Vec<Sighting>>> {
+    let choices = match clause {
+        Node::Any(nodes) => nodes.as_slice(),
+        _ => std::slice::from_ref(clause),
+    };
+    let queries: Option<Vec<Sql>> = choices.iter().map(sightings_of).collect();
+    let Some(queries) = queries else { return Ok(None) };
+
+    // The paths of calls that are yet to be analysed are only in their own rows.
+    let asks_for_file = clause.terms().iter().any(|term| term.field == Some(Field::File));
+    if asks_for_file && actions::has_backlog(db).await? {
+        return Ok(None);
+    }
+
+    let query = sql!("? LIMIT ?", Sql::join(queries, " UNION ALL "), MAX_SIGHTINGS as i64 + 1);
+    let found: Vec<Sighting> = db.all(query).await?;
+    Ok((found.len() <= MAX_SIGHTINGS).then_some(found))
+}
+
+fn sightings_of(node: &Node) -> Option<Sql> {
+    let Node::Term(term) = node else { return None };
+    let field = term.field.filter(|field| !field.entity_kinds().is_empty())?;
+    let named = entities::condition(field, &term.written).ok()?;
+    Some(sql!("SELECT x.item_id, x.session_id ?", sightings(field.entity_kinds(), named)))
+}
