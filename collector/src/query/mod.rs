@@ -150,12 +150,22 @@ impl Search {
     /// For a caller that reads other things from the same snapshot. It refuses to scan.
     pub async fn page_in<T: Item>(&self, db: &mut Db) -> Result<ItemPage<T>, SearchError> {
         let limit = self.limit.clamp(1, MAX_LIMIT);
-        let query = PageCursor::select(T::TARGET, self, Sql::default(), limit + 1)?;
+        let search = self.with_shortcut(db, T::TARGET).await?;
+        let query = PageCursor::select(T::TARGET, &search, Sql::default(), limit + 1)?;
         let places: Vec<PageCursor> = db.all(query).await?;
         let (items, taken) = self.load(db, &places[..limit.min(places.len())]).await?;
 
         let next_cursor = (taken < places.len()).then(|| places[taken - 1]);
         Ok(ItemPage { next_cursor, ..ItemPage::whole(items) })
+    }
+
+    /// The same search, which finds the rows of a rare entity by its index.
+    async fn with_shortcut(&self, db: &mut Db, target: Target) -> sqlx::Result<Self> {
+        let also = match (self.also.clone(), self.filter.shortcut(db, target).await?) {
+            (Some(also), Some(shortcut)) => Some(sql!("(?) AND ?", also, shortcut)),
+            (also, shortcut) => also.or(shortcut),
+        };
+        Ok(Self { also, ..self.clone() })
     }
 
     /// As [`load_some`], with links.

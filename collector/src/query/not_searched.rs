@@ -8,12 +8,13 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::filter::{Field, Filter, Target};
+use super::filter::{self, Field, Filter, Target};
 use super::{Progress, Search, SearchError};
 use crate::base::clock::{self, DAY_US, SECOND_US};
 use crate::log::cursor;
 use crate::sql;
 use crate::store::{Db, Sql, Store};
+use crate::views::actions;
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 const MAX_COUNTED: i64 = 10_000;
@@ -42,6 +43,8 @@ pub struct NotSearched {
     pub expired: i64,
     /// Records that are still to be analysed, or could not be.
     pub not_analysed: i64,
+    /// Calls of which some actions may be missing. `is:partly-read` lists them.
+    pub partly_read: i64,
     /// False if the counts are only lower bounds.
     pub exact: bool,
     /// A scan has not come to the end. Follow `next_cursor`.
@@ -98,6 +101,11 @@ impl Search {
             }
         }
 
+        let is_about_entities = |field: Option<Field>| field.is_some_and(Field::names_entities);
+        if is_about_entities(by) || !self.filter.uses_only(|field| !is_about_entities(field)) {
+            self.count_missed_actions(db, target, missed).await?;
+        }
+
         let mut gaps = Vec::new();
         if by.is_some_and(Field::is_from_content) || !self.filter.uses_only(is_a_fact) {
             gaps.push(self.calls_with_gaps(target)?);
@@ -111,6 +119,23 @@ impl Search {
             missed.withheld += count(db, withheld, &mut missed.exact).await?;
             missed.expired += count(db, expired, &mut missed.exact).await?;
         }
+        Ok(())
+    }
+
+    async fn count_missed_actions(
+        &self,
+        db: &mut Db,
+        target: Target,
+        missed: &mut NotSearched,
+    ) -> Result<(), SearchError> {
+        if actions::has_backlog(db).await? {
+            let calls = self.in_range(target, Target::Calls)?;
+            let waiting = sql!("? AND c.id <= ?", calls, sql!(actions::BACKLOG_END));
+            missed.not_analysed += count(db, waiting, &mut missed.exact).await?;
+        }
+
+        let with_gap = sql!("? AND ?", self.in_range(target, Target::Calls)?, filter::has_gap());
+        missed.partly_read = count(db, with_gap, &mut missed.exact).await?;
         Ok(())
     }
 
@@ -225,6 +250,7 @@ impl NotSearched {
             ("what was withheld from ", self.withheld, noun, ""),
             ("the expired content of ", self.expired, noun, ""),
             ("", self.not_analysed, "record", " not analysed"),
+            ("the unread actions of ", self.partly_read, "call", " (is:partly-read)"),
         ];
 
         let mut phrases = Vec::new();

@@ -66,9 +66,10 @@ impl Search {
             && self.scope == Scope::Everyone
             && self.also.is_none()
             && self.filter.uses_only(|field| is_broad(field) || is_about_sessions(field));
+        let db = &mut store.snapshot(Some(TIME_LIMIT)).await?;
         let parts = match reads_every_row {
-            true => self.slices(&mut store.snapshot(Some(TIME_LIMIT)).await?, T::TARGET).await?,
-            false => vec![self.condition(T::TARGET)?],
+            true => self.slices(db, T::TARGET).await?,
+            false => vec![self.with_shortcut(db, T::TARGET).await?.condition(T::TARGET)?],
         };
         Ok(Matches {
             store: store.clone(),
@@ -90,13 +91,18 @@ impl Search {
         if self.filter.needs_scan(target) {
             return Ok(None);
         }
+        let db = &mut store.snapshot(Some(patience)).await?;
+        let search = match self.with_shortcut(db, target).await.map_err(SearchError::from) {
+            Err(SearchError::TooLong) => return Ok(None),
+            search => search?,
+        };
         let query = sql!(
             "SELECT string_agg(CAST(id AS TEXT), ',') FROM (SELECT ? AS id ? LIMIT ?) few",
             target.id_column(),
-            self.matching(target)?,
+            search.matching(target)?,
             most as i64 + 1,
         );
-        let listed = store.snapshot(Some(patience)).await?.value::<Option<String>>(query).await;
+        let listed = db.value::<Option<String>>(query).await;
         let listed = match listed.map_err(SearchError::from) {
             Err(SearchError::TooLong) => return Ok(None),
             listed => listed?.unwrap_or_default(),

@@ -18,6 +18,10 @@ const MAX_COMMIT_DIGITS: usize = 64;
 const RANGE_MARKS: [&str; 5] = ["", "^", "~", "~=", ">="];
 
 impl Field {
+    pub fn names_entities(self) -> bool {
+        !self.entity_kinds().is_empty()
+    }
+
     /// Empty for a field that is about something else.
     pub fn entity_kinds(self) -> &'static [EntityKind] {
         use EntityKind::*;

@@ -128,7 +128,7 @@ impl Field {
     /// It looks in what the views have taken from content, so it misses what was cut, withheld or
     /// has expired.
     pub fn is_from_content(self) -> bool {
-        matches!(self, Self::File | Self::Reason)
+        self == Self::Reason || self.names_entities()
     }
 
     /// It reads the log alone, and nothing that expires or that later evidence can overturn.

@@ -23,7 +23,7 @@ mod value;
 
 use std::fmt;
 
-pub use compile::actions::is_partly_read;
+pub use compile::actions::{has_gap, is_partly_read};
 pub use compile::{FieldValues, ValueSource};
 pub use declared::{Fields, ListField, OtherRows, Rows, Values};
 pub use error::FilterError;

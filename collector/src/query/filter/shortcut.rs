@@ -25,23 +25,26 @@ struct Sighting {
 
 impl Filter {
     /// A condition that every match meets anyway, and that an index can answer.
-    pub async fn shortcut(&self, db: &mut Db, target: Target) -> sqlx::Result<Sql> {
+    pub async fn shortcut(&self, db: &mut Db, target: Target) -> sqlx::Result<Option<Sql>> {
         if matches!(target, Target::Declared(_)) {
-            return Ok(sql!("TRUE"));
+            return Ok(None);
         }
 
         for clause in &self.clauses {
             let Some(found) = few_sightings(db, clause).await? else { continue };
             if target == Target::Calls {
-                return Ok(sql!("c.id ?", Sql::in_ints(found.iter().map(|seen| seen.item_id))));
+                return Ok(Some(sql!(
+                    "c.id ?",
+                    Sql::in_ints(found.iter().map(|seen| seen.item_id))
+                )));
             }
 
             let sessions = BTreeSet::from_iter(found.iter().map(|seen| seen.session_id));
             if target == Target::Sessions || sessions.len() <= MAX_SESSIONS {
-                return Ok(sql!("? ?", target.session_column(), Sql::in_ints(sessions)));
+                return Ok(Some(sql!("? ?", target.session_column(), Sql::in_ints(sessions))));
             }
         }
-        Ok(sql!("TRUE"))
+        Ok(None)
     }
 }
 
@@ -67,7 +70,7 @@ async fn few_sightings(db: &mut Db, clause: &Node) -> sqlx::Result<Option<Vec<Si
 
 fn sightings_of(node: &Node) -> Option<Sql> {
     let Node::Term(term) = node else { return None };
-    let field = term.field.filter(|field| !field.entity_kinds().is_empty())?;
+    let field = term.field.filter(|field| field.names_entities())?;
     let named = entities::condition(field, &term.written).ok()?;
     Some(sql!("SELECT x.item_id, x.session_id ?", sightings(field.entity_kinds(), named)))
 }

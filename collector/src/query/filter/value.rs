@@ -80,8 +80,10 @@ impl Value {
                 Ok(number) => Ok(Self::Compare(operator, number)),
                 Err(_) => Err(expected("a number")),
             },
-            _ if field.entity_kinds().is_empty() => Ok(Self::Text),
-            _ => super::entities::condition(field, written).map(|_| Self::Text),
+            _ if field.names_entities() => {
+                super::entities::condition(field, written).map(|_| Self::Text)
+            }
+            _ => Ok(Self::Text),
         }
     }
 }

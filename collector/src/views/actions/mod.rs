@@ -10,9 +10,11 @@ mod entity;
 mod reading;
 mod remotes;
 pub(super) mod rows;
+mod secrets;
 mod update;
 
 pub(super) use analysed::Analysed;
 pub use backlog::{BACKLOG_END, has_backlog};
 pub use entity::{Entity, EntityKind};
+pub use secrets::secrets_of;
 pub(super) use update::{Member, Update};

@@ -123,6 +123,21 @@ async fn each_field_finds_its_calls_and_no_decoy(engine: Engine) {
     ] {
         assert_eq!(collector.items(list, filter).await.len(), expected, "{list}: {filter}");
     }
+    for (list, query, key, expected) in [
+        ("tool-calls", "by=package", "left-pad", 3),
+        ("tool-calls", "by=program&q=domain:evil.example", "curl", 1),
+        ("events", "by=domain", "ran.example", 2),
+        ("sessions", "by=secret", "0badcafe", 2),
+        ("sessions", "by=package", "left-pad", 1),
+    ] {
+        let answer = collector.text(&format!("/api/v1/{list}/counts?{query}")).await;
+        let answer: Value = serde_json::from_str(&answer).unwrap();
+        let counted = answer["items"].as_array().unwrap().iter().find(|item| item["key"] == key);
+        assert_eq!(counted.unwrap()["count"], expected, "{list}: {query}");
+    }
+
+    let answer = collector.text("/api/v1/tool-calls?q=domain:nowhere.example").await;
+    assert_eq!(serde_json::from_str::<Value>(&answer).unwrap()["not_searched"]["partly_read"], 3);
     assert_eq!(raised(&collector, "poison", "rule").await, ["poison"]);
 }
 

@@ -47,6 +47,8 @@ async fn sightings_are_the_same_however_they_were_made_and_go_with_the_content(e
     let unread = succeeds(&collector, &["search", "is:partly-read", "--format=jsonl"]);
     assert_eq!(unread.matches("\"tool_use_id\"").count(), 2);
 
+    assert!(succeeds(&collector, &["search", "program:curl"]).contains("2 records not analysed"));
+
     collector.restart().await;
     let all_read = async || calls(&collector, "is:partly-read").await.is_empty().then_some(());
     eventually("the backlog to be analysed", all_read).await;

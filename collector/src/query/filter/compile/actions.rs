@@ -2,6 +2,7 @@
 
 use hooktrail_core::dialects::ToolKind;
 
+use super::values::join;
 use super::{Compiler, Test};
 use crate::query::filter::target::Related::{Call, Record};
 use crate::query::filter::{Field, Pattern, Target, entities};
@@ -27,9 +28,7 @@ impl Compiler {
         let named = entities::condition(field, value).unwrap_or_else(|_| sql!("FALSE"));
         let kinds = field.entity_kinds();
 
-        // A session also works in a repository, or is told a secret, without any call.
-        let needs_no_call = matches!(field, Field::Repo | Field::Branch | Field::Secret);
-        if self.target == Target::Sessions && needs_no_call {
+        if self.target == Target::Sessions && needs_no_call(field) {
             return Test::own(sql!("(s.id IN (SELECT x.session_id ?))", sightings(kinds, named)));
         }
 
@@ -47,10 +46,42 @@ impl Compiler {
         }
     }
 
+    /// The joins that give each item its entities of this field, as `named`.
+    pub(super) fn join_entities(self, field: Field) -> Sql {
+        let related = || self.target.is_related(sql!("v"));
+        let (through, items) = match self.target {
+            Target::Calls => (Sql::default(), sql!("c.id")),
+            Target::Records | Target::Events => {
+                let items = sql!("-r.id, (SELECT v.id FROM tool_calls v WHERE ?)", related());
+                (Sql::default(), items)
+            }
+            // A call has the id of one of its records.
+            Target::Sessions if needs_no_call(field) => {
+                (sql!("? records v ON ?", join(), related()), sql!("v.id, -v.id"))
+            }
+            _ => (sql!("? tool_calls v ON ?", join(), related()), sql!("v.id")),
+        };
+
+        sql!(
+            "? ? sightings seen ON seen.item_id IN (?) AND ?
+             ? entities named ON named.id = seen.entity_id",
+            through,
+            join(),
+            items,
+            EntityKind::among("seen.kind", field.entity_kinds()),
+            join(),
+        )
+    }
+
     /// Some of the call's actions may be missing.
     pub(super) fn partly_read(self) -> Test {
         self.on(Call, is_partly_read())
     }
+}
+
+/// A session also works in a repository, or is told a secret, without any call.
+fn needs_no_call(field: Field) -> bool {
+    matches!(field, Field::Repo | Field::Branch | Field::Secret)
 }
 
 /// A condition on `tool_calls c`. It holds for a call that is yet to be analysed, too.
@@ -83,15 +114,7 @@ fn is_seen(item: &'static str, kinds: &[EntityKind], named: Sql) -> Sql {
     )
 }
 
-impl Field {
-    /// A table of each call's values for this field, with the columns `call_id` and `value`. A call
-    /// can have one value more than once.
-    pub fn values_of_calls(self) -> Option<Sql> {
-        let kinds = Some(self.entity_kinds()).filter(|kinds| !kinds.is_empty())?;
-        Some(sql!(
-            "(SELECT x.item_id AS call_id, e.name AS value
-              FROM sightings x JOIN entities e ON e.id = x.entity_id WHERE ?)",
-            EntityKind::among("x.kind", kinds),
-        ))
-    }
+/// A condition on `tool_calls c` that an index can answer: the analysis has left a gap in it.
+pub fn has_gap() -> Sql {
+    sql!("c.id IN (SELECT x.item_id ?)", sightings(&[EntityKind::Gap], sql!("TRUE")))
 }

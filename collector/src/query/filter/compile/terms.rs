@@ -78,7 +78,7 @@ impl Compiler {
                 self.on(Record, name.matches("r.mode"))
             }
             Field::Mode => self.fact_of_call(name, ["r.mode", "other.mode", "c.mode"]),
-            _ if !field.entity_kinds().is_empty() => self.entity(field, name),
+            _ if field.names_entities() => self.entity(field, name),
             Field::Call => self.on(Call, name.matches("c.tool_use_id")),
             Field::Subagent => self.subagent(name),
             Field::Hook => self.on(Run, name.matches("h.hook")),

@@ -117,6 +117,9 @@ impl Compiler {
             Field::Exit => {
                 self.column(call_or_run, "exit_code").map(|code| sql!("CAST(? AS TEXT)", code))
             }
+            _ if field.names_entities() => {
+                FieldValues::joined(self.join_entities(field), sql!("named.name"))
+            }
             _ => return None,
         })
     }
@@ -200,7 +203,7 @@ impl Compiler {
 }
 
 /// Keeps SQLite to the order in which the tables are named.
-fn join() -> Sql {
+pub(super) fn join() -> Sql {
     Sql::by_engine(sql!("CROSS JOIN"), sql!("JOIN"))
 }
 
