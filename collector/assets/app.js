@@ -212,6 +212,13 @@ document.addEventListener("click", (event) => {
   else if (link?.id === "scan") void continueScan();
 });
 
+document.addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLInputElement) || !target.matches("[data-choose-all]")) return;
+  for (const box of target.form?.querySelectorAll("input") ?? []) {
+    if (box.type === "checkbox") box.checked = target.checked;
+  }
+});
+
 document.addEventListener("submit", (event) => {
   const question = event.target instanceof HTMLElement && event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

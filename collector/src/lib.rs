@@ -32,14 +32,14 @@ pub mod triage;
 
 // The features.
 pub mod access;
-pub mod export;
 pub mod findings;
 pub mod fleet;
 pub mod ingest;
 pub mod proof;
 
-// Alerts tell of findings, and retention signs what it removes.
+// Alerts and exports tell of findings, and retention signs what it removes.
 pub mod alerts;
+pub mod export;
 pub mod retention;
 
 // What reports on all features.

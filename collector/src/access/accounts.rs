@@ -164,7 +164,7 @@ pub(super) async fn add(
 }
 
 fn require_personal(role: Role) -> Result<(), Error> {
-    let wrong = || Error::refused("an account is a member, an auditor or an admin");
+    let wrong = || Error::refused("an account is a member, an auditor, an analyst or an admin");
     Role::PEOPLE.contains(&role).then_some(()).ok_or_else(wrong)
 }
 

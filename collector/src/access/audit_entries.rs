@@ -21,7 +21,7 @@ pub const TOPIC: ListField = ListField::new("topic", Values::Cases(Topic::WORDS,
 pub const ACTOR: ListField = ListField::new("actor", Values::Scanned);
 
 static AUDIT_LOG: Rows = Rows {
-    tables: |_| sql!("records r"),
+    tables: |_, _| sql!("records r"),
     // The collector signs checkpoints by itself, all day.
     always: "r.kind = 'audit' AND r.event <> 'checkpoint'",
     of_person: |_| sql!("FALSE"),

@@ -26,7 +26,7 @@ pub(super) async fn with_token(
     let caller = tokens::holder(&mut state.site.store.read().await?, token).await?;
     let Some(caller) = caller.filter(|caller| Role::PEOPLE.contains(&caller.role)) else {
         Attempt::nameless(from).begin(&state.site.store).await?;
-        let why = "that is not a valid admin, auditor or member token";
+        let why = "that is not a valid admin, analyst, auditor or member token";
         return Err(failed(state, from, "token", None, why).await);
     };
     open(state, log::begin_change(&state.site.store).await?, caller.token_id, from, "token").await

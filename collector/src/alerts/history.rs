@@ -1,15 +1,19 @@
-//! Alerts that were raised: reading them.
+//! Alerts that were raised: reading and acknowledging them.
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::json;
 
 use super::delivery::DeliveryState;
 use super::triggers::Occurrence;
-use super::{Message, On};
+use super::{Message, On, tables};
+use crate::base::Error;
+use crate::identity::Caller;
+use crate::log::{self, Audit, AuditAction};
 use crate::query::Item;
 use crate::query::filter::{Field, Fields, ListField, Rows, Target, Values};
 use crate::sql;
-use crate::store::{Db, Sql};
+use crate::store::{Db, Sql, Store};
 use crate::triage::context::Context;
 use crate::triage::{self, Severity, State};
 
@@ -19,7 +23,7 @@ const ON: ListField = ListField::new("on", Values::Words(On::WORDS, "x.kind"))
     .also_parameter("What the rule is raised on.");
 
 static ALERTS: Rows = Rows {
-    tables: |_| {
+    tables: |_, _| {
         sql!(
             "alerts x LEFT JOIN sessions s ON s.id = x.session_id
              LEFT JOIN devices d ON d.id = x.device_id"
@@ -74,6 +78,18 @@ impl Alert {
         Occurrence::recall_findings(db, occurrences).await?;
         Ok(alerts)
     }
+}
+
+pub(super) async fn acknowledge(store: &Store, caller: &Caller, id: i64) -> Result<(), Error> {
+    let mut db = log::begin_change(store).await?;
+    let state: Vec<String> = db.column(sql!("SELECT state FROM alerts WHERE id = ?", id)).await?;
+
+    if state.first().ok_or_else(Error::not_found)? != State::Acknowledged.as_str() {
+        tables::acknowledge(&mut db, id).await?;
+        let (action, details) = (AuditAction::AlertAcknowledged, json!({"id": id}));
+        Audit { action, actor: &caller.name, details }.append(&mut db).await?;
+    }
+    Ok(db.commit().await?)
 }
 
 /// An alert: the fields of a webhook's data, and what has become of it.

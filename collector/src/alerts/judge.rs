@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::follow::CURSOR;
+use super::muting::Muting;
 use super::rule::{Effect, GRACE_US, Grouping};
 use super::tables::hits;
 use super::triggers::{Confirmation, Hit, Occurrence, confirm};
@@ -11,7 +12,7 @@ use crate::base::clock;
 use crate::sql;
 use crate::store::{Db, Sql, Store};
 use crate::triage::context::Context;
-use crate::triage::{Mutes, Queue, Severity, State};
+use crate::triage::{Severity, State};
 use crate::worker::{Attempt, Follower, LogRange};
 
 /// So many are judged in one transaction.
@@ -107,26 +108,31 @@ async fn due_hits(
         attempt.range.holds(RECORD),
         AT_ONCE as i64,
     );
-    let mut judged = Vec::new();
-    for due in db.all::<Due>(query).await? {
-        judged.push((confirm(&mut db, rule, &due.hit, now_us).await?, due));
-    }
-    if judged.is_empty() {
+    let due: Vec<Due> = db.all(query).await?;
+    if due.is_empty() {
         return Ok(());
     }
-    let mutes = Mutes::load(&mut db, Queue::Alerts).await?;
+
+    let (mut muting, mut judged) = (Muting::of(&mut db, rule).await?, Vec::new());
+    for due in due {
+        let standing = confirm(&mut db, rule, &due.hit, now_us).await?;
+        let muted = match &standing {
+            Confirmation::Holds(held) => muting.covers(&mut db, &held.0, held.1.person_id).await?,
+            Confirmation::Undecided | Confirmation::Gone => false,
+        };
+        judged.push((standing, due, muted));
+    }
     drop(db);
 
     outcome.more |= judged.len() == AT_ONCE;
     let mut count = 0;
     let mut db = store.write().await?;
     CURSOR.lock(&mut db).await?;
-    for (standing, due) in judged {
+    for (standing, due, muted) in judged {
         let unchanged = sql!("id = ? AND due_us = ?", due.id, due.due_us);
         match standing {
             Confirmation::Holds(held) => {
                 if hits::set_due(&mut db, None, unchanged).await? {
-                    let muted = mutes.cover(&rule.name.0, held.1.person_id);
                     count += u64::from(count_hit(&mut db, rule, due.id, &held, muted).await?);
                 }
             }

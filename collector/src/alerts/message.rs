@@ -74,6 +74,11 @@ impl Message {
         }
     }
 
+    /// The last line, in a channel that has no fields for these.
+    pub(super) fn byline(&self) -> String {
+        format!("Rule: {}. Severity: {}.", self.rule, self.severity)
+    }
+
     /// For `hooktrail alert test`.
     pub fn sample(public_url: &str) -> Self {
         let time_us = clock::now_us();

@@ -12,6 +12,7 @@ mod follow;
 mod history;
 mod judge;
 mod message;
+mod muting;
 mod outbox;
 mod pages;
 mod rule;
@@ -35,7 +36,7 @@ pub use trial::try_rule;
 
 use crate::base::metrics::register;
 use crate::store::Store;
-use crate::triage::{self, Triage};
+use crate::triage::{self, Acknowledge, Triage};
 use crate::web::{Access, Routes};
 use crate::worker::{Timekeeper, Workers};
 
@@ -72,10 +73,13 @@ impl Counters {
 }
 
 pub fn routes() -> Routes<Arc<Alerts>> {
+    let acknowledge: Acknowledge =
+        |store, caller, id| Box::pin(history::acknowledge(store, caller, id));
+
     let list = Routes::default().list::<history::AlertItem>(Access::READ);
     pages::routes()
         .merge(list, |alerts| &alerts.triage.site)
-        .merge(triage::routes(triage::Queue::Alerts), |alerts| &alerts.triage)
+        .merge(triage::routes(triage::Queue::Alerts, acknowledge), |alerts| &alerts.triage)
 }
 
 pub async fn start(alerts: &Arc<Alerts>, counters: &Counters) -> anyhow::Result<()> {

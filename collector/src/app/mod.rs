@@ -42,6 +42,8 @@ pub const SCHEMA: Schema = Schema(&[
     alerts::tables::TABLES,
     access::tables::TABLES,
     export::tables::TABLES,
+    findings::exceptions::tables::TABLES,
+    findings::problems::tables::TABLES,
     findings::tables::TABLES,
     findings::rules::tables::TABLES,
     proof::tables::TABLES,

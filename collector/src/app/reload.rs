@@ -85,7 +85,6 @@ impl Reloadable {
                 triage: Triage {
                     site: site.clone(),
                     names: config.alert.iter().map(|rule| rule.name.0.clone()).collect(),
-                    set_state: alerts::tables::set_state,
                 },
                 timekeeper: timekeeper.clone(),
                 workers: workers.clone(),

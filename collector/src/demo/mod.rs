@@ -6,6 +6,7 @@ mod machine;
 mod session;
 mod tasks;
 mod tool_call;
+mod triage;
 
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -56,6 +57,8 @@ impl Demo {
             fleet.send_history(days).await?;
             fleet.send_without_shim(&new_token(&app, Role::Ingest).await?).await?;
             views::catch_up(&app.site.store).await?;
+            new_token(&app, Role::Analyst).await?;
+            triage::work_on_problems(&app.site.store).await?;
             ready()?;
             fleet.keep_working().await
         };

@@ -36,6 +36,7 @@ words! {
         Events = "events",
         ToolCalls = "tool-calls",
         HookRuns = "hook-runs",
+        Findings = "findings",
         Audit = "audit",
         OtherRecords = "other-records",
     }

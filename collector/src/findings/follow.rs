@@ -11,7 +11,7 @@ use hooktrail_detection::RuleSet;
 
 use super::raise::{NewFinding, raise};
 use super::rules::{self, Examination};
-use super::{Settings, tables};
+use super::{Settings, problems, tables};
 use crate::base::clock;
 use crate::log::cursor::{self, Cursor};
 use crate::row;
@@ -41,6 +41,7 @@ pub async fn start(
     let mut db = store.write().await?;
     rules::tables::describe(&mut db, &follower.rules).await?;
     db.commit().await?;
+    problems::group_stored(&store).await?;
 
     if let Err(error) = survive(rules::recall_reads(&follower)).await {
         tracing::warn!(%error, "credential reads from before the upgrade will not count for uploads");
@@ -100,7 +101,7 @@ impl Follower for Findings {
         let range = LogRange { end: examination.end, ..attempt.range };
         let attempt = Attempt { range, ..attempt.clone() };
         if let Some(mut db) = attempt.claim(&self.store, &CURSOR).await? {
-            raise(&mut db, &findings).await?;
+            raise(&mut db, &findings, &attempt).await?;
             for rows in [hits, unchecked, servers] {
                 rows.run(&mut db).await?;
             }

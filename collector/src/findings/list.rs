@@ -16,9 +16,23 @@ use crate::triage::{self, Severity, State};
 pub(super) const KIND: ListField =
     ListField::new("kind", Values::Words(FindingKind::WORDS, "x.kind"))
         .also_parameter("A kind of finding.");
+const RULE: ListField =
+    ListField::new("rule", Values::Text("x.rule")).also_parameter("A rule's id.");
+const PROBLEM: ListField = ListField::new(
+    "problem",
+    Values::Matching(|pattern| match pattern.exact().and_then(|id| id.parse::<i64>().ok()) {
+        Some(id) => sql!("(x.problem_id IS NOT NULL AND x.problem_id = ?)", id),
+        None => pattern.matches("CAST(x.problem_id AS TEXT)"),
+    }),
+)
+.also_parameter("A problem's id.");
+
+/// The verdict on a finding `x`, if it is resolved.
+pub(super) const RESOLUTION: &str =
+    "(SELECT event FROM problem_history WHERE id = x.entry_id AND x.state = 'resolved')";
 
 static FINDINGS: Rows = Rows {
-    tables: |_| sql!("findings x LEFT JOIN sessions s ON s.id = x.session_id"),
+    tables: |_, _| sql!("findings x LEFT JOIN sessions s ON s.id = x.session_id"),
     always: "NOT x.hidden",
     of_person: |id| sql!("x.session_id IN (SELECT id FROM sessions WHERE person_id = ?)", id),
     id_column: "x.id",
@@ -26,7 +40,7 @@ static FINDINGS: Rows = Rows {
     // A device that was offline makes that another order than the one they were stored in.
     ordered_by_time: true,
     fields: Fields {
-        own: &[KIND, triage::SEVERITY, triage::STATE],
+        own: &[KIND, RULE, PROBLEM, triage::SEVERITY, triage::STATE],
         common: Field::ALL,
         text: None,
     },
@@ -34,26 +48,31 @@ static FINDINGS: Rows = Rows {
 };
 
 /// A finding, with what an alert says of its session and call.
-#[derive(Serialize, JsonSchema, sqlx::FromRow)]
+#[derive(Clone, Serialize, JsonSchema, sqlx::FromRow)]
 #[schemars(rename = "Finding")]
-pub(super) struct FindingItem {
+pub struct FindingItem {
     pub id: i64,
     #[serde(rename = "time", serialize_with = "as_time")]
     #[schemars(with = "Time")]
     pub time_us: i64,
     #[sqlx(try_from = "String")]
-    kind: FindingKind,
+    pub kind: FindingKind,
     sign: String,
     /// The id of the rule that matched.
     pub rule: String,
     pub rule_title: String,
     /// Of the rule.
     pub author: Option<String>,
+    /// The rule's, with blanks between them.
+    pub tags: String,
     pub name: Option<String>,
     #[sqlx(try_from = "String")]
     pub severity: Severity,
     #[sqlx(try_from = "String")]
     pub state: State,
+    /// If it is resolved: true-positive or false-positive.
+    pub resolution: Option<String>,
+    pub problem_id: Option<i64>,
     #[sqlx(skip)]
     pub title: String,
     pub explanation: String,
@@ -72,12 +91,14 @@ impl Item for FindingItem {
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
         let select = Context::select(
             "x.id, x.time_us, x.kind, x.sign, NULLIF(x.name, '') AS name, x.severity, x.state,
-             x.record_id, x.rule, x.rule_title, x.author, x.explanation",
+             x.resolution, x.problem_id, x.record_id, x.rule, x.rule_title, x.author, x.tags,
+             x.explanation",
             sql!(
-                "(SELECT f.*, CAST(NULL AS BIGINT) AS device_id, NULLIF(u.author, '') AS author,
-                    COALESCE(u.title, f.sign) AS rule_title,
-                    COALESCE(u.description, '') AS explanation
-                  FROM findings f LEFT JOIN rules u ON u.id = f.rule)"
+                "(SELECT x.*, CAST(NULL AS BIGINT) AS device_id, NULLIF(u.author, '') AS author,
+                    COALESCE(u.title, x.sign) AS rule_title, COALESCE(u.tags, '') AS tags,
+                    COALESCE(u.description, '') AS explanation, ? AS resolution
+                  FROM findings x LEFT JOIN rules u ON u.id = x.rule)",
+                sql!(RESOLUTION),
             ),
         );
         let query = sql!("? WHERE x.id ?", select, Sql::in_ints(ids.iter().copied()));

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use hooktrail_detection::Rule;
 
-use super::tables;
+use super::{problems, tables};
 use crate::base::ids::{PersonId, SessionId};
+use crate::log::cursor;
 use crate::store::{Db, Sql};
 use crate::triage::{Mutes, Queue, State};
+use crate::worker::Attempt;
 use crate::{row, sql};
 
 /// Where in the log something was seen.
@@ -34,7 +36,11 @@ pub(super) struct NewFinding<'set> {
 ///
 /// No two of `findings` are the same, but one may have been found before, and is then left as it
 /// is. The match of a silent rule is stored hidden, and nothing else may come of it.
-pub(super) async fn raise(db: &mut Db, findings: &[NewFinding<'_>]) -> sqlx::Result<()> {
+pub(super) async fn raise(
+    db: &mut Db,
+    findings: &[NewFinding<'_>],
+    attempt: &Attempt,
+) -> sqlx::Result<()> {
     if findings.is_empty() {
         return Ok(());
     }
@@ -47,7 +53,7 @@ pub(super) async fn raise(db: &mut Db, findings: &[NewFinding<'_>]) -> sqlx::Res
     let mut insert = tables::new_findings();
     for NewFinding { rule, place, once_per, name } in findings {
         let person_id = people.get(&place.session_id).copied().flatten();
-        let is_muted = mutes.cover(rule.kind.as_str(), person_id);
+        let is_muted = mutes.covering(rule.kind.as_str(), person_id, rule.level).is_some();
         let state = if is_muted { State::Muted } else { State::Open };
 
         insert.push(row![
@@ -65,5 +71,9 @@ pub(super) async fn raise(db: &mut Db, findings: &[NewFinding<'_>]) -> sqlx::Res
             &rule.id,
         ]);
     }
-    insert.run(db).await
+    insert.run(db).await?;
+
+    // Exports keep behind the cursor, and may be past the record that a finding is placed at.
+    let passed = if attempt.retry { cursor::FINDINGS.lock(db).await? } else { attempt.range.start };
+    problems::group_new(db, passed + 1).await
 }

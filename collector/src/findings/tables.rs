@@ -2,7 +2,6 @@
 
 use crate::sql;
 use crate::store::{Change, Db, Insert, Sql, Tables};
-use crate::triage::State;
 
 pub const TABLES: Tables = Tables {
     owner: module_path!(),
@@ -25,10 +24,6 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
         | Change::Rebuild => {}
     }
     Ok(())
-}
-
-pub fn set_state(id: i64, state: State) -> Sql {
-    sql!("UPDATE findings SET state = ? WHERE id = ?", state.as_str(), id)
 }
 
 /// What was found before is left as it is.

@@ -10,7 +10,7 @@ use crate::views::device_health::{self, DeviceState};
 const AGENTS: OtherRows = OtherRows { name: "agents", table: device_health::agents };
 
 pub(super) static DEVICES: Rows = Rows {
-    tables: device_health::devices,
+    tables: |now_us, _| device_health::devices(now_us),
     always: "TRUE",
     of_person: |id| device_health::within(Scope::Person(id)),
     id_column: "d.id",

@@ -29,7 +29,7 @@ pub(super) async fn findings(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Conc
         }
     };
     let title = format!("{} open", show::counted(critical + high, "serious finding"));
-    let explanation = format!("{explanation}, and not yet acknowledged.");
+    let explanation = format!("{explanation}, and neither acknowledged nor resolved.");
 
     let concern = Concern::new(kind, critical + high, title, explanation);
     Ok(vec![concern.shown_at("/findings?severity=high&state=open")])

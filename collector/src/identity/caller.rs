@@ -18,13 +18,16 @@ words! {
         Member = "member",
         /// Reads everything.
         Auditor = "auditor",
+        /// Reads everything, and triages findings and alerts.
+        Analyst = "analyst",
         Admin = "admin",
     }
 }
 
 impl Role {
     /// The roles of people, who may sign in.
-    pub const PEOPLE: &[Self] = &[Self::Member, Self::Auditor, Self::Admin];
+    pub const PEOPLE: &[Self] = &[Self::Member, Self::Auditor, Self::Analyst, Self::Admin];
+    pub const TRIAGERS: &[Self] = &[Self::Analyst, Self::Admin];
 }
 
 /// Whose sessions a caller may see.
@@ -48,7 +51,7 @@ pub struct Caller {
 impl Caller {
     pub fn scope(&self) -> Scope {
         match self.role {
-            Role::Auditor | Role::Admin => Scope::Everyone,
+            Role::Auditor | Role::Analyst | Role::Admin => Scope::Everyone,
             _ => Scope::Person(self.person_id),
         }
     }

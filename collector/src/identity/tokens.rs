@@ -79,8 +79,15 @@ pub struct TokenRequest<'a> {
 
 impl TokenRequest<'_> {
     /// A device gets its token by enrolling.
-    pub const ROLES: &'static [Role] =
-        &[Role::Enroll, Role::Ingest, Role::Metrics, Role::Member, Role::Auditor, Role::Admin];
+    pub const ROLES: &'static [Role] = &[
+        Role::Enroll,
+        Role::Ingest,
+        Role::Metrics,
+        Role::Member,
+        Role::Auditor,
+        Role::Analyst,
+        Role::Admin,
+    ];
 
     pub async fn issue(self, store: &Store, actor: &str) -> Result<String, Error> {
         let person = text::filled(self.person);

@@ -30,7 +30,8 @@ impl Metrics {
 }
 
 pub fn routes() -> Routes<Arc<Metrics>> {
-    const SCRAPERS: Access = Access::Roles(&[Role::Metrics, Role::Auditor, Role::Admin]);
+    const SCRAPERS: Access =
+        Access::Roles(&[Role::Metrics, Role::Auditor, Role::Analyst, Role::Admin]);
     Routes::default().get("/metrics", SCRAPERS, scrape)
 }
 

@@ -15,7 +15,8 @@ use crate::web::{Access, Parameters, Routes, WebError};
 
 pub fn routes() -> Routes<Proof> {
     // A checkpoint is hashes and a time, so a monitoring job may fetch it too.
-    const WITNESSES: Access = Access::Roles(&[Role::Metrics, Role::Auditor, Role::Admin]);
+    const WITNESSES: Access =
+        Access::Roles(&[Role::Metrics, Role::Auditor, Role::Analyst, Role::Admin]);
     Routes::default()
         .get("/api/v1/checkpoint", WITNESSES, checkpoint)
         .described(

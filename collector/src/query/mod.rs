@@ -128,7 +128,7 @@ impl Search {
     }
 
     fn tables(&self, target: Target) -> Sql {
-        target.tables()
+        target.tables_within(self.scope)
     }
 
     fn condition(&self, target: Target) -> Result<Sql, FilterError> {
@@ -176,6 +176,7 @@ impl Search {
     ) -> sqlx::Result<(Vec<T>, usize)> {
         let ids: Vec<i64> = places.iter().map(|place| place.id).collect();
         let (mut items, taken) = load_some::<T>(db, &ids).await?;
+        T::keep_to(db, self.scope, &mut items).await?;
         for item in &mut items {
             item.link_from(&self.public_url);
         }

@@ -7,18 +7,17 @@ mod mutes;
 mod pages;
 pub mod tables;
 
+use futures_util::future::BoxFuture;
 use hooktrail_core::words;
-use serde_json::json;
 
+pub(crate) use api::read_json;
 pub use hooktrail_detection::Severity;
 pub(crate) use mutes::{Mutes, person};
 
 use crate::base::Error;
 use crate::identity::Caller;
-use crate::log::Audit;
 use crate::query::filter::{Field, ListField, Values};
-use crate::sql;
-use crate::store::Sql;
+use crate::store::Store;
 use crate::web::list::Facet;
 use crate::web::{Routes, Site};
 
@@ -36,6 +35,9 @@ words! {
         Open = "open",
         Acknowledged = "acknowledged",
         Muted = "muted",
+        /// Only a finding has this state, or the next.
+        Resolved = "resolved",
+        Excepted = "excepted",
     }
 }
 
@@ -52,7 +54,7 @@ impl Queue {
         self.pick("/alerts", "/findings")
     }
 
-    fn pick(self, alerts: &'static str, findings: &'static str) -> &'static str {
+    fn pick<T>(self, alerts: T, findings: T) -> T {
         if self == Self::Alerts { alerts } else { findings }
     }
 }
@@ -63,24 +65,11 @@ pub struct Triage {
     pub site: Site,
     /// What can be muted: the rules of alerts, or the kinds of finding.
     pub names: Vec<String>,
-    /// The statement that sets an item's state, from the module that owns its table.
-    pub set_state: fn(i64, State) -> Sql,
 }
 
-pub(crate) fn routes(list: Queue) -> Routes<Triage> {
-    pages::routes(list).merge(api::routes(list), |triage| triage)
-}
+/// Acknowledges the item with this id. It comes from the module that owns the list's table.
+pub type Acknowledge = for<'a> fn(&'a Store, &'a Caller, i64) -> BoxFuture<'a, Result<(), Error>>;
 
-async fn acknowledge(triage: &Triage, caller: &Caller, list: Queue, id: &str) -> Result<(), Error> {
-    let id: i64 = id.parse().map_err(|_| Error::not_found())?;
-    let table = sql!(list.as_str());
-    let mut db = triage.site.store.write().await?;
-    let query = sql!("SELECT state FROM ? WHERE id = ?", table, id);
-    let (state,): (String,) = db.optional(query).await?.ok_or_else(Error::not_found)?;
-    if state != State::Acknowledged.as_str() {
-        db.run((triage.set_state)(id, State::Acknowledged)).await?;
-        let action = list.pick("alert.acknowledged", "finding.acknowledged");
-        Audit { action, actor: &caller.name, details: json!({"id": id}) }.append(&mut db).await?;
-    }
-    Ok(db.commit().await?)
+pub(crate) fn routes(list: Queue, acknowledge: Acknowledge) -> Routes<Triage> {
+    pages::routes(list, acknowledge).merge(api::routes(list, acknowledge), |triage| triage)
 }

@@ -5,14 +5,15 @@ use axum::http::{HeaderMap, header};
 use axum::response::Redirect;
 
 use super::mutes::{MuteOrder, mute};
-use super::{Queue, Triage, acknowledge};
+use super::{Acknowledge, Queue, Triage};
 use crate::identity::Caller;
 use crate::web::{Access, Form, Routes, WebError};
 
-pub(super) fn routes(list: Queue) -> Routes<Triage> {
+pub(super) fn routes(list: Queue, acknowledge: Acknowledge) -> Routes<Triage> {
     let acknowledge_one =
         async move |triage: State<Triage>, caller: Caller, id: Path<String>, headers: HeaderMap| {
-            acknowledge(&triage, &caller, list, &id).await?;
+            let id = id.parse().map_err(|_| WebError::not_found())?;
+            acknowledge(&triage.site.store, &caller, id).await?;
             Ok::<_, WebError>(back(list, &headers))
         };
     let set_mute = async move |triage: State<Triage>,
@@ -25,7 +26,11 @@ pub(super) fn routes(list: Queue) -> Routes<Triage> {
 
     let one = list.pick("/alerts/{id}/acknowledge", "/findings/{id}/acknowledge");
     let mutes = list.pick("/alerts/mutes", "/findings/mutes");
-    Routes::default().post(one, Access::ADMIN, acknowledge_one).post(mutes, Access::ADMIN, set_mute)
+    Routes::default().post(one, Access::TRIAGE, acknowledge_one).post(
+        mutes,
+        Access::TRIAGE,
+        set_mute,
+    )
 }
 
 /// To the list as it was filtered.

@@ -1,6 +1,7 @@
 //! The table of mutes.
 
-use super::Queue;
+use super::{Queue, Severity};
+use crate::base::clock;
 use crate::base::ids::PersonId;
 use crate::sql;
 use crate::store::{Change, Db, Tables};
@@ -20,9 +21,9 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
         Change::Erase(person) => remove_mutes(db, person.id).await?,
         Change::Merge { from_id, into_id, .. } => {
             // Where both have a mute, that of `into_id` stays.
-            let copy = "INSERT INTO mutes (person_id, list, name, until_us)
-                        SELECT ?, list, name, until_us FROM mutes WHERE person_id = ?
-                        ON CONFLICT DO NOTHING";
+            let copy = "INSERT INTO mutes (person_id, list, name, severity, since_us, until_us)
+                        SELECT ?, list, name, severity, since_us, until_us FROM mutes
+                        WHERE person_id = ? ON CONFLICT DO NOTHING";
             db.run(sql!(copy, into_id, from_id)).await?;
             remove_mutes(db, from_id).await?;
         }
@@ -40,14 +41,18 @@ pub(super) async fn set_mute(
     list: Queue,
     name: &str,
     person_id: Option<PersonId>,
+    severity: Option<Severity>,
     until_us: i64,
 ) -> sqlx::Result<()> {
     let upsert = sql!(
-        "INSERT INTO mutes (list, name, person_id, until_us) VALUES (?, ?, ?, ?)
-         ON CONFLICT (list, name, person_id) DO UPDATE SET until_us = excluded.until_us",
+        "INSERT INTO mutes (list, name, person_id, severity, since_us, until_us)
+         VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (list, name, person_id) DO UPDATE SET
+           severity = excluded.severity, since_us = excluded.since_us, until_us = excluded.until_us",
         list.as_str(),
         name,
         person_id.unwrap_or(EVERYONE),
+        severity.map(Severity::as_str),
+        clock::now_us(),
         until_us,
     );
     db.run(upsert).await.map(drop)

@@ -36,7 +36,8 @@ pub enum Access {
 impl Access {
     /// The handler must keep to the caller's [`Scope`].
     pub const READ: Self = Self::Roles(Role::PEOPLE);
-    pub const AUDIT: Self = Self::Roles(&[Role::Auditor, Role::Admin]);
+    pub const AUDIT: Self = Self::Roles(&[Role::Auditor, Role::Analyst, Role::Admin]);
+    pub const TRIAGE: Self = Self::Roles(Role::TRIAGERS);
     pub const ADMIN: Self = Self::Roles(&[Role::Admin]);
 }
 

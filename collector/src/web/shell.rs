@@ -34,6 +34,7 @@ const NAVIGATION: [(&str, &[Destination]); 3] = [
         to("/hooks", "Hooks", 'h', Access::READ, "M11 5v5.5a3.5 3.5 0 01-7 0V8l2 2M11 2a1.5 1.5 0 100 3 1.5 1.5 0 000-3z"),
     ]),
     ("Watch", &[
+        to("/problems", "Problems", 'p', Access::READ, "M8 2.5l6 10.5H2zM8 6.5v3M8 11.2v.1"),
         to("/findings", "Findings", 'f', Access::READ, "M3.5 14V2.5h9l-2 3.2 2 3.3h-9"),
         to("/rules", "Rules", 'w', Access::AUDIT, "M2 3h12L9.5 8.5V13l-3-1.5v-3z"),
         to("/alerts", "Alerts", 'a', Access::READ, "M2.5 11.5h11L12 9V6.2a4 4 0 00-8 0V9zM6.5 14h3"),
@@ -63,6 +64,10 @@ impl Shell {
 
     pub fn may_audit(&self) -> bool {
         self.may(Access::AUDIT)
+    }
+
+    pub fn may_triage(&self) -> bool {
+        self.may(Access::TRIAGE)
     }
 
     pub fn may_administer(&self) -> bool {

@@ -13,3 +13,4 @@ mod pages;
 mod proof;
 mod retention;
 mod search;
+mod triage;

@@ -81,6 +81,7 @@ impl From<WrittenValues> for Admitted {
 #[serde(default, deny_unknown_fields)]
 pub struct Roles {
     admin: Vec<String>,
+    analyst: Vec<String>,
     auditor: Vec<String>,
     member: Vec<String>,
 }
@@ -99,8 +100,13 @@ impl Roles {
         top.map(|(role, _)| role) != self.highest(&[])
     }
 
-    fn ranked(&self) -> [(Role, &[String]); 3] {
-        [(Role::Admin, &self.admin), (Role::Auditor, &self.auditor), (Role::Member, &self.member)]
+    fn ranked(&self) -> [(Role, &[String]); 4] {
+        [
+            (Role::Admin, &self.admin),
+            (Role::Analyst, &self.analyst),
+            (Role::Auditor, &self.auditor),
+            (Role::Member, &self.member),
+        ]
     }
 }
 

@@ -117,9 +117,7 @@ impl Evidence {
 
 impl CallPage {
     fn listed(&self, finding: &Brief) -> Link {
-        let list = Link::to("/findings").with("kind", finding.kind);
-        let session = self.call.origin.session_id.as_ref();
-        session.map_or(list.clone(), |id| list.having(Field::Session, id))
+        Link::to(finding.problem_id.map_or("/findings".to_owned(), |id| format!("/problems/{id}")))
     }
 }
 

@@ -111,12 +111,13 @@ impl SessionPage<'_> {
         self.findings.iter().filter(is_here).collect()
     }
 
+    fn open_findings(&self) -> impl Iterator<Item = &Brief> {
+        self.findings.iter().filter(|finding| finding.state == crate::triage::State::Open)
+    }
+
     fn gravest_tone(&self) -> Option<&'static str> {
-        self.findings
-            .iter()
-            .map(|finding| finding.severity)
-            .max()
-            .map(|gravest| show::tone(gravest.as_str()))
+        let gravest = self.open_findings().max_by_key(|finding| finding.severity);
+        gravest.or(self.findings.first()).map(crate::activity::findings::tone)
     }
 }
 

@@ -15,7 +15,7 @@ pub(super) fn webhook(message: &Message, to: Option<&str>) -> Value {
 pub(super) fn slack(message: &Message, to: Option<&str>) -> Value {
     let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let mention = to.map(|member| format!("<@{member}> ")).unwrap_or_default();
-    let words = format!("{}\n{}", message.title, message.text);
+    let words = format!("{}\n{}\n{}", message.title, message.text, message.byline());
     let footer = format!("{mention}<{}|Open in Hooktrail>", escape(&message.url));
     json!({
         "text": format!("{mention}{}", escape(&words)),
@@ -38,7 +38,7 @@ pub(super) fn ntfy(message: &Message, topic: &str) -> Value {
     json!({
         "topic": topic,
         "title": message.title,
-        "message": message.text,
+        "message": format!("{}\n{}", message.text, message.byline()),
         "click": message.url,
         "priority": priority,
     })

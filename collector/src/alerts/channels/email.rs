@@ -60,7 +60,8 @@ fn compose(channel: &Channel, message: &Message, to: Option<&str>) -> Option<let
         .header(ContentType::TEXT_PLAIN)
         .raw_header(HeaderValue::new(automatic, "auto-generated".to_owned()));
     let recipients = channel.to.iter().cloned().chain(to.and_then(|to| to.parse().ok()));
-    let body = format!("{}\n\n{}\n\n{}\n", message.title, message.text, message.url);
+    let body =
+        format!("{}\n\n{}\n\n{}\n{}\n", message.title, message.text, message.byline(), message.url);
     recipients.fold(mail, |mail, to| mail.to(to)).body(body).ok()
 }
 

@@ -92,8 +92,9 @@ pub(super) async fn set_address(
     db.run(statement).await.map(drop)
 }
 
-pub fn set_state(id: i64, state: State) -> Sql {
-    sql!("UPDATE alerts SET state = ? WHERE id = ?", state.as_str(), id)
+pub(super) async fn acknowledge(db: &mut Db, id: i64) -> sqlx::Result<()> {
+    let update = "UPDATE alerts SET state = ? WHERE id = ?";
+    db.run(sql!(update, State::Acknowledged.as_str(), id)).await.map(drop)
 }
 
 pub(super) async fn enqueue(db: &mut Db, alert_id: i64, channels: &[String]) -> sqlx::Result<()> {

@@ -178,7 +178,7 @@ impl Found<'_> {
             "SELECT 'f' || CAST(id AS TEXT) AS hit_key, CAST(NULL AS BIGINT) AS item, time_us,
                record_id, session_id, subject, CAST(NULL AS BIGINT) AS device_id, sign AS cause,
                NULLIF(name, '') AS name, CAST(NULL AS BIGINT) AS amount
-             FROM findings WHERE ? AND NOT hidden AND state <> 'muted'
+             FROM findings WHERE ? AND NOT hidden AND state NOT IN ('muted', 'excepted')
                AND kind || '' ? AND severity || '' ?",
             self.range.holds("record_id"),
             Sql::in_texts(kinds.iter().map(FindingKind::to_string)),

@@ -57,7 +57,7 @@ pub(super) struct Args {
     /// Ask this collector, in place of opening the database
     #[arg(long, env = "HOOKTRAIL_URL", requires = "token")]
     url: Option<Url>,
-    /// A member, auditor or admin token, for --url
+    /// A member, auditor, analyst or admin token, for --url
     #[arg(long, env = "HOOKTRAIL_TOKEN", hide_env_values = true)]
     token: Option<String>,
 }

@@ -1,5 +1,6 @@
 //! One item of an export. As JSON it is a public format: fields may be added, never changed.
 
+mod detection_finding;
 mod ocsf;
 
 use serde::Serialize;
@@ -7,6 +8,7 @@ use serde::Serialize;
 use super::gaps::Gap;
 use super::settings::Format;
 use crate::base::text;
+use crate::findings::FindingChange;
 use crate::query::{self, CallItem, EventItem, Origin, RecordItem, RunItem};
 
 #[derive(Clone, Serialize)]
@@ -16,7 +18,8 @@ pub(super) struct Entry {
     pub kind: &'static str,
     /// The same each time that this item is sent, so a receiver can drop duplicates by it.
     pub uid: String,
-    /// Of two accounts of one call or run, the higher has more evidence.
+    /// Of two accounts of one call or run, the higher has more evidence. Of two of one finding,
+    /// the higher is the later.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<i64>,
     /// Texts that the log holds were left out.
@@ -33,7 +36,33 @@ pub(super) enum Body {
     Record(RecordItem),
     Call(CallItem),
     Run(RunItem),
+    Finding(Box<Finding>),
     Gap(Gap),
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct Finding {
+    #[serde(flatten)]
+    pub change: FindingChange,
+    #[serde(skip)]
+    origin: Origin,
+}
+
+impl Finding {
+    pub fn new(change: FindingChange) -> Self {
+        let context = &change.finding.context;
+        let origin = Origin {
+            agent: context.agent.clone(),
+            user: context.user.clone(),
+            host: context.host.clone(),
+            project: context.project.clone(),
+            session_id: context.session_id.clone(),
+            session_key: context.session_key.filter(|_| context.session_id.is_some()),
+            device_id: context.device_id,
+            session_row: context.session_key,
+        };
+        Self { change, origin }
+    }
 }
 
 impl Entry {
@@ -45,6 +74,7 @@ impl Entry {
             Body::Record(_) => "audit",
             Body::Call(_) => "tool_call",
             Body::Run(_) => "hook_run",
+            Body::Finding(_) => "finding",
             Body::Gap(_) => "gap",
         };
         // After a restore, positions are used again for other records.
@@ -67,6 +97,10 @@ impl Entry {
             Body::Record(record) if self.kind == "record" => (record.content.take(), vec![]),
             Body::Call(call) => (None, vec![&mut call.summary, &mut call.reason]),
             Body::Run(run) => (None, vec![&mut run.reason]),
+            Body::Finding(finding) => {
+                let context = &mut finding.change.finding.context;
+                (None, vec![&mut context.summary, &mut context.reason, &mut context.message])
+            }
             Body::Record(_) | Body::Gap(_) => return,
         };
         self.cut |= payload.is_some();
@@ -95,6 +129,7 @@ impl Body {
             | Self::Call(CallItem { id, .. })
             | Self::Run(RunItem { id, .. })
             | Self::Gap(Gap { first_record: id, .. }) => *id,
+            Self::Finding(finding) => finding.change.finding.id,
         }
     }
 
@@ -105,6 +140,8 @@ impl Body {
             | Self::Call(CallItem { time_us, .. })
             | Self::Run(RunItem { time_us, .. })
             | Self::Gap(Gap { noticed_us: time_us, .. }) => *time_us,
+            Self::Finding(finding) if finding.change.new => finding.change.finding.time_us,
+            Self::Finding(finding) => finding.change.changed_us,
         }
     }
 
@@ -114,17 +151,19 @@ impl Body {
             | Self::Record(RecordItem { origin, .. })
             | Self::Call(CallItem { origin, .. })
             | Self::Run(RunItem { origin, .. }) => Some(origin),
+            Self::Finding(finding) => Some(&finding.origin),
             Self::Gap(_) => None,
         }
     }
 
-    /// A block, a guard that failed, or a loss.
+    /// A block, a guard that failed, an open finding, or a loss.
     pub fn needs_attention(&self) -> bool {
         use hooktrail_core::words::Verdict::{Block, Error, Timeout};
         match self {
             Self::Call(call) => call.outcome == crate::views::Outcome::Blocked || call.failed_open,
             Self::Run(run) => matches!(run.verdict, Block | Error | Timeout),
             Self::Record(record) => record.kind == "dropped",
+            Self::Finding(finding) => finding.change.finding.state == crate::triage::State::Open,
             Self::Gap(_) => true,
             Self::Event(_) => false,
         }

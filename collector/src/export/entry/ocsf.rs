@@ -1,14 +1,15 @@
 //! An entry as an event of OCSF 1.8.0.
 //!
 //! No class is made for an agent's tool call, and Process Activity needs a process id that hooks
-//! do not give. So all that comes from an agent is API Activity, and the rest is a Base Event.
+//! do not give. So all that comes from an agent is API Activity, a finding is a Detection Finding,
+//! and the rest is a Base Event.
 //! `raw_data` holds our own format as text, so no tool's input becomes fields of an index.
 
 use hooktrail_core::dialects::ToolKind;
 use hooktrail_core::words::Verdict;
 use serde_json::{Value, json};
 
-use super::{Body, Entry};
+use super::{Body, Entry, detection_finding};
 use crate::base::clock::MILLISECOND_US;
 use crate::export::settings::Format;
 use crate::query::{CallItem, Origin, RunItem};
@@ -16,9 +17,10 @@ use crate::views::Outcome;
 
 const VERSION: &str = "1.8.0";
 const API_ACTIVITY: i64 = 6003;
+const DETECTION_FINDING: i64 = 2004;
 
 /// A value of an enumeration: its number and caption.
-type Code = (i64, &'static str);
+pub(super) type Code = (i64, &'static str);
 
 const UNKNOWN: Code = (0, "Unknown");
 const OTHER: Code = (99, "Other");
@@ -31,8 +33,10 @@ const MODIFIED: Code = (4, "Modified");
 const BLOCKED: Code = (2, "Blocked");
 
 pub(super) fn event(entry: &Entry) -> Value {
-    let origin = entry.body.origin().filter(|origin| origin.agent.is_some());
+    let is_finding = matches!(entry.body, Body::Finding(_));
+    let origin = entry.body.origin().filter(|origin| origin.agent.is_some() && !is_finding);
     let (class_uid, class, category) = match origin {
+        None if is_finding => (DETECTION_FINDING, "Detection Finding", "Findings"),
         Some(_) => (API_ACTIVITY, "API Activity", "Application Activity"),
         None => (0, "Base Event", "Uncategorized"),
     };
@@ -41,6 +45,7 @@ pub(super) fn event(entry: &Entry) -> Value {
         Body::Run(run) => (Some(run.event.as_str()), OTHER),
         Body::Event(event) => (event.event.as_deref(), OTHER),
         Body::Record(record) => (record.event.as_deref().or(Some(&record.kind)), OTHER),
+        Body::Finding(finding) => (None, detection_finding::activity(&finding.change)),
         Body::Gap(_) => (None, OTHER),
     };
     let operation = operation.unwrap_or(entry.kind);
@@ -70,6 +75,7 @@ pub(super) fn event(entry: &Entry) -> Value {
     match &entry.body {
         Body::Call(call) => add_call(&mut event, call),
         Body::Run(run) => add_run(&mut event, run),
+        Body::Finding(finding) => detection_finding::add(&mut event, &finding.change),
         Body::Gap(gap) => event["message"] = gap.explanation().into(),
         Body::Event(_) | Body::Record(_) => {}
     }
@@ -146,17 +152,19 @@ fn add_control(event: &mut Value, status: Code, action: Code, disposition: Code)
     set(event, "disposition", disposition);
 }
 
-fn set(event: &mut Value, attribute: &str, (id, caption): Code) {
+pub(super) fn set(event: &mut Value, attribute: &str, (id, caption): Code) {
     event[format!("{attribute}_id")] = id.into();
     event[attribute] = caption.into();
 }
 
 /// The schema has no nulls, and each object needs at least one attribute.
 fn drop_empty(value: &mut Value) {
-    if let Value::Object(fields) = value {
-        fields.retain(|_, field| {
+    match value {
+        Value::Object(fields) => fields.retain(|_, field| {
             drop_empty(field);
-            !field.is_null() && *field != json!({})
-        });
+            !field.is_null() && *field != json!({}) && *field != json!([])
+        }),
+        Value::Array(items) => items.iter_mut().for_each(drop_empty),
+        _ => {}
     }
 }

@@ -154,6 +154,20 @@ pub(super) fn describe(body: &Body) -> Vec<KeyValue> {
         Body::Record(record) => {
             json!({"hooktrail.kind": record.kind, "hooktrail.event": record.event})
         }
+        Body::Finding(entry) => {
+            let finding = &entry.change.finding;
+            json!({
+                "gen_ai.tool.name": finding.context.tool,
+                "gen_ai.tool.call.id": finding.context.tool_use_id,
+                "hooktrail.finding.id": finding.id,
+                "hooktrail.finding.rule": finding.rule,
+                "hooktrail.finding.kind": finding.kind,
+                "hooktrail.finding.severity": finding.severity,
+                "hooktrail.finding.state": finding.state,
+                "hooktrail.finding.resolution": finding.resolution,
+                "hooktrail.problem.id": finding.problem_id,
+            })
+        }
         Body::Gap(_) => Value::Null,
     };
     body.origin().map(describe_origin).into_iter().flatten().chain(attributes(own)).collect()

@@ -44,7 +44,11 @@ impl Place {
     pub fn of(body: &Body, turns: &Turns) -> Option<Self> {
         let origin = body.origin()?;
         let early = matches!(body, Body::Run(run) if Phase::of(&run.event) == Phase::Prompt);
-        let time_us = body.time_us() + if early { HEAD_START_US } else { 0 };
+        let time_us = match body {
+            // A later change of state belongs to the turn of its finding.
+            Body::Finding(entry) => entry.change.finding.time_us,
+            _ => body.time_us() + if early { HEAD_START_US } else { 0 },
+        };
         let turn = Self::of_turn(origin, turns.start_of(origin.session_key?, time_us));
         Some(match body {
             Body::Call(call) => turn.child("call", call.subject),

@@ -4,6 +4,7 @@
 //! the reading.
 
 mod calls;
+mod findings;
 mod records;
 mod sightings;
 
@@ -11,7 +12,7 @@ use std::time::Instant;
 
 use super::entry::{Body, Entry};
 use super::gaps::Gap;
-use super::settings::{Destination, Export};
+use super::settings::{Destination, Export, Part};
 use super::turns::Turns;
 use crate::base::clock;
 use crate::query::filter::Target;
@@ -50,7 +51,7 @@ struct Reader<'a> {
 }
 
 impl Window {
-    /// The last of these records that has waited out the export's delay.
+    /// The last of these records that has waited out the export's delay, and whose findings are made.
     pub async fn due(
         db: &mut Db,
         export: &Export,
@@ -60,7 +61,12 @@ impl Window {
         let too_new = log::first_received_since(clock::now_us() - export.delay.as_us());
         let old_enough = db.value::<i64>(sql!("SELECT ?", too_new)).await? - 1;
         let seen_long_enough = sightings.note(viewed.end, export.delay.0, Instant::now());
-        Ok(old_enough.max(seen_long_enough).clamp(viewed.start, viewed.end))
+        let mut due = old_enough.max(seen_long_enough);
+
+        if export.includes(Part::Findings) {
+            due = due.min(log::cursor::FINDINGS.read(db).await?.unwrap_or(0));
+        }
+        Ok(due.clamp(viewed.start, viewed.end))
     }
 
     /// It holds at most `size` of the records that are due.
@@ -91,8 +97,12 @@ impl Window {
             return Ok(Next::TooLarge);
         };
         let Some(resolved) = calls.entries(&mut reader).await? else { return Ok(Next::TooLarge) };
+        let Some(findings) = findings::entries(&mut reader, size).await? else {
+            return Ok(Next::TooLarge);
+        };
         let gaps = records::gaps(&mut reader, created_after).await?;
         entries.extend(resolved);
+        entries.extend(findings);
         entries.extend(gaps.iter().map(|gap| Entry::new(Body::Gap(gap.clone()), None)));
         if !export.content {
             entries.iter_mut().for_each(|entry| entry.cut_texts(0));

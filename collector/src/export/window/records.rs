@@ -54,8 +54,9 @@ pub(super) async fn gaps(
         Ok(()) => reader.condition(Target::Records)?,
         Err(_) => sql!("TRUE"),
     };
-    let sends_calls =
-        [Part::ToolCalls, Part::HookRuns].iter().any(|it| reader.export.includes(*it));
+    let sends_calls = [Part::ToolCalls, Part::HookRuns, Part::Findings]
+        .iter()
+        .any(|part| reader.export.includes(*part));
     let wanted = sql!("(? OR ? AND r.kind <> 'audit')", included(reader), sends_calls);
     let query = sql!(
         "SELECT r.id, ? AND ? AND ? AND NOT EXISTS (SELECT 1 FROM contents WHERE record_id = r.id)

@@ -19,6 +19,7 @@ pub struct Brief {
     pub severity: Severity,
     #[sqlx(try_from = "String")]
     pub state: State,
+    pub problem_id: Option<i64>,
     /// The rule's id.
     pub rule: String,
     pub rule_title: String,
@@ -33,8 +34,8 @@ impl Brief {
         // The sum keeps the planner on the condition's index.
         db.all(sql!(
             "SELECT x.record_id, x.session_id, x.subject, x.kind, x.sign, x.severity, x.state,
-               x.rule, COALESCE(u.title, x.sign) AS rule_title, COALESCE(u.author, '') AS author,
-               COALESCE(u.description, '') AS explanation
+               x.problem_id, x.rule, COALESCE(u.title, x.sign) AS rule_title,
+               COALESCE(u.author, '') AS author, COALESCE(u.description, '') AS explanation
              FROM findings x LEFT JOIN rules u ON u.id = x.rule
              WHERE ? AND NOT x.hidden ORDER BY x.id + 0 LIMIT ?",
             condition,

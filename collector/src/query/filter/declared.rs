@@ -2,13 +2,14 @@
 
 use super::{Field, Pattern, Target};
 use crate::base::ids::PersonId;
+use crate::identity::Scope;
 use crate::store::Sql;
 
 /// Where the rows of a feature's list are.
 #[derive(Debug)]
 pub struct Rows {
-    /// What follows `FROM`, as of a time.
-    pub tables: fn(i64) -> Sql,
+    /// What follows `FROM`, as of a time and as a scope may see it.
+    pub tables: fn(i64, Scope) -> Sql,
     /// The condition that makes a row one of the list's.
     pub always: &'static str,
     /// The condition for the rows that a person may see. A caller who is no person sees none.

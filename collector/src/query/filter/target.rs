@@ -36,6 +36,12 @@ pub(super) enum Related {
 impl Target {
     /// What follows `FROM`.
     pub fn tables(self) -> Sql {
+        self.tables_within(Scope::Everyone)
+    }
+
+    /// The scope matters only to a row that sums up the work of several people. [`Self::within`]
+    /// still has to choose the rows.
+    pub fn tables_within(self, scope: Scope) -> Sql {
         // Left to choose, SQLite would start from the sessions and sort all their rows.
         let join = Sql::by_engine(sql!("CROSS JOIN"), sql!("JOIN"));
         match self {
@@ -45,7 +51,7 @@ impl Target {
             Self::Calls => sql!("tool_calls c ? sessions s ON s.id = c.session_id", join),
             Self::Runs => sql!("hook_runs h ? sessions s ON s.id = h.session_id", join),
             Self::Sessions => sql!("session_summaries ss JOIN sessions s ON s.id = ss.session_id"),
-            Self::Declared(rows) => (rows.tables)(clock::now_us()),
+            Self::Declared(rows) => (rows.tables)(clock::now_us(), scope),
         }
     }
 

@@ -16,6 +16,7 @@ pub use session::SessionItem;
 use super::filter::{ListField, Pattern, Target};
 use crate::base::clock::{self, MILLISECOND_US};
 use crate::base::ids::{DeviceId, SessionId};
+use crate::identity::Scope;
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::Source;
@@ -34,6 +35,15 @@ pub trait Item: Serialize + JsonSchema + Sized + Send + Sync + 'static {
     fn load(db: &mut Db, ids: &[i64]) -> impl Future<Output = sqlx::Result<Vec<Self>>> + Send;
 
     fn id(&self) -> i64;
+
+    /// Needed only where an item sums up the work of several people.
+    fn keep_to(
+        _db: &mut Db,
+        _scope: Scope,
+        _items: &mut Vec<Self>,
+    ) -> impl Future<Output = sqlx::Result<()>> + Send {
+        async { Ok(()) }
+    }
 
     /// Needed only where texts can be long.
     fn text_bytes(&self) -> usize {

@@ -34,7 +34,9 @@ pub fn badge(word: impl fmt::Display) -> Markup {
 /// The class that colours a word: `good`, `bad`, `warn`, `info` or `quiet`.
 pub fn tone(word: &str) -> &'static str {
     match word {
-        "succeeded" | "allow" | "sent" | "delivered" | "ok" | "healthy" | "active" => "good",
+        "succeeded" | "allow" | "sent" | "delivered" | "ok" | "healthy" | "active" | "resolved" => {
+            "good"
+        }
         "blocked" | "block" | "critical" | "high" | "revoked" | "failing" => "bad",
         "failed" | "error" | "timeout" | "medium" | "waiting" | "silent" | "retrying" => "warn",
         "pending" | "ask" | "defer" | "low" | "working" | "open" => "info",

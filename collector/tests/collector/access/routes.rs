@@ -1,6 +1,8 @@
 //! Every route with every role, against a table that is kept apart from the code on purpose.
 
-use hooktrail::identity::Role::{self, Admin, Auditor, Device, Enroll, Ingest, Member, Metrics};
+use hooktrail::identity::Role::{
+    self, Admin, Analyst, Auditor, Device, Enroll, Ingest, Member, Metrics,
+};
 use hooktrail_tests::{Collector, Engine};
 use reqwest::RequestBuilder;
 
@@ -18,13 +20,16 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
     (Some(&[Enroll]), &["POST /api/v1/enroll"]),
     (Some(&[Device]), &["POST /api/v1/batches", "POST /api/v1/check-in", "POST /api/v1/claim"]),
     (Some(&[Ingest]), &["POST /api/v1/hooks/{agent}", "POST /v1/logs"]),
-    (Some(&[Metrics, Auditor, Admin]), &["GET /metrics", "GET /api/v1/checkpoint"]),
-    (Some(&[Member, Auditor, Admin]), &[
+    (Some(&[Metrics, Auditor, Analyst, Admin]), &["GET /metrics", "GET /api/v1/checkpoint"]),
+    (Some(&[Member, Auditor, Analyst, Admin]), &[
         "GET /", "GET /calls", "GET /calls/{id}", "GET /blocks", "GET /blocks/turns",
         "GET /sessions", "GET /sessions/{id}", "GET /hooks", "GET /hooks/detail", "GET /hooks/runs",
         "GET /findings", "GET /alerts", "GET /alerts/mine", "POST /alerts/mine",
         "GET /explore", "POST /explore/secrets", "GET /explore/secrets/{fingerprint}",
         "POST /api/v1/fingerprints",
+        "GET /problems", "GET /problems/{id}", "POST /problems/{id}/comments",
+        "GET /api/v1/problems", "GET /api/v1/problems/{id}", "GET /api/v1/problems/{id}/history",
+        "GET /api/v1/problems/counts", "POST /api/v1/problems/{id}/comments",
         "GET /devices", "GET /devices/{id}",
         "GET /account", "POST /account/password", "POST /account/sign-out-everywhere",
         "POST /account/claim-code",
@@ -39,12 +44,13 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /api/v1/hook-runs/counts", "GET /api/v1/sessions/counts",
         "GET /api/v1/devices/counts", "GET /api/v1/alerts/counts", "GET /api/v1/findings/counts",
     ]),
-    (Some(&[Auditor, Admin]), &[
+    (Some(&[Auditor, Analyst, Admin]), &[
         "GET /audit", "GET /retention", "GET /exports", "GET /sessions/{id}/evidence",
         "GET /api/v1/records", "GET /api/v1/records/{id}", "GET /api/v1/evidence",
+        "GET /exceptions", "GET /api/v1/exceptions", "GET /api/v1/exceptions/{id}",
         "GET /api/v1/audit", "GET /api/v1/audit/{id}",
         "GET /rules", "GET /rules/detail", "GET /rules/try", "POST /rules/try",
-        "GET /api/v1/records/counts", "GET /api/v1/audit/counts",
+        "GET /api/v1/records/counts", "GET /api/v1/audit/counts", "GET /api/v1/exceptions/counts",
         "GET /api/v1/exports", "GET /api/v1/alerts/mutes", "GET /api/v1/findings/mutes",
     ]),
     (Some(&[Admin]), &[
@@ -54,6 +60,10 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "POST /devices/{id}/revoke", "POST /devices/{id}/assign", "POST /devices/{id}/disown",
         "GET /people", "POST /people/accept", "POST /people/merge", "POST /people/unmerge",
         "POST /retention/holds", "POST /retention/holds/{id}/release",
+    ]),
+    (Some(&[Analyst, Admin]), &[
+        "POST /problems/triage", "POST /exceptions", "POST /exceptions/{id}/end",
+        "POST /api/v1/problems/triage", "POST /api/v1/exceptions", "POST /api/v1/exceptions/{id}/end",
         "POST /alerts/{id}/acknowledge", "POST /alerts/mutes",
         "POST /findings/{id}/acknowledge", "POST /findings/mutes",
         "POST /api/v1/alerts/{id}/acknowledge", "POST /api/v1/alerts/mutes",
@@ -95,7 +105,7 @@ async fn every_route_lets_in_its_roles_and_no_other() {
     for role in Role::ALL {
         let token = match role {
             Device => collector.device("ana", "laptop").await.token,
-            Member | Auditor | Admin => {
+            Member | Auditor | Analyst | Admin => {
                 printed(&collector, &format!("token create --role {role} --person ana"))
             }
             _ => collector.token(role.as_str()),

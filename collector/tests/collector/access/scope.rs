@@ -86,6 +86,11 @@ async fn a_member_never_sees_the_marker_of_another(engine: Engine) {
         });
         ids.extend(items.await.iter().map(|item| item["id"].to_string().replace('"', "")));
     }
+    let problem = &collector.items("problems", "user:zebra*").await[0]["id"];
+    let (path, comment) = (format!("/api/v1/problems/{problem}/comments"), json!({"text": THEIRS}));
+    assert_eq!(crate::alerts::post(&collector, &collector.admin_token, &path, comment).await, 204);
+    ids.insert(problem.to_string());
+
     let token = printed(&collector, &format!("token create --role member --person {OURS}"));
     let member = Browser::sign_in(&collector, &[("token", &token)]).await;
     let auditor = Browser::sign_in(&collector, &[("token", &collector.token("auditor"))]).await;

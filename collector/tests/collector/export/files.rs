@@ -13,7 +13,7 @@ use crate::search::fleet::{self, each};
 
 on_both_engines!(a_call_goes_out_once_resolved_and_again_with_new_evidence);
 
-fn config(folder: &TempDir, name: &str, more: &str) -> String {
+pub(super) fn config(folder: &TempDir, name: &str, more: &str) -> String {
     let path = folder.path().join(name);
     format!("[[export]]\nname = '{name}'\nkind = 'file'\npath = {path:?}\ndelay = '0s'\n{more}\n")
 }
@@ -24,7 +24,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-async fn written(collector: &Collector, folder: &TempDir, name: &str) -> Vec<Value> {
+pub(super) async fn written(collector: &Collector, folder: &TempDir, name: &str) -> Vec<Value> {
     caught_up(collector, name).await;
     files(&folder.path().join(name)).iter().flat_map(|file| rows(file)).collect()
 }

@@ -1,6 +1,7 @@
 //! Exports, against receivers on loopback.
 
 mod files;
+mod findings;
 mod otlp;
 mod settings;
 mod splunk;

@@ -102,6 +102,16 @@ async fn spread_her_name(collector: &Collector) {
     let hold = json!({"kind": "period", "name": "2001-01-01", "reason": "case 7"});
     assert!(post(collector, admin, "/retention/holds", hold).await < 400);
 
+    come_to_rest(collector).await;
+    let id = &collector.items("problems", "").await[0]["id"];
+    for (path, body) in [
+        (format!("problems/{id}/comments"), json!({"text": "Ask Zelda"})),
+        ("exceptions".into(), json!({"problem_id": id, "filter": "user:zelda", "reason": "Hers"})),
+        ("exceptions".into(), json!({"problem_id": id, "reason": "Zelda asked for it"})),
+    ] {
+        assert!(post(collector, admin, &format!("/api/v1/{path}"), body).await < 400);
+    }
+
     // These rows would need an identity provider and a personal channel.
     for insert in [
         "INSERT INTO accounts (token_id, issuer, subject)
