@@ -109,6 +109,8 @@ async fn every_releases_database_opens_whole(engine: Engine) {
             .text(&format!("/rules/detail?id={}", finding["rule"].as_str().unwrap()))
             .await;
         assert!(finding["author"] == "Hooktrail" && rule.contains("sign: credential-file"));
+        let problems = collector.items("problems", "").await;
+        assert!(problems.iter().any(|problem| problem["id"] == finding["problem_id"]));
         assert!(succeed(&mut collector.command(&["hold", "list"])).contains("Case 2"));
         assert!(succeed(&mut collector.command(&["user", "list"])).contains("ben"));
 
