@@ -15,6 +15,7 @@ use crate::activity::not_analysed::NotAnalysed;
 use crate::findings::Brief;
 use crate::identity::Caller;
 use crate::log::{self, Entry};
+use crate::query::filter::Field;
 use crate::query::{self, CallItem, RunItem, Search};
 use crate::sql;
 use crate::store::Db;
