@@ -15,3 +15,8 @@ pub fn epoch_us(time: SystemTime) -> i64 {
 pub fn age(time_us: i64) -> Duration {
     Duration::from_micros(now_us().abs_diff(time_us))
 }
+
+/// A time as RFC 3339 writes it, in UTC.
+pub fn parse_us(text: &str) -> Option<i64> {
+    humantime::parse_rfc3339(text).ok().map(epoch_us)
+}

@@ -5,16 +5,15 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
-use hooktrail_core::capture;
 use hooktrail_core::text::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::files::Stamp;
 use crate::platform;
+use crate::rows::{Line, MAX_ROW_BYTES};
 
-/// A longer row is skipped and counted.
-const MAX_ROW_BYTES: u64 = 64 << 20;
+const MAX_ROWS_IN_LINE: usize = 16;
 
 /// One call reads about this much, so that a long file does not hold up events.
 const BYTES_PER_READ: u64 = 16 << 20;
@@ -71,12 +70,19 @@ impl Transcript {
         while sink.has_room() && self.offset < pause_at {
             let mut line = Vec::new();
             let length = reader.take(MAX_ROW_BYTES).read_until(b'\n', &mut line)? as u64;
-            match capture::parse(&line) {
-                Ok(row) => self.offer(&row, digest(line.trim_ascii()), sink),
-                // The agent is in the middle of this row, or has written no other yet.
-                Err(_) if !line.ends_with(b"\n") && length < MAX_ROW_BYTES => return Ok(false),
-                Err(_) if line.starts_with(b"{") => sink.unreadable(),
-                Err(_) => {}
+            let Line { rows, rest } = Line::read(&line);
+            // The agent is in the middle of this row, or has written no other yet.
+            let is_unfinished = !line.ends_with(b"\n") && length < MAX_ROW_BYTES;
+            if is_unfinished && (rows.is_empty() || !rest.is_empty()) {
+                return Ok(false);
+            }
+
+            // A line that holds more rows than a batch has room for is no agent's.
+            for (row, text) in rows.iter().take(MAX_ROWS_IN_LINE) {
+                self.offer(row, digest(text), sink);
+            }
+            if rest.starts_with(b"{") || rows.len() > MAX_ROWS_IN_LINE {
+                sink.unreadable();
             }
             self.offset += length;
         }
@@ -88,6 +94,10 @@ impl Transcript {
             self.sent.push_back(digest);
             self.sent.drain(..self.sent.len().saturating_sub(ROWS_REMEMBERED));
         }
+    }
+
+    pub fn is_unread(&self) -> bool {
+        self.offset == 0
     }
 
     /// Keeps only the place, for a file that is unlikely to be rewritten.

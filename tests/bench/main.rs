@@ -3,6 +3,7 @@
 mod collector;
 mod detection;
 mod fleet;
+mod import;
 mod report;
 mod shim;
 
@@ -16,7 +17,10 @@ async fn main() {
         records.map_or(2_000_000, |count| count.parse().expect("--records takes a number"));
     for part in &arguments {
         match part.as_str() {
-            "shim" => shim::measure().await,
+            "shim" => {
+                shim::measure().await;
+                import::measure().await;
+            }
             "sqlite" => collector::measure(Engine::Sqlite, records).await,
             "postgres" => collector::measure(Engine::Postgres, records).await,
             _ => {}

@@ -36,7 +36,11 @@ pub fn percentile_ms(samples: &[Duration], share: f64) -> f64 {
 
 /// The most memory that the process has had resident.
 pub fn peak_megabytes(process_id: u32) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{process_id}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
+    peak_megabytes_if_running(process_id).unwrap()
+}
+
+pub fn peak_megabytes_if_running(process_id: u32) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process_id}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use hooktrail_core::dialects::{self, Installable, Version};
@@ -12,7 +12,10 @@ use lexopt::{Arg, Parser, ValueExt};
 
 use crate::install::{self, Options, UninstallOptions};
 use crate::state::State;
-use crate::{doctor, files, platform, preview, ship};
+use crate::{clock, doctor, files, import, platform, preview, ship};
+
+const NO_SESSION: &str = "no session has been recorded since the install. If an agent ran, it \
+    skipped its hooks, as under `claude --bare`; `hooktrail-shim import` reads its transcript";
 
 pub fn run(command: &str, arguments: &[OsString]) -> anyhow::Result<()> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
@@ -45,8 +48,13 @@ pub fn run(command: &str, arguments: &[OsString]) -> anyhow::Result<()> {
             } else if let records @ 1.. = state.spool().parked_records() {
                 warn!("{}", ship::parked_notice(records));
             }
-            ship::flush(&state, timeout)
+            ship::flush(&state, timeout)?;
+            if !ship::has_seen_a_session(&state) {
+                warn!("{NO_SESSION}");
+            }
+            Ok(())
         }
+        "import" => import::run(&State::of_user()?, &import_options(parser)?),
         "claim" => {
             let secret = parser.value().ok().context("give the code from your account page")?;
             no_options(parser)?;
@@ -123,6 +131,31 @@ fn uninstall_options(mut parser: Parser) -> anyhow::Result<UninstallOptions> {
         }
     }
     Ok(options)
+}
+
+fn import_options(mut parser: Parser) -> anyhow::Result<import::Options> {
+    let mut options = import::Options::default();
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Arg::Long("since") => options.since_us = past_time_us(&text(&mut parser)?)?,
+            Arg::Long("dry-run") => options.dry_run = true,
+            other => return Err(unexpected(other)),
+        }
+    }
+    Ok(options)
+}
+
+fn past_time_us(text: &str) -> anyhow::Result<i64> {
+    let now = SystemTime::now();
+    let ago =
+        humantime::parse_duration(text).ok().map(|age| now.checked_sub(age).unwrap_or(UNIX_EPOCH));
+    let dated = || {
+        let spellings = [text.to_owned(), format!("{text}T00:00:00")];
+        spellings.iter().find_map(|time| humantime::parse_rfc3339_weak(time).ok())
+    };
+    let time = ago.or_else(dated).filter(|time| *time <= now);
+    time.map(clock::epoch_us)
+        .context("--since takes an age or a past date in UTC, such as 90d or 2026-01-31")
 }
 
 fn no_options(mut parser: Parser) -> anyhow::Result<()> {

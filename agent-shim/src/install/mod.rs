@@ -27,7 +27,7 @@ use hooktrail_core::dialects::{self, Installable, Obstacle, Version};
 pub use connection::ConnectionFlags;
 pub use repair::repair;
 pub use silence::note_hook;
-pub use status::{Inspection, has_own_hook, inspect, statuses};
+pub use status::{Inspection, config_folders, has_own_hook, inspect, statuses};
 pub use uninstall::{UninstallOptions, uninstall};
 
 use self::plan::{Invocation, Step};
@@ -96,7 +96,23 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
             (options.setup(device.as_ref().map(|device| &device.setup))?, options.token.clone())
         }
     };
+    // A machine that was given a name is one device, whatever its host is called today.
+    let keeps_name = setup.host.is_some()
+        && device.as_ref().is_some_and(|device| device.setup.host == setup.host);
+    let (state, device) = match state.apart_from_first_host() {
+        Some(own) if token.is_some() && !keeps_name => {
+            // If this is the first host under a new name, nothing else will send what waits.
+            if !options.dry_run && state.spool().backlog().is_ok_and(|backlog| backlog.records > 0)
+            {
+                let _ = ship::flush(&state, CHECK_IN_TIMEOUT);
+            }
+            (own, None)
+        }
+        _ => (state, device),
+    };
+
     let mut receipt = Receipt::of_user(&state)?;
+    receipt.uninstalled.clear();
     let program = detect::own_program(receipt.program.as_deref())?;
     receipt.program = Some(program.clone());
     let folder = detect::as_text(receipt.state.get_or_insert_with(|| state.folder().to_owned()))?;
@@ -136,6 +152,7 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
         warn!("no agent was found, so nothing is recorded; install again later, or give --agent");
     }
     warn_of_obstacles(&state, &steps);
+    crate::import::offer(&state);
     // So that the collector knows of the hooks at once. The shipper would tell it later.
     let _ = Uplink::of(&state, device)?.check_in(CHECK_IN_TIMEOUT);
     Ok(())

@@ -17,6 +17,8 @@ pub struct Receipt {
     pub state: Option<PathBuf>,
     /// By the path of the hooks file.
     pub files: BTreeMap<PathBuf, Touched>,
+    /// The agents whose hooks were taken out since the last install.
+    pub uninstalled: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -34,8 +34,24 @@ pub struct Inspection {
 
 /// For a check-in. Hooks are not missing from an agent that this machine does not have.
 pub fn statuses(state: &State) -> Vec<AgentStatus> {
-    let matters = |agent: &Inspection| agent.expected || agent.is_managed() || agent.is_in_use();
-    inspect(state, None).into_iter().filter(matters).map(|agent| agent.status()).collect()
+    let receipt = Receipt::of_user(state).unwrap_or_default();
+    let status_of = |agent: Inspection| {
+        let mut status = agent.status();
+        let was_removed = receipt.uninstalled.contains(&status.agent) && status.hooks == "missing";
+        if was_removed && receipt.files.is_empty() {
+            status.hooks = "uninstalled".to_owned();
+            return Some(status);
+        }
+        (agent.expected || agent.is_managed() || agent.is_in_use()).then_some(status)
+    };
+    inspect(state, None).into_iter().filter_map(status_of).collect()
+}
+
+/// Those that an install has put hooks in, whatever variable named them then.
+pub fn config_folders(state: &State, dialect: &dyn Installable) -> Vec<PathBuf> {
+    let receipt = Receipt::of_user(state).unwrap_or_default();
+    let touched = receipt.files.iter().filter(|(_, touched)| touched.agent == dialect.name());
+    touched.map(|(path, _)| dialect.profile().config_folder_of(path).to_owned()).collect()
 }
 
 /// One for each file that an install has touched, and for each other agent's usual file.

@@ -51,6 +51,7 @@ pub fn uninstall(options: &UninstallOptions) -> anyhow::Result<()> {
         for (path, touched) in
             receipt.files.extract_if(.., |_, touched| touched.agent == step.dialect.name())
         {
+            receipt.uninstalled.push(touched.agent);
             if touched.created_folder {
                 remove_folder_if_empty(&path);
             }
@@ -74,10 +75,15 @@ fn remove_state(state: &State, discard: bool) -> anyhow::Result<()> {
     if !state.folder().exists() {
         return Ok(());
     }
-    let failure = ship::flush(state, FLUSH_TIMEOUT).err();
-    let parked = state.spool().parked_records();
+    // The folder goes for every host that shares it, and so do their records.
+    let hosts = state.of_every_host();
+    let failures: Vec<_> =
+        hosts.iter().filter_map(|host| ship::flush(host, FLUSH_TIMEOUT).err()).collect();
+    let failure = failures.into_iter().next();
+    let parked = hosts.iter().map(|host| host.spool().parked_records()).sum();
     let failure = failure.or((parked > 0).then(|| anyhow::anyhow!(ship::parked_notice(parked))));
-    let waiting = state.spool().backlog().unwrap_or_default().records + parked;
+    let backlogs = hosts.iter().map(|host| host.spool().backlog().unwrap_or_default().records);
+    let waiting = backlogs.sum::<u64>() + parked;
     match failure {
         _ if Managed::path().exists() => say!("Kept {folder}, since this machine is managed."),
         Some(failure) if waiting > 0 && !discard => {

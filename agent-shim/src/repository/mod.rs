@@ -54,7 +54,8 @@ struct Call {
 /// Reads each repository once. It must be made after the events that it is asked about.
 pub struct Repositories<'a> {
     capture: &'a Capture,
-    by_folder: HashMap<PathBuf, Option<Rc<History>>>,
+    /// With the folder that its links lead to.
+    by_folder: HashMap<PathBuf, (PathBuf, Option<Rc<History>>)>,
     by_checkout: HashMap<Checkout, Rc<History>>,
 }
 
@@ -137,20 +138,23 @@ impl<'a> Repositories<'a> {
 
     /// `None` also for a folder whose inputs a rule of the policy withholds.
     fn history(&mut self, folder: &Path, event: &Record) -> Option<Rc<History>> {
-        let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        let (name, tool) = (Key::EventName.of(&event.body), Key::ToolName.of(&event.body));
-        let there = json!({"hook_event_name": name, "tool_name": tool, "cwd": real.to_string_lossy(), "tool_input": {"command": "git"}});
-        if self.capture.level_of(&there) < Level::Inputs {
-            return None;
-        }
-
-        let history = self.by_folder.entry(real).or_insert_with_key(|folder| {
-            let known = self.by_checkout.entry(Checkout::around(folder)?);
-            Some(
-                known.or_insert_with_key(|checkout| Rc::new(History::of(checkout.clone()))).clone(),
-            )
+        let (real, history) = self.by_folder.entry(folder.to_owned()).or_insert_with(|| {
+            let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+            let history = Checkout::around(&real).map(|checkout| {
+                let known = self.by_checkout.entry(checkout);
+                known.or_insert_with_key(|checkout| Rc::new(History::of(checkout.clone()))).clone()
+            });
+            (real, history)
         });
-        history.clone()
+
+        let history = history.clone()?;
+        let there = json!({
+            "hook_event_name": Key::EventName.of(&event.body),
+            "tool_name": Key::ToolName.of(&event.body),
+            "cwd": real.to_string_lossy(),
+            "tool_input": {"command": "git"},
+        });
+        (self.capture.level_of(&there) >= Level::Inputs).then_some(history)
     }
 
     /// A name from the disk has not been through redaction.

@@ -12,6 +12,8 @@ use crate::{clock, files};
 
 /// Well under the protocol's limit: it bounds the shipper's memory and one request's time.
 const FULL_AT_BYTES: usize = 1 << 20;
+/// More than one line of a transcript gives.
+const RECORDS_OF_LINE: usize = 200;
 
 #[derive(Default)]
 pub struct Draft {
@@ -21,9 +23,10 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Room for one more record, and after it for a report of each kind of drop.
+    /// Room for the records of one more line, and after them for a report of each kind of drop.
     pub fn has_room(&self) -> bool {
-        self.lines.len() < FULL_AT_BYTES && self.records + DropReason::ALL.len() < MAX_BATCH_RECORDS
+        self.lines.len() < FULL_AT_BYTES
+            && self.records + RECORDS_OF_LINE + DropReason::ALL.len() < MAX_BATCH_RECORDS
     }
 
     pub fn add(&mut self, record: &Record) {

@@ -8,10 +8,11 @@ use anyhow::{Context, anyhow, bail, ensure};
 
 use super::client::Failure;
 use super::enrollment::NOT_ENROLLED;
+use super::ledger::Ledger;
 use super::seal::{seal, unpark};
 use super::uplink::{Sent, Uplink, WAIT_FOR_POLICY};
 use crate::files;
-use crate::spool::{Role, Spool};
+use crate::spool::{Mark, Recorded, Role, Spool};
 use crate::state::State;
 
 pub const DEFAULT_FLUSH_TIMEOUT: Duration = Duration::from_secs(15);
@@ -46,6 +47,14 @@ pub fn flush(state: &State, timeout: Duration) -> anyhow::Result<()> {
         warn!("nothing waits, but the check-in failed: {failure}");
     }
     flush.refused.map_or(Ok(()), |failure| Err(anyhow!("a batch was dropped: {failure}")))
+}
+
+/// Through a hook or an import.
+pub fn has_seen_a_session(state: &State) -> bool {
+    let spool = state.spool();
+    let has_sessions = Ledger::load(&spool).is_ok_and(|ledger| !ledger.sessions.is_empty());
+    let tells_of_session = |mark: &Mark| !matches!(mark.what, Recorded::File { .. });
+    has_sessions || spool.marks().is_ok_and(|marks| marks.iter().any(tells_of_session))
 }
 
 /// Queues what was recorded for other collectors, for the one that the device has now.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::session::Session;
-use crate::spool::Spool;
+use crate::spool::{Mark, Recorded, Spool};
 use crate::state::FORMAT;
 use crate::{clock, files, repository};
 
@@ -26,6 +26,11 @@ pub struct Ledger {
     /// The newest batch, and the entries that it replaces.
     pub last_batch: String,
     pub last_entries: Vec<String>,
+    /// What that batch holds, if an import made it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub last_marks: Vec<Mark>,
+    /// Until when hooks ran under a release that kept no marks: 0 if they never did.
+    pub unmarked_until_us: Option<i64>,
     /// How much of each count of drops has gone into a batch.
     pub reported_drops: BTreeMap<String, u64>,
     pub sessions: BTreeMap<String, Session>,
@@ -36,7 +41,10 @@ impl Ledger {
     /// A damaged ledger starts afresh. Some transcript rows are then sent again, and none is lost.
     pub fn load(spool: &Spool) -> std::io::Result<Self> {
         let bytes = files::unless_missing(fs::read(spool.ledger_path()))?.unwrap_or_default();
-        Ok(Self { v: FORMAT, ..serde_json::from_slice(&bytes).unwrap_or_default() })
+        let stored: Self = serde_json::from_slice(&bytes).unwrap_or_default();
+        let last_active_us = || stored.sessions.values().map(|session| session.active_us).max();
+        let unmarked_until_us = stored.unmarked_until_us.or_else(last_active_us).or(Some(0));
+        Ok(Self { v: FORMAT, unmarked_until_us, ..stored })
     }
 
     pub fn save(&self, spool: &Spool) -> anyhow::Result<()> {
@@ -50,8 +58,13 @@ impl Ledger {
         Ok(unsettled.map(|batch| batch.first_seq).fold(self.next_seq, u64::min))
     }
 
-    /// Call only when every transcript has been read to its end.
-    pub fn forget_old_sessions(&mut self) {
+    pub fn live_sessions(&self) -> impl Iterator<Item = Recorded> {
+        self.sessions.iter().map(|(id, session)| session.recorded(id))
+    }
+
+    /// Call only when every transcript has been read to its end. Returns what an import must still
+    /// know of them.
+    pub fn forget_old_sessions(&mut self) -> Vec<Recorded> {
         let mut newest_first: Vec<_> = self.sessions.iter_mut().collect();
         newest_first.sort_by_key(|(_, session)| std::cmp::Reverse(session.active_us));
         let (live, past): (Vec<_>, Vec<_>) =
@@ -65,9 +78,7 @@ impl Ledger {
                 session.shrink();
             }
         }
-        for id in forgotten {
-            self.sessions.remove(&id);
-        }
+        forgotten.iter().filter_map(|id| Some(self.sessions.remove(id)?.recorded(id))).collect()
     }
 
     /// As the agent's latest session reported it.

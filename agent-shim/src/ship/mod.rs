@@ -11,10 +11,15 @@ mod seal;
 mod session;
 mod shipper;
 mod uplink;
+mod watched;
 
 pub use claim::{claim, serves_token};
 pub use client::{Failure, certificates};
-pub use enrollment::{enroll, parked_notice};
-pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush, include_parked};
+pub use draft::Draft;
+pub use enrollment::{NOT_ENROLLED, enroll, parked_notice};
+pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush, has_seen_a_session, include_parked};
+pub use ledger::Ledger;
+pub use seal::{seal, seal_imported};
+pub use session::Session;
 pub use shipper::{ensure_shipper, run_shipper};
 pub use uplink::{Uplink, WAIT_FOR_POLICY};

@@ -19,7 +19,7 @@ use super::ledger::Ledger;
 use crate::files;
 use crate::project;
 use crate::repository::Repositories;
-use crate::spool::{Batch, DropReason, Entry, Role, Spool};
+use crate::spool::{Batch, DropReason, Entry, Mark, Role, Spool};
 use crate::state::Rules;
 
 /// Seals all that is there now, and returns the ledger as it then stands.
@@ -80,6 +80,40 @@ pub fn unpark(
     Ok(())
 }
 
+/// Adds a batch that an import has made, and with it the marks of what it holds.
+pub fn seal_imported(
+    spool: &Spool,
+    draft: &Draft,
+    marks: Vec<Mark>,
+    patience: Duration,
+) -> anyhow::Result<()> {
+    let _lock = lock_spool(spool, patience)?;
+    let mut ledger = Ledger::load(spool)?;
+    finish_last_batch(spool, &ledger)?;
+
+    if draft.records == 0 {
+        return Ok(spool.add_marks(&marks)?);
+    }
+    commit(spool, &mut ledger, draft, Vec::new(), marks)?;
+    Ok(spool.correct_meter()?)
+}
+
+fn commit(
+    spool: &Spool,
+    ledger: &mut Ledger,
+    draft: &Draft,
+    entries: Vec<String>,
+    marks: Vec<Mark>,
+) -> anyhow::Result<()> {
+    if draft.records > 0 {
+        ledger.last_batch = spool.stage(ledger.next_seq, draft.records, &draft.lines)?;
+        (ledger.last_entries, ledger.last_marks) = (entries, marks);
+        ledger.next_seq += draft.records as u64;
+    }
+    ledger.save(spool)?;
+    Ok(finish_last_batch(spool, ledger)?)
+}
+
 fn lock_spool(spool: &Spool, patience: Duration) -> anyhow::Result<File> {
     let lock = files::lock(&spool.lock_path(Role::Sealer), patience)?;
     lock.context("another hooktrail-shim holds the spool and makes no progress")
@@ -89,6 +123,7 @@ fn finish_last_batch(spool: &Spool, ledger: &Ledger) -> std::io::Result<()> {
     for Batch { name, .. } in spool.staged_batches()? {
         if name == ledger.last_batch {
             spool.remove_entries(&ledger.last_entries)?;
+            spool.add_marks(&ledger.last_marks)?;
             spool.publish(&name)?;
         } else {
             spool.discard_staged(&name)?;
@@ -116,19 +151,15 @@ impl Sealer<'_> {
                 more |= session.read_transcripts(id, self.capture, &mut self.draft);
             }
             if !more {
-                self.ledger.forget_old_sessions();
+                let forgotten = self.ledger.forget_old_sessions().into_iter();
+                let mark = |what| Mark { collector: self.rules.collector(), what };
+                self.spool.add_marks(&Vec::from_iter(forgotten.map(mark)))?;
             }
             self.count_hooks_drops();
         }
         self.draft.add_drop_reports(self.capture);
         let (spool, ledger, draft) = (self.spool, &mut self.ledger, &self.draft);
-        if draft.records > 0 {
-            ledger.last_batch = spool.stage(ledger.next_seq, draft.records, &draft.lines)?;
-            ledger.last_entries = entries;
-            ledger.next_seq += draft.records as u64;
-        }
-        ledger.save(spool)?;
-        finish_last_batch(spool, ledger)?;
+        commit(spool, ledger, draft, entries, Vec::new())?;
         if waiting.is_empty() {
             spool.correct_meter()?;
         }

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hooktrail_core::capture::{Capture, Level, Origin};
+use hooktrail_core::capture::{Capture, Level, Origin, Redacted};
 use hooktrail_core::dialects::{self, Installable, Key, Phase, RowMemory, Term};
 use hooktrail_core::wire::{Gaps, Record, RecordKind, Secrets};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::draft::Draft;
+use super::watched::Watched;
 use crate::machine::ThisMachine;
 use crate::repository::is_input_withheld;
-use crate::spool::{DropReason, Leads};
+use crate::spool::{DropReason, Leads, Recorded};
 use crate::transcript::{Sink, Transcript};
 use crate::{clock, platform};
 
@@ -45,6 +46,7 @@ pub struct Session {
     cwd: Option<PathBuf>,
     pid: Option<u32>,
     ended: bool,
+    watched: Watched,
     /// Rows from before this time are another session's, or were sent long ago.
     history_until_us: Option<i64>,
     /// Calls whose result has been sent and whose batch has not.
@@ -59,6 +61,12 @@ pub struct Session {
 }
 
 impl Session {
+    /// When hooks have reported it. While they may go on doing so, that has no end.
+    pub fn recorded(&self, id: &str) -> Recorded {
+        let times_us = self.watched.times_us(!self.ended && self.is_live());
+        Recorded::Live { session: id.to_owned(), times_us }
+    }
+
     pub fn is_live(&self) -> bool {
         let allowed = match self.pid.map(platform::is_running) {
             _ if self.ended => LAST_ROWS,
@@ -94,7 +102,9 @@ impl Session {
         if record.kind != RecordKind::Event.as_str() {
             return;
         }
-        match Phase::of(Key::EventName.of(&record.body).as_str().unwrap_or_default()) {
+        let phase = Phase::of(Key::EventName.of(&record.body).as_str().unwrap_or_default());
+        self.watched.add(record, phase);
+        match phase {
             Phase::SessionStart => self.start(record),
             Phase::SessionEnd => self.ended = true,
             Phase::Prompt | Phase::BeforeTool => self.ended = false,
@@ -191,9 +201,52 @@ impl Session {
         }
     }
 
+    /// The parts of a row that may be sent.
+    pub fn select(&mut self, dialect: &dyn Installable, row: &Value) -> Vec<Value> {
+        if let Some(version) = dialect.version_in_row(row) {
+            let plain = dialects::is_plain_name(version).then(|| version.to_owned());
+            self.agent_version = plain.or(self.agent_version.take());
+        }
+        dialect.select_row(row, &mut self.row_memory)
+    }
+
+    pub fn capture_part(
+        &mut self,
+        dialect: &dyn Installable,
+        mut part: Value,
+        cwd: Option<&str>,
+        subagent: Option<&str>,
+        capture: &Capture,
+    ) -> Redacted {
+        dialects::situate(&mut part, cwd, subagent);
+        let calls = dialect.calls_in_row(&part);
+        let level = calls.iter().any(|call| self.is_withheld(call)).then_some(Level::Facts);
+
+        let body = capture.evidence(part, Origin { level, ..Origin::default() });
+        self.remember_if_withheld(body.value());
+        body
+    }
+
+    /// A subagent's file may come after its last event, and elsewhere than was expected.
+    fn find_missing_transcripts(&mut self, dialect: &dyn Installable) {
+        let Some(main) = self.transcripts.get(MAIN).map(|main| main.path.clone()) else { return };
+        for (subagent, transcript) in &mut self.transcripts {
+            if subagent != MAIN && transcript.is_unread() && !transcript.path.is_file() {
+                let found = dialect.subagent_transcript(&ThisMachine, &main, subagent);
+                if found != main && found.is_file() {
+                    transcript.path = found;
+                }
+            }
+        }
+    }
+
     /// Adds what is new in the transcripts to `draft`. Says whether there is more.
     pub fn read_transcripts(&mut self, id: &str, capture: &Capture, draft: &mut Draft) -> bool {
         let Some(dialect) = dialects::installable(&self.agent) else { return false };
+        if clock::age(self.active_us) < SILENCE {
+            self.find_missing_transcripts(dialect);
+        }
+
         let mut transcripts = std::mem::take(&mut self.transcripts);
         let (mut more, mut subagents) = (false, Vec::new());
         for (key, transcript) in &mut transcripts {
@@ -235,29 +288,21 @@ impl Sink for Rows<'_> {
     fn take(&mut self, row: &Value) -> bool {
         let session = &mut *self.session;
         session.active_us = clock::now_us();
-        if let Some(version) = self.dialect.version_in_row(row) {
-            let plain = dialects::is_plain_name(version).then(|| version.to_owned());
-            session.agent_version = plain.or(session.agent_version.take());
-        }
-        let selected = self.dialect.select_row(row, &mut session.row_memory);
+        let selected = session.select(self.dialect, row);
 
-        let written =
-            row["timestamp"].as_str().and_then(|time| humantime::parse_rfc3339(time).ok());
-        if let (Some(written), Some(until_us)) = (written, session.history_until_us)
-            && clock::epoch_us(written) < until_us
+        let written_us = row["timestamp"].as_str().and_then(clock::parse_us);
+        if let (Some(written_us), Some(until_us)) = (written_us, session.history_until_us)
+            && written_us < until_us
         {
             return false;
         }
 
         let is_of_use = !selected.is_empty();
         self.subagents.extend(self.dialect.subagents_in_row(row).into_iter().map(str::to_owned));
-        for mut part in selected {
-            let cwd = session.cwd.as_deref().and_then(Path::to_str);
-            dialects::situate(&mut part, cwd, self.subagent);
-            let calls = self.dialect.calls_in_row(&part);
-            let level = calls.iter().any(|call| session.is_withheld(call)).then_some(Level::Facts);
-            let body = self.capture.evidence(part, Origin { level, ..Origin::default() });
-            session.remember_if_withheld(body.value());
+        let cwd = session.cwd.clone();
+        for part in selected {
+            let cwd = cwd.as_deref().and_then(Path::to_str);
+            let body = session.capture_part(self.dialect, part, cwd, self.subagent, self.capture);
             self.draft.add(&Record {
                 agent_version: session.agent_version.clone(),
                 session_id: Some(self.id.to_owned()),

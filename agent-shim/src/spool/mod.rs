@@ -7,6 +7,7 @@ mod batches;
 mod drops;
 mod entries;
 mod parked;
+mod recorded;
 
 use std::io;
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 pub use batches::Batch;
 pub use drops::DropReason;
 pub use entries::{Entry, Leads, OpenEntry};
+pub use recorded::{Mark, Position, Recorded};
 
 use crate::files::{self, Stamp};
 use crate::platform;

@@ -4,6 +4,7 @@
 //! everything that decides where records go and what they hold is read from files in it.
 
 mod device;
+mod hosts;
 mod managed;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +29,8 @@ const FOLDER: &str = ".hooktrail";
 #[derive(Clone, Debug)]
 pub struct State {
     folder: PathBuf,
+    /// Holds the device, the policy and the spool. It is `folder`, unless hosts share that.
+    own: PathBuf,
 }
 
 /// All that a hook has to read.
@@ -70,7 +73,7 @@ pub fn collector_of(policy: &Policy) -> String {
 
 impl State {
     pub fn at(folder: PathBuf) -> Self {
-        Self { folder }
+        Self { own: hosts::own_folder(&folder), folder }
     }
 
     pub fn under(home: &Path) -> Self {
@@ -91,11 +94,15 @@ impl State {
     }
 
     pub fn spool(&self) -> Spool {
-        Spool::at(self.folder.join("spool"))
+        Spool::at(self.own.join("spool"))
     }
 
     pub fn create(&self) -> std::io::Result<()> {
         platform::create_private_folder(&self.folder)?;
+        if let Some(hosts) = self.own.parent().filter(|_| self.own != self.folder) {
+            platform::create_private_folder(hosts)?;
+            platform::create_private_folder(&self.own)?;
+        }
         self.spool().create()
     }
 
@@ -109,6 +116,7 @@ impl State {
     }
 
     pub fn save_device(&self, device: &Device) -> anyhow::Result<()> {
+        self.claim_for_this_host()?;
         files::save_json(&self.device_path(), device)
     }
 
@@ -136,11 +144,15 @@ impl State {
         self.folder.join("install.json")
     }
 
+    pub fn import_lock_path(&self) -> PathBuf {
+        self.folder.join("import.lock")
+    }
+
     fn device_path(&self) -> PathBuf {
-        self.folder.join("device.json")
+        self.own.join("device.json")
     }
 
     fn policy_path(&self) -> PathBuf {
-        self.folder.join("policy.json")
+        self.own.join("policy.json")
     }
 }

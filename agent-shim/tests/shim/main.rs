@@ -5,6 +5,7 @@ mod doctor;
 mod faults;
 mod guards;
 mod hook;
+mod import;
 mod install;
 #[cfg(target_os = "linux")]
 mod managed;

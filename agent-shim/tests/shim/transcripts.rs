@@ -267,3 +267,26 @@ fn the_real_agents_own_fields_are_all_known_at_the_lowest_level() {
         assert_eq!(unknown, [""; 0]);
     }
 }
+
+#[test]
+fn the_transcript_of_a_workflows_agent_is_found_though_it_comes_late() {
+    let (collector, machine) = enrolled();
+    let main = live_session(&machine);
+    machine.hook(&json!({"session_id": "s1", "hook_event_name": "SubagentStart", "agent_id": "a1", "transcript_path": main}));
+    machine.flush();
+
+    machine.write("s1/subagents/workflows/wf_1/agent-a1.jsonl", row("deep"));
+    machine.flush();
+    assert_eq!(names(&collector), ["deep"]);
+}
+
+#[test]
+fn rows_that_share_a_line_are_read() {
+    let (collector, machine) = enrolled();
+    let text = [row("a").trim_end(), &row("b"), &row("cut")[..30], &row("c")].concat();
+    append(&live_session(&machine), &text);
+    machine.flush();
+
+    assert_eq!(names(&collector), ["a", "b", "c"]);
+    assert_eq!(collector.dropped("unreadable-row"), 1);
+}

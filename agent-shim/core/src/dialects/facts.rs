@@ -144,6 +144,9 @@ pub struct Facts {
     pub version: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub redactions: BTreeMap<String, u32>,
+    /// It was read from a transcript after the fact, and is news to nobody.
+    #[serde(skip_serializing_if = "is_default")]
+    pub imported: bool,
     /// What was added to the device's time, because its clock was wrong.
     #[serde(skip_serializing_if = "is_default")]
     pub clock_offset_us: i64,

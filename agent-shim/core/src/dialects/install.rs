@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::handlers::{Handler, Layout};
-use super::{Dialect, Version};
+use super::{Dialect, Replay, Version};
 
 /// The machine that the shim runs on, as a dialect may look at it. What cannot be read is missing.
 pub trait Machine {
@@ -296,6 +296,16 @@ pub trait Installable: Dialect {
     /// What the agent tells this session's hooks of itself.
     fn process(&self, _machine: &dyn Machine, _session_id: &str) -> Process {
         Process::default()
+    }
+
+    /// Where it keeps transcripts beside the profile's folder for them, from its config folder.
+    fn other_transcript_folders(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What reads this file for `import`, if it is one of its transcripts.
+    fn replay(&self, _machine: &dyn Machine, _path: &Path) -> Option<Box<dyn Replay>> {
+        None
     }
 
     /// Where a subagent writes, given the transcript that one of its events names.

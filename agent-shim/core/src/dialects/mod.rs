@@ -13,6 +13,7 @@ pub mod handlers;
 mod install;
 mod phase;
 mod reading;
+mod replay;
 mod sender;
 mod shapes;
 mod summary;
@@ -33,6 +34,7 @@ pub use self::install::{
 };
 pub use self::phase::{Event, Phase, repeating_events};
 pub use self::reading::{MAX_RUNS, Reading, RowMemory};
+pub use self::replay::{Moment, Replay, Story};
 pub use self::sender::{Resemblance, cwd, identifier, is_plain_name, label, session_id};
 pub use self::summary::{Summary, patch_files};
 pub use self::telemetry::{Attributes, Telemetry};

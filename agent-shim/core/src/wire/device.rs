@@ -81,7 +81,8 @@ pub struct CheckIn {
 pub struct AgentStatus {
     pub agent: String,
     pub version: Option<String>,
-    /// `installed`, `managed`, `untrusted` (awaiting the user's review), `disabled` or `missing`.
+    /// `installed`, `managed`, `untrusted` (awaiting the user's review), `disabled` or `missing`; or
+    /// `uninstalled`, if `uninstall` has left no hooks on the machine.
     pub hooks: String,
     /// How many of the user's own command hooks there are, and how many of them are timed.
     pub user_hooks: u32,

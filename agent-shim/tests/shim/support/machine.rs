@@ -89,7 +89,8 @@ impl Machine {
 
     #[track_caller]
     pub fn flush(&self) {
-        self.run(&["flush", "--timeout", "60"]).expect_silence();
+        let said = self.run(&["flush", "--timeout", "60"]).expect_success();
+        assert!(said.lines().all(|line| line.contains("no session has been recorded")), "{said}");
     }
 
     /// While this is held, hooks take a shipper to be running, as if it were stuck.

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{ClaudeCode, obstacles, policy, prefix};
 use crate::dialects::handlers::{Handler, Layout};
+use crate::dialects::replay::Replay;
 use crate::dialects::{
     Hazard, Installable, Machine, Objection, Obstacle, Process, Profile, Registration, Version,
 };
@@ -14,6 +15,7 @@ const ASSUMED_VERSION: Version = Version(2, 1, 240);
 const EXEC_FORM_SINCE: Version = Version(2, 1, 139);
 const ON_FAILURE_SINCE: Version = Version(2, 1, 295);
 const TIMEOUT_SECONDS: u32 = 10;
+const MAX_FOLDERS_SEARCHED: usize = 1_000;
 const MAX_PROJECTS_READ: usize = 500;
 
 impl Installable for ClaudeCode {
@@ -124,10 +126,28 @@ impl Installable for ClaudeCode {
 
     /// In a folder named for the session or, in a copy of one session, beside its transcript.
     fn subagent_transcript(&self, machine: &dyn Machine, transcript: &Path, id: &str) -> PathBuf {
-        let file = Path::new("subagents").join(format!("agent-{id}.jsonl"));
-        let (usual, beside) =
-            (transcript.with_extension("").join(&file), transcript.with_file_name(&file));
-        let exists = |path| machine.modified_us(path).is_some();
-        if exists(&beside) && !exists(&usual) { beside } else { usual }
+        let name = format!("agent-{id}.jsonl");
+        let usual = transcript.with_extension("").join("subagents");
+
+        // The agents of a workflow are in folders below the usual one.
+        let mut folders = vec![usual.clone(), transcript.with_file_name("subagents")];
+        for searched in 0..MAX_FOLDERS_SEARCHED {
+            let Some(folder) = folders.get(searched).cloned() else { break };
+            if machine.modified_us(&folder.join(&name)).is_some() {
+                return folder.join(name);
+            }
+            let inner =
+                machine.names_in(&folder).into_iter().filter(|name| !name.contains(".json"));
+            folders.extend(inner.map(|name| folder.join(name)));
+        }
+        usual.join(name)
+    }
+
+    fn other_transcript_folders(&self) -> &'static [&'static str] {
+        &["../.config/claude/projects"]
+    }
+
+    fn replay(&self, _machine: &dyn Machine, path: &Path) -> Option<Box<dyn Replay>> {
+        (path.extension()? == "jsonl").then(|| Box::<super::replay::Transcript>::default() as _)
     }
 }

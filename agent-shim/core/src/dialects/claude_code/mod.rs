@@ -8,6 +8,7 @@ mod obstacles;
 mod policy;
 mod prefix;
 mod refusal;
+mod replay;
 mod select;
 mod telemetry;
 pub(super) mod transcript;

@@ -46,9 +46,13 @@ pub fn allowed_fields(row: &Value) -> Option<Value> {
     Some(allowed)
 }
 
+pub fn is_denial(row: &Value) -> bool {
+    row["permissionDecision"]["decision"] == "reject"
+        || DENIAL_MARKS.iter().any(|mark| !matches!(row[mark], Value::Null | Value::Bool(false)))
+}
+
 fn tool_results(row: &Value) -> Option<Value> {
-    let denied = row["permissionDecision"]["decision"] == "reject"
-        || DENIAL_MARKS.iter().any(|mark| !matches!(row[mark], Value::Null | Value::Bool(false)));
+    let denied = is_denial(row);
     let blocks = row["message"]["content"].as_array()?.iter();
     let results = blocks.filter(|block| block["type"] == "tool_result").map(|block| {
         let mut result = pick(block, &["type", "tool_use_id", "is_error"]);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Codex, obstacles};
 use crate::dialects::handlers::Handler;
 use crate::dialects::install::SystemFolder;
+use crate::dialects::replay::Replay;
 use crate::dialects::{Installable, Machine, Obstacle, Profile, Registration, Version};
 
 pub const SYSTEM_FOLDER: SystemFolder = SystemFolder {
@@ -73,5 +74,13 @@ impl Installable for Codex {
         let end = rows.iter().rposition(|row| row["payload"]["type"] == "task_complete")?;
         rows[end]["payload"]["last_agent_message"].as_str()?;
         rows[..end].iter().rfind(|row| row["payload"]["role"] == "assistant")
+    }
+
+    fn other_transcript_folders(&self) -> &'static [&'static str] {
+        &["archived_sessions"]
+    }
+
+    fn replay(&self, _machine: &dyn Machine, path: &Path) -> Option<Box<dyn Replay>> {
+        (path.extension()? != "json").then(|| Box::<super::replay::Transcript>::default() as _)
     }
 }

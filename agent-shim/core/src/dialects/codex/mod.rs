@@ -3,6 +3,7 @@
 mod answer;
 mod install;
 mod obstacles;
+mod replay;
 mod select;
 mod telemetry;
 mod transcript;
@@ -106,8 +107,8 @@ impl Dialect for Codex {
         select::REFUSAL_WORDINGS.iter().copied().find(|wording| text.starts_with(wording))
     }
 
-    fn select_row(&self, row: &Value, _memory: &mut RowMemory) -> Vec<Value> {
-        Vec::from_iter(select::allowed_fields(row))
+    fn select_row(&self, row: &Value, memory: &mut RowMemory) -> Vec<Value> {
+        Vec::from_iter(select::allowed_fields(row, memory))
     }
 
     fn read_row(&self, row: &Value, reading: &mut Reading) {

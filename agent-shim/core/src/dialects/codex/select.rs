@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use crate::dialects::RowMemory;
 use crate::dialects::values::{pick, texts};
 
 /// How Codex begins the output of a call that ran.
@@ -36,16 +37,30 @@ pub const REFUSAL_WORDINGS: &[&str] = &[
 
 /// Codex's own words before the colon are few.
 const MAX_LEAD_WORDS: usize = 3;
+const MAX_HEADER_LINES: usize = 8;
 
-pub fn allowed_fields(row: &Value) -> Option<Value> {
+pub fn allowed_fields(row: &Value, memory: &mut RowMemory) -> Option<Value> {
     let payload = &row["payload"];
     let allowed_payload = match (row["type"].as_str()?, payload["type"].as_str()) {
         ("session_meta", _) => pick(payload, &["type", "cli_version"]),
-        ("event_msg", Some("item_completed")) => completed_item(payload)?,
+        ("event_msg", Some("item_completed")) => {
+            if payload["item"]["exit_code"].is_i64() && memory.is_empty() {
+                memory.is_news("exit codes come in items");
+            }
+            completed_item(payload)?
+        }
+        ("event_msg", Some("exec_command_end")) => pick(payload, &["type", "call_id", "exit_code"]),
         ("event_msg", Some("task_complete" | "turn_aborted" | "error")) => end_of_turn(payload),
         ("response_item", Some("function_call_output" | "custom_tool_call_output")) => {
             let mut allowed = pick(payload, &["type", "call_id"]);
-            allowed["output"] = refusal(&texts(&payload["output"]))?.into();
+            let output = texts(&payload["output"]);
+            match refusal(&output) {
+                Some(refusal) => allowed["output"] = refusal.into(),
+                None if memory.is_empty() => {
+                    allowed["exit_code"] = exit_code(output.first()?)?.into()
+                }
+                None => return None,
+            }
             allowed
         }
         ("turn_context", _) => sandbox_of_turn(payload)?,
@@ -75,6 +90,23 @@ fn completed_item(payload: &Value) -> Option<Value> {
     Some(allowed)
 }
 
+/// Versions that write no items have it only in the header that they put before the output.
+fn exit_code(output: &str) -> Option<i64> {
+    if output.starts_with("{\"output\":") {
+        return crate::capture::parse(output.as_bytes()).ok()?["metadata"]["exit_code"].as_i64();
+    }
+
+    let has_header =
+        ["Chunk ID:", "Exit code:", "Wall time"].iter().any(|start| output.starts_with(start));
+    let header = output.lines().take_while(|line| has_header && *line != "Output:");
+    header.take(MAX_HEADER_LINES).find_map(|line| {
+        line.strip_prefix("Process exited with code ")
+            .or(line.strip_prefix("Exit code: "))?
+            .parse()
+            .ok()
+    })
+}
+
 fn end_of_turn(payload: &Value) -> Value {
     let mut allowed = pick(payload, &["type", "turn_id", "duration_ms", "reason", "message"]);
     if payload["error"].is_object() {
@@ -84,7 +116,7 @@ fn end_of_turn(payload: &Value) -> Value {
 }
 
 /// The text, if it tells of the call's own failure rather than being what the tool put out.
-fn refusal(texts: &[&str]) -> Option<String> {
+pub fn refusal(texts: &[&str]) -> Option<String> {
     let first = texts.first()?;
     if first.starts_with("Script failed") {
         // Whatever the script printed comes before the error, and may itself look like one.

@@ -24,6 +24,13 @@ pub(super) fn read_row(row: &Value, reading: &mut Reading) {
             read_blocked_stop(&payload["item"], reading);
         }
         "item_completed" => read_item(&payload["item"], reading),
+        _ if payload["exit_code"].is_i64() => {
+            let facts = &mut reading.facts;
+            facts.call = name(&payload["call_id"]);
+            facts.exit_code = payload["exit_code"].as_i64();
+            facts.ending =
+                Some(if payload["exit_code"] == 0 { Ending::Succeeded } else { Ending::Failed });
+        }
         "function_call_output" | "custom_tool_call_output" => read_output(payload, reading),
         "task_complete" | "turn_aborted" => {
             reading.facts.signal = Some(Signal::Rests);

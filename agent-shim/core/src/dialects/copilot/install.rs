@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Copilot, names};
 use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::install::SystemFolder;
+use crate::dialects::replay::Replay;
 use crate::dialects::tools::{mcp_name, rename};
 use crate::dialects::{
     Installable, Key, Machine, Objection, Obstacle, Process, Profile, Registration, Version,
@@ -130,6 +131,13 @@ impl Installable for Copilot {
             version: Version::find(&version),
             pid: None,
         }
+    }
+
+    fn replay(&self, _machine: &dyn Machine, path: &Path) -> Option<Box<dyn Replay>> {
+        // Older versions keep each session in a file of its own name, and in no folder.
+        let is_transcript = path.ends_with("events.jsonl")
+            || (path.parent()?.ends_with("session-state") && path.extension()? == "jsonl");
+        is_transcript.then(|| Box::new(super::replay::Transcript) as _)
     }
 }
 

@@ -6,6 +6,7 @@
 mod answer;
 mod install;
 mod names;
+mod replay;
 mod transcript;
 mod vocabulary;
 

@@ -42,7 +42,7 @@ pub fn read(part: &Value, reading: &mut Reading) {
     reading.add_run(run, None);
 }
 
-fn tool_name(data: &Value) -> Option<String> {
+pub fn tool_name(data: &Value) -> Option<String> {
     match data["mcpServerName"].as_str().zip(data["mcpToolName"].as_str()) {
         Some((server, tool)) => Some(mcp_name(server, tool)),
         None => Some(names::tool(data["toolName"].as_str()?, &data["arguments"]).to_owned()),
@@ -64,7 +64,7 @@ fn decision(data: &Value) -> Option<Decision> {
     }
 }
 
-fn ending(data: &Value) -> CallRow<'_> {
+pub fn ending(data: &Value) -> CallRow<'_> {
     let error = &data["error"];
     let exit_code = data["shellExecution"]["exitCode"].as_i64();
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Gemini, transcript};
 use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::install::SystemFolder;
+use crate::dialects::replay::Replay;
 use crate::dialects::tools::{mcp_name, rename};
 use crate::dialects::{Installable, Machine, Objection, Obstacle, Profile, Registration, Version};
 use crate::hook_name::OWN_HOOK;
@@ -125,6 +126,10 @@ impl Installable for Gemini {
         let beside = machine.names_in(transcript.parent().unwrap_or(transcript));
         let folder = beside.iter().find(|name| name.starts_with(start));
         transcript.with_file_name(folder.map_or(start, String::as_str)).join(format!("{id}.jsonl"))
+    }
+
+    fn replay(&self, machine: &dyn Machine, path: &Path) -> Option<Box<dyn Replay>> {
+        Some(Box::new(super::replay::Transcript::at(machine, path)?))
     }
 }
 

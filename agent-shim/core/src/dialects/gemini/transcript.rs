@@ -32,7 +32,7 @@ pub fn finished_calls(row: &Value, memory: &mut RowMemory) -> Vec<Value> {
 }
 
 /// Only the name that it displays, `TOOL (SERVER MCP Server)`, tells an MCP tool from its server.
-fn tool_name(call: &Value) -> Option<String> {
+pub fn tool_name(call: &Value) -> Option<String> {
     let shown = call["displayName"].as_str().and_then(|name| name.strip_suffix(" MCP Server)"));
     match shown.and_then(|name| name.split_once(" (")) {
         Some((tool, server)) => Some(mcp_name(server, tool)),
@@ -40,7 +40,7 @@ fn tool_name(call: &Value) -> Option<String> {
     }
 }
 
-fn ending(call: &Value) -> Option<CallRow<'_>> {
+pub fn ending(call: &Value) -> Option<CallRow<'_>> {
     let response = &call["result"][0]["functionResponse"]["response"];
     let error = response["error"].as_str().unwrap_or_default();
     let is_shell = call["name"].as_str().map(ToolKind::of) == Some(ToolKind::Shell);
