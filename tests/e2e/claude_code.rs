@@ -180,9 +180,9 @@ async fn a_machine_with_no_shim_reports_by_http_hooks_and_telemetry() {
             "CLAUDE_CODE_OTEL_SHUTDOWN_TIMEOUT_MS=60000".to_owned(),
             "OTEL_LOGS_EXPORTER=otlp".to_owned(),
             "OTEL_EXPORTER_OTLP_COMPRESSION=gzip".to_owned(),
-            format!("OTEL_EXPORTER_OTLP_PROTOCOL={protocol}"),
-            format!("OTEL_EXPORTER_OTLP_ENDPOINT={}", collector.url),
-            format!("OTEL_EXPORTER_OTLP_HEADERS=Authorization={authorization}"),
+            format!("OTEL_EXPORTER_OTLP_LOGS_PROTOCOL={protocol}"),
+            format!("OTEL_EXPORTER_OTLP_LOGS_ENDPOINT={}/v1/logs", collector.url),
+            format!("OTEL_EXPORTER_OTLP_LOGS_HEADERS=Authorization={authorization}"),
         ] {
             rig.args(["--env", &setting]);
         }

@@ -3,7 +3,9 @@
 mod claude_code;
 mod codex;
 mod faults;
+mod import;
 mod owners;
 mod prometheus;
+mod record;
 mod releases;
 mod secrets;

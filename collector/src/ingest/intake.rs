@@ -54,6 +54,7 @@ impl Intake {
     fn push(&mut self, kind: Kind, record: &Record, content: &[u8], session: SessionName) {
         let mut facts = agents::read(kind, record).facts;
         facts.clock_offset_us = self.clock_offset_us;
+        facts.imported = record.imported;
         facts.redactions = (record.redactions.iter().take(MAX_REDACTION_KINDS))
             .map(|(kind, count)| (text::name(kind), *count))
             .collect::<BTreeMap<_, _>>();

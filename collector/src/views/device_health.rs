@@ -28,6 +28,8 @@ words! {
         Active = "active",
         Idle = "idle",
         Silent = "silent",
+        /// `hooktrail-shim uninstall` has taken its hooks out.
+        Uninstalled = "uninstalled",
         Expired = "expired",
         Revoked = "revoked",
     }
@@ -50,12 +52,14 @@ pub fn devices(now_us: i64) -> Sql {
         "(SELECT d.*,
             CASE WHEN d.revoked_us IS NOT NULL THEN 'revoked'
                  WHEN d.expires_us <= ? THEN 'expired'
+                 WHEN ? THEN 'uninstalled'
                  WHEN d.last_seen_us > ? THEN 'active'
                  WHEN d.last_seen_us > ? THEN 'idle' ELSE 'silent' END AS state,
             ? AS hooks_off, d.clock_offset_us NOT BETWEEN ? AND ? AS wrong_clock,
             ? AS missing, ? AS repeated
           FROM (?) d) d",
         now_us,
+        any_agent(sql!("a.value ->> 'hooks' = 'uninstalled'")),
         now_us - ACTIVE_FOR_US,
         now_us - SILENT_AFTER_US,
         any_agent(sql!("a.value ->> 'hooks' NOT IN ('installed', 'managed')")),

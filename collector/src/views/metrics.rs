@@ -116,13 +116,15 @@ impl Metrics {
     pub fn observe_round(&self, round: &Round) {
         let agent =
             |session_id| labels::agent(round.agents.get(&session_id).map_or("", String::as_str));
-        for entry in &round.fresh {
+        // Rules on these counters would take an import for a burst.
+        let is_live = |evidence: i64| evidence & Source::Import.bit() == 0;
+        for entry in round.fresh.iter().filter(|entry| !entry.facts.imported) {
             self.observe_record(entry.session_id.map_or(labels::agent(""), agent), entry);
         }
         let changes = &round.changes;
         let counted = changes.old_calls.iter().filter(|call| call.outcome.is_definite());
         let counted: HashSet<_> = counted.map(|call| call.key()).collect();
-        for call in &changes.new_calls {
+        for call in changes.new_calls.iter().filter(|call| is_live(call.evidence)) {
             if call.outcome.is_definite() && !counted.contains(&call.key()) {
                 let tool = call.tool.as_deref().unwrap_or("unknown");
                 let tool = self.tool_names.label(if ToolKind::of(tool) == ToolKind::Mcp {
@@ -134,10 +136,10 @@ impl Metrics {
                 self.calls.with_label_values(&labels).inc();
             }
         }
-        for run in changes.first_sightings() {
+        for run in changes.first_sightings().into_iter().filter(|run| is_live(run.evidence)) {
             self.observe_run(agent(run.session_id), run);
         }
-        for run in &changes.failed_open {
+        for run in changes.failed_open.iter().filter(|run| is_live(run.evidence)) {
             let (event, hook) = self.event_and_hook(run);
             self.failed_open.with_label_values(&[agent(run.session_id), event, hook]).inc();
         }

@@ -35,7 +35,7 @@ pub use pairing::is_paired;
 pub use resolve::resolve;
 pub use round::Round;
 pub use rows::{Call, GroupKey, Outcome, Run, Source};
-pub use sessions::{SessionState, TranscriptState};
+pub use sessions::{IS_IMPORTED, SessionState, TranscriptState};
 pub use tally::Tally;
 pub use totals::{DAY_S, HOUR_S};
 pub use window::Window;

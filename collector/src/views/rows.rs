@@ -5,7 +5,7 @@ use hooktrail_core::words::Verdict;
 
 use crate::base::ids::SessionId;
 use crate::base::text;
-use crate::log::{DecidedBy, Kind};
+use crate::log::{DecidedBy, Entry, Kind};
 use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
 
@@ -31,6 +31,8 @@ words! {
         Transcript = "transcript",
         Wrap = "wrap",
         Otlp = "otlp",
+        /// Its records were made from a transcript, after the fact.
+        Import = "import",
     }
 }
 
@@ -44,6 +46,11 @@ impl Source {
         }
     }
 
+    /// The record's part of an `evidence` column.
+    pub fn bits_of(entry: &Entry) -> i64 {
+        Self::of(entry.kind).bit() | if entry.facts.imported { Self::Import.bit() } else { 0 }
+    }
+
     /// Its part of an `evidence` column.
     pub fn bit(self) -> i64 {
         match self {
@@ -51,6 +58,7 @@ impl Source {
             Self::Transcript => 2,
             Self::Wrap => 4,
             Self::Otlp => 8,
+            Self::Import => 16,
         }
     }
 

@@ -37,6 +37,9 @@ words! {
     }
 }
 
+/// Whether an import gave any of the session `ss`. A quote within a text of the marks is escaped.
+pub const IS_IMPORTED: &str = r#"ss.marks LIKE '%"imported":true%'"#;
+
 /// The latest time of each kind of thing.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,6 +58,8 @@ struct Marks {
     title: Option<(i64, i64)>,
     /// All this came under a shared token, before any device had reported the session.
     is_provisional: bool,
+    /// See [`IS_IMPORTED`].
+    imported: bool,
 }
 
 #[derive(sqlx::FromRow)]
@@ -225,6 +230,7 @@ impl Summary {
 impl Marks {
     fn take_in(&mut self, entry: &Entry) {
         let (facts, time_us) = (&entry.facts, entry.time_us);
+        self.imported |= facts.imported;
         let answered = facts.settles_call();
         let mark = match facts.signal {
             Some(Signal::Asks) => Some(&mut self.asked),

@@ -1,5 +1,6 @@
 //! What was stopped, by which hook, rule or person, and why?
 
+mod guards;
 mod retry;
 
 use askama::Template;
@@ -8,6 +9,7 @@ use axum::response::Response;
 
 pub(super) use retry::Retry;
 
+use self::guards::Guard;
 use super::{calls, hooks};
 use crate::identity::Caller;
 use crate::query::filter::Field;
@@ -49,7 +51,7 @@ static OF_TURNS: ListPage = ListPage {
 struct BlockedCalls {
     shell: Shell,
     listing: Listing,
-    items: Vec<(CallItem, Retry)>,
+    items: Vec<((CallItem, Retry), Vec<Guard>)>,
 }
 
 #[derive(Template)]
@@ -67,7 +69,8 @@ pub(super) async fn of_calls(
 ) -> Result<Response, WebError> {
     let (listing, calls) = Listing::load(&site, &caller, &OF_CALLS, parameters).await?;
     let retries = Retry::of_each(&mut site.store.read().await?, calls.iter().collect()).await?;
-    let items = calls.into_iter().zip(retries).collect();
+    let guards = Guard::of_each(&mut site.store.read().await?, &calls).await?;
+    let items = calls.into_iter().zip(retries).zip(guards).collect();
     let shell = Shell::new(&caller, OF_CALLS.path, "Blocks");
     let page = BlockedCalls { shell, listing, items };
     page.listing.answer(&page)

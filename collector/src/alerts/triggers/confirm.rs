@@ -4,6 +4,7 @@ use super::notice::{BLOCKED_CALL, blocked_prompt};
 use super::{Hit, Occurrence, silent};
 use crate::alerts::{On, Rule};
 use crate::base::clock::MINUTE_US;
+use crate::log::Entry;
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
@@ -35,6 +36,9 @@ pub(in crate::alerts) async fn confirm(
 ) -> anyhow::Result<Confirmation> {
     let mut occurrence = hit.occurrence.clone();
     if rule.on.is_perishable() && now_us - occurrence.time_us > rule.after_us() + STALE_US {
+        return Ok(Confirmation::Gone);
+    }
+    if is_imported(db, occurrence.record_id).await? {
         return Ok(Confirmation::Gone);
     }
     let place = occurrence.session_id.zip(occurrence.record_id);
@@ -105,6 +109,13 @@ pub(in crate::alerts) async fn confirm(
     }
     Ok(context
         .map_or(Confirmation::Gone, |context| Confirmation::Holds(Box::new((occurrence, context)))))
+}
+
+/// History is news to nobody.
+async fn is_imported(db: &mut Db, record_id: Option<i64>) -> sqlx::Result<bool> {
+    let Some(record_id) = record_id else { return Ok(false) };
+    let records = Entry::select(db, sql!("records r WHERE r.id = ?", record_id)).await?;
+    Ok(records.iter().any(|record| record.facts.imported))
 }
 
 /// Whether the hit's row, as it now stands, meets the condition.

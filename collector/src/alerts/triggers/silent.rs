@@ -88,8 +88,9 @@ impl Device {
             return hits;
         }
         for status in serde_json::from_str::<Vec<AgentStatus>>(&self.agents).unwrap_or_default() {
-            if ["untrusted", "disabled", "missing"].contains(&status.hooks.as_str()) {
-                add(&format!("hooks-{}", status.hooks), Some(status.agent), None, seen_us);
+            let hooks = if status.hooks == "uninstalled" { "missing" } else { &status.hooks };
+            if ["untrusted", "disabled", "missing"].contains(&hooks) {
+                add(&format!("hooks-{hooks}"), Some(status.agent), None, seen_us);
             }
         }
         for (cause, records) in

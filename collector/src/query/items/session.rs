@@ -8,7 +8,7 @@ use crate::base::ids::SessionId;
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::Db;
-use crate::views::{SessionState, TranscriptState};
+use crate::views::{IS_IMPORTED, SessionState, TranscriptState};
 
 /// A session with its state and totals.
 #[derive(Clone, Debug, Serialize, JsonSchema, sqlx::FromRow)]
@@ -44,6 +44,8 @@ pub struct SessionItem {
     pub transcript: TranscriptState,
     /// False if it rests on evidence sent under a shared token.
     pub verified: bool,
+    /// All or part of it was read from a transcript, after the fact.
+    pub imported: bool,
     /// It had a title, which retention has removed.
     pub expired: bool,
 }
@@ -59,7 +61,8 @@ impl Item for SessionItem {
             "s.id, ss.started_us, substr(m.text, 1, 200) AS title, ss.state, ss.last_us,
              ss.waiting_since_us, ss.prompts, ss.calls, ss.blocks, ss.hook_runs, ss.hook_us,
              ss.model, ss.agent_version, ss.transcript, s.device_id IS NOT NULL AS verified,
-             m.record_id IS NULL AND ss.title_record IS NOT NULL AS expired"
+             m.record_id IS NULL AND ss.title_record IS NOT NULL AS expired, ? AS imported",
+            sql!(IS_IMPORTED),
         );
         let title = "LEFT JOIN messages m ON m.record_id = ss.title_record";
         db.all(select::<Self>(columns, title, ids)).await

@@ -49,7 +49,7 @@ pub(super) fn resolve(
         ended_us: ended_us(trusted).map(|ended_us| ended_us.max(time_us)),
         duration_us: first(group, |facts| facts.duration_us),
         exit_code: first(group, |facts| facts.exit_code),
-        evidence: group.iter().fold(0, |all, entry| all | Source::of(entry.kind).bit()),
+        evidence: group.iter().fold(0, |all, entry| all | Source::bits_of(entry)),
         summary_record: input(trusted).or_else(|| input(group)).map(|entry| entry.id),
         reason_record,
         reason_run: reason_run.flatten(),

@@ -23,16 +23,22 @@ pub fn resolve(key: GroupKey, mut group: Vec<Entry>, settled_us: i64) -> (Option
         runs.iter_mut().filter(|run| !run.facts.mention).for_each(runs::Merged::disregard);
     }
     let mut call = call::resolve(key, &group, &runs, settled_us);
-    let stopped = match &call {
-        Some(call) => call.outcome == Outcome::Blocked,
-        None => runs.iter().any(runs::Merged::blocks),
+    let ran = call
+        .as_ref()
+        .is_some_and(|call| matches!(call.outcome, Outcome::Succeeded | Outcome::Failed));
+    // Nothing reports that a prompt went ahead, so there it is enough that nothing stopped it.
+    let went_ahead = match &call {
+        Some(call) => {
+            call.outcome != Outcome::Blocked
+                && group.iter().any(|entry| entry.facts.ending.is_some_and(Ending::proves_a_run))
+        }
+        None => !runs.iter().any(runs::Merged::blocks),
     };
-    let ran = call.as_ref().is_some_and(|call| call.outcome.is_definite()) && !stopped;
     let runs: Vec<Run> = runs
         .into_iter()
         // Words in a result are no evidence of a block when the call is known to have run.
         .filter(|run| !(ran && run.blocks() && run.facts.mention))
-        .map(|run| run.into_row(key, stopped))
+        .map(|run| run.into_row(key, went_ahead))
         .collect();
     if let Some(call) = &mut call {
         call.failed_open = runs.iter().any(|run| run.failed_open);

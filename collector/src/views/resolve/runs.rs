@@ -71,7 +71,7 @@ fn sighting(entry: &Entry, place: usize) -> Merged<'_> {
         reason: facts.has_reason.then_some((entry.id, Some(place as i64))),
         facts,
         verified: entry.verified(),
-        evidence: Source::of(entry.kind).bit(),
+        evidence: Source::bits_of(entry),
         last_witness: witness,
     }
 }
@@ -119,7 +119,7 @@ impl Merged<'_> {
         self.last_witness = other.last_witness;
     }
 
-    pub fn into_row(self, (session_id, subject): GroupKey, action_stopped: bool) -> Run {
+    pub fn into_row(self, (session_id, subject): GroupKey, went_ahead: bool) -> Run {
         let failed = self.decides(Verdict::Error) || self.decides(Verdict::Timeout);
         Run {
             id: self.id,
@@ -131,7 +131,7 @@ impl Merged<'_> {
             evidence: self.evidence,
             reason_record: self.reason.map(|(record, _)| record),
             reason_run: self.reason.and_then(|(_, run)| run),
-            failed_open: failed && !action_stopped,
+            failed_open: failed && went_ahead,
             event: self.event.to_owned(),
             hook: self.facts.hook,
             verdict: self.facts.verdict,

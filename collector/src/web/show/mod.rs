@@ -38,7 +38,8 @@ pub fn tone(word: &str) -> &'static str {
             "good"
         }
         "blocked" | "block" | "critical" | "high" | "revoked" | "failing" => "bad",
-        "failed" | "error" | "timeout" | "medium" | "waiting" | "silent" | "retrying" => "warn",
+        "failed" | "error" | "timeout" | "medium" | "waiting" | "silent" | "retrying"
+        | "uninstalled" => "warn",
         "pending" | "ask" | "defer" | "low" | "working" | "open" => "info",
         _ => "quiet",
     }
