@@ -34,6 +34,12 @@ pub const FOR_LINE_WITHOUT_BRACES: &str =
 pub const FOR_PROGRAM: [&str; 7] =
     ["nice", "-n", "0", "/bin/sh", "-c", shim_or!(r#"exec "$@""#), "sh"];
 
+/// For a command line that an agent may have cut short.
+pub fn is_at_start_of(command: &str) -> bool {
+    const TELLING_BYTES: usize = 24;
+    command.strip_prefix("exec ").unwrap_or(command).starts_with(&FOR_LINE[..TELLING_BYTES])
+}
+
 /// What follows the launcher, in a command line or in an exec-form hook as a transcript spells it.
 pub fn strip(command: &str) -> Option<&str> {
     let line = command.strip_prefix("exec ").unwrap_or(command);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{Copilot, names};
-use crate::dialects::handlers::{Handler, Layout};
+use crate::dialects::handlers::{Handler, Layout, OR_NOTHING};
 use crate::dialects::install::SystemFolder;
 use crate::dialects::replay::Replay;
 use crate::dialects::tools::{mcp_name, rename};
@@ -20,7 +20,7 @@ const SYSTEM_FOLDER: SystemFolder = SystemFolder {
     windows: r"C:\ProgramData\GitHub\Copilot",
 };
 
-const TIMEOUT_SECONDS: u32 = 10;
+const TIMEOUT_SECONDS: u32 = 30;
 
 impl Installable for Copilot {
     fn profile(&self) -> &'static Profile {
@@ -42,6 +42,7 @@ impl Installable for Copilot {
         }
     }
 
+    /// In a policy, a hook with only `command` fails, and that stops the whole session.
     fn handler(
         &self,
         machine: &dyn Machine,
@@ -49,8 +50,12 @@ impl Installable for Copilot {
         words: &[String],
         _version: Option<Version>,
     ) -> Value {
-        let line = machine.infallible_line(words);
-        json!({"type": "command", "command": line, "timeoutSec": TIMEOUT_SECONDS})
+        let line = machine.command_line(words) + OR_NOTHING;
+        let mut handler = json!({"type": "command", "bash": line, "timeoutSec": TIMEOUT_SECONDS});
+        if !machine.has_posix_shell() {
+            handler["powershell"] = machine.infallible_line(words).into();
+        }
+        handler
     }
 
     fn managed_hooks_file(&self) -> PathBuf {

@@ -8,8 +8,8 @@ use crate::dialects::call_row::{self, CallRow};
 use crate::dialects::tools::mcp_name;
 use crate::dialects::values::{milliseconds, name};
 use crate::dialects::{DecidedBy, Decision, Ending, Reading, RunFacts, handlers};
-use crate::hook_name;
 use crate::words::Verdict;
+use crate::{hook_name, launcher};
 
 pub fn select(row: &Value) -> Option<Value> {
     let data = &row["data"];
@@ -112,7 +112,7 @@ fn timed_out_guard(row: &Value) -> Option<Value> {
     let message = data["error"]["message"].as_str().filter(|_| data["hookType"] == "preToolUse")?;
     let rest = message.strip_prefix("HookTimeoutError: Hook command timed out after ")?;
     let (seconds, command) = rest.split_once(" seconds: ")?;
-    if crate::launcher::strip(command).is_some() || handlers::runs_shim(command) {
+    if launcher::is_at_start_of(command) || handlers::runs_shim(command) {
         return None;
     }
 
