@@ -12,6 +12,8 @@ use super::receipt::Touched;
 
 pub struct HooksFile<'a> {
     pub document: JsonText,
+    /// Without its folder.
+    pub name: String,
     pub layout: Layout,
     pub touched: &'a mut Touched,
     /// The pointers of the hooks that must stay as they are.
@@ -33,7 +35,8 @@ impl<'a> HooksFile<'a> {
             JsonText::parse(change.before.as_deref().unwrap_or_default(), layout.has_comments)
                 .with_context(broken)?;
         let unedited = document.text().to_owned();
-        let mut file = Self { document, layout, touched, kept: Vec::new(), made: Vec::new() };
+        let name = change.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut file = Self { document, name, layout, touched, kept: Vec::new(), made: Vec::new() };
         file.expect("", "{").and_then(|()| edit(&mut file)).with_context(broken)?;
         if file.document.text() == unedited {
             return Ok(());

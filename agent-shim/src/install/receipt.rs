@@ -1,6 +1,6 @@
 //! What `install` did, so that `uninstall` can take back exactly that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,8 @@ pub struct Touched {
     pub empty: BTreeMap<String, String>,
     /// The wrapped commands that were spelled otherwise than we would spell them.
     pub spellings: Vec<String>,
+    /// The places of those that were spelled our way, as another with the same command may not be.
+    pub plain_places: BTreeSet<String>,
     /// These three stay in force on later installs, until another of them is given.
     pub no_timing: bool,
     pub wraps: bool,

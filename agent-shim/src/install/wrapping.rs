@@ -133,7 +133,11 @@ impl HooksFile<'_> {
             let command = handler.command_pointer();
             if !handler.fields["args"].is_array() {
                 let spelling = self.document.raw(&command).unwrap_or_default();
-                self.touched.remember(spelling, &json_string(handler.command()));
+                let (ours, place) = (json_string(handler.command()), self.place_of(handler));
+                self.touched.remember(spelling, &ours);
+                if spelling == ours {
+                    self.touched.plain_places.insert(place);
+                }
                 let line = wrapper.line(handler, handler.command());
                 self.document.replace_raw(&command, &json_string(&line))?;
             } else if wrapper.dialect.profile().has_exec_form {
@@ -177,6 +181,10 @@ impl HooksFile<'_> {
         Ok(())
     }
 
+    fn place_of(&self, handler: &Handler) -> String {
+        format!("{}#{}", self.name, handler.pointer())
+    }
+
     fn unwrap_one(&mut self, handler: &Handler) -> anyhow::Result<()> {
         let Some(inner) = inner_words(handler).filter(|inner| !inner.is_empty()) else {
             return Ok(());
@@ -192,7 +200,8 @@ impl HooksFile<'_> {
         } else {
             let line = inner_line(handler).unwrap_or_default();
             let known = self.touched.recall(&line, |raw| serde_json::from_str(raw).ok());
-            known.unwrap_or_else(|| json_string(&line))
+            let was_plain = self.touched.plain_places.remove(&self.place_of(handler));
+            known.filter(|_| !was_plain).unwrap_or_else(|| json_string(&line))
         };
         self.document.replace_raw(&handler.command_pointer(), &spelling)
     }

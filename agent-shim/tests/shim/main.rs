@@ -1,6 +1,7 @@
 //! Drives the built shim, in scratch homes, against a small collector on loopback.
 #![cfg(unix)]
 
+mod agents;
 mod doctor;
 mod faults;
 mod guards;
@@ -16,5 +17,6 @@ mod real_agents;
 mod repositories;
 mod shipper;
 mod support;
+mod timing;
 mod transcripts;
 mod wrap;

@@ -30,18 +30,17 @@ const KEEP_PARENT: &str = r#"case $1 in *'$PPID'* | *'${PPID'*)
 esac
 "#;
 
-/// The agent's own environment, then its settings, of which the last counts. It starts no process.
-const FIND_HIDDEN: &str = r#"hooktrail_agent=/proc/${CLAUDE_PID:-$PPID} hooktrail_prefix=
+/// It looks in the agent's own environment, and then in the user's settings, and starts no process.
+/// A repository's settings are not read: nothing here tells whether the agent trusts them.
+const FIND_HIDDEN: &str = r#"hooktrail_prefix= hooktrail_file=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json
 while IFS= read -rd '' hooktrail_text; do
   case $hooktrail_text in CLAUDE_CODE_SHELL_PREFIX=*) hooktrail_prefix=${hooktrail_text#*=} ;; esac
-done 2>/dev/null <"$hooktrail_agent/environ"
-for hooktrail_file in "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" \
-  "${CLAUDE_PROJECT_DIR:-$hooktrail_agent/cwd}"/.claude/settings{,.local}.json; do
-  [[ -f $hooktrail_file && -r $hooktrail_file ]] || continue
+done 2>/dev/null <"/proc/${CLAUDE_PID:-$PPID}/environ"
+if [[ -f $hooktrail_file && -r $hooktrail_file ]]; then
   IFS= read -rd '' hooktrail_text <"$hooktrail_file"
   [[ $hooktrail_text =~ \"CLAUDE_CODE_SHELL_PREFIX\"[[:space:]]*:[[:space:]]*\"(([^\"\\]|\\.)*)\" ]] &&
     IFS= read hooktrail_prefix <<<"${BASH_REMATCH[1]}"
-done
+fi
 "#;
 
 fn is_managed_elsewhere(machine: &dyn Machine) -> bool {
