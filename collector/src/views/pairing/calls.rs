@@ -36,22 +36,26 @@ struct Sighting<'a> {
 type Call<'a> = Vec<Sighting<'a>>;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Input {
-    Same,
-    Any,
+enum Fit {
+    SameInput,
+    AnyInput,
+    /// The same input, whatever the records say of how it ended.
+    LastResort,
 }
 
 /// Each record with the subject of its call. `turn` is in order of time.
 pub(super) fn subjects(turn: &[Entry]) -> Vec<(&Entry, i64)> {
     let mut calls: Vec<Call> = Vec::new();
     for mut left in sightings(turn).into_values() {
-        for input in [Input::Same, Input::Any] {
-            left = left.into_iter().filter_map(|seen| join(&mut calls, seen, input)).collect();
+        // A call that a guard blocked may have no other record, so the others choose first.
+        left.sort_by_key(|seen| seen.part == Part::Guard && seen.blocks());
+        for fit in [Fit::SameInput, Fit::AnyInput] {
+            left = left.into_iter().filter_map(|seen| join(&mut calls, seen, fit)).collect();
         }
 
         // What fits no call is one of its own, as when a guard hid it from our hook.
         for seen in left {
-            let alone = join(&mut calls, seen, Input::Same);
+            let alone = join(&mut calls, seen, Fit::LastResort);
             calls.extend(alone.map(|seen| vec![seen]));
         }
     }
@@ -81,7 +85,10 @@ fn sightings(turn: &[Entry]) -> BTreeMap<Part, Vec<Sighting<'_>>> {
         let same_id =
             |seen: &&mut Sighting| part == Part::Rows && seen.first.subject == entry.subject;
         match seen.iter_mut().find(same_id) {
-            Some(rows) => rows.records.push(entry),
+            Some(rows) => {
+                rows.first = if rows.first.facts.tool.is_some() { rows.first } else { entry };
+                rows.records.push(entry);
+            }
             None => seen.push(Sighting { part, first: entry, records: vec![entry] }),
         }
     }
@@ -89,8 +96,8 @@ fn sightings(turn: &[Entry]) -> BTreeMap<Part, Vec<Sighting<'_>>> {
 }
 
 /// Adds the sighting to the call that it fits best, or gives it back.
-fn join<'a>(calls: &mut [Call<'a>], seen: Sighting<'a>, input: Input) -> Option<Sighting<'a>> {
-    let fitting = calls.iter_mut().filter_map(|call| Some((seen.misfit(call, input)?, call)));
+fn join<'a>(calls: &mut [Call<'a>], seen: Sighting<'a>, fit: Fit) -> Option<Sighting<'a>> {
+    let fitting = calls.iter_mut().filter_map(|call| Some((seen.misfit(call, fit)?, call)));
     let Some((_, call)) = fitting.min_by_key(|(misfit, _)| *misfit) else { return Some(seen) };
     call.push(seen);
     None
@@ -98,12 +105,11 @@ fn join<'a>(calls: &mut [Call<'a>], seen: Sighting<'a>, input: Input) -> Option<
 
 impl Sighting<'_> {
     /// Whether the two contradict each other, and then how far apart they are. `None` rules it out.
-    fn misfit(&self, call: &Call, input: Input) -> Option<(bool, i64)> {
+    fn misfit(&self, call: &Call, fit: Fit) -> Option<(bool, i64)> {
         let (own, start) = (self.first, call[0].first);
         let is_alike = call.iter().any(|other| other.likeness() == self.likeness());
-        let same_caller =
-            own.facts.tool == start.facts.tool && own.facts.subagent == start.facts.subagent;
-        if !same_caller || !(is_alike || (input == Input::Any && self.may_differ())) {
+        if !self.has_caller_of(start) || !(is_alike || (fit == Fit::AnyInput && self.may_differ()))
+        {
             return None;
         }
 
@@ -125,8 +131,27 @@ impl Sighting<'_> {
                 end.map_or(gap_us, |end| own.time_us - end.first.time_us).abs(),
             )),
             // A transcript has its own clock, but the same order.
-            Part::Rows => Some((self.ran() != end.is_some(), start.time_us)),
+            Part::Rows => {
+                let differs = self.ran() != end.is_some();
+                let is_ruled_out = match fit {
+                    Fit::SameInput => self.was_refused() && end.is_some(),
+                    Fit::AnyInput => differs || self.blocks(),
+                    Fit::LastResort => false,
+                };
+                (!is_ruled_out).then_some((differs, start.time_us))
+            }
         }
+    }
+
+    fn has_caller_of(&self, start: &Entry) -> bool {
+        let (own, other) = (&self.first.facts, &start.facts);
+        // A request for permission may name the kind of access, and not the tool.
+        let same_tool = self.part == Part::PermissionRun
+            || own.tool == other.tool
+            || letters(own.tool.as_deref()).eq(letters(other.tool.as_deref()));
+        // Some agents name the subagent only in their transcript.
+        let is_untold = self.part == Part::Rows && other.subagent.is_none();
+        same_tool && (own.subagent == other.subagent || is_untold)
     }
 
     fn likeness(&self) -> Option<u16> {
@@ -143,14 +168,24 @@ impl Sighting<'_> {
             [self.first, other.first].map(|entry| entry.facts.runs.first().map(|run| &run.hook));
         self.part == other.part
             && self.first.verified() == other.first.verified()
-            && own_hook == other_hook
+            && (self.part == Part::Rows || own_hook == other_hook)
     }
 
     fn blocks(&self) -> bool {
-        self.first.facts.runs.iter().any(|run| run.verdict == Verdict::Block && !run.advisory)
+        let mut runs = self.records.iter().flat_map(|record| &record.facts.runs);
+        runs.any(|run| run.verdict == Verdict::Block && !run.advisory)
+    }
+
+    fn was_refused(&self) -> bool {
+        self.records.iter().any(|row| row.facts.decision.is_some_and(|decision| !decision.allowed))
     }
 
     fn ran(&self) -> bool {
         self.records.iter().any(|row| row.facts.ending.is_some_and(Ending::proves_a_run))
     }
+}
+
+/// Two sources may differ on where an MCP server's name ends and its tool's begins.
+fn letters(tool: Option<&str>) -> impl Iterator<Item = char> {
+    tool.unwrap_or_default().chars().filter(|character| character.is_alphanumeric())
 }

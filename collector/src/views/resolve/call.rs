@@ -212,8 +212,11 @@ fn input(group: &[Entry]) -> Option<&Entry> {
 }
 
 fn rewritten(group: &[Entry], runs: &[Merged]) -> bool {
-    let events = group.iter().filter(|entry| entry.kind == Kind::Event);
-    let mut inputs = events.filter_map(|entry| entry.facts.input);
+    // A hook that runs after the rewriting one never sees the input that the transcript has.
+    let is_witness = |entry: &&Entry| {
+        entry.kind == Kind::Event || (entry.kind == Kind::Transcript && entry.facts.needs_pairing)
+    };
+    let mut inputs = group.iter().filter(is_witness).filter_map(|entry| entry.facts.input);
     let changed = inputs.next().is_some_and(|tried| inputs.any(|input| input != tried));
     changed
         || group.iter().any(|entry| entry.facts.rewritten)
