@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::diff::Diff;
 
-const EDIT_KEYS: [&str; 3] = ["old_string", "new_string", "edits"];
 const MAX_EDITS: usize = 20;
 
 /// What a call was given. Every field of the input is in one of these.
@@ -28,7 +27,9 @@ impl Input {
             _ => std::slice::from_ref(input),
         };
         for edit in edits {
-            if let Some((old, new)) = edit["old_string"].as_str().zip(edit["new_string"].as_str()) {
+            if let Some((old, new)) =
+                Key::OldText.of(edit).as_str().zip(Key::NewText.of(edit).as_str())
+            {
                 shown.diff.add_change(old, new);
             }
         }
@@ -36,9 +37,10 @@ impl Input {
         for (key, value) in fields {
             let is_command = Key::Command.is(key) && shown.command.is_none();
             match (tool.map(ToolKind::of), value.as_str()) {
-                _ if edited && EDIT_KEYS.contains(&key.as_str()) => {}
+                _ if edited && (key == "edits" || Key::OldText.is(key) || Key::NewText.is(key)) => {
+                }
                 (Some(ToolKind::Patch), Some(patch)) if is_command => shown.diff.add_patch(patch),
-                (Some(ToolKind::Create), Some(text)) if key == "content" => {
+                (Some(ToolKind::Create), Some(text)) if Key::WholeText.is(key) => {
                     shown.diff.add_change("", text)
                 }
                 (_, Some(command)) if is_command => shown.command = Some(command.to_owned()),

@@ -2,6 +2,7 @@
 
 mod detail;
 pub(super) mod totals;
+mod untimed;
 
 use std::cmp::Reverse;
 
@@ -57,6 +58,7 @@ struct HooksPage {
     ranges: Vec<Choice>,
     sort: String,
     totals: Hooks,
+    untimed: Vec<untimed::Place>,
 }
 
 #[derive(Template)]
@@ -88,6 +90,7 @@ pub(super) async fn list(
     let db = &mut site.store.snapshot(Some(query::TIME_LIMIT)).await?;
     let mut totals = Hooks::load(db, caller.scope(), &period).await?;
     totals.hooks.sort_by_cached_key(|hook| Reverse(measure(hook)));
+    let untimed = untimed::places(db, caller.scope(), period.units.from_us).await?;
     let ranges = period.choices(&Link::to("/hooks").with("sort", &sort));
     render(&HooksPage {
         shell: Shell::new(&caller, "/hooks", "Hooks"),
@@ -95,6 +98,7 @@ pub(super) async fn list(
         ranges,
         sort,
         totals,
+        untimed,
     })
 }
 
