@@ -29,7 +29,7 @@ async fn a_plain_install_gives_every_answer(engine: Engine) {
         answers::CLAUDE_GUARDED,
     );
     let timed = collector.metric("hooktrail_hook_duration_seconds_count", &["guard.sh"]).await;
-    assert_eq!(timed, 5.0);
+    assert_eq!(timed, 13.0);
     assert!(collector.text("/blocks").await.contains("Force pushes are not allowed"));
     assert!(collector.text("/hooks").await.contains("guard.sh"));
 }
@@ -73,19 +73,19 @@ async fn wrapping_adds_silent_hooks_and_names_and_counts_each_run_once() {
 #[tokio::test]
 #[ignore = "needs Claude Code; run tests/run"]
 async fn the_less_common_answers_are_right_with_and_without_wrap() {
-    for flags in [&[][..], &["--wrap"]] {
+    for flags in [&["--no-timing"][..], &[]] {
         let (collector, machine) = run_team(Engine::Sqlite, "protocol", flags).await;
         machine.flush(&collector).await;
         let calls = collector.items("tool-calls", "").await;
         assert_calls(&calls, answers::CLAUDE_PROTOCOL);
         assert_eq!(call(&calls, "case-fail-closed")["hook"], "fail-closed.sh");
         let failed_open = collector.items("hook-runs", "is:failed-open").await;
-        let hook = if flags.is_empty() { "Checking the call" } else { "before-tool.sh" };
+        let hook = if flags.is_empty() { "before-tool.sh" } else { "Checking the call" };
         assert_eq!(verdicts(&failed_open), vec![format!("{hook} PreToolUse error"); 3]);
         assert_eq!(collector.metric("hooktrail_hook_failed_open_total", &[]).await, 3.0);
         assert_eq!(collector.items("hook-runs", "verdict:block SEC-101").await.len(), 1);
         let permissions = collector.items("hook-runs", "event:PermissionRequest").await;
-        let hook = if flags.is_empty() { "-" } else { "permission.sh" };
+        let hook = if flags.is_empty() { "permission.sh" } else { "-" };
         let expected =
             ["allow", "allow", "block"].map(|it| format!("{hook} PermissionRequest {it}"));
         assert_eq!(verdicts(&permissions), expected);
@@ -113,7 +113,7 @@ async fn hooks_that_send_the_agent_back_or_halt_it_count_once_with_and_without_w
         "hooks": {"Stop": again, "SubagentStop": again, "PostToolUse": halt},
     });
     let task = json!({"description": "Look", "prompt": "Look", "run_in_background": false});
-    for flags in [&[][..], &["--wrap"]] {
+    for flags in [&["--no-timing"][..], &[]] {
         let (collector, machine) = (Collector::start(Engine::Sqlite).await, Machine::default());
         machine.write("again.sh", AGAIN);
         machine.write("halt.sh", HALT);
@@ -125,7 +125,7 @@ async fn hooks_that_send_the_agent_back_or_halt_it_count_once_with_and_without_w
         machine.flush(&collector).await;
         let blocks = collector.items("hook-runs", "verdict:block").await;
         let halted =
-            format!("{} PostToolUse block", if flags.is_empty() { "-" } else { "halt.sh" });
+            format!("{} PostToolUse block", if flags.is_empty() { "halt.sh" } else { "-" });
         let mut expected = ["again.sh Stop block", "again.sh SubagentStop block", &halted];
         expected.sort_unstable();
         assert_eq!(verdicts(&blocks), expected);
@@ -287,7 +287,7 @@ async fn a_goal_or_a_hooks_prompt_is_never_a_name_and_stays_home_at_facts() {
         let collector = Collector::with_config(Engine::Sqlite, &config).await;
         let machine = Machine::default();
         machine.write(".claude/settings.json", &settings.to_string());
-        machine.install(&collector, &["--agent", "claude-code"]);
+        machine.install(&collector, &["--agent", "claude-code", "--no-timing"]);
         let mut rig = machine.rig("claude", &machine.script(json!([])));
         succeed(rig.args(["--prompt", "/goal make Northwind pass"]));
         machine.flush(&collector).await;

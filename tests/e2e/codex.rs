@@ -19,18 +19,18 @@ async fn run(collector: &Collector, install_flags: &[&str], agent_flags: &[&str]
 
 #[tokio::test]
 #[ignore = "needs Codex and Postgres; run tests/run"]
-async fn a_plain_install_explains_direct_calls() {
+async fn with_no_timing_direct_calls_are_explained() {
     let collector = Collector::start(Engine::Postgres).await;
-    run(&collector, &[], DIRECT_CALLS).await;
+    run(&collector, &["--no-timing"], DIRECT_CALLS).await;
     assert_calls(&collector.items("tool-calls", "agent:codex").await, CODEX_GUARDED);
     assert_eq!(collector.items("tool-calls", "file:*/shop/notes.txt").await.len(), 1);
 }
 
 #[tokio::test]
 #[ignore = "needs Codex; run tests/run"]
-async fn a_plain_install_does_not_guess_which_call_of_a_script_a_hook_blocked() {
+async fn with_no_timing_it_is_not_guessed_which_call_of_a_script_a_hook_blocked() {
     let collector = Collector::start(Engine::Sqlite).await;
-    run(&collector, &[], SCRIPT_MODE).await;
+    run(&collector, &["--no-timing"], SCRIPT_MODE).await;
     let answers = but_unknown(CODEX_GUARDED, &["case-json-deny", "case-exit-two"]);
     assert_calls(&collector.items("tool-calls", "").await, &answers);
     let blocks = verdicts(&collector.items("hook-runs", "").await);
@@ -59,10 +59,10 @@ async fn a_session_without_a_sandbox_is_found_even_if_only_facts_are_sent() {
 
 #[tokio::test]
 #[ignore = "needs Codex; run tests/run"]
-async fn wrap_makes_hook_blocks_right_in_both_modes() {
+async fn the_default_install_gives_every_answer_in_both_modes() {
     for mode in [DIRECT_CALLS, SCRIPT_MODE] {
         let collector = Collector::start(Engine::Sqlite).await;
-        run(&collector, &["--wrap"], mode).await;
+        run(&collector, &[], mode).await;
         let calls = collector.items("tool-calls", "").await;
         assert_calls(&calls, CODEX_GUARDED);
         assert_eq!(call(&calls, "case-json-deny")["hook"], "guard.sh");
@@ -78,6 +78,7 @@ async fn wrap_makes_hook_blocks_right_in_both_modes() {
 async fn approvals_are_right_in_both_modes() {
     let expected = [
         ("case-older-block", "blocked", "hook", Some("Blocked the old way")),
+        ("case-fail-closed", "blocked", "hook", Some("")),
         ("case-no-event", "blocked", "rule", Some("approval request failed")),
         ("case-permission-allow", "succeeded", "hook", None),
         ("case-permission-deny", "blocked", "hook", Some("Not on this branch")),
@@ -93,7 +94,10 @@ async fn approvals_are_right_in_both_modes() {
         rig.args(AGENT_FLAGS).args(["-c", "approval_policy='on-request'"]);
         succeed(rig.args(mode));
         machine.flush(&collector).await;
-        assert_calls(&collector.items("tool-calls", "").await, &expected);
+        let calls = collector.items("tool-calls", "").await;
+        assert_calls(&calls, &expected);
+        let failed_closed = call(&calls, "case-fail-closed");
+        assert!(failed_closed["hook"] == "fail-closed.sh" && failed_closed["failed_open"] == false);
     }
 }
 
@@ -106,7 +110,7 @@ async fn telemetry_says_who_allowed_a_call() {
         let exporter = format!(
             r#"otel.exporter={{otlp-http={{endpoint="{url}/v1/logs",protocol="{protocol}",headers={{authorization="Bearer {token}"}}}}}}"#
         );
-        run(&collector, &[], &["-c", &exporter]).await;
+        run(&collector, &["--no-timing"], &["-c", &exporter]).await;
         let calls = collector.items("tool-calls", "").await;
         assert_eq!(calls.len(), CODEX_GUARDED.len());
         let failed = call(&calls, "case-tool-fails");

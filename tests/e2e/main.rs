@@ -3,6 +3,7 @@
 mod claude_code;
 mod codex;
 mod faults;
+mod gemini_and_copilot;
 mod import;
 mod owners;
 mod prometheus;

@@ -62,6 +62,43 @@ pub const CODEX_GUARDED: &[Answer] = &[
     ("notes.txt", "succeeded", "unknown", None),
 ];
 
+/// Neither this agent nor the next says who allowed a call, unless it was a person.
+pub const GEMINI_GUARDED: &[Answer] = &[
+    ("echo case-plain", "succeeded", "unknown", None),
+    ("echo case-json-deny", "blocked", "hook", Some("Destructive command")),
+    ("echo case-exit-two", "blocked", "hook", Some("Force pushes are not allowed")),
+    ("echo rewritten", "succeeded", "unknown", None),
+    ("echo case-exit-one", "succeeded", "unknown", None),
+    ("echo case-crash", "blocked", "hook", Some("jq: command not found")),
+    ("echo case-hang", "succeeded", "unknown", None),
+    ("echo case-slow", "succeeded", "unknown", None),
+    ("git push case-rule-deny", "blocked", "rule", Some("Tool execution denied by policy")),
+    ("ls case-tool-fails", "failed", "unknown", None),
+    ("echo case-twice", "succeeded", "unknown", None),
+    ("echo case-twice", "succeeded", "unknown", None),
+    ("/notes.txt", "succeeded", "unknown", None),
+    ("/notes.txt", "succeeded", "unknown", None),
+    ("/notes.txt", "succeeded", "unknown", None),
+];
+
+pub const COPILOT_GUARDED: &[Answer] = &[
+    ("echo case-plain", "succeeded", "unknown", None),
+    ("echo case-json-deny", "blocked", "hook", Some("Destructive command")),
+    ("echo case-exit-two", "blocked", "hook", Some("Force pushes are not allowed")),
+    ("echo rewritten", "succeeded", "hook", None),
+    ("echo case-exit-one", "blocked", "hook", Some("could not read the policy")),
+    ("echo case-crash", "blocked", "hook", Some("jq: command not found")),
+    ("echo case-hang", "succeeded", "unknown", None),
+    ("echo case-slow", "succeeded", "unknown", None),
+    ("git push case-rule-deny", "blocked", "rule", Some("Permission to run this tool was denied")),
+    ("ls case-tool-fails", "failed", "unknown", None),
+    ("echo case-twice", "succeeded", "unknown", None),
+    ("echo case-twice", "succeeded", "unknown", None),
+    ("/notes.txt", "succeeded", "unknown", None),
+    ("/notes.txt", "succeeded", "unknown", None),
+    ("/notes.txt", "succeeded", "unknown", None),
+];
+
 /// The same answers, but that no evidence tells what became of these calls.
 pub fn but_unknown(answers: &[Answer], summaries: &[&str]) -> Vec<Answer> {
     let blank = |answer: &Answer| {
