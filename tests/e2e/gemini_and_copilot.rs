@@ -108,7 +108,7 @@ async fn run(agent: &Agent, collector: &Collector, machine: &Machine) -> Vec<Val
 
 async fn the_default_install_gives_every_answer(agent: &Agent, engine: Engine) {
     let (collector, machine) = (Collector::start(engine).await, team_with_server());
-    machine.install(&collector, &["--agent", "gemini", "--agent", "copilot"]);
+    machine.install(&collector, &[]);
     let calls = run(agent, &collector, &machine).await;
 
     assert_calls(&calls, &[agent.guarded, FURTHER].concat());
@@ -132,7 +132,9 @@ async fn the_default_install_gives_every_answer(agent: &Agent, engine: Engine) {
     let findings = collector.items("findings", "").await;
     assert!(findings.iter().any(|finding| finding.to_string().contains(".env")), "{findings:#?}");
     assert!(!collector.text("/hooks").await.contains("Hooks that are not timed"));
-    let report = succeed(&mut machine.shim(&["doctor"]));
+
+    // It fails for the team's Codex hooks, which nobody has trusted.
+    let report = String::from_utf8(machine.shim(&["doctor"]).output().unwrap().stdout).unwrap();
     assert_eq!(report.matches("installed; 1 of your 1 hook(s) are timed").count(), 2, "{report}");
 }
 
