@@ -158,7 +158,7 @@ async fn a_session_that_is_resumed_compacted_and_forked_repeats_nothing() {
     assert_calls(&collector.items("tool-calls", "").await, &expected);
     assert_eq!(collector.items("events", "event:PostCompact").await.len(), 1);
     assert_eq!(collector.items("sessions", "").await.len(), 2);
-    assert_eq!(collector.items("hook-runs", "hook:guard.sh").await.len(), 2);
+    assert_eq!(collector.items("hook-runs", "hook:guard.sh").await.len(), 3);
 }
 
 #[tokio::test]
