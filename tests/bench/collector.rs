@@ -128,6 +128,7 @@ pub async fn measure(engine: Engine, records: usize) {
     let rare = time_of(&collector, "/api/v1/tool-calls?q=zebra-crossing", 3).await / 1e3;
     report::row("A substring that is nowhere", rare, " s", Target::AtMost(3.0), "");
     findings_catch_up(&collector).await;
+    entity_searches(&collector).await;
     detection::measure(&collector.store, STAGE, first).await;
     retention_under_load(&collector, &mut load, records).await;
 }
@@ -139,6 +140,23 @@ async fn findings_catch_up(collector: &Collector) {
     while collector.store.read().await.unwrap().value(behind.clone()).await.unwrap() {
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
+}
+
+async fn entity_searches(collector: &Collector) {
+    for (what, path) in [
+        ("A rare package", "tool-calls?q=package:package-900"),
+        ("A common package", "tool-calls?q=package:package-1"),
+        ("A host that is nowhere", "tool-calls?q=domain:nowhere.example.com"),
+        ("A rare file", "tool-calls?q=file:module-900.rs"),
+        ("The commonest program", "tool-calls?q=program:grep"),
+        ("The sessions of a rare host", "sessions?q=domain:host-900.example.com"),
+    ] {
+        let time = time_of(collector, &format!("/api/v1/{path}"), 9).await;
+        report::row(what, time, " ms", Target::AtMost(100.0), "");
+    }
+
+    let explore = time_of(collector, "/explore?kind=package&range=30d", 3).await / 1e3;
+    report::row("Explore's packages of 30 days", explore, " s", Target::AtMost(2.0), "");
 }
 
 /// One stage from all devices at once. It covers the same days as the large log, so that the

@@ -57,6 +57,17 @@ fn syllable(random: &mut Rng) -> &'static str {
     syllables[random.usize(..syllables.len())]
 }
 
+/// Mostly searches, with enough files, packages and hosts that some are common and some rare.
+fn command(random: &mut Rng, text: &Text) -> String {
+    let number = 20_000_f64.powf(random.f64()) as usize;
+    match random.u32(..100) {
+        0..2 => format!("npm install package-{number}"),
+        2..4 => format!("curl -s https://host-{number}.example.com/status"),
+        4..14 => format!("sed -n 1,200p src/module-{number}.rs"),
+        _ => format!("grep -rn '{}' src", text.some(random, 1).trim()),
+    }
+}
+
 /// One developer's endless work.
 pub struct Developer {
     random: Rng,
@@ -117,8 +128,7 @@ impl Developer {
         for _ in 0..CALLS_A_TURN {
             let id: String =
                 "toolu_01".chars().chain((0..22).map(|_| random.alphanumeric())).collect();
-            let input =
-                json!({"command": format!("grep -rn '{}' src", text.some(random, 1).trim())});
+            let input = json!({"command": command(random, text)});
             let call = |name: &str| json!({"hook_event_name": name, "tool_name": "Bash", "tool_input": input, "tool_use_id": id});
             self.waiting.push_back(event(call("PreToolUse")));
             let (verdict, reason) = match random.u32(..100) {

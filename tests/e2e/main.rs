@@ -6,6 +6,7 @@ mod faults;
 mod gemini_and_copilot;
 mod import;
 mod owners;
+mod playbooks;
 mod prometheus;
 mod record;
 mod releases;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use flate2::read::GzDecoder;
 use hooktrail_tests::{
-    Collector, Database, Engine, Machine, event, on_both_engines, path, succeed,
+    Collector, Database, Engine, Machine, event, eventually, on_both_engines, path, succeed,
 };
 use serde_json::{Value, json};
 
@@ -113,6 +113,13 @@ async fn every_releases_database_opens_whole(engine: Engine) {
         assert!(problems.iter().any(|problem| problem["id"] == finding["problem_id"]));
         assert!(succeed(&mut collector.command(&["hold", "list"])).contains("Case 2"));
         assert!(succeed(&mut collector.command(&["user", "list"])).contains("ben"));
+
+        eventually("the stored calls to be analysed", async || {
+            let pushes = collector.items("tool-calls", "program:git").await;
+            (pushes.len() == 2).then_some(())
+        })
+        .await;
+        assert_eq!(collector.items("tool-calls", "reads:.env OR writes:notes.txt").await.len(), 3);
 
         let calls = collector.items("tool-calls", "").await.len();
         succeed(&mut collector.command(&["rebuild"]));
