@@ -119,7 +119,9 @@ async fn every_releases_database_opens_whole(engine: Engine) {
             (pushes.len() == 2).then_some(())
         })
         .await;
-        assert_eq!(collector.items("tool-calls", "reads:.env OR writes:notes.txt").await.len(), 3);
+        for filter in ["reads:.env", "reads:notes.txt", "writes:notes.txt"] {
+            assert_eq!(collector.items("tool-calls", filter).await.len(), 1, "{filter}");
+        }
 
         let calls = collector.items("tool-calls", "").await.len();
         succeed(&mut collector.command(&["rebuild"]));
