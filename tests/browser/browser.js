@@ -86,9 +86,9 @@ export async function cutTables(page) {
 export async function everyPage(page) {
   const links = await page.locator(".sidebar :is(nav, .viewer) a").all();
   const paths = await Promise.all(links.map((link) => link.getAttribute("href")));
-  for (const list of ["/blocks", "/calls?q=tool:Edit", "/sessions?q=subagent:*", "/hooks"]) {
+  for (const list of ["/blocks", "/calls?q=tool:Edit", "/sessions?q=subagent:*", "/hooks", "/rules"]) {
     await page.goto(list);
     paths.push(await page.locator("[data-row]").first().getAttribute("href"));
   }
-  return [...paths.map(String), "/blocks/turns", "/hooks/runs"];
+  return [...paths.map(String), "/blocks/turns", "/hooks/runs", "/rules/try"];
 }

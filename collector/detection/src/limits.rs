@@ -6,6 +6,8 @@ pub const MAX_TOTAL_BYTES: usize = 32 << 20;
 pub const MAX_FOLDER_DEPTH: usize = 16;
 /// Of a team's own rules.
 pub const MAX_RULES: usize = 5_000;
+/// It is a key in the database.
+pub const MAX_ID_BYTES: usize = 1_024;
 pub const MAX_VALUES_IN_RULE: usize = 10_000;
 /// Of the filters that apply to one rule, and of the correlations that name it.
 pub const MAX_USES_OF_RULE: usize = 64;

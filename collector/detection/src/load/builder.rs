@@ -143,7 +143,7 @@ impl Builder {
         }
     }
 
-    fn push(&mut self, rule: Rule, matcher: Option<Matcher>) -> Result<usize, Fault> {
+    fn push(&mut self, mut rule: Rule, matcher: Option<Matcher>) -> Result<usize, Fault> {
         let keys = [Some(&rule.id), rule.name.as_ref()].into_iter().flatten();
         for key in keys.clone() {
             let other = self.places.get(key).map(|place| &self.entries[*place].rule);
@@ -158,6 +158,12 @@ impl Builder {
 
         let place = self.entries.len();
         self.places.extend(keys.map(|key| (key.clone(), place)));
+
+        // A call has each sign once, so a team's rule would hide the built-in one with its sign.
+        let mut catalogue = self.entries.iter().take_while(|entry| entry.rule.is_built_in);
+        if !rule.is_built_in && catalogue.any(|entry| entry.rule.sign == rule.sign) {
+            rule.sign.insert_str(0, "team:");
+        }
         self.entries.push(Entry { rule, matcher, feeds: Vec::new() });
         Ok(place)
     }

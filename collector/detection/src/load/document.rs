@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Problem, Source};
+use crate::limits::MAX_ID_BYTES;
 use crate::matcher::Fault;
 use crate::{Kind, Rule, Severity};
 
@@ -96,6 +97,12 @@ impl Document {
         };
         let title = text("title").ok_or_else(|| Fault::new("", "the rule has no title"))?;
         let id = text("id").or(text("name")).unwrap_or_else(|| title.clone());
+        if !(1..=MAX_ID_BYTES).contains(&id.len()) || id.contains('\0') {
+            let cause = format!(
+                "the id, or else the name or title, must be 1 to {MAX_ID_BYTES} bytes of text"
+            );
+            return Err(Fault::new("id:", cause));
+        }
 
         let level = text("level").unwrap_or_else(|| "medium".to_owned());
         let level = if level == "informational" { Severity::Low.as_str() } else { &level };

@@ -88,3 +88,14 @@ fn the_rules_in_the_manual_work() {
     let checked = loaded.rules.check(|rule| !rule.is_built_in);
     assert_eq!((checked.examples, checked.failures), (4, vec![]));
 }
+
+#[test]
+fn an_id_neither_hides_a_built_in_sign_nor_outgrows_a_key() {
+    let rules = crate::rules(&format!("name: force-push\n{RULE}"));
+    let signs = crate::signs(&crate::run(&rules, crate::LINUX, "git push -f prod"));
+    assert_eq!(signs, ["team:force-push", "force-push"]);
+
+    for id in ["''".to_owned(), "x".repeat(3_000)] {
+        assert!(load(&format!("id: {id}\n{RULE}")).errors[0].cause.contains("1024 bytes"));
+    }
+}

@@ -71,6 +71,7 @@ async fn a_sequence_is_found_across_restarts_collectors_and_late_uploads(engine:
         at(0, "restart", dump),
         at(0, "too-slow", dump),
         at(0, "same-id", dump),
+        at(0, "crowded", dump),
         at(5, "late", fetch),
         at(0, "backwards", fetch),
         at(0, "twice", "make a"),
@@ -82,12 +83,23 @@ async fn a_sequence_is_found_across_restarts_collectors_and_late_uploads(engine:
     ana.send(&early.concat()).await;
     assert_eq!(found(&first).await, ["burst three-builds succeeded"]);
 
+    // More hits than are read at once.
+    let crowd = sql!(
+        "WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 20000)
+         INSERT INTO correlation_hits
+         SELECT -n, group_key, rule_key, value_key, time_us - n, session_id, subject, expires_us
+         FROM copies, correlation_hits
+         WHERE session_id = (SELECT id FROM sessions WHERE external_id = 'crowded')"
+    );
+    assert_eq!(first.store.write_each().await.unwrap().run(crowd).await.unwrap(), 20_000);
+
     first.kill();
     let second = Collector::on(first.database.clone(), &config, &[]).await;
     first.restart().await;
     (ana.url, bo.url) = (second.url.clone(), second.url.clone());
     let later = [
         at(5, "restart", fetch),
+        at(5, "crowded", fetch),
         at(16, "too-slow", fetch),
         at(0, "late", dump),
         at(5, "backwards", dump),
@@ -99,11 +111,12 @@ async fn a_sequence_is_found_across_restarts_collectors_and_late_uploads(engine:
 
     let expected = [
         "burst three-builds succeeded",
+        "crowded dump-then-network succeeded",
         "late dump-then-network succeeded",
         "restart dump-then-network succeeded",
     ];
     assert_eq!(found(&second).await, expected);
-    let alerted = async || (raised(&second, "all", "session_id").await.len() == 3).then_some(());
+    let alerted = async || (raised(&second, "all", "session_id").await.len() == 4).then_some(());
     hooktrail_tests::eventually("the late finding's alert", alerted).await;
     assert!(raised(&second, "all", "text").await.concat().contains("Rule by Data team."));
 

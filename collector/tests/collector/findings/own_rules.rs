@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::correlations::DUMP_THEN_NETWORK;
 use super::{found, ran};
-use crate::alerts::{channel, come_to_rest, rule};
+use crate::alerts::{channel, come_to_rest, post, rule};
 
 on_both_engines!(a_rule_is_tried_run_silently_and_switched_on_without_a_restart);
 
@@ -121,6 +121,18 @@ async fn a_rule_is_tried_run_silently_and_switched_on_without_a_restart(engine: 
     assert!(receiver.requests(1).await[0].text().contains("kubectl against production"));
     eventually("the export", async || fs::read_dir(&exported).unwrap().next()).await.unwrap();
     assert!(collector.text("/exports").await.contains("disk"));
+
+    let problem = collector.items("problems", "").await.pop().unwrap();
+    let order = json!({"ids": [problem["id"]], "action": "resolve-false"});
+    assert!(post(&collector, &collector.admin_token, "/api/v1/problems/triage", order).await < 300);
+    assert!(rule_page().await.contains("1 of 1 resolved problem"));
+    for list in ["/findings", "/problems"] {
+        let link = format!("{list}?rule=kubectl%2Fprod");
+        assert!(rule_page().await.contains(&link));
+        assert!(
+            collector.text(&format!("{link}&q=*")).await.contains("kubectl against production")
+        );
+    }
 
     // A bad rule, bad settings and an emptied file each change nothing.
     for (rules, config, cause) in [

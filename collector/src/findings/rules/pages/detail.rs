@@ -8,6 +8,7 @@ use hooktrail_detection::Rule;
 
 use super::{PATH, RECENT_DAYS, Rules, page_of};
 use crate::base::clock::{self, DAY_US};
+use crate::findings::problems::{Verdicts, count_verdicts};
 use crate::findings::rules::count_unchecked;
 use crate::findings::rules::trial::Moment;
 use crate::identity::Caller;
@@ -31,6 +32,8 @@ struct RulePage<'a> {
     latest: Vec<Moment>,
     skipped: i64,
     findings: Link,
+    verdicts: Verdicts,
+    problems: Link,
 }
 
 #[derive(sqlx::FromRow)]
@@ -84,6 +87,8 @@ pub(super) async fn show(
         latest: Moment::of(&mut db, latest).await?,
         skipped: count_unchecked(&mut db).await?.remove(id).unwrap_or(0),
         findings: Link::to("/findings").with("rule", id),
+        verdicts: count_verdicts(&mut db, id).await?,
+        problems: Link::to("/problems").with("rule", id).with("q", "*"),
     };
     web::render(&page)
 }

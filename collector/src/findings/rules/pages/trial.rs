@@ -1,5 +1,6 @@
 //! The page that tries a rule on history.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -24,7 +25,7 @@ use crate::web::{self, Address, Form, Link, Page, Shell, WebError, show};
 
 pub(super) const PATH: &str = "/rules/try";
 const TIME_LIMIT: Duration = Duration::from_secs(20);
-/// Only the latest are shown. All are counted.
+/// Only the latest to arrive are shown. All are counted.
 const SHOWN: usize = 200;
 /// Each keeps a processor busy.
 static TRIALS: Semaphore = Semaphore::const_new(2);
@@ -130,6 +131,7 @@ async fn judge(mut findings: Findings, order: &Order) -> anyhow::Result<Verdict>
         verdict.found.truncate(SHOWN);
     };
     verdict.tally = Some(trial.run(keep).await?);
+    verdict.found.make_contiguous().sort_by_key(|found| Reverse(found.at.time_us));
     Ok(verdict)
 }
 
