@@ -7,7 +7,7 @@ use hooktrail_core::dialects::Reading;
 use super::actions::{Member, Update};
 use super::pairing::is_paired;
 use super::resolve::resolve;
-use super::{Call, GroupKey, Outcome, Run, links};
+use super::{Call, GroupKey, Run, links};
 use crate::agents;
 use crate::base::ids::SessionId;
 use crate::base::text;
@@ -162,18 +162,12 @@ impl Changes {
         sightings
     }
 
-    /// While a call is pending, another hook or the failure itself may yet block it.
     fn find_failed_open(&mut self) {
-        fn settled<'a>(calls: &[Call], runs: &'a [Run]) -> impl Iterator<Item = &'a Run> {
-            let pending = calls.iter().filter(|call| call.outcome == Outcome::Pending);
-            let pending: HashSet<GroupKey> = pending.map(Call::key).collect();
-            runs.iter().filter(move |run| run.failed_open && !pending.contains(&run.key()))
-        }
         let mut counted: HashMap<GroupKey, usize> = HashMap::new();
-        for run in settled(&self.old_calls, &self.old_runs) {
+        for run in self.old_runs.iter().filter(|run| run.failed_open) {
             *counted.entry(run.key()).or_default() += 1;
         }
-        for run in settled(&self.new_calls, &self.new_runs) {
+        for run in self.new_runs.iter().filter(|run| run.failed_open) {
             match counted.get_mut(&run.key()) {
                 Some(count) if *count > 0 => *count -= 1,
                 _ => self.failed_open.push(run.clone()),
