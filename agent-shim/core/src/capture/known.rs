@@ -39,6 +39,12 @@ pub fn is_field(parent: &str, key: &str, value: &Value, part: Part) -> bool {
     }
 }
 
+/// Free text that does not say what a call is about, such as a `message` or a `reason`.
+pub fn is_remark(key: &str, value: &Value) -> bool {
+    let names_call = fields::is_command(key) || Key::Path.is(key) || key == "url";
+    Key::Text.is(key) && !names_call && fields::role(key, value) == Role::Text
+}
+
 /// One that a level or a limit has left, and so holds no word of anybody's.
 pub fn is_marker(text: &str) -> bool {
     marker::read(text).is_some_and(|(marker, length)| {

@@ -8,7 +8,7 @@ use super::files::{self, Touched};
 use super::policy::{Level, Policy};
 use super::walk::BODY_BYTES;
 use super::{Origin, glob, hints, known};
-use crate::dialects::{self, Key, ToolKind, input_of};
+use crate::dialects::{self, Key, Phase, ToolKind, input_of};
 use crate::redact::Hint;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +53,8 @@ pub struct Scope {
     pub takes_patch: bool,
     /// The call's output comes from the web or from an MCP server.
     pub is_remote: bool,
+    /// It is in an event that may bring a tool's result, under whatever key.
+    pub may_bring_result: bool,
 }
 
 impl Scope {
@@ -79,6 +81,7 @@ impl Scope {
             in_batch,
             takes_patch,
             is_remote,
+            may_bring_result: part == Part::Event && Phase::may_bring_result(event),
         }
     }
 
@@ -110,8 +113,8 @@ impl Scope {
                 events.map(|event| policy.level(Some(event), tool, &paths)).min().unwrap_or(level);
         }
         let has_output = map.iter().any(|(key, value)| fields::role(key, value) == Role::Output);
-        let may_have_output = has_output
-            || map.iter().any(|(key, value)| !known::is_field("", key, value, self.part));
+        let may_have_output =
+            has_output || map.iter().any(|(key, value)| !self.knows("", key, value));
         let mut files = touched.named.iter().chain(&touched.guessed);
         let exposure = if files.any(|path| holds_credentials(path, policy)) {
             Exposure::File
@@ -128,6 +131,12 @@ impl Scope {
         let is_remote = tool.map_or(self.is_remote, is_remote)
             || (has_output && hints::fetches(touched.command));
         Self { level, exposure, takes_patch, is_remote, ..self }
+    }
+
+    /// Whether the field of the object under `parent` is known to hold no output.
+    pub fn knows(self, parent: &str, key: &str, value: &Value) -> bool {
+        known::is_field(parent, key, value, self.part)
+            && !(self.may_bring_result && known::is_remark(key, value))
     }
 
     /// For one string of output.

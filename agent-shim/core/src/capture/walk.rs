@@ -167,7 +167,7 @@ impl Walk<'_> {
                 let may_be_output = role == Role::Text
                     && scope.exposure != Exposure::None
                     && !scope.is_payload()
-                    && !known::is_field(parent, key, value, scope.part);
+                    && !scope.knows(parent, key, value);
                 let part = if may_be_output { Part::Output } else { scope.part };
                 self.field(key, value, role, Scope { part, ..scope });
             }
@@ -193,7 +193,7 @@ impl Walk<'_> {
         let count = map.len();
         map.retain(|key, value| match scope.is_payload() {
             true => known::is_argument(key) || (known::is_marker(key) && value.is_null()),
-            false => known::is_field(parent, key, value, scope.part),
+            false => scope.knows(parent, key, value),
         });
         if map.len() < count {
             self.tally.gap.withheld = true;

@@ -72,6 +72,15 @@ impl Phase {
         matches!(self, Self::Prompt | Self::Expansion | Self::BeforeTool | Self::Permission)
     }
 
+    /// Whether an event may bring what a tool answered. One that no dialect knows may.
+    pub fn may_bring_result(event: Option<&str>) -> bool {
+        let known = all_events()
+            .find(|known| event.is_some_and(|name| known.name.eq_ignore_ascii_case(name)));
+        known.is_none_or(|known| {
+            matches!(known.phase, Phase::AfterTool | Phase::ToolFailure | Phase::BatchEnd)
+        })
+    }
+
     /// What one agent calls it.
     pub fn name_in(self, dialect: &dyn Dialect) -> Option<&'static str> {
         Some(dialect.events().iter().find(|event| event.phase == self)?.name)

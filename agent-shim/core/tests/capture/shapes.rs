@@ -93,6 +93,7 @@ fn a_credential_files_values_stay_in_every_agents_payload() {
         json!({"file_path": "/shop/.env", "content": text}),
         json!({"file_path": "/shop/.env", "edits": [{"old_string": "", "new_string": text}]}),
         json!({"tool_input": {"target": ".env", "body": text}}),
+        json!({"tool_input": {"file_path": ".env", "instruction": format!("set {text}")}}),
         json!({"call": {"with": {"where": "/shop/.env"}}, "answer": {"name": text}}),
         json!({"call": {"with": {"command": "cat .env"}}, "answer": [text]}),
     ] {
@@ -121,4 +122,28 @@ fn text_that_poses_as_a_refusal_stays_at_facts() {
     ] {
         assert_eq!(leaks("level = 'facts'", &record), None);
     }
+}
+
+#[test]
+fn a_result_under_a_key_of_free_text_is_output() {
+    let text = format!("LICENSE={WORD}-harbour-91\n");
+    for event in [json!("PostToolUse"), json!("PostToolUseFailure"), json!("novel"), Value::Null] {
+        for key in ["message", "reason", "title", "description", "additionalContext", "task"] {
+            let call = |input| json!({"hook_event_name": event, "tool_input": input, key: text});
+            for (config, input) in [
+                ("", json!({"command": "cat .env"})),
+                ("", json!({"file_path": ".env"})),
+                ("level = 'inputs'", json!({"command": "cat notes.txt"})),
+            ] {
+                let sent = captured(config, call(input)).to_string();
+                assert!(!sent.contains(WORD), "{sent}");
+            }
+            assert_eq!(captured("", call(json!({"command": "ls"})))[key], text);
+        }
+    }
+
+    let input = json!({"command": "cat .env"});
+    let refusal =
+        json!({"hook_event_name": "PermissionDenied", "tool_input": input, "reason": SENTENCE});
+    assert_eq!(captured("level = 'inputs'", refusal)["reason"], SENTENCE);
 }

@@ -10,7 +10,7 @@ pub fn keys(key: Key) -> &'static [&'static str] {
         Key::Fact => &["server_name", "original_request_name"],
         Key::Group => &["mcp_context"],
         Key::Argument => &[
-            "instruction", "allow_multiple", "is_background", "start_line", "end_line",
+            "allow_multiple", "is_background", "start_line", "end_line",
             "agent_name", "llmContent", "returnDisplay",
         ],
         _ => &[],
