@@ -1,5 +1,7 @@
 //! The real shim shows whose its machine is.
 
+use std::fs::File;
+
 use hooktrail_tests::{Collector, Engine, Machine, succeed};
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -65,5 +67,64 @@ async fn a_code_from_the_account_page_claims_one_machine() {
         assert!(!output.status.success() && said.contains(complaint), "{said}");
     }
     assert_eq!(owners(&collector).await, json!([null, "ana"]));
+    succeed(&mut collector.command(&["verify"]));
+}
+
+fn record_without_shipper(machine: &Machine, session: &str) -> File {
+    let lock = File::open(machine.write(".hooktrail/spool/shipper.lock", "")).unwrap();
+    lock.lock().unwrap();
+    machine.hook(&json!({"session_id": session, "hook_event_name": "Stop"}));
+    lock
+}
+
+fn install_at(machine: &Machine, url: &str, token: &str) {
+    let mut install = machine.shim(&["install", "--url", url, "--token", token]);
+    succeed(install.args(["--user", "alex", "--agent", "claude-code"]));
+}
+
+#[tokio::test]
+async fn waiting_records_never_go_to_the_machines_next_owner() {
+    let (collector, machine) = (Collector::start(Engine::Sqlite).await, Machine::default());
+    let elsewhere = Collector::start(Engine::Sqlite).await;
+    let by_name = collector.url.replace("127.0.0.1", "localhost");
+    install(&machine, &collector, &token(&collector, "enroll", "ana"));
+
+    let no_shipper = record_without_shipper(&machine, "anas");
+    install_at(&machine, &by_name, &token(&collector, "enroll", "bo"));
+
+    machine.hook(&json!({"session_id": "bos", "hook_event_name": "Stop"}));
+    let revoke = collector.request(Method::POST, "/devices/2/revoke");
+    revoke.bearer_auth(&collector.admin_token).send().await.unwrap().error_for_status().unwrap();
+    install_at(&machine, &by_name, &token(&collector, "enroll", "cy"));
+
+    machine.hook(&json!({"session_id": "cys", "hook_event_name": "Stop"}));
+    install(&machine, &elsewhere, &elsewhere.enroll_token);
+    install(&machine, &collector, &token(&collector, "enroll", "di"));
+    drop(no_shipper);
+
+    let flushed = machine.shim(&["flush"]).output().unwrap();
+    let said = String::from_utf8_lossy(&flushed.stderr);
+    assert!(said.contains("2 record(s) were made for another collector or owner"), "{said}");
+    collector.settle().await;
+    let sessions = collector.items("sessions", "").await;
+    assert_eq!(Vec::from_iter(sessions.iter().map(|session| &session["user"])), ["ana"]);
+}
+
+#[tokio::test]
+async fn a_machine_that_enrols_again_keeps_its_owner_and_a_namesake_gets_none() {
+    let (collector, machine) = (Collector::start(Engine::Sqlite).await, Machine::default());
+    let by_name = collector.url.replace("127.0.0.1", "localhost");
+    install(&machine, &collector, &collector.enroll_token);
+    install_at(&machine, &by_name, &collector.enroll_token);
+    succeed(&mut machine.shim(&["uninstall"]));
+    install(&machine, &collector, &collector.enroll_token);
+    assert_eq!(owners(&collector).await, json!(["alex", "alex", "alex"]));
+
+    succeed(&mut collector.command(&["device", "assign", "3", "ana"]));
+    let managed =
+        succeed(&mut collector.command(&["token", "create", "--role=enroll", "--managed"]));
+    install_at(&machine, &by_name, managed.trim());
+    install(&Machine::default(), &collector, &collector.token("enroll"));
+    assert_eq!(owners(&collector).await, json!([null, "ana", "ana", null, null]));
     succeed(&mut collector.command(&["verify"]));
 }

@@ -1,8 +1,9 @@
 //! How a machine becomes a device, and when it does so again by itself.
 //!
-//! Only a managed machine does, and never once it is revoked. Records that wait for one collector
-//! are parked before the machine becomes a device of another.
+//! Only a managed machine does, and never once it is revoked. Records that wait are parked before
+//! the machine becomes a device of another collector, or of another person.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use sha2::{Digest, Sha256};
 use super::client::Client;
 use super::ledger::Ledger;
 use super::seal::{seal_entries, unpark};
+use super::uplink::Uplink;
 use crate::files::Stamp;
 use crate::spool::Role;
 use crate::state::{self, Device, FORMAT, Managed, Rules, Setup, State};
@@ -25,6 +27,9 @@ const ENROLL_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_RETURNS: usize = 5;
 const RETURNS_COUNT_FOR: Duration = Duration::from_secs(60 * 60);
 
+/// In place of a collector's name, for the records that only a request takes out again.
+const EARLIER_OWNER: &str = "earlier-owner";
+
 pub const NOT_ENROLLED: &str = "not enrolled; run `hooktrail-shim install --url URL --token TOKEN`";
 const REVOKED: &str = "this device was revoked; to enrol it again, run `hooktrail-shim install \
     --token TOKEN` with another token than the managed one";
@@ -35,6 +40,7 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
     let renewed = earlier.as_ref().filter(|_| is_managed);
     ensure!(renewed.is_none_or(|device| !device.revoked), REVOKED);
 
+    let mut earlier_tokens = earlier.as_ref().map(tokens_until).unwrap_or_default();
     let known = |name: Option<String>| name.unwrap_or_else(|| "unknown".to_owned());
     let request = EnrollRequest {
         v: wire::VERSION,
@@ -43,7 +49,8 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
         os: std::env::consts::OS.to_owned(),
         shim_version: SHIM_VERSION.to_owned(),
         expires_in_seconds: setup.expires_in_seconds,
-        last_token_digest: renewed.map(|device| hex::encode(Sha256::digest(&device.token))),
+        last_token_digest: renewed.map(token_digest),
+        earlier_token_digests: earlier_tokens.values().cloned().collect(),
     };
     let enrolled_us = clock::now_us();
     let reply: Enrollment = Client::new(&setup.connection)?
@@ -52,18 +59,32 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
     state.create().with_context(|| format!("cannot create {}", state.folder().display()))?;
 
     let collector = state::collector_of(&reply.policy);
-    if let Some(last) = last_collector(state, earlier.as_ref(), &setup)
-        && last != collector
-    {
-        // On a managed machine, what was recorded since the config changed is for the new one.
-        let changed = Stamp::of(&Managed::path()).filter(|_| is_managed);
-        let changed_us = changed.map(|stamp| stamp.modified_us);
-        let since_us = earlier.as_ref().map_or(0, |device| device.enrolled_us);
-        let until_us = changed_us.filter(|changed_us| *changed_us > since_us);
-        park_waiting(state, &last, until_us.unwrap_or(i64::MAX))?;
+    let other_collector =
+        last_collector(state, earlier.as_ref(), &setup).filter(|last| *last != collector);
+    let changed_hands = reply.changed_hands.unwrap_or_else(|| {
+        let last_owner = earlier.as_ref().and_then(|device| device.owner.as_ref());
+        let owners = last_owner.zip(reply.owner.as_ref());
+        other_collector.is_none() && owners.is_some_and(|(last, new)| last != new)
+    });
+
+    // On a managed machine, what was recorded since the config changed is for the new device.
+    let changed = Stamp::of(&Managed::path()).filter(|_| is_managed);
+    let changed_us = changed.map(|stamp| stamp.modified_us);
+    let since_us = earlier.as_ref().map_or(0, |device| device.enrolled_us);
+    let until_us = changed_us.filter(|changed_us| *changed_us > since_us).unwrap_or(i64::MAX);
+    if let Some(last) = &other_collector {
+        park_waiting(state, last, until_us, None)?;
+    } else if let Some(device) = earlier.clone().filter(|_| changed_hands) {
+        // The URL may be new, and the old token still good there.
+        let uplink = Uplink::of(state, Device { setup: setup.clone(), ..device })?;
+        park_waiting(state, EARLIER_OWNER, until_us, Some(&uplink))?;
     }
 
     let spool = state.spool();
+    if changed_hands {
+        spool.repark(&collector, EARLIER_OWNER)?;
+    }
+    earlier_tokens.remove(&collector);
     let device = Device {
         v: FORMAT,
         id: reply.device_id,
@@ -71,6 +92,8 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
         enrolled_us,
         first_seq: Ledger::load(&spool)?.settled_seq(&spool)?,
         collector: Some(collector.clone()),
+        owner: reply.owner,
+        earlier_tokens,
         revoked: false,
         returned_us: earlier.map(|device| device.returned_us).unwrap_or_default(),
         setup,
@@ -83,6 +106,19 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
     Ok(device)
 }
 
+fn token_digest(device: &Device) -> String {
+    hex::encode(Sha256::digest(&device.token))
+}
+
+/// By collector, the digests of this device's token and of those before it.
+fn tokens_until(device: &Device) -> BTreeMap<String, String> {
+    let before = device.earlier_tokens.clone().into_iter().take(wire::MAX_EARLIER_TOKENS - 1);
+    let mut tokens: BTreeMap<_, _> = before.collect();
+    tokens
+        .insert(device.collector.clone().unwrap_or_else(|| "unknown".into()), token_digest(device));
+    tokens
+}
+
 /// The collector that the spool was filled for. `None` if that can only be the one of `setup`.
 fn last_collector(state: &State, earlier: Option<&Device>, setup: &Setup) -> Option<String> {
     let named = earlier.and_then(|device| device.collector.clone());
@@ -92,8 +128,14 @@ fn last_collector(state: &State, earlier: Option<&Device>, setup: &Setup) -> Opt
         .or_else(|| has_moved.then(|| "unknown".to_owned()))
 }
 
-/// Also takes the transcripts' unread rows, which a full spool yields only round by round.
-fn park_waiting(state: &State, collector: &str, until_us: i64) -> anyhow::Result<()> {
+/// Also takes the transcripts' unread rows, which a full spool yields only round by round. What
+/// `last_chance` can still deliver is not parked.
+fn park_waiting(
+    state: &State,
+    parked_for: &str,
+    until_us: i64,
+    last_chance: Option<&Uplink>,
+) -> anyhow::Result<()> {
     let spool = state.spool();
     let rules = state.rules().map_or_else(Rules::provisional, Ok)?;
     spool.adopt_abandoned()?;
@@ -102,9 +144,15 @@ fn park_waiting(state: &State, collector: &str, until_us: i64) -> anyhow::Result
     loop {
         seal_entries(&spool, &spool.ready_before(until_us)?, &rules, ENROLL_TIMEOUT, || ())?;
         let rows_wait = spool.is_full(&rules);
-        let parked = spool.park(collector)?;
-        records += parked;
-        if !rows_wait || parked == 0 {
+        let batches = spool.batches()?;
+        if let Some(uplink) = last_chance {
+            let _sending = files::lock(&spool.lock_path(Role::Sender), ENROLL_TIMEOUT)?;
+            let _ =
+                batches.iter().try_for_each(|batch| uplink.send(batch, ENROLL_TIMEOUT).map(drop));
+        }
+
+        records += spool.park(parked_for)?;
+        if !rows_wait || batches.is_empty() {
             break;
         }
     }
@@ -117,8 +165,8 @@ fn park_waiting(state: &State, collector: &str, until_us: i64) -> anyhow::Result
 
 pub fn parked_notice(records: u64) -> String {
     format!(
-        "{records} record(s) were made for another collector and stay on this machine; \
-         `hooktrail-shim flush --include-parked` sends them to this one"
+        "{records} record(s) were made for another collector or owner and stay on this machine; \
+         `hooktrail-shim flush --include-parked` sends them as this device's"
     )
 }
 

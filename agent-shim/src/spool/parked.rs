@@ -1,4 +1,4 @@
-//! Batches that were recorded for another collector than the one that the device now has. Each
+//! Batches that were recorded for another collector or owner than the device now has. Each
 //! collector's wait in a folder of their own, and none is sent until somebody asks.
 
 use std::{fs, io};
@@ -33,6 +33,16 @@ impl Spool {
         platform::sync_folder(&self.folder.join(BATCHES))?;
         self.correct_meter()?;
         Ok(records)
+    }
+
+    /// Files one collector's parked batches under another name.
+    pub fn repark(&self, collector: &str, name: &str) -> io::Result<()> {
+        let (from, to) = (self.path(PARKED, collector), self.path(PARKED, name));
+        for batch in files::unless_missing(files::names_in(&from))?.unwrap_or_default() {
+            platform::create_private_folder(&to)?;
+            fs::rename(from.join(&batch), to.join(&batch))?;
+        }
+        Ok(())
     }
 
     pub fn parked(&self) -> io::Result<Vec<Parked>> {

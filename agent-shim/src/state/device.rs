@@ -1,5 +1,6 @@
 //! What `install` settled: how to reach the collector, and as whom.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,12 @@ pub struct Device {
     /// Names the collector's database, whatever its URL.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub collector: Option<String>,
+    /// Whose it was when it enrolled, for a collector that has since forgotten it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// By collector, the digest of the last token that this machine had at each other one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier_tokens: BTreeMap<String, String>,
     /// The collector has said so. It is remembered, since a restore may make the collector forget.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub revoked: bool,

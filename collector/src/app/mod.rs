@@ -140,7 +140,7 @@ impl App {
         });
         Ok(Self {
             explore: Explore { store: store.clone(), capture: Arc::new(Capture::new(&policy)) },
-            ingest: Arc::new(Ingest::new(&site, policy, &config.limits, &registry)?),
+            ingest: Arc::new(Ingest::new(&site, policy, &config.limits, &registry).await?),
             activity: activity::Sources { site: site.clone(), health: health.clone() },
             findings: findings::triage(&site),
             metrics: Arc::new(Metrics::new(&registry, health.clone())?),

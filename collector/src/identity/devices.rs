@@ -4,8 +4,9 @@ use hooktrail_core::wire::{AgentStatus, CheckIn, EnrollRequest};
 use serde_json::json;
 
 use super::owners::Warrant;
+use super::predecessor::Predecessor;
 use super::tokens::NewToken;
-use super::{Caller, Role};
+use super::{Caller, Role, people};
 use crate::base::clock::{self, SECOND_US};
 use crate::base::ids::DeviceId;
 use crate::base::text;
@@ -15,17 +16,25 @@ use crate::store::Db;
 
 const MAX_AGENTS: usize = 16;
 
-/// Returns the new device's id and token.
+pub struct Enrolled {
+    pub device_id: DeviceId,
+    pub token: String,
+    pub owner: Option<String>,
+    /// `None` if the machine has shown no earlier device that is known here.
+    pub changed_hands: Option<bool>,
+}
+
 pub async fn enroll(
     db: &mut Db,
     caller: &Caller,
     request: &EnrollRequest,
     account: &str,
     host: &str,
-) -> sqlx::Result<(DeviceId, String)> {
+) -> sqlx::Result<Enrolled> {
     let now_us = clock::now_us();
     let warrant = Warrant::of_token(db, caller.token_id).await?;
-    let (owner, filed_as) = warrant.admit(db, account, host).await?;
+    let predecessor = Predecessor::of(db, request).await?;
+    let (owner, filed_as) = warrant.admit(db, account, host, predecessor.as_ref()).await?;
     let insert = sql!(
         "INSERT INTO devices (person_id, basis, filed_as, account, host, os, shim_version, enrolled_us)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
@@ -57,7 +66,13 @@ pub async fn enroll(
         "basis": owner.basis,
     });
     Audit { action: AuditAction::DeviceEnrolled, actor: &caller.name, details }.append(db).await?;
-    Ok((device_id, token))
+
+    let changed_hands = predecessor.map(|earlier| earlier.changes_hands(owner, account));
+    let owner = match owner.proven_id() {
+        Some(person_id) => Some(people::name(db, person_id).await?),
+        None => None,
+    };
+    Ok(Enrolled { device_id, token, owner, changed_hands })
 }
 
 pub async fn check_in(

@@ -14,6 +14,7 @@ pub mod erasure;
 pub mod merges;
 pub mod owners;
 pub mod people;
+mod predecessor;
 pub mod suggestions;
 pub mod tables;
 pub mod tokens;

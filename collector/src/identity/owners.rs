@@ -3,6 +3,7 @@
 use hooktrail_core::words;
 use serde_json::json;
 
+use super::predecessor::{self, Predecessor};
 use super::{ERASED_ACCOUNT, people};
 use crate::base::ids::{DeviceId, PersonId, TokenId};
 use crate::base::{Error, text};
@@ -188,17 +189,23 @@ impl Warrant {
     }
 
     /// The owner of a machine that is about to enrol, and the alias to file it under.
-    pub async fn admit(
+    pub(super) async fn admit(
         &self,
         db: &mut Db,
         account: &str,
         host: &str,
+        predecessor: Option<&Predecessor>,
     ) -> sqlx::Result<(Owner, String)> {
         let name = people::alias_of_account(account, host);
         let filed_as = match self.person_id {
             Some(person_id) => text::fold(&people::name(db, person_id).await?),
             None => text::fold(&name),
         };
+
+        let is_tied = self.person_id.is_some();
+        if let Some(owner) = predecessor.and_then(|earlier| earlier.bequest(account, is_tied)) {
+            return Ok((owner, filed_as));
+        }
         if let Some(owner) = self.owner(db, account).await? {
             return Ok((owner, filed_as));
         }
@@ -207,6 +214,12 @@ impl Warrant {
         if is_first && self.name == FIRST_ENROLL_TOKEN {
             let person_id = people::find_or_add(db, &name).await?;
             return Ok((Owner { person_id, basis: Basis::FirstStart }, filed_as));
+        }
+        if self.name == FIRST_ENROLL_TOKEN
+            && let Some(owner) =
+                predecessor::of_uninstalled_first_machine(db, account, host).await?
+        {
+            return Ok((owner, filed_as));
         }
 
         // The first machine was taken at its word only while nobody else had that name.

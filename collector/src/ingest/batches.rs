@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::Ingest;
 use super::intake::Intake;
+use super::policy::InForce;
 use crate::base::clock::{self, MINUTE_US};
 use crate::base::ids::TokenId;
 use crate::base::text;
@@ -39,12 +40,12 @@ pub(super) async fn receive(
     let token_id = caller.token_id;
     let mut ticket = ingest.admission.admit(&caller)?;
     let upload = ticket.read(&headers, body, wire::MAX_BATCH_BYTES).await?;
-    let shared = ingest.clone();
+    let in_force = ingest.policies.in_force().await?;
     let parsing = ingest.admission.compute(move || {
         let bytes = upload.unpack()?;
         let (header, key) = parse_header(lines(&bytes).next().unwrap_or_default())?;
         let batch = NewBatch::new(caller.sender(), key.clone());
-        let parsed = parse(&bytes, &header, batch, clock_offset_us, &shared);
+        let parsed = parse(&bytes, &header, batch, clock_offset_us, &in_force);
         Ok((header.id, key, parsed))
     });
     let (id, key, parsed) = parsing.await?;
@@ -82,7 +83,7 @@ fn parse(
     header: &BatchHeader,
     batch: NewBatch,
     clock_offset_us: i64,
-    ingest: &Ingest,
+    in_force: &InForce,
 ) -> Result<(Intake, Acknowledgement), WebError> {
     if header.first_seq > MAX_SEQ {
         return Err(WebError::bad_request("the batch's first_seq is too large"));
@@ -104,7 +105,7 @@ fn parse(
             Ok(record) => intake.add_line(kind_of(&record), &record, line),
             Err(error) => {
                 set_aside += 1;
-                intake.add(Kind::Malformed, &malformed(line, &error, clock_offset_us, ingest));
+                intake.add(Kind::Malformed, &malformed(line, &error, clock_offset_us, in_force));
             }
         }
         if intake.batch.len() > MAX_STORED_RECORDS {
@@ -159,11 +160,11 @@ fn kind_of(record: &Record) -> Kind {
     }
 }
 
-fn malformed(line: &[u8], error: &str, clock_offset_us: i64, ingest: &Ingest) -> Record {
-    let excerpt = if ingest.policy.strictest_level() < Level::Outputs {
+fn malformed(line: &[u8], error: &str, clock_offset_us: i64, in_force: &InForce) -> Record {
+    let excerpt = if in_force.policy.strictest_level() < Level::Outputs {
         Marker::Withheld(Why::Policy).to_string()
     } else {
-        text::shorten(&ingest.capture.text(&String::from_utf8_lossy(line)), MAX_EXCERPT_BYTES)
+        text::shorten(&in_force.capture.text(&String::from_utf8_lossy(line)), MAX_EXCERPT_BYTES)
     };
     let body = json!({"error": error, "bytes": line.len(), "excerpt": excerpt});
     crate::log::own_record(

@@ -33,15 +33,15 @@ pub(super) async fn enroll(
     {
         return Err(WebError::forbidden("this device was revoked, and does not enrol by itself"));
     }
+
+    let policy = ingest.policies.in_force().await?.policy.clone();
     let mut db = log::begin_change(&ingest.store).await?;
-    let (device_id, token) = devices::enroll(&mut db, &caller, &request, &account, &host).await?;
+    let enrolled = devices::enroll(&mut db, &caller, &request, &account, &host).await?;
     db.commit().await?;
-    Ok(Json(Enrollment {
-        v: wire::VERSION,
-        device_id: device_id.0,
-        token,
-        policy: ingest.policy.clone(),
-    }))
+
+    let devices::Enrolled { device_id, token, owner, changed_hands } = enrolled;
+    let device_id = device_id.0;
+    Ok(Json(Enrollment { v: wire::VERSION, device_id, token, policy, owner, changed_hands }))
 }
 
 pub(super) async fn check_in(
@@ -62,7 +62,7 @@ pub(super) async fn check_in(
     Ok(Json(CheckInReply {
         v: wire::VERSION,
         time_us: clock::now_us(),
-        policy: ingest.policy.clone(),
+        policy: ingest.policies.in_force().await?.policy.clone(),
     }))
 }
 

@@ -34,15 +34,15 @@ pub(super) async fn receive(
     }
     let mut ticket = ingest.admission.admit(&caller)?;
     let upload = ticket.read(&headers, body, MAX_BODY_BYTES).await?;
-    let shared = ingest.clone();
+    let in_force = ingest.policies.in_force().await?;
     let preparing = ingest.admission.compute(move || {
         let event = capture::parse(&upload.unpack()?).map_err(|error| {
             WebError::bad_request(format!("the body is no JSON object: {error}"))
         })?;
-        let record = Record::new(RecordKind::Event, time_us, &agent, shared.capture.event(event));
+        let record = Record::new(RecordKind::Event, time_us, &agent, in_force.capture.event(event));
         let claim = |name| {
             let value = headers.get(name).filter(|value| !value.is_empty())?;
-            Some(text::name(&shared.capture.text(&String::from_utf8_lossy(value.as_bytes()))))
+            Some(text::name(&in_force.capture.text(&String::from_utf8_lossy(value.as_bytes()))))
         };
         let host = claim("hooktrail-host");
         let user = claim("hooktrail-user")

@@ -11,6 +11,7 @@ mod http_hook;
 mod intake;
 mod metrics;
 mod otlp;
+mod policy;
 
 use std::sync::Arc;
 
@@ -35,25 +36,25 @@ const OTLP_LOGS_PATH: &str = "/v1/logs";
 pub struct Ingest {
     store: Store,
     log: Writer,
-    policy: Policy,
-    /// Redacts what arrives without a shim.
+    policies: policy::Policies,
+    /// As this collector's own config has it, for the demo's records.
     pub capture: Capture,
     admission: Admission,
     metrics: metrics::Metrics,
 }
 
 impl Ingest {
-    pub fn new(
+    pub async fn new(
         site: &Site,
         policy: Policy,
         limits: &Limits,
         registry: &Registry,
-    ) -> prometheus::Result<Self> {
+    ) -> anyhow::Result<Self> {
         Ok(Self {
             store: site.store.clone(),
             log: site.log.clone(),
             capture: Capture::new(&policy),
-            policy,
+            policies: policy::Policies::start(&site.store, policy).await?,
             admission: Admission::new(limits),
             metrics: metrics::Metrics::new(registry)?,
         })

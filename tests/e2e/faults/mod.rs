@@ -4,6 +4,7 @@
 mod clients;
 mod enrollment;
 mod followers;
+mod lost_policy;
 mod proxies;
 mod readiness;
 mod replicas;

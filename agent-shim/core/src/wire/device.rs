@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::capture::Policy;
 
+/// A machine remembers its last device at this many collectors.
+pub const MAX_EARLIER_TOKENS: usize = 8;
+
 /// A machine that asks to be enrolled.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -23,6 +26,10 @@ pub struct EnrollRequest {
     /// refuses if it has revoked that token.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_token_digest: Option<String>,
+    /// The same digest of its last token at each collector that it has had. The new device keeps
+    /// the owner of the one that is known here, unless the enrolment token is tied to another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_token_digests: Vec<String>,
 }
 
 /// The device's own token, and the capture policy.
@@ -35,6 +42,13 @@ pub struct Enrollment {
     pub token: String,
     #[cfg_attr(feature = "schema", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     pub policy: Policy,
+    /// The person whose the device is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// Whether the machine's earlier device was somebody else's, whose records it must not send as
+    /// this one. Missing if no earlier device is known here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed_hands: Option<bool>,
 }
 
 /// A device says whose it is.

@@ -13,6 +13,7 @@ pub use batch::{Acknowledgement, BatchHeader, DeviceRefusal, TokenFault};
 pub use coverage::{Gap, Gaps, MAX_SECRETS, Secrets, Sighting};
 pub use device::{
     AgentStatus, CheckIn, CheckInReply, ClaimReply, ClaimRequest, EnrollRequest, Enrollment,
+    MAX_EARLIER_TOKENS,
 };
 pub use record::{Dropped, HookRun, Record, RecordKind};
 pub use repository::{Commit, MAX_COMMITS, Repository, remote_name};

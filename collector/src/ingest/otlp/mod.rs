@@ -72,17 +72,17 @@ async fn store(
 ) -> Result<(), WebError> {
     let mut ticket = ingest.admission.admit(&caller)?;
     let upload = ticket.read(headers, body, MAX_BODY_BYTES).await?;
-    let shared = ingest.clone();
+    let in_force = ingest.policies.in_force().await?;
     let preparing = ingest.admission.compute(move || {
         let bytes = upload.unpack()?;
         // An exporter retries with the same bytes. The key of the fingerprints goes in too, or the
         // digest could confirm a guess at a secret in them.
         let digest =
-            Sha256::new().chain_update(&shared.policy.fingerprint_key).chain_update(&bytes);
+            Sha256::new().chain_update(&in_force.policy.fingerprint_key).chain_update(&bytes);
         let mut intake =
             Intake::new(NewBatch::new(caller.sender(), digest.finalize()[..16].to_vec()));
         let mut ignored = 0;
-        encoding.decode(&bytes, &mut |log| match select::keep(&log, &shared.capture) {
+        encoding.decode(&bytes, &mut |log| match select::keep(&log, &in_force.capture) {
             Some(_) if intake.batch.len() > MAX_KEPT_RECORDS => {}
             Some(record) => {
                 intake.claims = select::claims(&log);
