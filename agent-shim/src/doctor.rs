@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use hooktrail_core::dialects::handlers::Handler;
-use hooktrail_core::dialects::{self, Version};
+use hooktrail_core::dialects::{self, Machine, Version};
 use serde_json::json;
 
 use crate::install::{self, Inspection};
+use crate::machine::ThisMachine;
 use crate::ship::{self, Failure, Uplink};
 use crate::spool::{DropReason, Entry};
 use crate::state::{Managed, State};
-use crate::{clock, hook, platform};
+use crate::{clock, files, hook, platform};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const TOLERATED_SKEW: Duration = Duration::from_secs(60);
@@ -51,8 +52,13 @@ pub fn run(state: &State) -> anyhow::Result<()> {
     }
     let project = std::env::current_dir().ok();
     let project = project.as_deref().map(|cwd| crate::project::root(cwd).unwrap_or(cwd));
-    for inspection in install::inspect(state, project) {
-        check_hooks(&mut report, &inspection);
+    let inspections = install::inspect(state, project);
+    for inspection in &inspections {
+        check_hooks(&mut report, inspection);
+    }
+    for of_one_agent in inspections.chunk_by(|one, next| one.dialect.name() == next.dialect.name())
+    {
+        check_folder_in_use(&mut report, state, of_one_agent);
     }
     ensure!(report.failures == 0, "{} check(s) failed", report.failures);
     Ok(())
@@ -181,6 +187,35 @@ fn check_spool(report: &mut Report, state: &State, limit_bytes: u64) {
     }
 }
 
+/// An agent that starts from this shell may read another folder than those that were inspected.
+fn check_folder_in_use(report: &mut Report, state: &State, inspections: &[Inspection]) {
+    let Inspection { dialect, managed_settings, .. } = &inspections[0];
+    let (title, profile) = (dialect.title(), dialect.profile());
+    let folder = profile.config_folder_in(&ThisMachine, state.home());
+    let file = folder.join(profile.hooks_file);
+
+    let is_inspected = inspections.iter().any(|inspection| {
+        inspection.hooks_file == file || files::is_same_place(&inspection.hooks_file, &file)
+    });
+    if is_inspected || profile.layout.has_own_hooks(managed_settings) {
+        return;
+    }
+
+    let remedy = format!("{REINSTALL} from this shell, with --agent {}", dialect.name());
+    let is_expected = inspections.iter().any(|inspection| inspection.expected);
+    let variable = profile.config_variable.filter(|name| ThisMachine.variable(name).is_some());
+    let finding = format!("{}, where no hooks were installed", folder.display());
+    match variable {
+        Some(variable) if is_expected => {
+            report.fail(title, format!("{variable} leads to {finding}"), &remedy);
+        }
+        _ if folder.exists() => {
+            report.warn(title, format!("from here it reads {finding}"), &remedy)
+        }
+        _ => {}
+    }
+}
+
 fn check_hooks(report: &mut Report, inspection: &Inspection) {
     let (title, file) = (inspection.dialect.title(), inspection.hooks_file.display());
     let settings = match &inspection.settings {
@@ -229,7 +264,7 @@ fn check_hooks(report: &mut Report, inspection: &Inspection) {
     if let Some(cause) = inspection.dead_end() {
         report.fail(title, cause, REINSTALL);
     }
-    for hazard in inspection.hazards() {
+    for hazard in inspection.hazards().into_iter().chain(inspection.shared_prefix()) {
         report.fail(title, hazard.cause, &hazard.remedy);
     }
     for obstacle in &inspection.obstacles {

@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use hooktrail_core::dialects::{Installable, Machine, ShellPrefix};
+use hooktrail_core::dialects::{Hazard, Installable, Machine, ShellPrefix};
 use hooktrail_core::launcher::READY;
 use serde_json::Value;
 
@@ -16,8 +16,9 @@ use super::detect::as_text;
 use super::hooks_file::HooksFile;
 use super::plan::Invocation;
 use super::receipt::Touched;
+use super::status::Inspection;
 use crate::machine::ThisMachine;
-use crate::{platform, shell};
+use crate::{platform, project, shell};
 
 pub const SCRIPT: &str = "hooktrail-prefix";
 
@@ -46,6 +47,38 @@ pub fn ensure_possible(hooks_file: &Path) -> anyhow::Result<()> {
         "--time-all-hooks cannot work from a folder with {OPTIONS:?} in its path"
     );
     Ok(())
+}
+
+/// A sign that other machines use these settings, such as "/home/ana/.claude is a link". Where the
+/// script's path leads nowhere, no guard and no command would start.
+pub fn sign_of_sharing(file: &Path) -> Option<String> {
+    let folder = file.parent()?;
+    let of_its_own = |path: &Path| {
+        let what = if path.is_symlink() || platform::has_other_names(path) {
+            "a link"
+        } else if platform::is_mount_point(path) {
+            "a mount of its own"
+        } else {
+            return None;
+        };
+        Some(format!("{} is {what}", path.display()))
+    };
+
+    of_its_own(file)
+        .or_else(|| of_its_own(folder))
+        .or_else(|| Some(format!("{} is a git work tree", project::root(folder)?.display())))
+}
+
+impl Inspection {
+    /// The settings have come to be shared since the prefix was set.
+    pub fn shared_prefix(&self) -> Option<Hazard> {
+        let script = script_in(self.dialect, self.settings.as_ref().ok()?)?;
+        let sign = sign_of_sharing(&self.hooks_file)?;
+        Some(Hazard {
+            cause: format!("{sign}, and no guard would start on a machine that lacks {script}"),
+            remedy: "run `hooktrail-shim install` again, which takes the prefix out".to_owned(),
+        })
+    }
 }
 
 impl HooksFile<'_> {

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use hooktrail_core::dialects::{Installable, Machine, Obstacle};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::files;
 use crate::machine::ThisMachine;
@@ -40,16 +41,14 @@ pub fn last_hook_us(state: &State, dialect: &dyn Installable) -> i64 {
     })
 }
 
-/// A turn that is older than any of the `settings` files says nothing about them as they are now.
+/// Only a hook clears it. A change to the `settings` files may have had nothing to do with the cause.
 pub fn find(
     state: &State,
     dialect: &dyn Installable,
     config_folder: &Path,
     settings: &[PathBuf],
 ) -> Option<Obstacle> {
-    let changed_us =
-        settings.iter().filter_map(|path| ThisMachine.modified_us(path)).max().unwrap_or(0);
-    let since_us = last_hook_us(state, dialect).max(changed_us);
+    let since_us = last_hook_us(state, dialect).max(registered_us(state, dialect, settings));
     let transcripts = newest_transcripts(dialect, config_folder, since_us);
     let (path, ended_us) = transcripts.iter().find_map(|path| {
         let ended_us = last_turn_us(dialect, path)?;
@@ -63,6 +62,21 @@ pub fn find(
         state: "disabled",
         cause: format!("it ran no hook for the turn in {}, nor since", path.display()),
         remedy: format!("{}; this clears once a hook runs", dialect.profile().when_silent),
+    })
+}
+
+/// When the `settings` files had last changed, at the first look that found the hooks in force.
+/// A turn before that says nothing about them.
+fn registered_us(state: &State, dialect: &dyn Installable, settings: &[PathBuf]) -> i64 {
+    let paths: Vec<_> = settings.iter().map(|path| path.to_string_lossy()).collect();
+    let place = hex::encode(&Sha256::digest(paths.join("\n"))[..4]);
+    let mark = state.folder().join(format!("{}.{place}.registered", dialect.name()));
+
+    ThisMachine.modified_us(&mark).unwrap_or_else(|| {
+        let changes = settings.iter().filter_map(|path| ThisMachine.modified_us(path));
+        let changed_us = changes.max().unwrap_or(0);
+        set_time(&mark, UNIX_EPOCH + Duration::from_micros(changed_us as u64));
+        changed_us
     })
 }
 

@@ -5,6 +5,7 @@
 
 use std::path::Path;
 
+use anyhow::ensure;
 use hooktrail_core::dialects::Installable;
 use serde_json::Value;
 
@@ -34,6 +35,18 @@ impl Timing {
         touched.times_all_hooks = !touched.no_timing
             && prefix.is_some()
             && (touched.times_all_hooks || options.time_all_hooks);
+        if touched.times_all_hooks
+            && !options.managed
+            && let Some(sign) = shell_prefix::sign_of_sharing(hooks_file)
+        {
+            let cause = format!(
+                "{sign}, so other machines may use these settings, and without this machine's \
+                 script no guard and no command would start there"
+            );
+            ensure!(!options.time_all_hooks, "leave out --time-all-hooks: {cause}");
+            warn!("--time-all-hooks is taken back: {cause}");
+            touched.times_all_hooks = false;
+        }
         if touched.times_all_hooks {
             shell_prefix::ensure_possible(hooks_file)?;
         }

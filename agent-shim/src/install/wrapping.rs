@@ -46,7 +46,8 @@ pub fn looks_at_parent(handler: &Handler) -> bool {
     // A plain command line is read whole, since it may not split into words.
     let is_split = handler.fields["args"].is_array() || handler.is_wrapped();
     let words = if is_split { handler.words() } else { vec![handler.command().into()] };
-    parent::looks_at_parent(&words)
+    // What cannot be found from here may be found where the hook runs.
+    parent::interest(&words) == parent::Interest::LooksAtParent
 }
 
 /// Which hooks are wrapped, and in what.

@@ -5,6 +5,7 @@
 pub mod parent;
 pub mod prefix;
 mod recorder;
+mod scripts;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
@@ -79,7 +80,7 @@ fn is_command_line(word: &OsStr) -> bool {
 pub fn run(state: Option<State>, mut hook: Wrapped) -> ! {
     let words = [hook.command.get_program()].into_iter().chain(hook.command.get_args());
     let words: Vec<String> = words.map(|word| word.to_string_lossy().into_owned()).collect();
-    if parent::looks_at_parent(&words) {
+    if parent::interest(&words) != parent::Interest::None {
         run_unrecorded(hook.command);
     }
 

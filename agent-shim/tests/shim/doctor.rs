@@ -1,9 +1,9 @@
 //! `doctor` names what is wrong, and how to mend it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::rig::TRUST_ALL;
-use crate::support::{Collector, Machine, Mood, Outcome, SHIM, enrolled};
+use crate::support::{Collector, Machine, Mood, Outcome, SHIM, enrolled, eventually};
 
 const SETTINGS: &str = ".claude/settings.json";
 
@@ -76,6 +76,81 @@ fn hooks_that_would_not_run_are_named() {
     }
 }
 
+/// Each makes Claude Code skip its whole settings file.
+fn flawed_settings() -> Vec<(&'static str, Value)> {
+    vec![
+        ("statusLine", json!({"command": "x"})),
+        ("permissions", json!({"defaultMode": "yolo"})),
+        ("cleanupPeriodDays", json!(-1)),
+        ("sandbox", json!({"enabled": "yes"})),
+        ("availableModels", json!([1])),
+        ("feedbackSurveyRate", json!(2)),
+    ]
+}
+
+fn change_setting(machine: &Machine, key: &str, value: Value) {
+    let mut settings = machine.json(SETTINGS);
+    settings[key] = value;
+    machine.write(SETTINGS, settings.to_string());
+}
+
+#[test]
+fn a_setting_that_voids_the_file_is_named() {
+    let (_collector, machine) = claude_code_only();
+    let healthy = machine.read(SETTINGS);
+    for (key, value) in flawed_settings() {
+        machine.write(SETTINGS, &healthy);
+        change_setting(&machine, key, value);
+        machine.run(&["doctor"]).expect_failure(key);
+    }
+
+    machine.write(SETTINGS, &healthy);
+    change_setting(&machine, "permissions", json!({"defaultMode": "ofALaterVersion"}));
+    eventually("a hook has run since the change", || {
+        machine.hook(&json!({"hook_event_name": "Stop", "session_id": "s1"}));
+        machine.run(&["doctor"]).status.success()
+    });
+}
+
+#[test]
+#[ignore = "needs the agents; run tests/run"]
+fn claude_code_agrees_on_which_settings_are_flawed() {
+    let (collector, machine) = claude_code_only();
+    for (key, value) in [
+        ("permissions", json!({"defaultMode": "manual", "allow": [1]})),
+        ("statusLine", json!({"type": "command", "command": "true"})),
+        ("attribution", json!(false)),
+        ("effortLevel", json!("odd")),
+        ("allowedMcpServers", json!(1)),
+    ] {
+        change_setting(&machine, key, value);
+    }
+    machine.run(&["doctor"]).expect_success();
+    machine.run_agent("claude", &json!([]), &[]);
+    machine.flush();
+    assert!(collector.records("event").iter().any(|event| event.session_id.is_some()));
+
+    machine.write(SETTINGS, Value::from_iter(flawed_settings()).to_string());
+    let said = machine.run_agent("claude", &json!([]), &["--interactive", "--", "doctor"]);
+    for (key, _) in flawed_settings() {
+        assert!(said.contains(&format!("› {key}")), "{key}: {said}");
+    }
+}
+
+#[test]
+fn a_variable_that_leads_to_a_folder_without_hooks_is_named() {
+    let (collector, machine) = enrolled();
+    for (variable, agent) in [("CLAUDE_CONFIG_DIR", "claude-code"), ("CODEX_HOME", "codex")] {
+        let moved = |command: &mut std::process::Command| {
+            Outcome::of(command.env(variable, machine.path(agent)).env("PATH", ""), b"")
+        };
+        moved(&mut machine.shim(&["doctor"])).expect_failure(&format!("{variable} leads to"));
+
+        moved(machine.installer(&collector).args(["--agent", agent])).expect_success();
+        moved(&mut machine.shim(&["doctor"])).expect_success();
+    }
+}
+
 #[test]
 fn a_repository_that_turns_hooks_off_is_named() {
     let (_collector, machine) = claude_code_only();
@@ -132,6 +207,9 @@ fn only_a_finished_turn_with_no_hook_after_it_raises_the_alarm() {
     assert_eq!(collector.seen().check_ins.last().unwrap()["agents"][0]["hooks"], "disabled");
     let said = machine.install(&collector, &["--agent", "claude-code"]).expect_success();
     assert!(said.contains("Claude Code is not covered"), "{said}");
+
+    change_setting(&machine, "model", json!("another"));
+    machine.run(&["doctor"]).expect_failure("it ran no hook for the turn in");
 
     machine.hook(&json!({"hook_event_name": "Stop", "session_id": "s1"}));
     machine.run(&["doctor"]).expect_success();

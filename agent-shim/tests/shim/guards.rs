@@ -157,6 +157,70 @@ fn a_guard_whose_script_comes_to_look_at_its_parent_still_sees_the_agent() {
     }
 }
 
+#[test]
+fn a_guard_sees_the_agent_however_its_script_is_found_and_others_are_timed() {
+    let (collector, machine) = (Collector::start(), Machine::new());
+    machine.write("shop/.git/HEAD", "ref: refs/heads/main");
+    machine.write("shop/src/cart.rs", "");
+    machine
+        .write("shop/hooks/main.py", "import sys, os\nfrom lib import state\nprint(state.key())");
+    machine.write("shop/hooks/lib/state.py", "import os\ndef key(): return os.getppid()");
+    machine.write_script("shop/hooks/who.sh", "#!/bin/sh\necho $PPID");
+    machine.write_script("shop/hooks/plain.sh", "#!/bin/sh\necho plain");
+    machine.write_script("far/away/lost", "#!/bin/sh\necho $PPID");
+    let lines = [
+        r#"exec "$(dirname "$PWD")/hooks/who.sh""#,
+        r#"cd "$CLAUDE_PROJECT_DIR/hooks" && exec ./who.sh"#,
+        r#"exec python3 "$CLAUDE_PROJECT_DIR/hooks/main.py""#,
+        "cd ../hooks && exec python3 -m main",
+        r#"exec "$(echo ../../f?r/a*)/lost""#,
+        r#"exec "$(dirname "$PWD")/hooks/plain.sh""#,
+        r#"cd "$CLAUDE_PROJECT_DIR/hooks" && exec ./plain.sh"#,
+    ];
+    machine.write(CLAUDE, settings_with(&lines.map(in_shell)));
+    machine.install(&collector, &["--wrap"]).expect_success();
+
+    let settings = machine.json(CLAUDE);
+    for (index, line) in lines.iter().enumerate() {
+        let hook = &settings["hooks"]["PreToolUse"][0]["hooks"][index];
+        let mut command = command_of(&machine, hook, "sh");
+        command
+            .current_dir(machine.path("shop/src"))
+            .env("CLAUDE_PROJECT_DIR", machine.path("shop"));
+        let event = tool_event("PreToolUse", "call-1").to_string();
+        let said = Outcome::of(&mut command, event.as_bytes()).expect_success();
+
+        let agent = std::process::id().to_string();
+        assert_eq!(said.trim(), if line.contains("plain") { "plain" } else { &agent }, "{line}");
+    }
+    machine.flush();
+    assert_eq!(collector.records("hook-run").len(), 2);
+}
+
+#[test]
+fn settings_that_other_machines_may_use_get_no_shell_prefix() {
+    for (sharing, cause) in [
+        ("mv .claude/settings.json shared; ln -s ../shared .claude/settings.json", "a link"),
+        ("mv .claude shared; ln -s shared .claude", "a link"),
+        ("ln .claude/settings.json shared", "a link"),
+        ("mkdir .git; echo >.git/HEAD", "a git work tree"),
+    ] {
+        let (collector, machine) = (Collector::start(), Machine::new());
+        machine.write(CLAUDE, settings_with(&[in_shell(GUARD)]));
+        let install = |flags: &[&str]| {
+            machine.install(&collector, &[&["--agent", "claude-code"], flags].concat())
+        };
+        install(&["--time-all-hooks"]).expect_success();
+
+        shell(&machine, sharing);
+        machine.run(&["doctor"]).expect_failure(cause);
+        install(&["--time-all-hooks"]).expect_failure(cause);
+        assert!(install(&[]).expect_success().contains(cause));
+        assert!(!machine.read(CLAUDE).contains("hooktrail-prefix"), "{sharing}");
+        machine.run(&["doctor"]).expect_success();
+    }
+}
+
 /// Puts the hooks on PreToolUse, and the shim's own on Stop, as version 0.1 wrote them.
 fn write_as_released(machine: &Machine) {
     let state = machine.path(".hooktrail").display().to_string();

@@ -9,11 +9,15 @@ pub enum Shape {
     Number,
     AboveZero,
     WholeNumber,
+    Count,
+    Fraction,
     List,
+    Texts,
     Object,
+    OneOf(&'static [&'static str]),
 }
 
-/// A key, and what it must hold if it is there.
+/// A key, or a path of keys with dots between them, and what it must hold if it is there.
 pub type Field = (&'static str, Shape);
 
 /// What an agent demands of the hooks of one event.
@@ -26,7 +30,7 @@ pub struct HookRules {
 
 impl Shape {
     /// What `value` should have been, if it is something else.
-    fn unmet_by(self, value: &Value) -> Option<&'static str> {
+    fn unmet_by(self, value: &Value) -> Option<String> {
         let (fits, wanted) = match self {
             Self::Text => (value.is_string(), "a string"),
             Self::Switch => (value.is_boolean(), "true or false"),
@@ -37,14 +41,31 @@ impl Shape {
             Self::WholeNumber => (value.is_u64(), "a whole number"),
             Self::List => (value.is_array(), "a list"),
             Self::Object => (value.is_object(), "an object"),
+            Self::Count => {
+                let is_count = |number: f64| number >= 1.0 && number.fract() == 0.0;
+                (value.as_f64().is_some_and(is_count), "a whole number above 0")
+            }
+            Self::Fraction => {
+                let is_fraction = |number| (0.0..=1.0).contains(&number);
+                (value.as_f64().is_some_and(is_fraction), "a number from 0 to 1")
+            }
+            Self::Texts => {
+                let are_texts = |items: &Vec<Value>| items.iter().all(Value::is_string);
+                (value.as_array().is_some_and(are_texts), "a list of strings")
+            }
+            Self::OneOf(words) => {
+                let fits = words.iter().any(|word| value == word);
+                return (!fits).then(|| format!("one of {words:?}"));
+            }
         };
-        (!fits).then_some(wanted)
+        (!fits).then(|| wanted.to_owned())
     }
 }
 
 pub fn flaw_in_fields(object: &Value, fields: &[Field]) -> Option<String> {
     fields.iter().find_map(|(key, shape)| {
-        let wanted = shape.unmet_by(object.get(key)?)?;
+        let value = key.split('.').try_fold(object, |inner, step| inner.get(step))?;
+        let wanted = shape.unmet_by(value)?;
         Some(format!("a value for {key:?} that is not {wanted}"))
     })
 }

@@ -214,3 +214,20 @@ pub fn stand_in_for_runtime() {
         unsafe { libc::open(c"/dev/null".as_ptr(), libc::O_RDWR) };
     }
 }
+
+/// Whether a file has hard links.
+pub fn has_other_names(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.nlink() > 1)
+}
+
+pub fn is_mount_point(path: &Path) -> bool {
+    let Ok(path) = path.canonicalize() else { return false };
+    // A bind mount can be on its parent's device, so only Linux's own list shows it.
+    let Ok(mounts) = std::fs::read("/proc/self/mountinfo") else {
+        let device = |path: &Path| path.metadata().map(|metadata| metadata.dev()).ok();
+        return path.parent().is_some_and(|parent| device(parent) != device(&path));
+    };
+
+    let spelled = path.to_string_lossy().replace('\\', "\\134").replace(' ', "\\040");
+    String::from_utf8_lossy(&mounts).lines().any(|mount| mount.split(' ').nth(4) == Some(&spelled))
+}

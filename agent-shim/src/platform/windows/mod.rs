@@ -172,3 +172,12 @@ pub fn become_program(command: &mut Command) -> io::Error {
 pub fn peek_input(_patience: Duration) -> Vec<u8> {
     Vec::new()
 }
+
+/// These two only matter to the shell prefix, which Windows does not get.
+pub fn has_other_names(_: &Path) -> bool {
+    false
+}
+
+pub fn is_mount_point(_: &Path) -> bool {
+    false
+}

@@ -25,25 +25,68 @@ const HOOKS: HookRules = HookRules {
     ],
 };
 
-const SETTINGS: &[Field] = &[
-    ("apiKeyHelper", Shape::Text),
-    ("cleanupPeriodDays", Shape::Number),
-    ("disableAllHooks", Shape::Switch),
-    ("enabledPlugins", Shape::Object),
-    ("env", Shape::Object),
-    ("includeCoAuthoredBy", Shape::Switch),
-    ("model", Shape::Text),
-    ("permissions", Shape::Object),
-    ("statusLine", Shape::Object),
+/// A bad value under some other keys costs only itself, so each of these was tried on the agent.
+#[rustfmt::skip]
+const TYPES: &[(Shape, &[&str])] = &[
+    (Shape::Text, &[
+        "agent", "apiKeyHelper", "attribution.commit", "attribution.pr", "autoMemoryDirectory",
+        "awsAuthRefresh", "awsCredentialExport", "language", "minimumVersion", "model",
+        "otelHeadersHelper", "outputStyle", "permissions.defaultMode", "plansDirectory",
+        "fileSuggestion.command", "statusLine.command",
+    ]),
+    (Shape::Switch, &[
+        "alwaysThinkingEnabled", "autoMemoryEnabled", "disableAllHooks",
+        "enableAllProjectMcpServers", "fastMode", "includeCoAuthoredBy", "includeGitInstructions",
+        "prefersReducedMotion", "respectGitignore", "sandbox.allowUnsandboxedCommands",
+        "sandbox.autoAllowBashIfSandboxed", "sandbox.enabled", "showThinkingSummaries",
+        "skipDangerousModePermissionPrompt", "skipWebFetchPreflight", "spinnerTipsEnabled",
+    ]),
+    (Shape::Number, &[
+        "cleanupPeriodDays", "statusLine.padding",
+    ]),
+    (Shape::Fraction, &[
+        "feedbackSurveyRate",
+    ]),
+    (Shape::List, &[
+        "permissions.allow", "permissions.ask", "permissions.deny",
+    ]),
+    (Shape::Texts, &[
+        "allowedHttpHookUrls", "availableModels", "claudeMdExcludes", "companyAnnouncements",
+        "disabledMcpjsonServers", "enabledMcpjsonServers", "httpHookAllowedEnvVars",
+        "permissions.additionalDirectories", "sandbox.excludedCommands", "spinnerVerbs.verbs",
+        "worktree.symlinkDirectories",
+    ]),
+    (Shape::Object, &[
+        "enabledPlugins", "env", "fileSuggestion", "modelOverrides", "permissions",
+        "sandbox.filesystem", "sandbox.network", "spinnerVerbs", "statusLine", "worktree",
+    ]),
 ];
 
-const PERMISSIONS: &[Field] = &[
-    ("additionalDirectories", Shape::List),
-    ("allow", Shape::List),
-    ("ask", Shape::List),
-    ("defaultMode", Shape::Text),
-    ("deny", Shape::List),
+/// The keys that an object cannot do without.
+const NEEDED: &[(&str, [&str; 2])] = &[
+    ("fileSuggestion", ["type", "command"]),
+    ("spinnerVerbs", ["mode", "verbs"]),
+    ("statusLine", ["type", "command"]),
 ];
+
+const MODES: &[&str] =
+    &["acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"];
+
+const CHOICES: &[Field] = &[
+    ("autoUpdatesChannel", Shape::OneOf(&["latest", "rc", "stable"])),
+    ("cleanupPeriodDays", Shape::Count),
+    ("defaultShell", Shape::OneOf(&["bash", "powershell"])),
+    ("fileSuggestion.type", Shape::OneOf(&["command"])),
+    ("permissions.defaultMode", Shape::OneOf(MODES)),
+    ("permissions.disableBypassPermissionsMode", Shape::OneOf(&["disable"])),
+    ("spinnerVerbs.mode", Shape::OneOf(&["append", "replace"])),
+    ("statusLine.type", Shape::OneOf(&["command"])),
+];
+
+/// A value of the right type that is not among those allowed. Another version may allow it.
+pub fn in_choices(settings: &Value) -> Option<String> {
+    flaw_in_fields(settings, CHOICES)
+}
 
 pub fn find(settings: &Value) -> Option<String> {
     let in_event = |event: &&str| {
@@ -54,7 +97,16 @@ pub fn find(settings: &Value) -> Option<String> {
         HOOKS.flaw_in_event(settings, event)
     };
 
-    flaw_in_fields(settings, SETTINGS)
-        .or_else(|| flaw_in_fields(&settings["permissions"], PERMISSIONS))
+    let of_wrong_type = |(shape, keys): &(Shape, &[&'static str])| {
+        keys.iter().find_map(|key| flaw_in_fields(settings, &[(*key, *shape)]))
+    };
+    let incomplete = |(name, keys): &(&str, [&str; 2])| {
+        let object = settings[name].as_object()?;
+        let key = keys.iter().find(|key| !object.contains_key(**key))?;
+        Some(format!("a {name:?} with no {key:?}"))
+    };
+
+    (TYPES.iter().find_map(of_wrong_type))
+        .or_else(|| NEEDED.iter().find_map(incomplete))
         .or_else(|| GUARDING_EVENTS.iter().find_map(in_event))
 }

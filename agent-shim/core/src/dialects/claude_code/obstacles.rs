@@ -50,7 +50,9 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
         ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name))
     });
     let user = registration.config_folder.join("settings.json");
-    if let Some(flaw) = flaws::find(registration.settings) {
+    let has_run_since = registration.last_hook_us > machine.modified_us(&user).unwrap_or(0);
+    let doubt = flaws::in_choices(registration.settings).filter(|_| !has_run_since);
+    if let Some(flaw) = flaws::find(registration.settings).or(doubt) {
         disabled(format!("it ignores all of {}, which has {flaw}", user.display()), "correct that");
     }
     let own: Vec<_> =
