@@ -19,6 +19,7 @@ ALTER TABLE findings ADD COLUMN entry_id BIGINT;
 ALTER TABLE findings ADD COLUMN earlier_state TEXT COLLATE "C";
 CREATE INDEX findings_by_problem ON findings (problem_id, time_us, id);
 CREATE INDEX findings_by_problem_and_state ON findings (problem_id, state);
+CREATE INDEX findings_ungrouped ON findings (id) WHERE problem_id IS NULL AND NOT hidden;
 
 -- `actor_id` and `assignee_id` are tokens. `findings` is how many the entry changed. A comment's
 -- `text` goes with the content of `record_id`, the latest occurrence that its author could see.
