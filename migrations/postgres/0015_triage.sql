@@ -17,8 +17,8 @@ CREATE INDEX problems_by_rule ON problems (rule);
 ALTER TABLE findings ADD COLUMN problem_id BIGINT;
 ALTER TABLE findings ADD COLUMN entry_id BIGINT;
 ALTER TABLE findings ADD COLUMN earlier_state TEXT COLLATE "C";
-CREATE INDEX findings_by_problem ON findings (problem_id, time_us, id);
-CREATE INDEX findings_by_problem_and_state ON findings (problem_id, state);
+CREATE INDEX findings_by_problem ON findings (problem_id, time_us, id) WHERE problem_id IS NOT NULL;
+CREATE INDEX findings_by_problem_and_state ON findings (problem_id, state) WHERE problem_id IS NOT NULL;
 CREATE INDEX findings_ungrouped ON findings (id) WHERE problem_id IS NULL AND NOT hidden;
 
 -- `actor_id` and `assignee_id` are tokens. `findings` is how many the entry changed. A comment's
