@@ -44,7 +44,7 @@ pub fn serves_token(state: &State, device: &Device, token: &str) -> anyhow::Resu
 }
 
 fn present(device: &Device, secret: &str) -> anyhow::Result<ClaimReply> {
-    let secret = hooktrail_core::text::strip_bom(&secret).trim().to_owned();
+    let secret = hooktrail_core::text::strip_bom(secret).trim().to_owned();
     let request = ClaimRequest { v: wire::VERSION, secret };
     let client = Client::new(&device.setup.connection)?;
     Ok(client.exchange(wire::CLAIM_PATH, &device.token, &request, TIMEOUT)?)

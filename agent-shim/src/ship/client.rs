@@ -109,7 +109,7 @@ impl std::error::Error for Failure {}
 
 pub fn certificates(pem: &str) -> anyhow::Result<Vec<Certificate<'static>>> {
     let mut certificates = Vec::new();
-    for item in ureq::tls::parse_pem(hooktrail_core::text::strip_bom(&pem).as_bytes()) {
+    for item in ureq::tls::parse_pem(hooktrail_core::text::strip_bom(pem).as_bytes()) {
         if let PemItem::Certificate(certificate) = item? {
             certificates.push(certificate);
         }

@@ -39,7 +39,8 @@ const NAMES: &[&str] = &[
 const PLACES: &[&str] = &[
     ".aws/credentials", ".aws/sso/cache/*", ".aws/cli/cache/*", ".azure/*token*", ".kube/config",
     ".docker/config.json", "containers/auth.json", ".codex/auth.json", "composer/auth.json",
-    ".composer/auth.json", "gh/hosts.yml", ".gem/credentials", ".cargo/credentials",
+    ".composer/auth.json", ".gemini/oauth_creds.json",
+    "gh/hosts.yml", ".gem/credentials", ".cargo/credentials",
     "git/credentials", "huggingface/token", "gcloud/legacy_credentials", ".gnupg/private-keys*",
     "/etc/shadow", "/etc/gshadow", "/etc/wireguard/*.conf", "/etc/kubernetes/admin.conf",
     ".kube/*.y*ml", ".kube/config*", ".m2/settings*.xml", ".oci/config", "gcloud/*.db",
