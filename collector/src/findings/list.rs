@@ -12,6 +12,7 @@ use crate::sql;
 use crate::store::{Db, Sql};
 use crate::triage::context::Context;
 use crate::triage::{self, Severity, State};
+use crate::views::actions;
 
 pub(super) const KIND: ListField =
     ListField::new("kind", Values::Words(FindingKind::WORDS, "x.kind"))
@@ -76,6 +77,9 @@ pub struct FindingItem {
     #[sqlx(skip)]
     pub title: String,
     pub explanation: String,
+    /// Of the secrets that a finding of the kind secret-seen is about.
+    #[sqlx(skip)]
+    pub fingerprints: Vec<String>,
     record_id: i64,
     #[serde(flatten)]
     #[sqlx(flatten)]
@@ -106,12 +110,33 @@ impl Item for FindingItem {
         for finding in &mut findings {
             finding.title = headline(finding.kind, &finding.rule_title).to_owned();
         }
+        add_fingerprints(db, &mut findings).await?;
         Ok(findings)
     }
 
     fn id(&self) -> i64 {
         self.id
     }
+}
+
+/// A finding is named after a kind of secret, and its call may have seen other kinds too.
+async fn add_fingerprints(db: &mut Db, findings: &mut [FindingItem]) -> sqlx::Result<()> {
+    let of_secrets: Vec<&mut FindingItem> =
+        findings.iter_mut().filter(|finding| finding.kind == FindingKind::SecretSeen).collect();
+    if of_secrets.is_empty() {
+        return Ok(());
+    }
+
+    let record_ids: Vec<i64> = of_secrets.iter().map(|finding| finding.record_id).collect();
+    let secrets = actions::secrets_of(db, &record_ids).await?;
+    for finding in of_secrets {
+        for secret in secrets.get(&finding.record_id).into_iter().flatten() {
+            if finding.name.as_ref().is_none_or(|kind| *kind == secret.detail) {
+                finding.fingerprints.push(secret.name.clone());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Exact, however many lesser findings there are.

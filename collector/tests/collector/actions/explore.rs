@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{ran, tried};
-use crate::alerts::member_token;
+use crate::alerts::{come_to_rest, member_token};
 use crate::retention::support::{contains, files};
 
 on_both_engines!(explore_tells_what_is_new_to_each_viewer_and_follows_a_secret);
@@ -59,6 +59,8 @@ async fn a_leaked_value_is_followed_and_kept_nowhere(collector: &Collector, memb
     let address = format!("/explore/secrets/{}", answer["fingerprint"].as_str().unwrap());
     assert!(collector.text(&address).await.contains("UserPromptSubmit"));
     assert!(page(collector, member, &address).await.contains("No sighting"));
+    come_to_rest(collector).await;
+    assert!(collector.text("/findings").await.contains(&address));
 
     let pasted = [("value", format!("Bearer {token}\r\n"))];
     let response = post("/explore/secrets", member).form(&pasted).send().await.unwrap();
