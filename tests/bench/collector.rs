@@ -125,6 +125,7 @@ pub async fn measure(engine: Engine, records: usize) {
     }
     let slowest = pages.iter().map(|page| page.1).fold(0.0, f64::max);
     report::row("The slowest of these pages", slowest, " ms", Target::AtMost(100.0), "");
+    crate::search::measure(&collector).await;
     let rare = time_of(&collector, "/api/v1/tool-calls?q=zebra-crossing", 3).await / 1e3;
     report::row("A substring that is nowhere", rare, " s", Target::AtMost(3.0), "");
     findings_catch_up(&collector).await;
@@ -214,7 +215,7 @@ async fn page_times(collector: &Collector) -> Vec<(&'static str, f64)> {
 }
 
 /// The median, in milliseconds.
-async fn time_of(collector: &Collector, path: &str, tries: usize) -> f64 {
+pub async fn time_of(collector: &Collector, path: &str, tries: usize) -> f64 {
     let mut samples = Vec::new();
     for _ in 0..tries {
         let start = Instant::now();

@@ -5,6 +5,7 @@ mod detection;
 mod fleet;
 mod import;
 mod report;
+mod search;
 mod shim;
 
 use hooktrail_tests::Engine;

@@ -238,7 +238,9 @@ fn by_session(target: Target, values: &FieldValues, tables: Sql, rows: Sql) -> S
 impl Sums {
     fn add(&mut self, groups: Vec<Group>) -> Result<(), SearchError> {
         for mut group in groups {
-            let Some(value) = group.label.take() else { continue };
+            let Some(value) = group.label.take().filter(|value| !value.is_empty()) else {
+                continue;
+            };
             let step = self.step_us.map_or(0, |step_us| group.first_us / step_us);
             let bytes = value.len();
 

@@ -9,6 +9,9 @@ pub(super) struct Needle {
     pieces: Vec<Finder<'static>>,
     /// The longest stretch of it that JSON can hide only behind `\u`.
     unescaped: Finder<'static>,
+    /// The longest word of that, if it has several. They could be the items of a list.
+    word: Option<Finder<'static>>,
+    list_start: Finder<'static>,
 }
 
 impl Needle {
@@ -17,7 +20,10 @@ impl Needle {
         let has_an_escape = |letter: char| letter.is_control() || "\"\\/".contains(letter);
         let stretches = pieces.iter().flat_map(|piece| piece.split(has_an_escape));
         let longest = stretches.max_by_key(|stretch| stretch.len()).unwrap_or_default();
+        let word = longest.split(' ').max_by_key(|word| word.len()).filter(|word| *word != longest);
         Self {
+            word: word.map(|word| Finder::new(word).into_owned()),
+            list_start: Finder::new("[\""),
             unescaped: Finder::new(longest).into_owned(),
             pieces: pieces.iter().map(|piece| Finder::new(piece).into_owned()).collect(),
         }
@@ -25,7 +31,8 @@ impl Needle {
 
     /// For JSON that has no `\u`.
     pub fn may_be_in(&self, folded_json: &[u8]) -> bool {
-        self.unescaped.find(folded_json).is_some()
+        let has = |finder: &Finder| finder.find(folded_json).is_some();
+        has(&self.unescaped) || (self.word.as_ref().is_some_and(has) && has(&self.list_start))
     }
 
     pub fn is_in(&self, folded: &[u8]) -> bool {

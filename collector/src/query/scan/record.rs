@@ -5,7 +5,9 @@
 
 use hooktrail_core::dialects::{Key, ToolKind};
 use hooktrail_core::redact::marker::{self, Marker};
+use hooktrail_core::wire::Gaps;
 use memchr::memmem::Finder;
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::needle::{Needle, fold_into, without_colours};
@@ -68,14 +70,15 @@ impl Searcher {
         }
 
         let Ok(record) = serde_json::from_slice::<Value>(&content.json) else { return unreadable };
+        let gaps = Gaps::deserialize(&record["gaps"]).ok();
         let mut walk = Walk {
             searcher: self,
             folded,
-            goes_by_markers: !record["gaps"].is_object(),
+            goes_by_markers: gaps.is_none(),
             reads_keys: false,
             reading: Reading::default(),
         };
-        walk.note_gaps(&record["gaps"]);
+        walk.note_gaps(gaps.unwrap_or_default());
         walk.unsorted(&record["body"], record["kind"] == "transcript");
         walk.reading
     }
@@ -86,11 +89,12 @@ impl Searcher {
 }
 
 impl Walk<'_> {
-    fn note_gaps(&mut self, gaps: &Value) {
-        let parts = [("input", Part::Input), ("output", Part::Output), ("other", Part::Other)];
-        for (name, _) in parts.into_iter().filter(|(_, part)| self.searcher.looks_in(*part)) {
-            self.reading.cut |= gaps[name]["cut"] == true;
-            self.reading.withheld |= gaps[name]["withheld"] == true;
+    fn note_gaps(&mut self, Gaps { input, output, other }: Gaps) {
+        for (gap, part) in [(input, Part::Input), (output, Part::Output), (other, Part::Other)] {
+            if self.searcher.looks_in(part) {
+                self.reading.cut |= gap.cut;
+                self.reading.withheld |= gap.withheld;
+            }
         }
     }
 

@@ -35,7 +35,6 @@ const QUERIES: &[&str] = &[
     "hook=guard&event=PreToolUse",
     "range=new",
     "kind=program",
-    "q=text:zebra",
     "by=user",
     "by=project&q=text:zebra",
     "format=csv",

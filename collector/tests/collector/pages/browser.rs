@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use hooktrail::log::Audit;
 use hooktrail::sql;
 use hooktrail_tests::{Collector, Engine, PATIENCE, binary, event, eventually, record};
 use serde_json::json;
@@ -104,4 +105,23 @@ async fn hostile_text_and_the_live_tail_behave_in_chromium() {
         json!([binary("hooktrail"), "token", "revoke", id.to_string(), "--data-dir", data_dir]);
     let more = [("INGEST_TOKEN", ingest.as_str()), ("REVOKE_COMMAND", &revoke.to_string())];
     run_script("hostile.test.js", &collector.url, &viewer, &more).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and npm packages; run tests/run"]
+async fn scans_and_counts_go_on_in_chromium() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let entry = |actor| Audit { action: "token.created", actor, details: json!({}) }.into_batch();
+    let actors = ["needle"].into_iter().chain(std::iter::repeat_n("hay", 10_000));
+    let mut db = collector.store.write().await.unwrap();
+    hooktrail::log::append(&mut db, actors.map(entry).collect()).await.unwrap();
+    db.commit().await.unwrap();
+
+    let device = collector.device("ana", "laptop").await;
+    let block = |index: i32| call("long", &index.to_string(), "rm x", Some(("guard", "no")));
+    for batch in Vec::from_iter((0..2_001).flat_map(block)).chunks(1_500) {
+        device.send(batch).await;
+    }
+    collector.settle().await;
+    run_script("search.test.js", &collector.url, &collector.admin_token, &[]).await;
 }
