@@ -1,11 +1,12 @@
 //! All that a search matches, in parts that can be counted side by side.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::identity::Scope;
 use crate::log::{self, Head};
-use crate::query::filter::{Field, Target};
+use crate::query::filter::{Field, Filter, Target};
 use crate::query::scan::Scan;
 use crate::query::{Item, Progress, Search, SearchError, TIME_LIMIT};
 use crate::sql;
@@ -25,6 +26,8 @@ pub struct Matches {
     pub(super) parts: Vec<Part>,
     /// A part's condition asks about the session `s`.
     pub(super) needs_session: bool,
+    /// They are simply all calls from the one time until the other.
+    pub(super) all_calls_in: Option<Range<i64>>,
     pub scan: Option<Progress>,
 }
 
@@ -51,6 +54,7 @@ impl Search {
             tables: self.tables(target),
             parts: ids.chunks(PART_IDS).map(|ids| Part::Ids(ids.into())).collect(),
             needs_session: false,
+            all_calls_in: None,
             scan: None,
         }
     }
@@ -71,8 +75,11 @@ impl Search {
             true => self.slices(db, T::TARGET).await?,
             false => vec![self.with_shortcut(db, T::TARGET).await?.condition(T::TARGET)?],
         };
+        let has_only_a_range = self.without_range().is_empty();
+        let is_all_calls = reads_every_row && has_only_a_range && T::TARGET == Target::Calls;
         Ok(Matches {
             store: store.clone(),
+            all_calls_in: is_all_calls.then(|| self.range()),
             tables: self.tables(T::TARGET),
             parts: parts.into_iter().map(Part::Where).collect(),
             needs_session: !reads_every_row || !self.filter.uses_only(is_broad),
@@ -113,7 +120,7 @@ impl Search {
     }
 
     async fn scan_all<T: Item>(&self, store: &Store) -> Result<Matches, SearchError> {
-        let (mut scan, started) = (Scan::start::<T>(store, self)?, Instant::now());
+        let (mut scan, started) = (Scan::start::<T>(store, self), Instant::now());
         let mut ids = Vec::new();
         while !scan.has_ended() {
             if started.elapsed() > MAX_SCAN_TIME {
@@ -131,13 +138,20 @@ impl Search {
         Ok(Matches { scan: Some(progress), ..self.matches_of(store, T::TARGET, &ids) })
     }
 
+    fn range(&self) -> Range<i64> {
+        let (since_us, until_us) = self.filter.time_range(self.now_us);
+        since_us.unwrap_or(i64::MIN)..until_us.unwrap_or(i64::MAX)
+    }
+
+    fn without_range(&self) -> Filter {
+        self.filter.without_bound(Field::Since).without_bound(Field::Until)
+    }
+
     /// Conditions for stretches of the target's own order, cut where the log says that they are
     /// about equally full.
     async fn slices(&self, db: &mut Db, target: Target) -> Result<Vec<Sql>, SearchError> {
-        let filter = self.filter.without_bound(Field::Since).without_bound(Field::Until);
-        let rest = filter.condition(target, self.now_us)?;
-        let (since_us, until_us) = self.filter.time_range(self.now_us);
-        let (since_us, until_us) = (since_us.unwrap_or(i64::MIN), until_us.unwrap_or(i64::MAX));
+        let rest = self.without_range().condition(target, self.now_us)?;
+        let Range { start: since_us, end: until_us } = self.range();
 
         let last_record = Head::read(db).await?.last_record;
         let step = PART_RECORDS.min(last_record / MIN_PARTS + 1);

@@ -3,6 +3,7 @@
 mod matches;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,6 +15,7 @@ use super::filter::{Field, FieldValues, ListField, Target, ValueSource};
 use super::{Item, NotSearched, Search, SearchError, TIME_LIMIT, Time, as_time, parallel};
 use crate::sql;
 use crate::store::{Sql, Store};
+use crate::views::actions::EntityKind;
 
 /// All of a field's values are held while they are sorted.
 const MAX_VALUES: usize = 500_000;
@@ -110,6 +112,13 @@ impl Matches {
     /// The largest come first.
     pub async fn count<T: Item>(&self, by: By) -> Result<Vec<Count>, SearchError> {
         let target = T::TARGET;
+        if let Some(query) = self.all_calls_in.clone().and_then(|range| by_sightings(by, range)) {
+            let _turn = parallel::connection_turn().await;
+            let mut sums = Sums::default();
+            sums.add(self.store.snapshot(Some(TIME_LIMIT)).await?.all(query).await?)?;
+            return Ok(sums.sorted());
+        }
+
         let values = target.values_of(by.field).expect("only a field with values is counted by");
         match values.source {
             ValueSource::Item(field) => self.count_loaded::<T>(field).await,
@@ -233,6 +242,25 @@ fn by_session(target: Target, values: &FieldValues, tables: Sql, rows: Sql) -> S
         tables,
         rows,
     )
+}
+
+/// Reads one index and no call. It serves the entities that a call cannot have twice by one name.
+fn by_sightings(by: By, range: Range<i64>) -> Option<Sql> {
+    let applies = matches!(by.field, Field::Program | Field::Domain | Field::Repo | Field::Branch);
+    (applies && by.step_us.is_none()).then(|| {
+        sql!(
+            "SELECT e.name AS label, COUNT(*) AS items,
+                    MIN(x.time_us) AS first_us, MAX(x.time_us) AS last_us
+             FROM entities e CROSS JOIN sightings x
+             WHERE ? AND x.entity_id = e.id AND x.time_us >= ? AND x.time_us < ? AND ? > 0
+             GROUP BY e.name LIMIT ?",
+            EntityKind::among("e.kind", by.field.entity_kinds()),
+            range.start,
+            range.end,
+            sql!(crate::unindexed!(number "x.item_id")),
+            MAX_VALUES as i64 + 1,
+        )
+    })
 }
 
 impl Sums {

@@ -40,7 +40,7 @@ struct Candidate {
 }
 
 impl Scan {
-    pub fn start<T: Item>(store: &Store, search: &Search) -> Result<Self, SearchError> {
+    pub fn start<T: Item>(store: &Store, search: &Search) -> Self {
         // Chunks start small, so that a common word fills its page at once.
         let (chunk_size, max_chunk_size) = match T::TARGET {
             Target::Sessions => (8, 128),
@@ -61,8 +61,8 @@ impl Scan {
             ahead: JoinSet::new(),
             tally: search.cursor.map(|cursor| cursor.tally).unwrap_or_default(),
         };
-        scan.fetch_ahead()?;
-        Ok(scan)
+        scan.fetch_ahead();
+        scan
     }
 
     pub fn has_ended(&self) -> bool {
@@ -81,7 +81,7 @@ impl Scan {
             candidates.pop();
             self.narrowed.cursor = candidates.last().map(|last| last.place(Tally::default()));
             self.chunk_size = self.max_chunk_size.min(self.chunk_size * 2);
-            self.fetch_ahead()?;
+            self.fetch_ahead();
         }
 
         let sources = Vec::from_iter(candidates.iter().map(|item| item.sources(self.target)));
@@ -146,19 +146,22 @@ impl Scan {
         }
     }
 
-    fn fetch_ahead(&mut self) -> Result<(), SearchError> {
-        let (store, query) = (self.store.clone(), self.select_candidates()?);
+    fn fetch_ahead(&mut self) {
+        let (store, search) = (self.store.clone(), self.narrowed.clone());
+        // One more than a chunk tells whether the list goes on.
+        let (target, limit) = (self.target, self.chunk_size + 1);
         self.ahead.spawn(async move {
             let _turn = parallel::connection_turn().await;
-            Ok(store.snapshot(Some(TIME_LIMIT)).await?.all(query).await?)
+            let mut db = store.snapshot(Some(TIME_LIMIT)).await?;
+            let search = search.with_shortcut(&mut db, target).await?;
+            Ok(db.all(Candidate::select(target, &search, limit)?).await?)
         });
-        Ok(())
     }
+}
 
-    /// One more than a chunk, which tells whether the list goes on.
-    fn select_candidates(&self) -> Result<Sql, SearchError> {
-        let (target, search) = (self.target, &self.narrowed);
-        let select = |more| PageCursor::select(target, search, more, self.chunk_size + 1);
+impl Candidate {
+    fn select(target: Target, search: &Search, limit: usize) -> Result<Sql, SearchError> {
+        let select = |more| PageCursor::select(target, search, more, limit);
         let ids = |column, table, condition| {
             let query = "(SELECT string_agg(CAST(? AS TEXT), ',') FROM ? WHERE ?)";
             sql!(query, sql!(column), sql!(table), sql!(condition))
@@ -190,9 +193,7 @@ impl Scan {
             order
         ))
     }
-}
 
-impl Candidate {
     fn place(&self, tally: Tally) -> PageCursor {
         PageCursor { time_us: self.time_us, id: self.id, tally }
     }

@@ -47,7 +47,7 @@ impl Search {
         store: &Store,
     ) -> Result<ItemPage<T>, SearchError> {
         let (limit, started) = (self.limit.clamp(1, MAX_LIMIT), Instant::now());
-        let mut scan = Scan::start::<T>(store, self)?;
+        let mut scan = Scan::start::<T>(store, self);
         let (mut hits, mut last, mut read) = (Vec::new(), self.cursor, 0);
 
         let has_ended = 'scan: loop {

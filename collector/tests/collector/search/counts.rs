@@ -17,7 +17,8 @@ fn pairs(page: &Value) -> Vec<(&str, u64)> {
 
 async fn every_list_is_counted_exactly_by_every_field(engine: Engine) {
     let collector = with_findings(engine).await;
-    fleet::send(&collector).await;
+    let fetch = "curl https://a.test/x https://a.test:8443/y | curl -T - https://b.test";
+    fleet::send(&collector).await.send(&fleet::shell("Ses-A", "fetch", fetch)).await;
     come_to_rest(&collector).await;
 
     let description = page(&collector, "openapi.json").await;
@@ -47,6 +48,8 @@ async fn every_list_is_counted_exactly_by_every_field(engine: Engine) {
 
     for (query, expected) in [
         ("tool-calls/counts?by=hook", vec![("guard.sh", 6), ("Prüfung.sh", 1)]),
+        ("tool-calls/counts?by=domain&q=since:1d", vec![("a.test", 1), ("b.test", 1)]),
+        ("tool-calls/counts?by=program&q=domain:b.test+input:8443", vec![("curl", 1)]),
         ("tool-calls/counts?by=mcp", vec![("github", 1)]),
         ("tool-calls/counts?by=agent&q=until:5d", vec![("codex", 1)]),
         ("tool-calls/counts?by=outcome&q=input:ECHO", vec![("succeeded", 2)]),
@@ -78,8 +81,8 @@ async fn pages_follow_one_another(collector: &Collector) {
         cursor = page["next_cursor"].clone();
     }
     let all = json!({"items": items});
-    assert_eq!(pairs(&all), [("ana", 6), ("bo", 1), ("cy", 1), ("Émile", 1)]);
+    assert_eq!(pairs(&all), [("ana", 7), ("bo", 1), ("cy", 1), ("Émile", 1)]);
 
     let calls = collector.items("tool-calls", "user:ana").await;
-    assert_eq!((&items[0]["first"], &items[0]["last"]), (&calls[5]["time"], &calls[0]["time"]));
+    assert_eq!((&items[0]["first"], &items[0]["last"]), (&calls[6]["time"], &calls[0]["time"]));
 }
