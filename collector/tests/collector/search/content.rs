@@ -204,7 +204,7 @@ async fn every_answer_says_what_it_left_out(engine: Engine) {
     }
     for table in [
         "[[alert]]\nname = 'a'\non = 'blocked'",
-        "[[export]]\nname = 'a'\ntype = 'file'\npath = 'x'",
+        "[[export]]\nname = 'a'\nkind = 'file'\npath = 'x'",
         "[[retention]]\ncontent = '1d'",
     ] {
         collector.set_config(&format!("{table}\nfilter = '-text:x'"));
