@@ -103,7 +103,7 @@ impl Matches {
         let tables = self.tables(target, false);
         let query = move |condition: Sql| {
             let columns = aggregates(target, sql!("*"));
-            let query = "SELECT '' AS label, ? FROM ? WHERE ? HAVING COUNT(*) > 0";
+            let query = "SELECT 'all' AS label, ? FROM ? WHERE ? HAVING COUNT(*) > 0";
             sql!(query, columns, tables.clone(), condition)
         };
         Ok(self.sum(target, None, query).await?.pop())
