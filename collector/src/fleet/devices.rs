@@ -11,6 +11,7 @@ use crate::base::clock::MILLISECOND_US;
 use crate::base::ids::DeviceId;
 use crate::identity::owners::Basis;
 use crate::identity::tokens;
+use crate::log::AuditAction;
 use crate::log::{self, Audit};
 use crate::query::filter::Target;
 use crate::query::{Item, Time, as_time};
@@ -160,7 +161,7 @@ impl Device {
         let mut db = log::begin_change(store).await?;
         if tokens::end(&mut db, sql!("device_id = ?", self.id)).await? {
             let details = json!({"device_id": self.id, "account": self.account, "host": self.host});
-            Audit { action: "device.revoked", actor, details }.append(&mut db).await?;
+            Audit { action: AuditAction::DeviceRevoked, actor, details }.append(&mut db).await?;
         }
         db.commit().await
     }

@@ -12,7 +12,7 @@ use crate::alerts::Alerts;
 use crate::alerts::addresses::{OFF, stored};
 use crate::base::ids::PersonId;
 use crate::identity::{Caller, Role};
-use crate::log::Audit;
+use crate::log::{Audit, AuditAction};
 use crate::store::Db;
 use crate::triage;
 use crate::web::{self, Form, Link, Page, Parameters, Shell, WebError, show};
@@ -108,7 +108,9 @@ pub(super) async fn save(
     crate::alerts::tables::set_address(&mut db, person_id, &channel.name, address).await?;
     // A topic is a credential, so the address stays out of the log.
     let details = json!({"person_id": person_id, "channel": channel.name});
-    Audit { action: "alert.address-set", actor: &caller.name, details }.append(&mut db).await?;
+    Audit { action: AuditAction::AlertAddressSet, actor: &caller.name, details }
+        .append(&mut db)
+        .await?;
     db.commit().await?;
     let page = Link::to("/alerts/mine").with("user", change.user.trim()).with("saved", "yes");
     Ok(Redirect::to(&page.to_string()))

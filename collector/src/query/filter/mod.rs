@@ -49,7 +49,7 @@ pub struct Filter {
 impl Filter {
     /// For a list with these fields. [`str::parse`] knows only the common ones.
     pub fn parse(text: &str, fields: Fields) -> Result<Self, FilterError> {
-        let source = text.trim_start_matches('\u{feff}').trim();
+        let source = hooktrail_core::text::strip_bom(text).trim();
         Ok(Self { clauses: parse::clauses(source, fields)?, source: source.to_owned(), fields })
     }
 

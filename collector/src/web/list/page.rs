@@ -216,7 +216,7 @@ impl Listing {
     }
 
     pub fn not_searched_in_words(&self) -> Option<String> {
-        self.not_searched.in_words(self.list.noun, |count, noun| show::counted(count, noun))
+        self.not_searched.in_words(self.list.noun, show::counted)
     }
 
     /// The same search through all stored text, where it has bare words.
