@@ -236,7 +236,7 @@ fn a_full_or_read_only_disk_is_survived_and_its_drops_are_reported() {
     let (collector, machine) = (Collector::start(), Machine::new());
     let script = r#"set -e
         mount -t tmpfs -o size=1m scratch "$HOME"; cd "$HOME"
-        PATH= "$0" install --url "$1" --token "$2" >/dev/null
+        PATH= "$0" install --url "$1" --token "$2" --agent claude-code >/dev/null
         cat /dev/zero >filler 2>/dev/null || true
         for n in 1 2 3; do echo "$3" | "$0" hook; done
         rm filler; echo "$3" | "$0" hook; "$0" flush
