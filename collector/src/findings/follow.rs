@@ -41,8 +41,11 @@ pub async fn start(
     let mut db = store.write().await?;
     rules::tables::describe(&mut db, &follower.rules).await?;
     db.commit().await?;
-    problems::group_stored(&store).await?;
 
+    // Neither may keep the collector from recording.
+    if let Err(error) = problems::group_stored(&store).await {
+        tracing::warn!(%error, "stored findings will be grouped together with the next new one");
+    }
     if let Err(error) = survive(rules::recall_reads(&follower)).await {
         tracing::warn!(%error, "credential reads from before the upgrade will not count for uploads");
     }
