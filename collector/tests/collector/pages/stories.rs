@@ -43,7 +43,11 @@ async fn recorded_sessions_are_told_in_full(engine: Engine) {
     assert!(story.contains("step bad nested") && story.contains("Where the time went"));
 
     let mut db = collector.store.write_each().await.unwrap();
-    for removal in ["DELETE FROM contents", "UPDATE tool_calls SET summary = NULL, reason = NULL"] {
+    for removal in [
+        "DELETE FROM contents",
+        "DELETE FROM sightings",
+        "UPDATE tool_calls SET summary = NULL, reason = NULL",
+    ] {
         db.run(sql!(removal)).await.unwrap();
     }
     let expired = page_of("session:detour call:1").await;
