@@ -12,7 +12,7 @@ use super::owners::{Basis, FIRST_ENROLL_TOKEN, Machine, Owner};
 use super::{ENROLLED, MERGED, people};
 use crate::base::ids::{DeviceId, PersonId, TokenId};
 use crate::base::text;
-use crate::log::{self, AuditAction, Head};
+use crate::log::{self, AuditAction};
 use crate::sql;
 use crate::store::{Db, Sql, Store, settings};
 
@@ -46,8 +46,7 @@ pub async fn settle_owners(store: &Store) -> sqlx::Result<()> {
     if settings::get(&mut store.read().await?, SETTING).await?.is_none() {
         return Ok(());
     }
-    let mut db = store.write().await?;
-    Head::lock(&mut db).await?;
+    let mut db = log::begin_change(store).await?;
     if !settings::remove(&mut db, SETTING).await? {
         return Ok(());
     }
