@@ -48,6 +48,7 @@ pub const SCHEMA: Schema = Schema(&[
     findings::rules::tables::TABLES,
     proof::tables::TABLES,
     triage::tables::TABLES,
+    web::forms::tables::TABLES,
     views::tables::TABLES,
     worker::tables::TABLES,
     identity::tables::TABLES,

@@ -13,6 +13,7 @@ const STYLES: &str = concat!(
     include_str!("../../assets/styles/theme.css"),
     include_str!("../../assets/styles/shell.css"),
     include_str!("../../assets/styles/parts.css"),
+    include_str!("../../assets/styles/forms.css"),
     include_str!("../../assets/styles/charts.css"),
     include_str!("../../assets/styles/activity.css"),
 );

@@ -11,7 +11,8 @@ use axum::response::{IntoResponse, Response};
 use super::Site;
 use super::audit::View;
 use super::openapi::Operation;
-use super::{Access, Address, Credential, Parameters, WebError, cross_site};
+use super::routes::is_form;
+use super::{Access, Address, Credential, Parameters, WebError, cross_site, forms};
 use crate::identity::Role;
 
 /// Evidence is not refused over a stray parameter, since its sender may not send it again.
@@ -54,7 +55,13 @@ pub(super) async fn guard(
     };
 
     let credential = Credential::of(&site, &parts.headers).ok_or_else(WebError::unauthorized)?;
+    let is_form = is_form(&parts.method, &parts.uri);
     let Some(caller) = credential.holder(&site).await? else {
+        if is_form {
+            let request = Request::from_parts(parts, body);
+            let redirect = forms::earlier_redirect(&site, &credential, request).await;
+            return redirect.ok_or_else(WebError::unauthorized);
+        }
         if roles != [Role::Device] {
             return Err(WebError::unauthorized());
         }
@@ -65,7 +72,13 @@ pub(super) async fn guard(
         let view =
             (parts.method == Method::GET).then(|| View { route, uri: parts.uri.clone(), from });
         parts.extensions.insert(caller.clone());
-        let (head, body) = next.run(Request::from_parts(parts, body)).await.into_parts();
+        let request = Request::from_parts(parts, body);
+        let response = match is_form {
+            true => forms::handle(&site, &caller, &credential, request, next).await.into_response(),
+            false => next.run(request).await,
+        };
+
+        let (head, body) = response.into_parts();
         if let Some(view) = view {
             view.record(&site, &caller, &head).await;
         }

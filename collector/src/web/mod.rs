@@ -33,7 +33,8 @@
 //!
 //! Whatever an agent sent goes through [`show::line`], [`show::text`] or [`show::block`].
 //! `templates/macros.html` has the macros, and `assets/styles/parts.css` the classes. The content
-//! security policy allows no inline script and no `style` attribute.
+//! security policy allows no inline script and no `style` attribute. [`forms`] says what a posted
+//! form gets by itself.
 
 mod address;
 pub mod assets;
@@ -44,7 +45,7 @@ mod credentials;
 mod cross_site;
 mod error;
 mod error_page;
-mod form;
+pub mod forms;
 mod guard;
 mod link;
 pub mod list;
@@ -63,7 +64,7 @@ pub use assets::url as asset_url;
 pub use credentials::{Credential, bearer, signed_in};
 pub use error::WebError;
 pub use error_page::refusal;
-pub use form::Form;
+pub use forms::{Consent, Form, Question};
 pub use link::{Choice, Link};
 pub use parameters::Parameters;
 pub use routes::{Access, Route, Routes, finish};

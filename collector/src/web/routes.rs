@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{self, MethodRouter};
 use tracing::Instrument;
 
+use super::forms::{self, Pages};
 use super::guard::{Guarded, guard};
 use super::openapi::Operation;
 use super::{Site, WebError, bearer, error_page};
@@ -125,13 +126,22 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
 
 /// Adds what every answer has, whichever route gave it.
 pub fn finish(router: Router, site: &Site) -> Router {
-    let dressed = router.layer(middleware::from_fn_with_state(site.clone(), dress));
+    let state = (site.clone(), Pages(router.clone()));
+    let dressed = router.layer(middleware::from_fn_with_state(state, dress));
     dressed.layer(middleware::from_fn(trace))
 }
 
 /// Draws a page's error as a page, and adds the headers that every answer has unless it sets them.
-async fn dress(State(site): State<Site>, request: Request, next: Next) -> Response {
+async fn dress(
+    State((site, pages)): State<(Site, Pages)>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     let uri = request.uri().clone();
+    if is_form(request.method(), &uri) {
+        request.extensions_mut().insert(pages);
+    }
+
     // Signing in leads back here, which makes no sense for a form's address.
     let back = if request.method().is_safe() { uri.clone() } else { Uri::default() };
     let has_token = bearer(request.headers()).is_some();
@@ -143,6 +153,9 @@ async fn dress(State(site): State<Site>, request: Request, next: Next) -> Respon
     {
         response = error_page::draw(&back, response.extensions().get::<Caller>(), &error);
     }
+
+    let address = uri.path_and_query().map_or("/", |address| address.as_str());
+    let mut response = forms::stamp_forms(response, address).await;
     let headers = response.headers_mut();
     for (name, value) in SECURITY_HEADERS {
         headers.entry(name).or_insert(HeaderValue::from_static(value));
@@ -157,7 +170,7 @@ async fn dress(State(site): State<Site>, request: Request, next: Next) -> Respon
 }
 
 /// Axum refuses a bad path or query in plain text. This makes that an error like any other.
-async fn adopt_rejection(response: Response) -> Response {
+pub(super) async fn adopt_rejection(response: Response) -> Response {
     const MAX_BYTES: usize = 64 << 10;
     let (status, kind) = (response.status(), response.headers().get(header::CONTENT_TYPE));
     if !status.is_client_error() || kind.is_none_or(|kind| kind != "text/plain; charset=utf-8") {
@@ -180,6 +193,10 @@ async fn trace(request: Request, next: Next) -> Response {
     let response = next.run(request).instrument(span.clone()).await;
     span.record("status", response.status().as_u16());
     response
+}
+
+pub(super) fn is_form(method: &Method, uri: &Uri) -> bool {
+    method == Method::POST && is_page(uri)
 }
 
 fn is_page(uri: &Uri) -> bool {

@@ -3,10 +3,10 @@
 //! Its state, nonce and PKCE verifier all follow from a seed in the browser's cookie, so any
 //! collector can finish what another began, and nothing is stored.
 
-use aws_lc_rs::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
-
 use crate::base::random;
 use crate::identity::{AccessKey, tokens};
+
+const SEAL: &str = "sign-in";
 
 pub(in crate::access) struct Flow {
     seed: String,
@@ -21,19 +21,14 @@ impl Flow {
 
     /// The page is encrypted: it may be a search for a secret, and browsers keep cookies on disk.
     pub fn to_cookie(&self, key: &AccessKey) -> String {
-        let (cipher, nonce) = cipher(key, &self.seed);
-        let mut next = self.next.clone().into_bytes();
-        let sealed = cipher.seal_in_place_append_tag(nonce, Aad::empty(), &mut next);
-        sealed.expect("a path is far shorter than the cipher's limit");
+        let next = key.seal(SEAL, &self.seed, self.next.as_bytes());
         format!("{}.{}", self.seed, hex::encode(next))
     }
 
     pub fn from_cookie(value: &str, key: &AccessKey) -> Option<Self> {
         let (seed, sealed) = value.split_once('.')?;
-        let (cipher, nonce) = cipher(key, seed);
-        let mut sealed = hex::decode(sealed).ok()?;
-        let next = cipher.open_in_place(nonce, Aad::empty(), &mut sealed).ok()?;
-        Some(Self { seed: seed.to_owned(), next: str::from_utf8(next).ok()?.to_owned() })
+        let next = key.open(SEAL, seed, &hex::decode(sealed).ok()?)?;
+        Some(Self { seed: seed.to_owned(), next: String::from_utf8(next).ok()? })
     }
 
     pub(super) fn state(&self) -> String {
@@ -51,11 +46,4 @@ impl Flow {
     fn derive(&self, purpose: &str) -> String {
         hex::encode(tokens::digest(&format!("{purpose} {}", self.seed)))
     }
-}
-
-/// Each seed has a key of its own that seals one message, so the nonce can be fixed.
-fn cipher(key: &AccessKey, seed: &str) -> (LessSafeKey, Nonce) {
-    let key = UnboundKey::new(&CHACHA20_POLY1305, &key.digest("sign-in", seed));
-    let key = key.expect("a digest is as long as the cipher's key");
-    (LessSafeKey::new(key), Nonce::assume_unique_for_key([0; 12]))
 }

@@ -7,10 +7,10 @@ use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
 use serde::de::DeserializeOwned;
 
-use super::WebError;
+use crate::web::WebError;
 
-const MAX_BYTES: usize = 64 << 10;
-const TIMEOUT: Duration = Duration::from_secs(20);
+pub(super) const MAX_BYTES: usize = 64 << 10;
+pub(super) const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Form<T>(pub T);
 
