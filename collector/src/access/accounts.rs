@@ -66,7 +66,7 @@ impl Account {
         self.issuer.is_empty()
     }
 
-    /// Signs the account out everywhere.
+    /// Signs the account out everywhere, and lifts a lock from wrong passwords.
     pub async fn set_password(
         &self,
         store: &Store,
@@ -128,13 +128,19 @@ pub struct NewLocalAccount<'a> {
 }
 
 impl NewLocalAccount<'_> {
-    pub async fn create(self, store: &Store, actor: &str) -> Result<(), Error> {
+    pub fn check(&self) -> Result<(), Error> {
         let name = self.name.trim();
         if name.is_empty() || text::name(name) != name {
             let most = text::MAX_NAME_BYTES;
             return Err(Error::refused(format!("a name is one line of 1 to {most} bytes")));
         }
-        require_personal(self.role)?;
+        require_personal(self.role)
+    }
+
+    pub async fn create(self, store: &Store, actor: &str) -> Result<(), Error> {
+        self.check()?;
+
+        let name = self.name.trim();
         let hash = passwords::hash(self.password).await?;
         let mut db = log::begin_change(store).await?;
         if Account::local(&mut db, name).await?.is_some() {

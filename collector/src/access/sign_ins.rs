@@ -57,8 +57,7 @@ pub(super) async fn check_password(
     password: String,
 ) -> Result<Account, Error> {
     let account = Account::local(&mut state.site.store.read().await?, name).await?;
-    let last_from = account.as_ref().and_then(|account| account.signed_in_from.as_deref());
-    let attempt = Attempt::at_password(from, name.trim(), last_from);
+    let attempt = Attempt::at_password(from, name.trim(), account.as_ref());
     attempt.begin(&state.site.store).await?;
     let hash = account.as_ref().and_then(|account| account.password_hash.clone());
     match (passwords::matches(password, hash).await?, account) {

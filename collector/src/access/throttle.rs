@@ -3,6 +3,7 @@
 //! Nobody can be shut out from elsewhere: a right token or an OIDC sign-in is never refused, and
 //! at the address where an account last signed in only failures on its own name count.
 
+use super::accounts::Account;
 use super::tables;
 use crate::base::Error;
 use crate::base::clock::{self, MINUTE_US};
@@ -26,8 +27,13 @@ impl Attempt {
         Self(vec![counter(&address.subscriber(), None, FAILURES_OF_A_NAME_AT_AN_ADDRESS)])
     }
 
-    pub fn at_password(address: Address, name: &str, last_signed_in_from: Option<&str>) -> Self {
-        let (address, name) = (address.subscriber(), text::fold(name));
+    /// A name's failures count against its present password, so that setting another lifts a lock.
+    pub fn at_password(address: Address, name: &str, account: Option<&Account>) -> Self {
+        let hash = account.and_then(|account| account.password_hash.as_deref());
+        let last_signed_in_from = account.and_then(|account| account.signed_in_from.as_deref());
+        let name = format!("{} {}", text::fold(name), hash.unwrap_or_default());
+        let address = address.subscriber();
+
         let mut counters = vec![counter(&address, Some(&name), FAILURES_OF_A_NAME_AT_AN_ADDRESS)];
         if last_signed_in_from != Some(&address) {
             counters.push(counter("*", Some(&name), FAILURES_OF_A_NAME));

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::Redirect;
 
 use super::Explore;
 use super::api::LeakedValue;
@@ -14,9 +14,7 @@ use crate::identity::Caller;
 use crate::query::filter::{Field, Filter};
 use crate::query::{self, SearchError};
 use crate::views::actions::{self, EntityKind};
-use crate::web::{
-    self, Choice, Form, Link, Page, Parameters, Shell, WebError, chart, render, show,
-};
+use crate::web::{Choice, Form, Link, Page, Parameters, Shell, WebError, chart, render, show};
 
 const PATH: &str = "/explore";
 const WEEK_US: i64 = 7 * DAY_US;
@@ -71,13 +69,6 @@ struct SecretPage {
     has_more: bool,
     needs_context: bool,
     has_backlog: bool,
-}
-
-#[derive(Template)]
-#[template(path = "explore/refused.html")]
-struct RefusedPage {
-    shell: Shell,
-    message: Option<String>,
 }
 
 pub(super) async fn explore(
@@ -136,21 +127,11 @@ pub(super) async fn explore(
 /// The value comes in the body, and only its fingerprint goes on into an address.
 pub(super) async fn follow_secret(
     State(explore): State<Explore>,
-    caller: Caller,
     Form(LeakedValue { value }): Form<LeakedValue>,
-) -> Result<Response, WebError> {
-    match secrets::fingerprint(&explore.capture, &value) {
-        Ok(found) => {
-            let format = if found.needs_context { "unknown" } else { "" };
-            let page = Link::to_secret(&found.digits).with("format", format);
-            Ok(Redirect::to(&page.to_string()).into_response())
-        }
-        Err(error) => {
-            let (status, message) = web::refusal(error.into())?;
-            let shell = Shell::new(&caller, PATH, "Follow a secret");
-            Ok((status, render(&RefusedPage { shell, message })?).into_response())
-        }
-    }
+) -> Result<Redirect, WebError> {
+    let found = secrets::fingerprint(&explore.capture, &value)?;
+    let format = if found.needs_context { "unknown" } else { "" };
+    Ok(Redirect::to(&Link::to_secret(&found.digits).with("format", format).to_string()))
 }
 
 pub(super) async fn secret(

@@ -46,6 +46,12 @@ pub async fn find(db: &mut Db, alias: &str) -> sqlx::Result<Option<PersonId>> {
     Ok(db.optional(query).await?.map(|(id,)| id))
 }
 
+/// The alias as it would be stored, if one is given and nobody has it.
+pub async fn unknown(db: &mut Db, alias: Option<&str>) -> sqlx::Result<Option<String>> {
+    let Some(alias) = text::filled(alias).map(text::name) else { return Ok(None) };
+    Ok(find(db, &alias).await?.is_none().then_some(alias))
+}
+
 /// The caller holds the chain's lock, which keeps two collectors from adding one person twice.
 pub async fn find_or_add(db: &mut Db, alias: &str) -> sqlx::Result<PersonId> {
     if let Some(id) = find(db, alias).await? {

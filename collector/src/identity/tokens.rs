@@ -89,9 +89,11 @@ impl TokenRequest<'_> {
         Role::Admin,
     ];
 
-    pub async fn issue(self, store: &Store, actor: &str) -> Result<String, Error> {
-        let person = text::filled(self.person);
-        let problem = match (self.role, person) {
+    pub fn check(&self) -> Result<(), Error> {
+        let problem = match (self.role, text::filled(self.person)) {
+            _ if self.expires_in.is_some_and(|span| span < Span::seconds(1)) => {
+                Some("this token would have expired before anybody could use it; give it longer")
+            }
             (Role::Device, _) => Some("a device gets its token by enrolling"),
             (Role::Member, None) => Some("a member token needs the person whose sessions it reads"),
             (Role::Metrics, Some(_)) => Some("this role is not tied to a person"),
@@ -99,9 +101,13 @@ impl TokenRequest<'_> {
             _ if self.managed => Some("only an enroll or ingest token with no person is managed"),
             _ => None,
         };
-        if let Some(problem) = problem {
-            return Err(Error::refused(problem));
-        }
+        problem.map_or(Ok(()), |problem| Err(Error::refused(problem)))
+    }
+
+    pub async fn issue(self, store: &Store, actor: &str) -> Result<String, Error> {
+        self.check()?;
+
+        let person = text::filled(self.person);
         let name = text::name(text::filled(self.name).or(person).unwrap_or(self.role.as_str()));
         let mut token = NewToken::new(self.role, &name);
         token.managed = self.managed;

@@ -17,7 +17,7 @@ use crate::proof::{Error, Seal, Signer};
 use crate::sql;
 use crate::store::Db;
 use crate::views::device_health::{self, Loss};
-use crate::web::{self, Access, Form, Page, Routes, Shell, WebError, show};
+use crate::web::{self, Access, Consent, Form, Page, Question, Routes, Shell, WebError, show};
 
 const PATH: &str = "/retention";
 const MAX_GAPS: usize = 100;
@@ -50,7 +50,6 @@ struct RetentionPage {
     gaps: Vec<Loss>,
 }
 
-/// What one device numbered or gave up, and we do not have.
 #[derive(Deserialize)]
 struct Arrival {
     placed: Option<i64>,
@@ -129,14 +128,35 @@ async fn place(
 async fn release(
     State(retention): State<Retention>,
     caller: Caller,
+    consent: Consent,
     Path(id): Path<String>,
-) -> Result<Redirect, WebError> {
+) -> Result<Response, WebError> {
     let id = id.parse().map_err(|_| WebError::not_found())?;
-    holds::release(
-        &Signer::open(&retention.setup.proof, &retention.store).await?,
-        id,
-        &caller.name,
-    )
-    .await?;
-    Ok(Redirect::to(PATH))
+    if consent == Consent::Missing {
+        return Ok(release_question(&mut retention.store.read().await?, id).await?.into_response());
+    }
+
+    let signer = Signer::open(&retention.setup.proof, &retention.store).await?;
+    holds::release(&signer, id, &caller.name).await?;
+    Ok(Redirect::to(PATH).into_response())
+}
+
+async fn release_question(db: &mut Db, id: i64) -> Result<Question, WebError> {
+    let all = holds::all(db).await?;
+    let hold = all.iter().find(|hold| hold.id == id);
+    let hold = hold.ok_or_else(|| WebError::bad_request(format!("there is no hold {id}")))?;
+    let sessions = hold.count_sessions(db).await?;
+    let sessions =
+        sessions.map_or("everything".to_owned(), |count| show::counted(count, "session"));
+
+    let title = format!("Release the hold on {}?", hold.subject());
+    let question = Question::new(title, "Release the hold")
+        .effect(format!("It covers {sessions}. {} placed it for: {}", hold.placed_by, hold.reason))
+        .effect("The next run of the rules removes for good whatever of that is past its time.")
+        .effect("The cap on size and an erasure reach it again.");
+    Ok(match all.len() - 1 {
+        0 => question,
+        others => question
+            .lives_on(format!("What is also under {}.", show::counted(others, "other hold"))),
+    })
 }

@@ -31,7 +31,7 @@ impl Flow {
         Some(Self { seed: seed.to_owned(), next: String::from_utf8(next).ok()? })
     }
 
-    pub(super) fn state(&self) -> String {
+    pub fn state(&self) -> String {
         self.derive("state")
     }
 

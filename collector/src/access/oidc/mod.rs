@@ -33,7 +33,7 @@ pub(super) const CALLBACK_PATH: &str = "/sign-in/oidc/callback";
 #[serde(default)]
 pub(super) struct Reply {
     code: String,
-    state: String,
+    pub state: String,
     error: Option<String>,
 }
 

@@ -2,10 +2,10 @@
 
 use askama::Template;
 use axum::extract::State;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use serde::Deserialize;
 
-use super::sign_in::signed_out;
+use super::sign_in::{Done, signed_out};
 use crate::access::SignIn;
 use crate::access::accounts::Account;
 use crate::access::{passwords, sign_ins};
@@ -24,19 +24,13 @@ struct AccountPage {
     aliases: Vec<String>,
     /// A new code for `hooktrail-shim claim`, which is shown once.
     claim_code: Option<String>,
-    refusal: Option<String>,
 }
 
 pub(super) async fn show(State(state): State<Arc<SignIn>>, caller: Caller) -> Page {
-    draw(&state, &caller, None, None).await
+    draw(&state, &caller, None).await
 }
 
-async fn draw(
-    state: &SignIn,
-    caller: &Caller,
-    claim_code: Option<String>,
-    refusal: Option<String>,
-) -> Page {
+async fn draw(state: &SignIn, caller: &Caller, claim_code: Option<String>) -> Page {
     let mut db = state.site.store.read().await?;
     let account = Account::with_id(&mut db, caller.token_id).await?;
     let aliases = match caller.person_id {
@@ -44,7 +38,7 @@ async fn draw(
         None => Vec::new(),
     };
     let shell = Shell::new(caller, "/account", "Your account");
-    web::render(&AccountPage { shell, account, aliases, claim_code, refusal })
+    web::render(&AccountPage { shell, account, aliases, claim_code })
 }
 
 pub(super) async fn new_claim_code(State(state): State<Arc<SignIn>>, caller: Caller) -> Page {
@@ -53,7 +47,7 @@ pub(super) async fn new_claim_code(State(state): State<Arc<SignIn>>, caller: Cal
     let mut db = log::begin_change(&state.site.store).await?;
     let code = claims::new_code(&mut db, person_id, &caller.name).await?;
     db.commit().await?;
-    draw(&state, &caller, Some(code), None).await
+    draw(&state, &caller, Some(code)).await
 }
 
 #[derive(Deserialize)]
@@ -68,29 +62,16 @@ pub(super) async fn change_password(
     from: Address,
     Form(change): Form<PasswordChange>,
 ) -> Result<Response, WebError> {
-    let Err(error) = set_password(&state, &caller, from, change).await else {
-        return Ok(signed_out(&state));
-    };
-    let (status, refusal) = web::refusal(error)?;
-    Ok((status, draw(&state, &caller, None, refusal).await?).into_response())
-}
-
-async fn set_password(
-    state: &SignIn,
-    caller: &Caller,
-    from: Address,
-    change: PasswordChange,
-) -> Result<(), WebError> {
     let account = Account::with_id(&mut state.site.store.read().await?, caller.token_id).await?;
     let account = (account.filter(Account::is_local))
         .ok_or_else(|| WebError::bad_request("only a local account has a password"))?;
-    let checked = sign_ins::check_password(state, from, &account.name, change.current).await;
+    let checked = sign_ins::check_password(&state, from, &account.name, change.current).await;
     checked.map_err(|error| match error {
         Error::Unproven(_) => WebError::forbidden("the current password is wrong"),
         other => other.into(),
     })?;
     account.set_password(&state.site.store, change.new, &caller.name).await?;
-    Ok(())
+    Ok(signed_out(&state, Some(Done::PasswordChanged)))
 }
 
 pub(super) async fn sign_out_everywhere(
@@ -98,5 +79,5 @@ pub(super) async fn sign_out_everywhere(
     caller: Caller,
 ) -> Result<Response, WebError> {
     sign_ins::close_everywhere(&state, &caller).await?;
-    Ok(signed_out(&state))
+    Ok(signed_out(&state, Some(Done::SignedOutEverywhere)))
 }

@@ -3,6 +3,7 @@
 mod access;
 mod account;
 mod audit;
+mod questions;
 mod sign_in;
 
 use super::SignIn;

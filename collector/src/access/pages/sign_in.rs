@@ -4,6 +4,7 @@ use askama::Template;
 use axum::extract::{Query, State};
 use axum::http::HeaderMap;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use hooktrail_core::words;
 use serde::Deserialize;
 
 use crate::access::SignIn;
@@ -11,6 +12,7 @@ use crate::access::oidc::{self, Flow, Reply};
 use crate::access::sign_ins::{self, Secret};
 use crate::base::Error;
 use crate::sql;
+use crate::web::cookies::Cookie;
 use crate::web::{self, Address, Form, Link, Page, WebError, cookies};
 use std::sync::Arc;
 
@@ -19,12 +21,21 @@ const FLOW_SECONDS: u64 = 30 * 60;
 /// Twice this must fit into a cookie.
 const MAX_NEXT_BYTES: usize = 1_900;
 
+words! {
+    /// Why somebody has to sign in again.
+    pub enum Done {
+        PasswordChanged = "password-changed",
+        SignedOutEverywhere = "signed-out-everywhere",
+    }
+}
+
 #[derive(Template)]
 #[template(path = "access/sign_in.html")]
 struct SignInPage<'a> {
     next: &'a str,
     name: &'a str,
     problem: Option<&'a str>,
+    done: Option<Done>,
     provider: Option<Link>,
     has_passwords: bool,
 }
@@ -36,6 +47,7 @@ pub(super) struct Fields {
     name: String,
     password: String,
     next: String,
+    done: String,
 }
 
 /// Browsers read `//host` and `/\host` as another site, also with a tab between the two.
@@ -51,7 +63,8 @@ async fn page(state: &SignIn, fields: &Fields, problem: Option<&str>) -> Page {
     let has_passwords = state.site.store.read().await?.value(any_local).await?;
     let provider = Link::to("/sign-in/oidc").with("next", next);
     let provider = state.settings.oidc.is_some().then_some(provider);
-    web::render(&SignInPage { next, name: &fields.name, problem, provider, has_passwords })
+    let done = fields.done.parse().ok();
+    web::render(&SignInPage { next, name: &fields.name, problem, done, provider, has_passwords })
 }
 
 pub(super) async fn show(State(state): State<Arc<SignIn>>, Query(fields): Query<Fields>) -> Page {
@@ -72,13 +85,18 @@ pub(super) async fn submit(
 
 pub(super) async fn to_provider(
     State(state): State<Arc<SignIn>>,
+    headers: HeaderMap,
     Query(fields): Query<Fields>,
 ) -> Response {
     let flow = Flow::new(own_path(&fields.next));
-    let cookie =
-        cookies::OIDC_FLOW.set(&state.site, &flow.to_cookie(&state.site.access_key), FLOW_SECONDS);
+    let sealed = flow.to_cookie(&state.site.access_key);
+    let cookie = Cookie::of_oidc_flow(&flow.state()).set(&state.site, &sealed, FLOW_SECONDS);
+    let surplus = Cookie::surplus_oidc_flows(&state.site, &headers, sealed.len());
+    let cleared = surplus.iter().map(|old| old.clear(&state.site));
+    let cookies = AppendHeaders(Vec::from_iter([cookie].into_iter().chain(cleared)));
+
     match oidc::begin(&state, &flow).await {
-        Ok(url) => ([cookie], Redirect::to(&url)).into_response(),
+        Ok(url) => (cookies, Redirect::to(&url)).into_response(),
         Err(error) => conclude(&state, &fields, Err(error)).await,
     }
 }
@@ -89,13 +107,14 @@ pub(super) async fn from_provider(
     headers: HeaderMap,
     Query(reply): Query<Reply>,
 ) -> Response {
-    let cookie = cookies::OIDC_FLOW.read(&state.site, &headers);
-    let flow = cookie.and_then(|cookie| Flow::from_cookie(cookie, &state.site.access_key));
+    let cookie = Cookie::of_oidc_flow(&reply.state);
+    let sealed = cookie.read(&state.site, &headers);
+    let flow = sealed.and_then(|sealed| Flow::from_cookie(sealed, &state.site.access_key));
     let outcome = oidc::finish(&state, from, flow.as_ref(), reply).await;
     let fields =
         Fields { next: flow.map(|flow| flow.next).unwrap_or_default(), ..Fields::default() };
     let response = conclude(&state, &fields, outcome).await;
-    (AppendHeaders([cookies::OIDC_FLOW.clear(&state.site)]), response).into_response()
+    (AppendHeaders([cookie.clear(&state.site)]), response).into_response()
 }
 
 async fn conclude(state: &SignIn, fields: &Fields, outcome: Result<Secret, Error>) -> Response {
@@ -118,11 +137,12 @@ pub(super) async fn sign_out(
     if let Some(secret) = cookies::SIGN_IN.read(&state.site, &headers) {
         sign_ins::close(&state, secret).await?;
     }
-    Ok(signed_out(&state))
+    Ok(signed_out(&state, None))
 }
 
-pub(super) fn signed_out(state: &SignIn) -> Response {
-    ([cookies::SIGN_IN.clear(&state.site)], Redirect::to("/sign-in")).into_response()
+pub(super) fn signed_out(state: &SignIn, done: Option<Done>) -> Response {
+    let page = Link::to("/sign-in").with("done", done.map_or("", Done::as_str));
+    ([cookies::SIGN_IN.clear(&state.site)], Redirect::to(&page.to_string())).into_response()
 }
 
 #[cfg(test)]

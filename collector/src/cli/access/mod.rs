@@ -71,3 +71,10 @@ fn print_table<const WIDTH: usize>(
     }
     io::stdout().write_all(table.as_bytes())
 }
+
+/// On stderr, since scripts take the secret from stdout.
+fn tell_of_new_person(alias: Option<String>) {
+    if let Some(alias) = alias {
+        eprintln!("Nobody was called {alias}, so this is a new person, with no session yet.");
+    }
+}

@@ -4,8 +4,8 @@ use crate::base::clock;
 use crate::base::ids::TokenId;
 use crate::base::values::Span;
 use crate::cli::ACTOR;
-use crate::identity::Role;
 use crate::identity::tokens::{self, Token, TokenRequest, Validity};
+use crate::identity::{Role, people};
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
@@ -50,7 +50,9 @@ pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
                 managed,
                 expires_in,
             };
+            let new_person = people::unknown(&mut store.read().await?, request.person).await?;
             println!("{}", request.issue(store, ACTOR).await?);
+            super::tell_of_new_person(new_person);
         }
         Command::List { all } => {
             let tokens = Token::all(&mut store.read().await?).await?;

@@ -7,7 +7,7 @@ use crate::access::passwords;
 use crate::base::text::strip_bom;
 use crate::base::{clock, text};
 use crate::cli::ACTOR;
-use crate::identity::Role;
+use crate::identity::{Role, people};
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
@@ -69,8 +69,11 @@ pub(super) async fn run(command: Command, store: &Store) -> anyhow::Result<()> {
         Command::Add { name, role, person, password: source } => {
             let (password, person) = (source.get()?, person.as_deref());
             let account = NewLocalAccount { name: &name, role, person, password: password.clone() };
+            let new_person =
+                people::unknown(&mut store.read().await?, person.or(Some(&name))).await?;
             account.create(store, ACTOR).await?;
             source.tell(&password);
+            super::tell_of_new_person(new_person);
         }
         Command::List => {
             let rows = Account::all(&mut store.read().await?).await?.into_iter().map(|account| {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use askama::Template;
 use axum::extract::{Path, State};
-use axum::response::{Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 
+use super::questions;
 use crate::base::ids::DeviceId;
 use crate::fleet::devices::{Device, Problem, hooks_run};
 use crate::identity::Caller;
@@ -14,7 +15,7 @@ use crate::query;
 use crate::store::Db;
 use crate::views::device_health::{self, Census};
 use crate::web::list::{ListPage, Listing};
-use crate::web::{self, Link, Page, Parameters, Shell, Site, WebError, show};
+use crate::web::{self, Consent, Link, Page, Parameters, Shell, Site, WebError, show};
 
 const PATH: &str = "/devices";
 
@@ -94,9 +95,15 @@ pub(super) async fn one(
 pub(super) async fn revoke(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Path(id): Path<DeviceId>,
-) -> Result<Redirect, WebError> {
+) -> Result<Response, WebError> {
     let device = find(&mut super::snapshot(&site).await?, &caller, id).await?;
+    if consent == Consent::Missing {
+        let question = questions::revoke(&mut site.store.read().await?, id, &device.host).await?;
+        return Ok(question.into_response());
+    }
+
     device.revoke(&site.store, &caller.name).await?;
-    Ok(Redirect::to(&format!("{PATH}/{id}")))
+    Ok(Redirect::to(&format!("{PATH}/{id}")).into_response())
 }

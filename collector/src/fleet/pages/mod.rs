@@ -2,6 +2,7 @@
 
 mod devices;
 mod owners;
+mod questions;
 
 use std::time::Duration;
 

@@ -5,13 +5,14 @@ use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
+use super::questions;
 use crate::base::ids::DeviceId;
+use crate::base::text;
 use crate::identity::owners::{self, Basis, Machine};
 use crate::identity::suggestions::{self, Suggestion};
-use crate::identity::{Caller, merges};
+use crate::identity::{Caller, merges, people};
 use crate::log;
-use crate::web::Site;
-use crate::web::{self, Form, Link, Page, Shell, WebError, show};
+use crate::web::{self, Consent, Form, Link, Page, Shell, Site, WebError, show};
 
 const PATH: &str = "/people";
 /// As many as fit in one form. The command line takes any number.
@@ -25,15 +26,15 @@ struct OwnersPage {
     suggestions: Vec<Suggestion>,
     unlisted: i64,
     merges: Vec<merges::Merge>,
-    /// What was sent in the form, and why it was refused.
-    draft: Merge,
-    refusal: Option<String>,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Merge {
     from: String,
     into: String,
+    /// Nobody is meant to be called `from` yet.
+    #[serde(default)]
+    new_alias: bool,
 }
 
 #[derive(Deserialize)]
@@ -42,100 +43,111 @@ pub(super) struct Person {
 }
 
 pub(super) async fn show(State(site): State<Site>, caller: Caller) -> Page {
-    draw(&site, &caller, Merge::default(), None).await
-}
-
-async fn draw(site: &Site, caller: &Caller, draft: Merge, refusal: Option<String>) -> Page {
-    let mut db = super::snapshot(site).await?;
+    let mut db = super::snapshot(&site).await?;
     let mut suggestions = suggestions::all(&mut db).await?;
     suggestions.sort_by_cached_key(|row| (row.doubt.is_some(), row.machine.suggestion()));
     let unlisted = suggestions.len().saturating_sub(MAX_SUGGESTIONS) as i64;
     suggestions.truncate(MAX_SUGGESTIONS);
 
     let merges = merges::latest(&mut db, MAX_MERGES).await?;
-    let shell = Shell::new(caller, "/devices", "Owners");
-    web::render(&OwnersPage { shell, suggestions, unlisted, merges, draft, refusal })
-}
-
-/// Goes where the work says, or else shows the page with the reason.
-async fn answer(
-    site: &Site,
-    caller: &Caller,
-    draft: Merge,
-    work: impl Future<Output = Result<String, WebError>>,
-) -> Result<Response, WebError> {
-    let (status, refusal) = match work.await {
-        Ok(path) => return Ok(Redirect::to(&path).into_response()),
-        Err(error) => web::refusal(error)?,
-    };
-    Ok((status, draw(site, caller, draft, refusal).await?).into_response())
+    let shell = Shell::new(&caller, "/devices", "Owners");
+    web::render(&OwnersPage { shell, suggestions, unlisted, merges })
 }
 
 pub(super) async fn accept(
     State(site): State<Site>,
     caller: Caller,
     Form(ticked): Form<Vec<(String, DeviceId)>>,
-) -> Result<Response, WebError> {
-    let work = async {
-        let device_ids: Vec<DeviceId> = ticked.into_iter().map(|(_, id)| id).collect();
-        if device_ids.is_empty() {
-            return Err(WebError::bad_request("tick the machines whose names you accept"));
-        }
-        let mut db = log::begin_change(&site.store).await?;
-        suggestions::accept(&mut db, &device_ids, &caller.name).await?;
-        db.commit().await?;
-        Ok(PATH.to_owned())
-    };
-    answer(&site, &caller, Merge::default(), work).await
+) -> Result<Redirect, WebError> {
+    let device_ids: Vec<DeviceId> = ticked.into_iter().map(|(_, id)| id).collect();
+    if device_ids.is_empty() {
+        return Err(WebError::bad_request("tick the machines whose names you accept"));
+    }
+
+    let mut db = log::begin_change(&site.store).await?;
+    suggestions::accept(&mut db, &device_ids, &caller.name).await?;
+    db.commit().await?;
+    Ok(Redirect::to(PATH))
 }
 
 pub(super) async fn assign(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Path(id): Path<DeviceId>,
     Form(Person { person }): Form<Person>,
 ) -> Result<Response, WebError> {
-    let work = async {
-        let mut db = log::begin_change(&site.store).await?;
-        owners::assign(&mut db, id, &person, &caller.name).await?;
-        db.commit().await?;
-        Ok(format!("/devices/{id}"))
-    };
-    answer(&site, &caller, Merge::default(), work).await
+    if consent == Consent::Missing {
+        let question = questions::assign(&mut site.store.read().await?, id, &person).await?;
+        return Ok(question.into_response());
+    }
+
+    let mut db = log::begin_change(&site.store).await?;
+    owners::assign(&mut db, id, &person, &caller.name).await?;
+    db.commit().await?;
+    Ok(Redirect::to(&format!("/devices/{id}")).into_response())
 }
 
 pub(super) async fn disown(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Path(id): Path<DeviceId>,
-) -> Result<Redirect, WebError> {
+) -> Result<Response, WebError> {
+    if consent == Consent::Missing {
+        return Ok(questions::disown(&mut site.store.read().await?, id).await?.into_response());
+    }
+
     let mut db = log::begin_change(&site.store).await?;
     Machine::with_id(&mut db, id).await?.disown(&mut db, Basis::Disowned, &caller.name).await?;
     db.commit().await?;
-    Ok(Redirect::to(&format!("/devices/{id}")))
+    Ok(Redirect::to(&format!("/devices/{id}")).into_response())
 }
 
 pub(super) async fn merge(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Form(merge): Form<Merge>,
 ) -> Result<Response, WebError> {
-    let work = async {
-        merges::merge(&site.store, site.schema, &merge.from, &merge.into, &caller.name).await?;
-        let theirs = Link::to("/devices").with("q", format!("user:\"{}\"", merge.into.trim()));
-        Ok(theirs.to_string())
-    };
-    answer(&site, &caller, merge.clone(), work).await
+    let (from, into) = (text::name(merge.from.trim()), text::name(merge.into.trim()));
+    let mut db = site.store.read().await?;
+    let from_id = people::find(&mut db, &from).await?;
+    let into_id = people::find(&mut db, &into).await?.ok_or_else(|| nobody(&into))?;
+
+    if from_id.is_none() && !merge.new_alias {
+        return Err(nobody(&from));
+    }
+    if from_id == Some(into_id) {
+        return Err(WebError::bad_request(format!("{from} and {into} are one person already")));
+    }
+    if consent == Consent::Missing {
+        return Ok(questions::merge(&mut db, (from_id, &from), into_id).await?.into_response());
+    }
+    drop(db);
+
+    merges::merge(&site.store, site.schema, &from, &into, &caller.name).await?;
+    let theirs = Link::to("/devices").with("q", format!("user:\"{into}\""));
+    Ok(Redirect::to(&theirs.to_string()).into_response())
 }
 
 pub(super) async fn unmerge(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Form(Person { person }): Form<Person>,
 ) -> Result<Response, WebError> {
-    let work = async {
-        merges::unmerge(&site.store, site.schema, &person, &caller.name).await?;
-        Ok(PATH.to_owned())
-    };
-    answer(&site, &caller, Merge::default(), work).await
+    if consent == Consent::Missing {
+        let mut db = site.store.read().await?;
+        let into_id = people::find(&mut db, &person).await?.ok_or_else(|| nobody(&person))?;
+        let into = people::name(&mut db, into_id).await?;
+        return Ok(questions::unmerge(&person, &into).into_response());
+    }
+
+    merges::unmerge(&site.store, site.schema, &person, &caller.name).await?;
+    Ok(Redirect::to(PATH).into_response())
+}
+
+fn nobody(alias: &str) -> WebError {
+    WebError::bad_request(format!("nobody is called {alias}"))
 }

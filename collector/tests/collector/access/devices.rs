@@ -96,10 +96,8 @@ async fn merging_and_revoking_hold_at_once(engine: Engine) {
     for (from, into, status) in
         [("root@build", "nobody", 400), ("ROOT@build", "ana", 303), ("a.lima", "root@build", 303)]
     {
-        assert_eq!(
-            admin.post("/people/merge", &[("from", from), ("into", into)]).await.status(),
-            status
-        );
+        let form = [("from", from), ("into", into), ("new_alias", "true")];
+        assert_eq!(admin.post("/people/merge", &form).await.status(), status);
     }
     assert!(ana.text("/api/v1/events").await.contains("build host"));
     let theirs = collector.items("devices", "user:a.lima").await;
