@@ -102,6 +102,6 @@ pub fn prefix(arguments: &[OsString]) {
 pub fn ship(arguments: &[OsString]) {
     if let Some(state) = Flags::parse(arguments).state() {
         install::repair(&state);
-        ship::run_shipper(&state);
+        ship::run_shipper(&state, install::registered_program(&state));
     }
 }

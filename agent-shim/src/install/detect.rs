@@ -1,9 +1,8 @@
 //! Which agents this machine has, and where they and the shim are.
 
-use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use anyhow::Context;
 use hooktrail_core::dialects::handlers::{self, PROGRAM};
@@ -49,20 +48,8 @@ pub fn shim_runs(program: &Path) -> bool {
 }
 
 fn version_of(program: &Path) -> Option<Version> {
-    let mut command = Command::new(program);
-    command.arg("--version").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = command.spawn().ok()?;
-    let started = Instant::now();
-    while child.try_wait().ok()?.is_none() {
-        if started.elapsed() > VERSION_TIMEOUT {
-            let _ = child.kill().and_then(|()| child.wait());
-            return None;
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    let mut printed = [0; 4096];
-    let length = child.stdout?.read(&mut printed).ok()?;
-    Version::find(&String::from_utf8_lossy(&printed[..length]))
+    let mut asking = Command::new(program);
+    Version::find(&platform::output_within(asking.arg("--version"), VERSION_TIMEOUT)?)
 }
 
 /// This program, by the name that is most likely to outlast an upgrade: a package manager's link

@@ -25,6 +25,7 @@ use anyhow::{Context, ensure};
 use hooktrail_core::dialects::{self, Installable, Obstacle, Version};
 
 pub use connection::ConnectionFlags;
+pub use receipt::registered_program;
 pub use repair::repair;
 pub use silence::note_hook;
 pub use status::{Inspection, config_folders, has_own_hook, inspect, statuses};
@@ -114,7 +115,9 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
     let mut receipt = Receipt::of_user(&state)?;
     receipt.uninstalled.clear();
     let program = detect::own_program(receipt.program.as_deref())?;
-    receipt.program = Some(program.clone());
+    let stamp = files::Stamp::of(program.as_ref());
+    let is_upgrade = receipt.program.is_some() && receipt.program_stamp != stamp;
+    (receipt.program, receipt.program_stamp) = (Some(program.clone()), stamp);
     let folder = detect::as_text(receipt.state.get_or_insert_with(|| state.folder().to_owned()))?;
     let invocation = Invocation { program, state: vec!["--state".to_owned(), folder] };
     let mut steps = Vec::new();
@@ -148,6 +151,10 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
     }
     files::save_json(&state.receipt_path(), &receipt)?;
     apply(&steps, false)?;
+    // The old shim may be at another path, or too old to notice that it has been replaced.
+    if is_upgrade && ship::dismiss_shipper(&state, Duration::ZERO) {
+        ship::ensure_shipper(&state);
+    }
     if steps.is_empty() {
         warn!("no agent was found, so nothing is recorded; install again later, or give --agent");
     }

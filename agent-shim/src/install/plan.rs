@@ -85,10 +85,11 @@ pub fn install(
         false => file.unwrap().map(|()| 0),
     };
 
-    let (mut changes, mut wrapped) = (Vec::new(), 0);
+    let (mut changes, mut wrapped, mut has_other_hooks) = (Vec::new(), 0, false);
     let mut change = Change::of(path)?;
     HooksFile::edit(&mut change, profile.layout, touched, |file| {
         let settings = file.document.value();
+        has_other_hooks = profile.layout.handlers(&settings).any(|handler| !handler.is_own());
         let kept = profile.layout.handlers(&settings).filter(|handler| is_kept(path, handler));
         file.kept = kept.map(|handler| handler.pointer()).collect();
 
@@ -137,7 +138,10 @@ pub fn install(
     } else {
         format!("{} events in {}", events.len(), path.display())
     };
-    if wrapped > 0 || touched.wraps {
+    if !platform::HAS_POSIX_SHELL && (touched.wraps || has_other_hooks) && timing.wraps {
+        summary += "; your own hooks are not timed, since Windows has no shell that would run \
+                    them unchanged if the shim were gone";
+    } else if wrapped > 0 || touched.wraps {
         summary += &format!("; {wrapped} of your hooks wrapped");
     }
     if timing.sets_prefix {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::files::{self, Stamp};
 use crate::state::{FORMAT, State};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -15,6 +15,8 @@ pub struct Receipt {
     /// The shim and the state's folder, as a user's hooks name them.
     pub program: Option<String>,
     pub state: Option<PathBuf>,
+    /// The shim's file as it was then, by which the next install knows an upgrade.
+    pub program_stamp: Option<Stamp>,
     /// By the path of the hooks file.
     pub files: BTreeMap<PathBuf, Touched>,
     /// The agents whose hooks were taken out since the last install.
@@ -45,6 +47,10 @@ pub struct Touched {
     /// The shell prefix that ours runs in its turn, and how the settings spelled it.
     pub earlier_prefix: Option<String>,
     pub earlier_prefix_spelling: Option<String>,
+}
+
+pub fn registered_program(state: &State) -> Option<PathBuf> {
+    Receipt::of_user(state).ok()?.program.map(PathBuf::from)
 }
 
 impl Receipt {

@@ -163,9 +163,14 @@ impl Inspection {
     /// Why hooks that the agent does run would record nothing here.
     pub fn dead_end(&self) -> Option<String> {
         let shims = self.users_handlers().chain(self.handlers(&self.managed_settings));
-        let invocations: BTreeSet<_> =
-            shims.filter(Handler::is_installed).map(|handler| handler.invocation()).collect();
+        let shims: Vec<_> = shims.filter(Handler::is_installed).collect();
+        if shims.iter().any(|handler| self.is_lost_on_powershell(handler)) {
+            return Some(
+                "the hooks start with a path in quotes, which PowerShell does not run".into(),
+            );
+        }
 
+        let invocations: BTreeSet<_> = shims.iter().map(Handler::invocation).collect();
         invocations.iter().find_map(|words| match &words[..] {
             [program, ..] if !Path::new(program).is_file() => {
                 Some(format!("the hooks run {program}, which is gone"))
@@ -182,6 +187,20 @@ impl Inspection {
             }
             _ => None,
         })
+    }
+
+    /// Whether a line starts with quotes, where the one that `install` would write does not.
+    fn is_lost_on_powershell(&self, handler: &Handler) -> bool {
+        let is_quoted = |fields: &Value| {
+            fields["command"].as_str().is_some_and(|line| line.starts_with(['"', '\'']))
+        };
+        let written =
+            || self.dialect.handler(&ThisMachine, handler.event, &handler.invocation(), None);
+
+        !ThisMachine.has_posix_shell()
+            && is_quoted(handler.fields)
+            && written()["args"].is_null()
+            && !is_quoted(&written())
     }
 
     /// The ways in which observing could change what the agent does.

@@ -11,9 +11,11 @@ use super::plan::{self, Step};
 use super::receipt::Receipt;
 use super::{chosen, detect};
 use crate::state::{Managed, State};
-use crate::{files, ship};
+use crate::{files, platform, ship};
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
+/// Longer than a request that the shipper may be in the middle of.
+const SHIPPER_TIMEOUT: Duration = Duration::from_secs(40);
 
 #[derive(Default)]
 pub struct UninstallOptions {
@@ -93,6 +95,12 @@ fn remove_state(state: &State, discard: bool) -> anyhow::Result<()> {
             );
         }
         _ => {
+            if !platform::CAN_REMOVE_OPEN_FILES {
+                for host in &hosts {
+                    ship::dismiss_shipper(host, SHIPPER_TIMEOUT);
+                }
+            }
+
             // Moved away first, so that neither a hook nor the shipper adds to it meanwhile.
             let leaving = state.folder().with_extension(format!("removed-{}", std::process::id()));
             let moved = fs::rename(state.folder(), &leaving).map_or(state.folder(), |()| &leaving);

@@ -30,7 +30,9 @@ pub fn inner_line(handler: &Handler) -> Option<String> {
     })
 }
 
-/// The launcher needs a POSIX shell, and a hook for any other could not be quoted safely.
+/// The launcher needs a POSIX shell. On Windows an agent chooses among Git Bash, PowerShell and cmd
+/// as it starts, and no line falls back to the bare hook in all three. A wrong guess would turn a
+/// guard off, and a right one would cost each run a second PowerShell.
 fn can_wrap(handler: &Handler) -> bool {
     let left_alone = handler.fields["shell"] == "powershell"
         || handler.runs_in_background()

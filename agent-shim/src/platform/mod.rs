@@ -1,5 +1,6 @@
 //! All that differs between operating systems. Each side offers the same names.
 
+mod lookup;
 mod traffic;
 
 #[cfg(unix)]
@@ -12,8 +13,12 @@ mod windows;
 #[cfg(windows)]
 pub use windows::*;
 
+use std::io::Read;
 use std::path::PathBuf;
+use std::process::{ChildStdout, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
+pub use lookup::{home, http_agent, user_name};
 pub use traffic::{Ending, Observer, Traffic};
 
 /// Takes variables out of this process's environment. Call it before any thread is started.
@@ -29,7 +34,7 @@ pub fn forget_variables(names: &[&str]) {
 pub fn agents_home() -> Option<PathBuf> {
     parents_home().or_else(|| {
         forget_variables(&["HOME", "USERPROFILE"]);
-        std::env::home_dir()
+        home()
     })
 }
 
@@ -41,4 +46,31 @@ pub fn on_path(program: &str) -> Vec<PathBuf> {
         PROGRAM_SUFFIXES.iter().map(move |end| folder.join(format!("{program}{end}")))
     };
     folders.flat_map(in_folder).filter(|candidate| candidate.is_file()).collect()
+}
+
+/// Runs a program with no input, and ends it once `patience` is over.
+pub fn run_within(
+    command: &mut Command,
+    patience: Duration,
+) -> Option<(ExitStatus, Option<ChildStdout>)> {
+    let mut child =
+        without_window(command).stdin(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    let started = Instant::now();
+    while started.elapsed() <= patience {
+        if let Some(status) = child.try_wait().ok()? {
+            return Some((status, child.stdout));
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+
+    let _ = child.kill().and_then(|()| child.wait());
+    None
+}
+
+/// The start of what it prints. One read takes that, since a child of its own may keep the pipe open.
+pub fn output_within(command: &mut Command, patience: Duration) -> Option<String> {
+    let (_, stdout) = run_within(command.stdout(Stdio::piped()), patience)?;
+    let mut printed = [0; 4096];
+    let length = stdout?.read(&mut printed).ok()?;
+    Some(String::from_utf8_lossy(&printed[..length]).into_owned())
 }

@@ -161,7 +161,7 @@ impl Intent {
 
     fn enter(&mut self, folder: &Path, target: &str) -> PathBuf {
         let in_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| target.strip_prefix(home));
-        let entered = match (in_home, std::env::home_dir()) {
+        let entered = match (in_home, crate::platform::home()) {
             (Some(rest), Some(home)) => home.join(rest.trim_start_matches('/')),
             _ if target.contains(['$', '`', '*']) => {
                 self.has_unknown_folder = true;

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
 
 use crate::state::Connection;
-use crate::{clock, files};
+use crate::{clock, files, platform};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 4 << 20;
@@ -141,7 +141,7 @@ impl Client {
             .http_status_as_error(false)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .user_agent(concat!("hooktrail-shim/", env!("CARGO_PKG_VERSION")));
-        Ok(Self { agent: config.build().into(), url: connection.url.clone() })
+        Ok(Self { agent: platform::http_agent(config.build()), url: connection.url.clone() })
     }
 
     pub fn exchange<Reply: DeserializeOwned>(

@@ -44,7 +44,7 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
     let known = |name: Option<String>| name.unwrap_or_else(|| "unknown".to_owned());
     let request = EnrollRequest {
         v: wire::VERSION,
-        user: known(setup.user.clone().or_else(|| whoami::username().ok())),
+        user: known(setup.user.clone().or_else(crate::platform::user_name)),
         host: known(setup.host.clone().or_else(|| whoami::hostname().ok())),
         os: std::env::consts::OS.to_owned(),
         shim_version: SHIM_VERSION.to_owned(),

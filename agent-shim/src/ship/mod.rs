@@ -10,6 +10,7 @@ mod link;
 mod seal;
 mod session;
 mod shipper;
+mod succession;
 mod uplink;
 mod watched;
 
@@ -22,4 +23,5 @@ pub use ledger::Ledger;
 pub use seal::{seal, seal_imported};
 pub use session::Session;
 pub use shipper::{ensure_shipper, run_shipper};
+pub use succession::dismiss_shipper;
 pub use uplink::{Uplink, WAIT_FOR_POLICY};

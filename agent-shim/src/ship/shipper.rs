@@ -4,6 +4,7 @@
 //! costs next to nothing and works on every file system.
 
 use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use super::ledger::Ledger;
 use super::link::Link;
 use super::seal::seal;
+use super::succession::Program;
 use crate::files::{self, Stamp};
 use crate::platform;
 use crate::spool::{DropReason, Role, Spool};
@@ -26,10 +28,14 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Starts a shipper unless one runs. Never waits, and never fails.
 pub fn ensure_shipper(state: &State) {
-    if take_lock(&state.spool()).is_none() {
-        return;
+    if take_lock(&state.spool()).is_some()
+        && let Ok(program) = std::env::current_exe()
+    {
+        start(&program, state);
     }
-    let Ok(program) = std::env::current_exe() else { return };
+}
+
+fn start(program: &Path, state: &State) {
     let mut command = Command::new(program);
     command.args(["ship", "--state"]).arg(state.folder());
     // The agent's environment holds its credentials, and whatever a repository has set.
@@ -41,20 +47,35 @@ fn take_lock(spool: &Spool) -> Option<File> {
     files::lock(&spool.lock_path(Role::Shipper), Duration::ZERO).ok().flatten()
 }
 
-pub fn run_shipper(state: &State) {
+/// `registered` is the shim's path as the hooks name it.
+pub fn run_shipper(state: &State, registered: Option<PathBuf>) {
     platform::close_inherited_files();
     platform::survive_file_size_limit();
-    let spool = state.spool();
+    let (spool, mut program) = (state.spool(), Program::running(registered));
+
     while let Some(lock) = take_lock(&spool) {
-        let left_nothing = Shipper::new(state).run(&lock).is_ok_and(|idle| idle);
+        let leaving = Shipper::new(state).run(&lock, program.as_mut());
         drop(lock);
+
         // A hook that saw the lock just before it was given up has started no other shipper.
-        let arrived = spool.adopt_abandoned().unwrap_or(false)
-            || spool.ready().is_ok_and(|names| !names.is_empty());
-        if !(left_nothing && arrived) {
-            break;
+        let has_arrived = || {
+            spool.adopt_abandoned().unwrap_or(false)
+                || spool.ready().is_ok_and(|names| !names.is_empty())
+        };
+        match leaving {
+            Ok(Leaving::Idle) if has_arrived() => {}
+            Ok(Leaving::ReplacedBy(successor)) => return start(&successor, state),
+            _ => return,
         }
     }
+}
+
+enum Leaving {
+    /// The spool is empty.
+    Idle,
+    GivenUp,
+    Dismissed,
+    ReplacedBy(PathBuf),
 }
 
 struct Shipper<'a> {
@@ -75,10 +96,16 @@ impl<'a> Shipper<'a> {
         Self { state, spool, ledger, link, seen: None, seal_after: now, last_busy: now }
     }
 
-    /// Says whether it leaves an empty spool. Fails once the spool is gone.
-    fn run(mut self, lock: &File) -> std::io::Result<bool> {
+    /// Fails once the spool is gone.
+    fn run(mut self, lock: &File, mut program: Option<&mut Program>) -> std::io::Result<Leaving> {
         self.link.fetch_policy(self.state);
         while platform::is_same_file(lock, &self.spool.lock_path(Role::Shipper)) {
+            if let Some(program) = &mut program
+                && program.is_replaced()
+            {
+                return Ok(Leaving::ReplacedBy(program.path.clone()));
+            }
+
             let hook_runs = self.spool.adopt_abandoned()?;
             let unsealed = self.seal_what_is_new();
             self.link.work(self.state);
@@ -88,11 +115,11 @@ impl<'a> Shipper<'a> {
             let backlog = unsealed || self.link.has_backlog();
             if self.last_busy.elapsed() > if backlog { GIVE_UP_AFTER } else { LINGER } {
                 self.link.say_goodbye();
-                return Ok(!backlog);
+                return Ok(if backlog { Leaving::GivenUp } else { Leaving::Idle });
             }
             sleep(ROUND);
         }
-        Ok(false)
+        Ok(Leaving::Dismissed)
     }
 
     /// Says whether anything is left unsealed.

@@ -81,7 +81,7 @@ impl State {
     }
 
     pub fn of_user() -> anyhow::Result<Self> {
-        let home = std::env::home_dir().context("HOME is not set")?;
+        let home = platform::home().context("HOME is not set")?;
         Ok(Self::under(&std::path::absolute(home)?))
     }
 

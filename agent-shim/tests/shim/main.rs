@@ -16,6 +16,8 @@ mod privacy;
 mod real_agents;
 mod repositories;
 mod shipper;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod static_link;
 mod support;
 mod timing;
 mod transcripts;

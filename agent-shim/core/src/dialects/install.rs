@@ -45,6 +45,14 @@ pub trait Machine {
         is_possible.then(|| self.command_line(words) + super::handlers::OR_NOTHING)
     }
 
+    /// For an agent that on Windows gives the line to PowerShell, where a first word in quotes is
+    /// only a string. The `&` is left out where it can be, since cmd does not take it.
+    fn line_for_own_shell(&self, words: &[String]) -> String {
+        let line = self.harmless_line(words).unwrap_or_else(|| self.command_line(words));
+        let is_string = !self.has_posix_shell() && line.starts_with(['"', '\'']);
+        if is_string { format!("& {line}") } else { line }
+    }
+
     /// For an agent that refuses a call when a hook fails, so that even a managed hook must not.
     fn infallible_line(&self, words: &[String]) -> String {
         match self.has_posix_shell() {

@@ -2,6 +2,8 @@
 
 mod relay;
 mod signals;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(super) mod static_glibc;
 
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
@@ -22,6 +24,8 @@ pub const PROGRAM_SUFFIXES: &[&str] = &[""];
 
 /// Whether agents are known to run a hook's command line in a POSIX shell.
 pub const HAS_POSIX_SHELL: bool = true;
+
+pub const CAN_REMOVE_OPEN_FILES: bool = true;
 
 /// Options that create a file for its owner alone.
 pub fn private_file() -> OpenOptions {
@@ -110,6 +114,10 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
     unsafe { command.pre_exec(leave_session) }.current_dir("/").spawn().map(drop)
 }
 
+pub(super) fn without_window(command: &mut Command) -> &mut Command {
+    command
+}
+
 /// An agent may wait for a pipe that it has leaked to its hook. Call this before opening anything.
 pub fn close_inherited_files() {
     let open = crate::files::names_in(Path::new("/dev/fd")).unwrap_or_default();
@@ -137,7 +145,7 @@ pub fn command_line(words: &[String]) -> String {
 pub fn device_policy(domain: &str, _registry_key: &str) -> Option<(PathBuf, serde_json::Value)> {
     let folder =
         Some(Path::new("/Library/Managed Preferences")).filter(|folder| folder.exists())?;
-    let users = whoami::username().ok().map(|user| folder.join(user));
+    let users = super::user_name().map(|user| folder.join(user));
     let folders = users.into_iter().chain([folder.to_owned()]);
     let path =
         folders.map(|folder| folder.join(format!("{domain}.plist"))).find(|path| path.exists())?;

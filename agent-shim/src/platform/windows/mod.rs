@@ -1,6 +1,7 @@
 //! Windows. Files under the user's profile are private by the access list that they inherit.
 
 mod relay;
+mod spelling;
 
 use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
@@ -12,8 +13,12 @@ use std::process::Command;
 use std::time::Duration;
 
 pub use relay::Relay;
+pub use spelling::command_line;
 use windows_sys::Win32::Foundation::{
     CloseHandle, HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_TIMEOUT,
+};
+use windows_sys::Win32::Storage::FileSystem::{
+    BY_HANDLE_FILE_INFORMATION, GetFileInformationByHandle,
 };
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, DETACHED_PROCESS,
@@ -27,6 +32,9 @@ pub const PROGRAM_SUFFIXES: &[&str] = &[".exe", ".cmd"];
 
 /// A command line may go to Git Bash, PowerShell or cmd.
 pub const HAS_POSIX_SHELL: bool = false;
+
+/// Nor can a folder be moved while a file in it is open.
+pub const CAN_REMOVE_OPEN_FILES: bool = false;
 
 pub fn private_file() -> OpenOptions {
     let mut options = File::options();
@@ -74,9 +82,15 @@ pub fn open_regular_file(path: &Path) -> io::Result<File> {
     if path.is_file() { File::open(path) } else { Err(ErrorKind::InvalidInput.into()) }
 }
 
+/// Not by the time of creation, which NTFS hands on to a new file of the same name.
 pub fn is_same_file(file: &File, path: &Path) -> bool {
-    let created = |metadata: io::Result<fs::Metadata>| metadata.and_then(|it| it.created()).ok();
-    path.exists() && created(file.metadata()) == created(fs::metadata(path))
+    let identity = |file: &File| {
+        let mut facts = BY_HANDLE_FILE_INFORMATION::default();
+        // SAFETY: the handle is open, and the pointer is to a value of the type that it fills.
+        let is_known = unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut facts) } != 0;
+        is_known.then_some((facts.dwVolumeSerialNumber, facts.nFileIndexHigh, facts.nFileIndexLow))
+    };
+    File::open(path).is_ok_and(|named| identity(&named) == identity(file))
 }
 
 pub fn survive_file_size_limit() {}
@@ -111,19 +125,15 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
     child.or_else(|_| command.creation_flags(detached).spawn()).map(drop)
 }
 
+/// The shipper has no console, so each program that it starts would open a window.
+pub(super) fn without_window(command: &mut Command) -> &mut Command {
+    command.creation_flags(CREATE_NO_WINDOW)
+}
+
 pub fn close_inherited_files() {}
 
 pub(super) fn parents_home() -> Option<PathBuf> {
     None
-}
-
-/// Reads alike in Git Bash, PowerShell and cmd, provided that the program's path has no space.
-pub fn command_line(words: &[String]) -> String {
-    let spell = |word: &String| {
-        let word = word.replace('\\', "/");
-        if word.contains([' ', '&', '(', '\'']) { format!("\"{word}\"") } else { word }
-    };
-    words.iter().map(spell).collect::<Vec<_>>().join(" ")
 }
 
 /// The settings that an MDM has pushed for a program, and where they are.

@@ -46,7 +46,7 @@ impl Installable for Codex {
     ) -> Value {
         // On these two, Codex warns of anything longer.
         let timeout = if matches!(event, "SessionEnd" | "Interrupt") { 3 } else { 10 };
-        let line = machine.harmless_line(words).unwrap_or_else(|| machine.command_line(words));
+        let line = machine.line_for_own_shell(words);
         json!({"type": "command", "command": line, "timeout": timeout})
     }
 

@@ -47,7 +47,7 @@ impl Installable for Cursor {
         words: &[String],
         _version: Option<Version>,
     ) -> Value {
-        let line = machine.harmless_line(words).unwrap_or_else(|| machine.command_line(words));
+        let line = machine.line_for_own_shell(words);
         json!({"command": line, "timeout": TIMEOUT_SECONDS})
     }
 
