@@ -28,6 +28,7 @@ pub mod query;
 
 pub mod web;
 
+pub mod shims;
 pub mod triage;
 
 // The features.

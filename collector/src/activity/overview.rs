@@ -13,6 +13,7 @@ use crate::health::{Concern, Health, Kind, WAITING};
 use crate::identity::{Caller, Scope};
 use crate::query::filter::{Field, Target};
 use crate::query::{self, Search, SessionItem, SortOrder};
+use crate::shims::Enrolment;
 use crate::sql;
 use crate::store::Db;
 use crate::views::Tally;
@@ -30,9 +31,8 @@ struct Overview {
     shell: Shell,
     period: Period,
     ranges: Vec<Choice>,
-    /// No device has enrolled and no session has come, ever.
-    unused: bool,
-    url: String,
+    /// Only while no device has enrolled and no session has come, ever.
+    enrolment: Option<Enrolment>,
     counts: Vec<CallCount>,
     calls_chart: Chart,
     blocks_chart: Chart,
@@ -76,11 +76,11 @@ pub(super) async fn page(
     let waiting = Search { limit: TOP, order: SortOrder::LastActive, ..waiting };
     let unused =
         "SELECT NOT EXISTS (SELECT 1 FROM sessions) AND NOT EXISTS (SELECT 1 FROM devices)";
+    let unused: bool = db.value(sql!(unused)).await?;
     render(&Overview {
         shell: Shell::new(&caller, "/", "Overview"),
         ranges: period.choices(&Link::to("/")),
-        unused: db.value(sql!(unused)).await?,
-        url: site.public_url.clone(),
+        enrolment: unused.then(|| Enrolment::new(&site, "ENROLL_TOKEN")),
         sessions: count_active_sessions(db, scope, &period).await?,
         reasons: commonest_reasons(db, scope, &period).await?,
         runs: hooks.sum(),

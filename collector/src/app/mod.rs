@@ -19,6 +19,7 @@ pub use reload::Reloads;
 pub use server::Server;
 
 use crate::access::{self, SignIn};
+use crate::base::values::under_home;
 use crate::explore::{self, Explore};
 use crate::health::{self, Health};
 use crate::identity::{self, AccessKey};
@@ -27,6 +28,7 @@ use crate::log::{self, Writer};
 use crate::metrics::{self, Metrics};
 use crate::proof::{self, Proof};
 use crate::retention::{self, Retention, memory};
+use crate::shims::{self, Shims};
 use crate::store::{Schema, Store, settings};
 use crate::triage::{self, Triage};
 use crate::web::openapi::{Content, Operation};
@@ -73,6 +75,7 @@ pub struct App {
     proof: Proof,
     reloadable: Reloadable,
     retention: Retention,
+    shims: Shims,
     sign_in: Arc<SignIn>,
 }
 
@@ -96,6 +99,7 @@ pub fn routes() -> Routes<App> {
         .merge(metrics::routes(), |app| &app.metrics)
         .merge(proof::routes(), |app| &app.proof)
         .merge(retention::routes(), |app| &app.retention)
+        .merge(shims::routes(), |app| &app.shims)
 }
 
 async fn description() -> Json<&'static serde_json::Value> {
@@ -120,6 +124,7 @@ impl App {
             store: store.clone(),
             log: Writer::start(store.clone()),
             public_url,
+            shim_dir: config.shim_dir.as_deref().map(under_home),
             trusted_proxies: config.auth.trusted_proxies.clone(),
             access_key: AccessKey::load_or_create(&store).await?,
             recent_views: Default::default(),
@@ -147,6 +152,7 @@ impl App {
             metrics: Arc::new(Metrics::new(&registry, health.clone())?),
             meters: Meters::new(&registry)?,
             proof: Proof { store, setup: Arc::new(config.proof_setup()) },
+            shims: Shims::new(&site),
             sign_in: Arc::new(SignIn {
                 site: site.clone(),
                 settings: config.auth.clone(),

@@ -1,6 +1,7 @@
 //! `hooktrail serve`.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use crate::identity::Role;
 use crate::identity::owners::FIRST_ENROLL_TOKEN;
 use crate::identity::tokens::NewToken;
 use crate::log::{Head, cursor};
+use crate::shims::Enrolment;
 use crate::store::{Store, settings};
 use crate::worker::{Attempt, Follower, rehearsal};
 use crate::{alerts, export, findings, views};
@@ -27,6 +29,9 @@ pub(super) struct Args {
     /// The address that people and devices use, if it is not the one listened on
     #[arg(long, env = "HOOKTRAIL_PUBLIC_URL", value_name = "URL")]
     public_url: Option<PublicUrl>,
+    /// The shims to serve [default: those beside this program, or in target/dist]
+    #[arg(long, env = "HOOKTRAIL_SHIM_DIR", value_name = "DIR")]
+    shim_dir: Option<PathBuf>,
 }
 
 pub(super) async fn run(args: Args, flags: &Flags) -> anyhow::Result<ExitCode> {
@@ -37,12 +42,16 @@ pub(super) async fn run(args: Args, flags: &Flags) -> anyhow::Result<ExitCode> {
 
     config.listen = args.listen.or(config.listen);
     config.public_url = args.public_url.or(config.public_url);
+    config.shim_dir = args.shim_dir.or(config.shim_dir);
     let asked = Arc::new(Notify::new());
     #[cfg(unix)]
     notify_of_hangups(asked.clone())?;
     let mut server = Server::bind(config).await?;
     server.reloads = Some(Reloads { flags: flags.clone(), asked });
     let app = &server.app.clone();
+    if let Some(folder) = app.site.shim_dir.as_ref().filter(|folder| !folder.is_dir()) {
+        tracing::warn!(folder = %folder.display(), "shim_dir is no folder, so no shim is served");
+    }
     let inherited_end = Head::read(&mut app.site.store.read().await?).await?.last_record;
     app.workers.rehearse_with(rehearsal::Setup { command: own_command, inherited_end });
 
@@ -116,14 +125,10 @@ async fn welcome(app: &App) -> sqlx::Result<Option<String>> {
     let admin = NewToken::new(Role::Admin, "first admin").create(&mut db, ACTOR).await?;
     let enroll = NewToken::new(Role::Enroll, FIRST_ENROLL_TOKEN).create(&mut db, ACTOR).await?;
     db.commit().await?;
-    let url = &app.site.public_url;
-    let local = ["http://127.", "http://localhost", "http://[::1]"];
-    let plain = url.starts_with("http:") && !local.iter().any(|lead| url.starts_with(lead));
-    let allow_http = if plain { " --allow-http" } else { "" };
+    let lines = Enrolment::new(&app.site, &enroll).for_terminal();
     Ok(Some(format!(
         "\nSign in there with this admin token:\n\n    {admin}\n\n\
-         Enrol a machine by running this on it:\n\n    \
-         hooktrail-shim install --url {url} --token {enroll}{allow_http}\n\n\
+         Enrol a machine by pasting one line on it.\n{lines}\n\
          These tokens are shown only now. `hooktrail token create --role admin` makes another.\n"
     )))
 }

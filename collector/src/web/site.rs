@@ -1,6 +1,7 @@
 //! What every route can count on. A feature that needs more has a state of its own.
 
 use std::net::IpAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Network;
@@ -17,6 +18,8 @@ pub struct Shared {
     pub log: Writer,
     /// Where people reach the dashboard, with no slash at the end.
     pub public_url: String,
+    /// Where the shims that it serves are, if not near the program.
+    pub shim_dir: Option<PathBuf>,
     /// Those whose `X-Forwarded-For` is believed.
     pub trusted_proxies: Vec<Network>,
     pub access_key: AccessKey,

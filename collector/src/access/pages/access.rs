@@ -12,6 +12,7 @@ use crate::base::ids::TokenId;
 use crate::base::text;
 use crate::identity::tokens::{self, Token, TokenRequest, Validity};
 use crate::identity::{Caller, Role, people};
+use crate::shims::Enrolment;
 use crate::web::{self, Consent, Form, Page, Shell, Site, WebError, show};
 
 const PATH: &str = "/access";
@@ -33,7 +34,7 @@ struct AccessPage {
 struct SecretPage {
     shell: Shell,
     secret: String,
-    install_command: Option<String>,
+    enrolment: Option<Enrolment>,
     /// Somebody who was added for this token or account.
     new_person: Option<String>,
 }
@@ -80,10 +81,9 @@ pub(super) async fn create_token(
     }
 
     let secret = request.issue(&site.store, &caller.name).await?;
-    let install_command = (fields.role == Role::Enroll)
-        .then(|| format!("hooktrail-shim install --url {} --token {secret}", site.public_url));
+    let enrolment = (fields.role == Role::Enroll).then(|| Enrolment::new(&site, &secret));
     let shell = Shell::new(&caller, PATH, format!("New {} token", fields.role));
-    Ok(web::render(&SecretPage { shell, secret, install_command, new_person })?.into_response())
+    Ok(web::render(&SecretPage { shell, secret, enrolment, new_person })?.into_response())
 }
 
 pub(super) async fn revoke_token(
@@ -183,6 +183,6 @@ fn password_page(
     new_person: Option<String>,
 ) -> Result<Response, WebError> {
     let shell = Shell::new(caller, PATH, format!("Password for {name}"));
-    let page = SecretPage { shell, secret, install_command: None, new_person };
+    let page = SecretPage { shell, secret, enrolment: None, new_person };
     Ok(web::render(&page)?.into_response())
 }

@@ -27,6 +27,8 @@ pub struct Config {
     pub listen: Option<Listen>,
     /// The address that people and devices use, if it is not the one listened on.
     pub public_url: Option<PublicUrl>,
+    /// Where the shims that it serves are, if not near the program.
+    pub shim_dir: Option<PathBuf>,
     data_dir: Option<PathBuf>,
     database_url: Option<DatabaseUrl>,
     pub capture: CaptureConfig,

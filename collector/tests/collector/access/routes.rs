@@ -15,7 +15,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
     (None, &[
         "GET /healthz", "GET /readyz", "GET /assets/{name}", "GET /sign-in", "POST /sign-in",
         "GET /sign-in/oidc", "GET /sign-in/oidc/callback", "POST /sign-out",
-        "GET /api/v1/openapi.json",
+        "GET /api/v1/openapi.json", "GET /install.sh", "GET /install.ps1", "GET /shims/{name}",
     ]),
     (Some(&[Enroll]), &["POST /api/v1/enroll"]),
     (Some(&[Device]), &["POST /api/v1/batches", "POST /api/v1/check-in", "POST /api/v1/claim"]),
