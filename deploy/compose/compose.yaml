@@ -21,6 +21,8 @@ services:
     ports: ["${HOOKTRAIL_BIND:-127.0.0.1}:7878:7878"]
     volumes:
       - ./hooktrail.toml:/etc/hooktrail/hooktrail.toml:ro
+      # The image has shims for Linux and Windows. For macOS too, mount a release's files:
+      # - ./shims:/usr/local/share/hooktrail/shims:ro
       # Holds the signing key. Back it up, apart from the database.
       - keys:/var/lib/hooktrail
     healthcheck:

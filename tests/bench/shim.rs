@@ -64,7 +64,7 @@ pub async fn measure() {
             &format!("`hook`, 1 kB, collector {state}, median"),
             0.5,
             0.0,
-            Target::AtMost(1.5),
+            Target::AtMost(1.1),
         );
         comparison.report("The same, p99", 0.99, 0.0, Target::AtMost(3.0));
     };

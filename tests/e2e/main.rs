@@ -2,6 +2,7 @@
 
 mod claude_code;
 mod codex;
+mod enrolment;
 mod faults;
 mod gemini_and_copilot;
 mod import;
@@ -11,3 +12,4 @@ mod prometheus;
 mod record;
 mod releases;
 mod secrets;
+mod windows;

@@ -24,6 +24,10 @@ config: |
   # The ingress controller's addresses, such as ["10.42.0.0/16"].
   trusted_proxies = []
 
+# The image has the shims for Linux on its own processor, and for Windows on x86-64. To serve all of
+# a release's, name a volume that holds its files, such as `persistentVolumeClaim: { claimName: shims }`.
+shimVolume: {}
+
 # More variables, as in a container's `env`.
 env: []
 

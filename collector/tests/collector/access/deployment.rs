@@ -67,6 +67,7 @@ fn compose_resolves_and_all_that_it_mounts_exists() {
 fn the_chart_renders_with_all_its_parts_and_a_valid_config() {
     let everything = "helm/hooktrail --set ingress.enabled=true,ingress.tlsSecret=tls \
         --set serviceMonitor.enabled=true,serviceMonitor.labels.release=watch \
+        --set shimVolume.persistentVolumeClaim.claimName=released \
         --set env[0].name=HOOKTRAIL_LOG,env[0].value=debug,podAnnotations.team=security";
     run(&mut tool("helm"), "lint --strict helm/hooktrail");
     run(&mut tool("helm"), &format!("lint --strict {everything}"));
@@ -78,6 +79,8 @@ fn the_chart_renders_with_all_its_parts_and_a_valid_config() {
         "\n    release: watch",
         "host: \"hooktrail.example.com\"",
         "mountPath: /var/lib/hooktrail/signing.key",
+        "mountPath: /usr/local/share/hooktrail/shims",
+        "- name: shims\n          persistentVolumeClaim:\n            claimName: released",
     ] {
         assert!(rendered.contains(expected), "{expected} in {rendered}");
     }

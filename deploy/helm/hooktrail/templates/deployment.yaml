@@ -84,6 +84,9 @@ spec:
             - { name: data, mountPath: /var/lib/hooktrail }
             - { name: signing-key, mountPath: /var/lib/hooktrail/signing.key, subPath: signing.key, readOnly: true }
             - { name: tmp, mountPath: /tmp }
+            {{- if .Values.shimVolume }}
+            - { name: shims, mountPath: /usr/local/share/hooktrail/shims, readOnly: true }
+            {{- end }}
       volumes:
         - name: config
           configMap: { name: {{ include "hooktrail.name" . }} }
@@ -96,3 +99,7 @@ spec:
             items: [{ key: signing-key, path: signing.key }]
         - { name: data, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
+        {{- with .Values.shimVolume }}
+        - name: shims
+          {{- toYaml . | nindent 10 }}
+        {{- end }}
