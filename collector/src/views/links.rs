@@ -204,18 +204,21 @@ async fn anchors_near(
     loose: &BySession<'_>,
     last_id: i64,
 ) -> sqlx::Result<Vec<Entry>> {
-    if loose.is_empty() {
+    let Some(latest_us) = loose.values().flatten().map(|entry| entry.time_us).max() else {
         return Ok(Vec::new());
-    }
+    };
     let anchoring_events = |entry: &&Entry| match entry.facts.event.as_deref() {
         Some(event) if !entry.is_about(Phase::Permission) => vec![event.to_owned()],
         _ => Phase::names(&[Phase::BeforeTool]).into_iter().map(str::to_owned).collect(),
     };
     let events: BTreeSet<String> = loose.values().flatten().flat_map(anchoring_events).collect();
+    // Adding 0 keeps the engines on the index by time.
     let from = sql!(
-        "? CROSS JOIN records r WHERE r.session_id = wanted.a AND r.subject IS NOT NULL
-           AND r.time_us >= wanted.b AND r.id <= ? AND (r.event ? OR r.kind = 'transcript' AND r.tool IS NOT NULL)",
+        "? CROSS JOIN records r WHERE r.session_id = wanted.a AND r.subject + 0 IS NOT NULL
+           AND r.time_us BETWEEN wanted.b AND ? AND r.id + 0 <= ?
+           AND (r.event ? OR r.kind = 'transcript' AND r.tool IS NOT NULL)",
         reach(loose),
+        latest_us + REACH_US,
         last_id,
         Sql::in_texts(events),
     );

@@ -38,20 +38,42 @@ impl Window {
         behind: i64,
         until_us: i64,
     ) -> sqlx::Result<Self> {
-        // Adding 0 keeps the engines on the session's index, and off the whole log's.
-        let part = |rest| {
-            let ids = sql!("SELECT id FROM records WHERE session_id = ? AND ?", session_id, rest);
-            sql!("records r WHERE r.id IN (?) ORDER BY r.id", ids)
-        };
+        let time_us = || sql!("(SELECT time_us FROM records WHERE id = ?)", record_id);
+        let nearest = |rest| sql!("records r WHERE r.session_id = ? AND ?", session_id, rest);
+        // Adding 0 keeps the engines on the index by time.
         let before = |only, limit: i64| {
-            part(sql!("id + 0 <= ? AND ? ORDER BY id + 0 DESC LIMIT ?", record_id, only, limit))
+            nearest(sql!(
+                "r.time_us <= ? AND (r.time_us < ? OR r.id + 0 <= ?) AND ?
+                 ORDER BY r.time_us DESC, r.id DESC LIMIT ?",
+                time_us(),
+                time_us(),
+                record_id,
+                only,
+                limit,
+            ))
         };
-        let after =
-            |limit| part(sql!("id + 0 > ? ORDER BY id + 0 LIMIT ?", record_id, limit as i64));
+        let after = |limit| {
+            nearest(sql!(
+                "r.time_us >= ? AND (r.time_us > ? OR r.id + 0 > ?) ORDER BY r.time_us, r.id LIMIT ?",
+                time_us(),
+                time_us(),
+                record_id,
+                limit as i64,
+            ))
+        };
 
-        let prompt = sql!("kind = 'event' AND event ?", in_phases(&[Phase::Prompt]));
+        let prompt = sql!("r.kind = 'event' AND r.event ?", in_phases(&[Phase::Prompt]));
         let mut entries = Entry::select(db, before(prompt, 1)).await?;
         entries.extend(Entry::select(db, before(sql!("TRUE"), behind)).await?);
+
+        // A transcript's times need not be the events', so its rows are taken by arrival too.
+        for side in [
+            sql!("r.id < ? ORDER BY r.id DESC LIMIT ?", record_id, behind),
+            sql!("r.id > ? ORDER BY r.id LIMIT ?", record_id, AHEAD as i64),
+        ] {
+            let rows = nearest(sql!("r.kind = 'transcript' AND ?", side));
+            entries.extend(Entry::select(db, rows).await?);
+        }
 
         let next = Entry::select(db, after(AHEAD)).await?;
         let of_main_thread = |entry: &Entry| entry.facts.subagent.is_none();
@@ -69,9 +91,8 @@ impl Window {
 
     /// A session's events, in order of time.
     pub async fn of_session(db: &mut Db, session_id: SessionId) -> sqlx::Result<Self> {
-        // Adding 0 keeps the engines on the session's index, and off the one by time.
         let from = sql!(
-            "records r WHERE session_id = ? AND kind = 'event' ORDER BY time_us + 0, id LIMIT ?",
+            "records r WHERE session_id = ? AND kind = 'event' ORDER BY time_us, id LIMIT ?",
             session_id,
             MAX_EVENTS,
         );

@@ -117,20 +117,20 @@ async fn turns_since(
     since_us: i64,
     last_id: i64,
 ) -> sqlx::Result<Vec<Entry>> {
-    // Adding 0 keeps the engines on the session's index, and off the whole log's.
+    // Adding 0 keeps the engines on the index by time.
     let prompted_us = sql!(
-        "SELECT COALESCE(MAX(time_us + 0), 0) FROM records
-         WHERE session_id = ? AND subject IS NULL AND kind = 'event' AND event ?
-           AND time_us + 0 < ? AND id + 0 <= ?",
+        "SELECT time_us FROM records
+         WHERE session_id = ? AND kind = 'event' AND event ? AND time_us < ? AND id + 0 <= ?
+         ORDER BY time_us DESC LIMIT 1",
         session_id,
         in_phases(&[Phase::Prompt]),
         since_us,
         last_id,
     );
     let from = sql!(
-        "records r WHERE r.session_id = ? AND r.time_us + 0 >= (?) AND r.id + 0 <= ?
-           AND (r.subject IS NULL OR r.kind = 'transcript')
-         ORDER BY r.time_us + 0 DESC LIMIT ?",
+        "records r WHERE r.session_id = ? AND r.time_us >= COALESCE((?), 0) AND r.id + 0 <= ?
+           AND (r.subject + 0 IS NULL OR r.kind = 'transcript')
+         ORDER BY r.time_us DESC LIMIT ?",
         session_id,
         prompted_us,
         last_id,
