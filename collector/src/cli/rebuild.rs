@@ -1,20 +1,43 @@
-//! `hooktrail rebuild`. It works while collectors run, which help with it; until it is done,
-//! their pages show only part of the log, and findings, alerts and exports wait.
+//! `hooktrail rebuild`. Collectors go on meanwhile, and stopping it halfway does no harm.
 
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
+use crate::app;
 use crate::app::config::{Config, Flags};
-use crate::log::Head;
-use crate::{app, views};
+use crate::base::clock;
+use crate::views::rebuild::{self, Progress};
+use crate::web::show;
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 pub(super) async fn run(flags: &Flags) -> anyhow::Result<ExitCode> {
     let store = super::open_existing(&Config::load(flags)?).await?;
-    let end = Head::read(&mut store.read().await?).await?.last_record;
-    eprintln!("Making the views again, up to record {end}.");
-    views::clear(&store, app::SCHEMA).await?;
-    views::catch_up(&store).await?;
+    eprintln!("Making the views again.");
+
+    let mut shown: Option<Instant> = None;
+    let report = |progress| {
+        if shown.is_none_or(|shown| shown.elapsed() >= PROGRESS_EVERY) {
+            shown = Some(Instant::now());
+            eprintln!("{}", describe(progress));
+        }
+    };
+    rebuild::run(&store, app::SCHEMA, report).await?;
     println!("The views are up to date.");
+
     super::not_analysed::retry(&store).await?;
     store.close().await;
     Ok(ExitCode::SUCCESS)
+}
+
+fn describe(progress: Progress) -> String {
+    match progress {
+        Progress::Sessions { records_done, records } => format!(
+            "{}%: {} of {} records…",
+            100 * records_done / records.max(1),
+            show::count(records_done),
+            show::count(records),
+        ),
+        Progress::Totals { day_us } => format!("Counting from {}…", clock::rfc3339(day_us)),
+    }
 }

@@ -26,7 +26,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
         | Change::Erase(_)
         | Change::Merge { .. }
         | Change::Unmerge { .. }
-        | Change::Rebuild => {}
+        | Change::Rebuild(_) => {}
     }
     Ok(())
 }

@@ -26,7 +26,7 @@ pub use insert::Insert;
 pub use open::Location;
 pub use param::Param;
 pub use places::Places;
-pub use schema::{Change, ErasedPerson, Expired, MergeNotes, Schema, Tables};
+pub use schema::{Change, ErasedPerson, Expired, MergeNotes, Schema, SessionRange, Tables};
 pub use sql::Sql;
 use watch::Watch;
 

@@ -8,9 +8,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Db;
+use super::{Db, Sql};
 use crate::base::ids::{PersonId, SessionId};
 use crate::base::text::Names;
+use crate::sql;
 
 /// One module's tables, as its `tables.rs` declares them.
 pub struct Tables {
@@ -43,8 +44,15 @@ pub enum Change<'a> {
     Merge { from_id: PersonId, into_id: PersonId, notes: &'a MergeNotes },
     /// They become two again. `from_id` is a new person.
     Unmerge { from_id: PersonId, into_id: PersonId, notes: &'a MergeNotes },
-    /// What the views derive from the log is about to be made again.
-    Rebuild,
+    /// The views are about to take in the records of these sessions again, in this transaction.
+    Rebuild(SessionRange),
+}
+
+/// The sessions whose ids are above `after`, up to and with `last`.
+#[derive(Clone, Copy)]
+pub struct SessionRange {
+    pub after: i64,
+    pub last: i64,
 }
 
 #[derive(Debug, Default)]
@@ -70,6 +78,13 @@ pub struct ErasedPerson {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct MergeNotes(Mutex<Map<String, Value>>);
+
+impl SessionRange {
+    /// A condition on the column `session_id`.
+    pub fn holds_row(self) -> Sql {
+        sql!("session_id > ? AND session_id <= ?", self.after, self.last)
+    }
+}
 
 impl Schema {
     pub async fn apply(self, db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {

@@ -31,7 +31,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
         | Change::DropSessions(_)
         | Change::Bridge { .. }
         | Change::Unmerge { .. }
-        | Change::Rebuild => {}
+        | Change::Rebuild(_) => {}
     }
     Ok(())
 }

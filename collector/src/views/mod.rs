@@ -1,6 +1,6 @@
 //! Tool calls, hook runs, sessions and totals, derived from the log.
 //!
-//! They come out the same in any order of arrival, and [`clear`] has them made again.
+//! They come out the same in any order of arrival, and [`rebuild`] makes them again.
 
 pub mod actions;
 pub mod device_health;
@@ -10,6 +10,7 @@ mod labels;
 mod links;
 mod metrics;
 mod pairing;
+pub mod rebuild;
 mod resolve;
 mod round;
 mod rows;
@@ -42,7 +43,7 @@ pub use window::Window;
 
 use crate::log::{Head, cursor};
 use crate::sql;
-use crate::store::{Change, Db, Schema, Store};
+use crate::store::{Db, Store};
 use crate::worker::Workers;
 use crate::worker::{
     Attempt, Follower, Guard, Job, LogRange, Schedule, Step, Taken, Wake, set_aside,
@@ -109,7 +110,6 @@ impl Follower for Views {
         let analysed = Analysed::of_range(&self.0, attempt.range).await?;
         let mut db = self.0.write().await?;
         let round = if attempt.retry {
-            // During a rebuild, the record must wait until the views have come to it.
             let reached = cursor::VIEWS.lock(&mut db).await? >= attempt.range.end;
             if !reached || !attempt.take_back(&mut db).await? {
                 return Ok(None);
@@ -153,13 +153,4 @@ pub async fn catch_up(store: &Store) -> sqlx::Result<usize> {
         db.commit().await?;
     }
     Ok(taken)
-}
-
-/// Empties the views and sends their follower back to the start.
-pub async fn clear(store: &Store, schema: Schema) -> sqlx::Result<()> {
-    let mut db = store.write().await?;
-    cursor::VIEWS.lock(&mut db).await?;
-    schema.apply(&mut db, Change::Rebuild).await?;
-    cursor::VIEWS.set(&mut db, 0).await?;
-    db.commit().await
 }

@@ -32,7 +32,7 @@ pub struct Round {
 pub async fn advance(db: &mut Db, range: LogRange, analysed: Analysed) -> sqlx::Result<Round> {
     let position = cursor::VIEWS.lock(db).await?;
     let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
-    // Another collector or a rebuild may have moved the cursor since the range was chosen.
+    // Another collector may have moved the cursor since the range was chosen.
     let next = sql!(
         "records r WHERE r.id > ? AND r.id <= ? ORDER BY r.id LIMIT ?",
         position,
@@ -59,6 +59,15 @@ pub async fn make_up(db: &mut Db, record_id: i64) -> sqlx::Result<Round> {
     take_in(db, Input { position, fresh, set_aside, ..Input::default() }).await
 }
 
+/// Takes in the next records of sessions whose rows have been cleared, as if the cursor stood just
+/// before them.
+pub async fn replay(db: &mut Db, fresh: Vec<Entry>, analysed: Analysed) -> sqlx::Result<()> {
+    let position = fresh.first().map_or(0, |first| first.id - 1);
+    let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
+    let input = Input { position, fresh, set_aside, analysed, is_replay: true, ..Input::default() };
+    take_in(db, input).await.map(drop)
+}
+
 /// Settles the calls that have been pending too long.
 pub async fn sweep(db: &mut Db) -> sqlx::Result<Round> {
     let position = cursor::VIEWS.lock(db).await?;
@@ -76,10 +85,12 @@ struct Input {
     set_aside: HashSet<i64>,
     overdue: Vec<GroupKey>,
     analysed: Analysed,
+    /// The totals that span sessions have counted these records already.
+    is_replay: bool,
 }
 
 async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
-    let Input { position, fresh, set_aside, overdue, analysed } = input;
+    let Input { position, fresh, set_aside, overdue, analysed, is_replay } = input;
     let stale_us = clock::now_us() - PENDING_LIMIT_US;
     let (left_out, fresh): (Vec<Entry>, Vec<Entry>) =
         fresh.into_iter().partition(|entry| set_aside.contains(&entry.id));
@@ -117,7 +128,9 @@ async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
     let changes = regroup.run(db, Update::adding(&fresh, analysed)).await?;
     sessions.count(&changes);
     sessions.save(db).await?;
-    totals_of(&changes, &sessions).save(db).await?;
+    if !is_replay {
+        totals_of(&changes, &sessions).save(db).await?;
+    }
     copy_messages(db, &fresh).await?;
     let agents = session_ids.into_iter().map(|id| (id, sessions.agent(id).to_owned())).collect();
     Ok(Round { fresh, changes, agents })

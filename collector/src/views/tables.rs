@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::actions::{self, Update};
 use super::{GroupKey, round};
 use crate::sql;
-use crate::store::{Change, Db, Expired, Sql, Tables};
+use crate::store::{Change, Db, Expired, SessionRange, Sql, Tables};
 
 pub const TABLES: Tables = Tables {
     owner: module_path!(),
@@ -33,7 +33,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
         Change::Bridge { first_record, last_record } => {
             db.run(sql!(RETIRE_DEVICE_TOTALS, first_record, last_record)).await?;
         }
-        Change::Rebuild => clear(db).await?,
+        Change::Rebuild(sessions) => clear(db, sessions).await?,
         Change::Erase(_) | Change::Merge { .. } | Change::Unmerge { .. } => {}
     }
     Ok(())
@@ -52,23 +52,25 @@ async fn expire(db: &mut Db, expired: &Expired) -> sqlx::Result<()> {
     round::refresh(db, &keys, Update::removing(&expired.contents)).await
 }
 
-/// Retired totals stay, because the log no longer has what they count.
-async fn clear(db: &mut Db) -> sqlx::Result<()> {
+/// Totals are no session's, and are counted again once all sessions are done.
+async fn clear(db: &mut Db, sessions: SessionRange) -> sqlx::Result<()> {
+    let items = sql!(
+        "SELECT id FROM tool_calls WHERE ? UNION ALL SELECT -id FROM records WHERE ?",
+        sessions.holds_row(),
+        sessions.holds_row(),
+    );
+    actions::rows::remove(db, sql!("IN (?)", items)).await?;
+
     for statement in [
-        "DELETE FROM tool_calls",
-        "DELETE FROM hook_runs",
-        "DELETE FROM messages",
-        "DELETE FROM links",
-        "DELETE FROM session_summaries",
-        "DELETE FROM device_totals",
-        "INSERT INTO device_totals (device_id, last_batch_us, received, next_seq)
-         SELECT device_id, last_batch_us, received, next_seq FROM retired_device_totals",
-        "DELETE FROM call_totals WHERE NOT retired",
-        "DELETE FROM hook_totals WHERE NOT retired",
+        "DELETE FROM tool_calls WHERE ?",
+        "DELETE FROM hook_runs WHERE ?",
+        "DELETE FROM messages WHERE record_id IN (SELECT id FROM records WHERE ?)",
+        "DELETE FROM links WHERE ?",
+        "DELETE FROM session_summaries WHERE ?",
     ] {
-        db.run(sql!(statement)).await?;
+        db.run(sql!(statement, sessions.holds_row())).await?;
     }
-    actions::rows::clear(db).await
+    Ok(())
 }
 
 const RETIRE_DEVICE_TOTALS: &str = "

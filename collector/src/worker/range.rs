@@ -66,8 +66,8 @@ impl Viewed {
         Ok(Self(cursor::VIEWS.read(db).await?.unwrap_or(0)))
     }
 
-    /// What the views have beyond `position`, which may be empty. There is no answer while a
-    /// rebuild has sent them back before it, as they would deny what they have yet to reach.
+    /// What the views have beyond `position`, which may be empty. There is no answer while they
+    /// are before it, as for a follower that has just begun at the end of the log.
     pub fn beyond(self, position: i64) -> Option<LogRange> {
         (position <= self.0).then_some(LogRange { start: position, end: self.0 })
     }

@@ -59,7 +59,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
                 set_address(db, from_id, &channel, &address).await?;
             }
         }
-        Change::DropSessions(_) | Change::Bridge { .. } | Change::Rebuild => {}
+        Change::DropSessions(_) | Change::Bridge { .. } | Change::Rebuild(_) => {}
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ use crate::base::clock;
 use crate::query::filter::Target;
 use crate::query::{self, Item, RecordItem, SearchError};
 use crate::store::{Db, Sql};
-use crate::worker::{LogRange, Viewed};
+use crate::worker::LogRange;
 use crate::{log, sql};
 use calls::Calls;
 pub(super) use sightings::Sightings;
@@ -77,10 +77,6 @@ impl Window {
         created_after: i64,
         size: i64,
     ) -> Result<Next, SearchError> {
-        // A rebuild may have begun since the range was chosen.
-        if Viewed::read(db).await?.beyond(due).is_none() {
-            return Ok(Next::Nothing);
-        }
         let full = sql!(
             "SELECT id FROM records WHERE id > ? ORDER BY id LIMIT 1 OFFSET ?",
             start,

@@ -28,7 +28,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
         | Change::Bridge { .. }
         | Change::Merge { .. }
         | Change::Unmerge { .. }
-        | Change::Rebuild => {}
+        | Change::Rebuild(_) => {}
     }
     Ok(())
 }

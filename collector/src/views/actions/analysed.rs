@@ -46,7 +46,7 @@ impl Analysed {
     }
 
     /// Analyses those of these records that have not been yet.
-    pub(super) async fn complete(&mut self, db: &mut Db, mut ids: Vec<i64>) -> sqlx::Result<()> {
+    pub async fn complete(&mut self, db: &mut Db, mut ids: Vec<i64>) -> sqlx::Result<()> {
         ids.retain(|id| !self.0.contains_key(id));
 
         for ids in ids.chunks(CONTENTS_AT_ONCE) {

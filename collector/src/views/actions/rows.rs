@@ -31,10 +31,9 @@ pub(super) async fn replace(
     outdated: Vec<i64>,
     sightings: &Sightings<'_>,
 ) -> sqlx::Result<()> {
-    let mut lost = BTreeSet::<i64>::new();
+    let mut lost = BTreeSet::new();
     if !outdated.is_empty() {
-        let delete = "DELETE FROM sightings WHERE item_id ? RETURNING entity_id";
-        lost.extend(db.column::<i64>(sql!(delete, Sql::in_ints(outdated))).await?);
+        lost = remove_sightings(db, Sql::in_ints(outdated)).await?;
     }
 
     let entities: BTreeSet<&Entity> = sightings.iter().map(|(_, entity)| *entity).collect();
@@ -46,12 +45,28 @@ pub(super) async fn replace(
     }
     insert.run(db).await?;
 
-    if !lost.is_empty() {
-        let unseen = "DELETE FROM entities WHERE id ?
-                      AND NOT EXISTS (SELECT 1 FROM sightings WHERE entity_id = entities.id)";
-        db.run(sql!(unseen, Sql::in_ints(lost))).await?;
+    remove_unseen(db, lost).await
+}
+
+/// `items` is `IN (…)`.
+pub async fn remove(db: &mut Db, items: Sql) -> sqlx::Result<()> {
+    let lost = remove_sightings(db, items).await?;
+    remove_unseen(db, lost).await
+}
+
+/// Returns the entities that have lost a sighting.
+async fn remove_sightings(db: &mut Db, items: Sql) -> sqlx::Result<BTreeSet<i64>> {
+    let delete = sql!("DELETE FROM sightings WHERE item_id ? RETURNING entity_id", items);
+    Ok(db.column(delete).await?.into_iter().collect())
+}
+
+async fn remove_unseen(db: &mut Db, entity_ids: BTreeSet<i64>) -> sqlx::Result<()> {
+    if entity_ids.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    let unseen = "DELETE FROM entities WHERE id ?
+                  AND NOT EXISTS (SELECT 1 FROM sightings WHERE entity_id = entities.id)";
+    db.run(sql!(unseen, Sql::in_ints(entity_ids))).await.map(drop)
 }
 
 /// The ids of these entities, which are in order. Those that are new are added.
@@ -81,10 +96,9 @@ async fn intern(db: &mut Db, entities: Vec<&Entity>) -> sqlx::Result<HashMap<Ent
     Ok(ids)
 }
 
-pub async fn clear(db: &mut Db) -> sqlx::Result<()> {
-    db.run(sql!("DELETE FROM sightings")).await?;
-    db.run(sql!("DELETE FROM entities")).await?;
-    db.run(sql!("UPDATE analysis_progress SET backlog_end = 0, followed_to = 0")).await.map(drop)
+/// For when every record has been analysed again.
+pub async fn end_backlog(db: &mut Db) -> sqlx::Result<()> {
+    db.run(sql!("UPDATE analysis_progress SET backlog_end = 0")).await.map(drop)
 }
 
 /// Notes a step of the views. If an older release has made steps since the last one, as in a

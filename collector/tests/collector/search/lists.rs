@@ -58,8 +58,7 @@ async fn items_say_what_happened_and_how_we_know(engine: Engine) {
         "DELETE FROM contents WHERE record_id IN (SELECT id FROM records WHERE tool = 'Bash')"
     );
     collector.store.write_each().await.unwrap().run(remove).await.unwrap();
-    views::clear(&collector.store, hooktrail::app::SCHEMA).await.unwrap();
-    collector.settle().await;
+    views::rebuild::run(&collector.store, hooktrail::app::SCHEMA, drop).await.unwrap();
     for (list, text) in [("events", "payload"), ("tool-calls", "summary")] {
         let item = collector.items(list, "call:rm").await.remove(0);
         assert_eq!((&item[text], &item["expired"]), (&Value::Null, &json!(true)));
