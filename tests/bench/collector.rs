@@ -4,86 +4,18 @@ use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use futures_util::{StreamExt, stream};
-use hooktrail::base::clock::{self, DAY_US};
+use hooktrail::base::clock;
 use hooktrail::store::{Insert, Sql};
 use hooktrail::{row, sql};
-use hooktrail_tests::{Collector, Database, Device, Engine};
+use hooktrail_tests::{Collector, Database, Engine};
 
-use crate::detection;
 use crate::fleet::{Developer, Text};
+use crate::load::{DEVICES, LARGE_BATCH, Load, STAGE};
 use crate::report::{self, Target, peak_megabytes, percentile_ms};
+use crate::{detection, followers};
 
-/// Rates are taken over this many records, whose batches are made before the clock starts.
-const STAGE: usize = 200_000;
-const LARGE_BATCH: usize = 500;
 const SMALL_BATCH: usize = 5;
-const DEVICES: usize = 1_000;
-/// The records of a run are dated over this long, up to now.
-const HISTORY_US: i64 = 29 * DAY_US;
 const MEMORY: Target = Target::AtMost(300.0);
-
-struct Load {
-    text: Text,
-    devices: Vec<(Device, Developer)>,
-    time_us: i64,
-    step_us: i64,
-    next_device: usize,
-    raw_bytes: usize,
-}
-
-/// A device's place in the load, and its compressed batch.
-type Upload = (usize, Vec<u8>);
-
-impl Load {
-    async fn new(collector: &Collector, records: usize) -> Self {
-        let mut devices = Vec::new();
-        for index in 0..DEVICES {
-            let device = collector.device(&format!("user{index}"), &format!("laptop{index}")).await;
-            devices.push((device, Developer::new(index as u64)));
-        }
-        let (time_us, step_us) = (clock::now_us() - HISTORY_US, HISTORY_US / records as i64);
-        Self { text: Text::new(), devices, time_us, step_us, next_device: 0, raw_bytes: 0 }
-    }
-
-    fn prepare(&mut self, records: usize, batch_size: usize) -> Vec<Upload> {
-        let batch = |_| {
-            self.next_device = (self.next_device + 1) % DEVICES;
-            let (device, developer) = &mut self.devices[self.next_device];
-            let line = |_| {
-                self.time_us += self.step_us;
-                developer.next_record(&self.text, self.time_us)
-            };
-            let lines: Vec<String> = (0..batch_size).map(line).collect();
-            self.raw_bytes += lines.iter().map(String::len).sum::<usize>();
-            (self.next_device, device.batch(&lines))
-        };
-        (0..records / batch_size).map(batch).collect()
-    }
-
-    /// Returns how long the acknowledgement took.
-    async fn send(&self, (device, batch): Upload) -> Duration {
-        let start = Instant::now();
-        let response = self.devices[device].0.upload(batch).send().await.unwrap();
-        response.error_for_status().unwrap().bytes().await.unwrap();
-        start.elapsed()
-    }
-
-    /// Records a second, until the views have caught up.
-    async fn rate(
-        &mut self,
-        collector: &Collector,
-        records: usize,
-        batch: usize,
-        at_once: usize,
-    ) -> f64 {
-        let uploads = self.prepare(records, batch);
-        let start = Instant::now();
-        stream::iter(uploads).map(|it| self.send(it)).buffer_unordered(at_once).count().await;
-        collector.settle().await;
-        records as f64 / start.elapsed().as_secs_f64()
-    }
-}
 
 pub async fn measure(engine: Engine, records: usize) {
     let (share, disk) = if engine == Engine::Sqlite { (25.0, 0.5) } else { (45.0, 0.65) };
@@ -101,6 +33,9 @@ pub async fn measure(engine: Engine, records: usize) {
     report::share("1,000 devices, batches of 5, of ingest", small.rate / first, 25.0, &from);
     report::row("Memory with them", small.megabytes, " MB", MEMORY, "");
 
+    followers::catch_up(&collector).await;
+    followers::measure(engine, first).await;
+
     let memory = || peak_megabytes(collector.process_id());
     let (first_memory, mut last) = (memory(), first);
     for stage in 2..=records / STAGE {
@@ -116,7 +51,10 @@ pub async fn measure(engine: Engine, records: usize) {
     let raw = load.raw_bytes as f64 / records as f64;
     let from = format!("{stored:.0} and {raw:.0} bytes a record");
     report::row("Disk, of the raw JSON", stored / raw, "×", Target::AtMost(disk), &from);
+    disk_shares(&collector, load.raw_bytes).await;
 
+    // The collector would otherwise compete with what is measured next.
+    followers::catch_up(&collector).await;
     let pages = page_times(&collector).await;
     for ((page, before), (_, after)) in small.pages.iter().zip(&pages) {
         let what = format!("{page} page, of its time at {STAGE}");
@@ -128,18 +66,34 @@ pub async fn measure(engine: Engine, records: usize) {
     crate::search::measure(&collector).await;
     let rare = time_of(&collector, "/api/v1/tool-calls?q=zebra-crossing", 3).await / 1e3;
     report::row("A substring that is nowhere", rare, " s", Target::AtMost(3.0), "");
-    findings_catch_up(&collector).await;
     entity_searches(&collector).await;
     detection::measure(&collector.store, STAGE, first).await;
     retention_under_load(&collector, &mut load, records).await;
 }
 
-/// The collector would otherwise compete with what is measured next.
-async fn findings_catch_up(collector: &Collector) {
-    let behind =
-        sql!("SELECT EXISTS (SELECT 1 FROM cursors, chain_head WHERE position < last_record)");
-    while collector.store.read().await.unwrap().value(behind.clone()).await.unwrap() {
-        tokio::time::sleep(Duration::from_secs(1)).await;
+async fn disk_shares(collector: &Collector, raw_bytes: usize) {
+    for (part, tables) in [
+        ("content", &["contents"][..]),
+        ("facts and the chain", &["records", "batches"]),
+        ("calls and runs", &["tool_calls", "hook_runs"]),
+        ("actions", &["entities", "sightings"]),
+    ] {
+        let tables = || Sql::in_texts(tables.iter().copied());
+        let size = Sql::by_engine(
+            sql!(
+                "SELECT SUM(pgsize) FROM sqlite_schema t CROSS JOIN dbstat('main', 1) d
+                 WHERE tbl_name ? AND d.name = t.name",
+                tables(),
+            ),
+            sql!(
+                "SELECT CAST(SUM(pg_total_relation_size(oid)) AS BIGINT) FROM pg_class
+                 WHERE relname ?",
+                tables(),
+            ),
+        );
+        let bytes: i64 = collector.store.read().await.unwrap().value(size).await.unwrap();
+        let share = bytes as f64 / raw_bytes as f64;
+        report::row(&format!("Of that, {part}"), share, "×", Target::None, "");
     }
 }
 

@@ -3,7 +3,9 @@
 mod collector;
 mod detection;
 mod fleet;
+mod followers;
 mod import;
+mod load;
 mod report;
 mod search;
 mod shim;
