@@ -27,13 +27,14 @@ pub fn run(state: Option<&State>, agent: Option<&str>) {
     let input = read_input();
     let Some(state) = state else { return };
     let Some(rules) = state.rules_for_recording() else { return };
-    let (mut record, leads) = capture_input(&input, agent, time_us, &rules.capture());
+    let (mut record, mut leads) = capture_input(&input, agent, time_us, &rules.capture());
     if let Some(dialect) = dialects::installable(&record.agent) {
         let is_borrowed = dialect.borrows_hooks_of().is_some() && agent != Some(dialect.name());
         if is_borrowed && install::has_own_hook(state, dialect, &record.body) {
             return;
         }
         install::note_hook(state, dialect);
+        leads.agent_pid = leads.agent_pid.or_else(|| find_agent(dialect, &record.body));
     }
     record.cost_us = Some(started.elapsed().as_micros() as u64);
     submit(state, &Entry::new(record, leads, &rules), &rules);
@@ -73,6 +74,13 @@ pub fn capture_input(
             (Record::new(RecordKind::Unparsed, time_us, agent, body), Leads::default())
         }
     }
+}
+
+/// For an agent that does not name its process. Looking once a turn keeps it off the path of calls.
+fn find_agent(dialect: &dyn dialects::Installable, event: &Value) -> Option<u32> {
+    let phase = dialects::Phase::of(Key::EventName.of(event).as_str()?);
+    let starts = matches!(phase, dialects::Phase::SessionStart | dialects::Phase::Prompt);
+    starts.then(|| platform::processes::ancestor_named(dialect.profile().program))?
 }
 
 /// See [`Installable::complete_event`](dialects::Installable::complete_event).

@@ -1,6 +1,7 @@
 //! All that differs between operating systems. Each side offers the same names.
 
 mod lookup;
+pub mod processes;
 mod traffic;
 
 #[cfg(unix)]

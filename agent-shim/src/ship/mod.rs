@@ -2,11 +2,13 @@
 
 mod claim;
 mod client;
+mod command_signs;
 mod draft;
 mod enrollment;
 mod flush;
 mod ledger;
 mod link;
+mod presence;
 mod seal;
 mod session;
 mod shipper;

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hooktrail_core::capture::{Capture, Level, Origin, Redacted};
-use hooktrail_core::dialects::{self, Installable, Key, Phase, RowMemory, Term};
+use hooktrail_core::dialects::{
+    self, Installable, Key, Phase, RowMemory, Status, StatusReport, Term,
+};
 use hooktrail_core::wire::{Gaps, Record, RecordKind, Secrets};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::draft::Draft;
+use super::presence::{News, Presence};
 use super::watched::Watched;
 use crate::machine::ThisMachine;
 use crate::repository::is_input_withheld;
@@ -31,6 +34,8 @@ const WITHHELD_CALLS_REMEMBERED: usize = 2_048;
 /// The transcripts of further subagents are not read.
 const MAX_TRANSCRIPTS: usize = 2_000;
 
+const UNTIED_SUBAGENTS_REMEMBERED: usize = 32;
+
 /// The key of a session's own transcript. Subagents' go by their id.
 const MAIN: &str = "";
 
@@ -47,6 +52,10 @@ pub struct Session {
     pid: Option<u32>,
     ended: bool,
     watched: Watched,
+    presence: Presence,
+    /// The latest subagents of which no report has said which call started them.
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    untied_subagents: VecDeque<String>,
     /// Rows from before this time are another session's, or were sent long ago.
     history_until_us: Option<i64>,
     /// Calls whose result has been sent and whose batch has not.
@@ -84,6 +93,7 @@ impl Session {
     pub fn shrink(&mut self) {
         self.reported_calls.clear();
         self.withheld_calls.clear();
+        self.untied_subagents.clear();
         self.transcripts.values_mut().for_each(Transcript::forget_rows);
     }
 
@@ -97,7 +107,7 @@ impl Session {
         record.project.clone_from(&self.project);
         record.agent_version.clone_from(&self.agent_version);
         self.active_us = clock::now_us();
-        self.pid = leads.agent_pid;
+        self.pid = leads.agent_pid.or(self.pid);
         self.cwd = leads.cwd.clone().or(self.cwd.take());
         if record.kind != RecordKind::Event.as_str() {
             return;
@@ -105,7 +115,8 @@ impl Session {
         let phase = Phase::of(Key::EventName.of(&record.body).as_str().unwrap_or_default());
         self.watched.add(record, phase);
         match phase {
-            Phase::SessionStart => self.start(record),
+            Phase::SessionStart => self.start(record, leads),
+            Phase::SubagentStart => self.remember_subagent(&record.body),
             Phase::SessionEnd => self.ended = true,
             Phase::Prompt | Phase::BeforeTool => self.ended = false,
             Phase::AfterTool | Phase::ToolFailure => self.remember_call(&record.body),
@@ -114,11 +125,64 @@ impl Session {
         }
         if let Some(dialect) = dialects::installable(&self.agent) {
             self.follow_transcripts(dialect, Key::Subagent.of(&record.body).as_str(), leads);
+            self.presence.observe(dialect, record, leads.agent_pid);
         }
     }
 
-    fn start(&mut self, record: &Record) {
-        self.ended = false;
+    fn remember_subagent(&mut self, event: &Value) {
+        let untied = &mut self.untied_subagents;
+        untied.extend(dialects::identifier(Key::Subagent.of(event)).map(str::to_owned));
+        untied.drain(..untied.len().saturating_sub(UNTIED_SUBAGENTS_REMEMBERED));
+    }
+
+    fn presence_news(&self, dialect: &dyn Installable) -> Vec<News> {
+        let transcript = self.transcripts.get(MAIN).map(|main| main.path.as_path());
+        self.presence.news(dialect, transcript, self.is_live())
+    }
+
+    /// Whether there is something to report though no file has changed.
+    pub fn has_news(&self) -> bool {
+        dialects::installable(&self.agent)
+            .is_some_and(|dialect| !self.presence_news(dialect).is_empty())
+    }
+
+    fn report_status(
+        &mut self,
+        dialect: &dyn Installable,
+        id: &str,
+        capture: &Capture,
+        draft: &mut Draft,
+    ) {
+        let delegated = |subagent: &String| {
+            let call =
+                dialect.delegating_call(&ThisMachine, &self.transcripts.get(subagent)?.path)?;
+            let (tool_use_id, delegate_id) = (Some(call), Some(subagent.clone()));
+            Some((
+                self.active_us,
+                StatusReport { tool_use_id, delegate_id, ..Status::Delegated.into() },
+            ))
+        };
+        let mut news: Vec<News> = self.untied_subagents.iter().filter_map(delegated).collect();
+        news.extend(self.presence_news(dialect));
+
+        for (time_us, report) in news {
+            if !draft.has_room() {
+                break;
+            }
+            let body = capture.evidence(json!(report), Origin::default());
+            draft.add(&Record {
+                session_id: Some(id.to_owned()),
+                project: self.project.clone(),
+                ..Record::new(RecordKind::Status, time_us, &self.agent, body)
+            });
+
+            self.untied_subagents.retain(|subagent| Some(subagent) != report.delegate_id.as_ref());
+            self.presence.note_sent(&report);
+        }
+    }
+
+    fn start(&mut self, record: &Record, leads: &Leads) {
+        (self.ended, self.pid) = (false, leads.agent_pid);
         let continues = Term::Resumed.is(record.body["source"].as_str());
         if continues && self.transcripts.is_empty() {
             self.history_until_us = Some(record.time_us);
@@ -240,7 +304,7 @@ impl Session {
         }
     }
 
-    /// Adds what is new in the transcripts to `draft`. Says whether there is more.
+    /// Adds what is new in the transcripts, and of the agent itself, to `draft`. Says whether there is more.
     pub fn read_transcripts(&mut self, id: &str, capture: &Capture, draft: &mut Draft) -> bool {
         let Some(dialect) = dialects::installable(&self.agent) else { return false };
         if clock::age(self.active_us) < SILENCE {
@@ -263,6 +327,7 @@ impl Session {
         for subagent in &subagents {
             self.follow_transcripts(dialect, Some(subagent), &leads);
         }
+        self.report_status(dialect, id, capture, draft);
         more || !subagents.is_empty()
     }
 }

@@ -132,7 +132,8 @@ impl<'a> Shipper<'a> {
         }
         let stamps = Some(self.watched());
         let has_entries = self.spool.ready().is_ok_and(|names| !names.is_empty());
-        if !has_entries && stamps == self.seen {
+        let has_news = self.ledger.sessions.values().any(|session| session.has_news());
+        if !has_entries && !has_news && stamps == self.seen {
             return false;
         }
         // Nothing is sealed under a policy other than the collector's.

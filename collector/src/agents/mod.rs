@@ -22,6 +22,7 @@ pub fn read(kind: Kind, record: &Record) -> Reading {
         Kind::HookRun => Reading::of_run(dialect, body),
         Kind::ListedCall => Reading::of_listed_call(dialect, body),
         Kind::Transcript => Reading::of_row(dialect, body),
+        Kind::Status => Reading::of_status(dialect, body),
         Kind::Otlp => Reading::of_telemetry(dialect, body),
         _ => Reading::default(),
     };

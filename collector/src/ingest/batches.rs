@@ -154,6 +154,7 @@ fn kind_of(record: &Record) -> Kind {
         Ok(RecordKind::Event) => Kind::Event,
         Ok(RecordKind::Transcript) => Kind::Transcript,
         Ok(RecordKind::HookRun) => Kind::HookRun,
+        Ok(RecordKind::Status) => Kind::Status,
         Ok(RecordKind::Unparsed) => Kind::Unparsed,
         Ok(RecordKind::Dropped) => Kind::Dropped,
         Err(_) => Kind::Other,

@@ -8,6 +8,8 @@ words! {
         Event = "event",
         Transcript = "transcript",
         HookRun = "hook-run",
+        /// What the shim saw of the running agent: an answer, a subagent, or its process.
+        Status = "status",
         Otlp = "otlp",
         /// One call out of the event that ends a batch, which is stored too.
         ListedCall = "listed-call",

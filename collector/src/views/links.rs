@@ -1,7 +1,7 @@
 //! Ties records that name no call or firing to one that does.
 //!
-//! These "loose" records are `wrap`'s runs on events that name no call, and refusals that
-//! Codex wrote under a script's id. Each belongs with the nearest "anchor" that fits it. The
+//! These "loose" records are requests for permission, `wrap`'s runs on events that name no call, and
+//! refusals that Codex wrote under a script's id. Each belongs with the nearest "anchor" that fits it. The
 //! nearest of a set does not depend on the order in which its members came.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -11,6 +11,7 @@ use hooktrail_core::words::Verdict;
 
 use super::GroupKey;
 use super::pairing::is_paired;
+use super::waits::is_request;
 use crate::base::clock::{MILLISECOND_US, MINUTE_US, SECOND_US};
 use crate::base::ids::SessionId;
 use crate::log::{Ending, Entry, Kind};
@@ -20,19 +21,20 @@ use crate::{row, sql};
 /// A little more than the agents' default limit for a hook.
 const REACH_US: i64 = 11 * MINUTE_US;
 
-/// The subject of the call or firing that the record `r` belongs to.
+/// The subject of the call or firing that the record `r` belongs to. A request for permission
+/// belongs to none: it is the only event that is linked by distance, and only to time the wait.
 pub const SUBJECT_OF_RECORD: &str = "CASE WHEN r.subject IS NULL OR r.kind = 'transcript'
-    THEN COALESCE((SELECT subject FROM links WHERE record_id = r.id), r.subject) ELSE r.subject END";
+    THEN COALESCE((SELECT subject FROM links WHERE record_id = r.id
+                     AND (r.kind <> 'event' OR distance IS NULL)), r.subject) ELSE r.subject END";
 
 pub(super) fn is_loose(entry: &Entry) -> bool {
-    entry.subject.is_none()
-        && (!entry.facts.runs.is_empty() || entry.facts.decision.is_some())
-        && matches!(entry.kind, Kind::HookRun | Kind::Transcript)
-        && !is_paired(entry)
+    let tells_of_decision = matches!(entry.kind, Kind::HookRun | Kind::Transcript)
+        && (!entry.facts.runs.is_empty() || entry.facts.decision.is_some());
+    is_request(entry) || (entry.subject.is_none() && tells_of_decision && !is_paired(entry))
 }
 
 fn can_anchor(entry: &Entry) -> bool {
-    entry.verified()
+    (entry.verified() || entry.is_event(Phase::BeforeTool))
         && entry.subject.is_some()
         && !is_paired(entry)
         && (entry.facts.firing.is_some()
@@ -55,7 +57,8 @@ fn distance(loose: &Entry, anchor: &Entry) -> Option<i64> {
     let opens_call = anchor.is_event(Phase::BeforeTool);
     let same_input = loose.facts.input.is_some() && loose.facts.input == anchor.facts.input;
     match (loose.kind, loose.facts.runs.first()) {
-        (Kind::HookRun, _) if loose.is_about(Phase::Permission) => {
+        _ if !anchor.verified() && (loose.verified() || !is_request(loose)) => None,
+        (Kind::HookRun | Kind::Event, _) if loose.is_about(Phase::Permission) => {
             let same_caller = loose.facts.tool == anchor.facts.tool
                 && loose.facts.subagent == anchor.facts.subagent;
             // The inputs differ after a rewrite, so a call with another one is a last resort.

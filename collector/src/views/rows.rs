@@ -80,6 +80,12 @@ pub struct Call {
     pub ended_us: Option<i64>,
     /// The tool's own time, without hooks and prompts.
     pub duration_us: Option<i64>,
+    /// When a person was asked about it. Missing if a hook or a rule answered in their place.
+    pub asked_us: Option<i64>,
+    /// How long they took. Missing until they answer, and where no source tells.
+    pub wait_us: Option<i64>,
+    /// The subagent that it started.
+    pub delegate: Option<String>,
     pub exit_code: Option<i64>,
     pub evidence: i64,
     /// The record whose input is the one that ran.
@@ -150,7 +156,8 @@ impl Call {
             db.run(sql!("DELETE FROM tool_calls WHERE id ?", ids)).await?;
         }
         let mut insert = Insert::into(
-            "tool_calls (id, session_id, subject, time_us, ended_us, duration_us, exit_code,
+            "tool_calls (id, session_id, subject, time_us, ended_us, duration_us,
+                         asked_us, wait_us, delegate, exit_code,
                          evidence, summary_record, reason_record, reason_run, rewritten,
                          failed_open, verified, tool_use_id, tool, subagent, mode, outcome,
                          decided_by, hook, summary, reason, files, folded)",
@@ -163,6 +170,9 @@ impl Call {
                 call.time_us,
                 call.ended_us,
                 call.duration_us,
+                call.asked_us,
+                call.wait_us,
+                call.delegate.as_ref(),
                 call.exit_code,
                 call.evidence,
                 call.summary_record,

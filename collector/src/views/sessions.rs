@@ -10,6 +10,7 @@ use hooktrail_core::words::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{Changes, Outcome, Run, turns};
+use crate::base::clock::{DAY_US, MINUTE_US};
 use crate::base::ids::SessionId;
 use crate::log::{Ending, Entry, Kind, Signal};
 use crate::store::{Db, Insert, Sql};
@@ -22,7 +23,28 @@ words! {
         Waiting = "waiting",
         /// Between turns.
         Idle = "idle",
+        /// Its agent is gone without ending it, or has not been heard from for too long to tell.
+        Silent = "silent",
         Ended = "ended",
+    }
+}
+
+/// In the middle of a turn, a shim gives a sign of life three times as often as this.
+const SILENT_IN_TURN_US: i64 = 30 * MINUTE_US;
+const SILENT_BETWEEN_TURNS_US: i64 = DAY_US;
+
+impl SessionState {
+    /// The state of the session `ss`. Silence comes with time alone, so it is never stored.
+    pub fn column(now_us: i64) -> Sql {
+        sql!("CASE WHEN ss.silent_from_us <= ? THEN 'silent' ELSE ss.state END", now_us)
+    }
+
+    /// Whether `ss` is in this state. It is spelled out, so that a partial index can serve it.
+    pub fn condition(self, now_us: i64) -> Sql {
+        match self {
+            Self::Silent => sql!("(ss.silent_from_us <= ?)", now_us),
+            _ => sql!("(ss.state = '?' AND ss.silent_from_us > ?)", sql!(self.as_str()), now_us),
+        }
     }
 }
 
@@ -50,6 +72,8 @@ struct Marks {
     prompted: i64,
     rested: i64,
     ended: i64,
+    lived: i64,
+    vanished: i64,
     transcript_read: bool,
     transcript_unrecognised: bool,
     model: Option<(i64, String)>,
@@ -108,9 +132,9 @@ impl Summaries {
 
     /// When the session's latest turn began or ended. Calls from before that are over.
     pub fn settled_us(&self, session_id: SessionId) -> i64 {
-        self.0
-            .get(&session_id)
-            .map_or(0, |Summary { marks, .. }| marks.prompted.max(marks.rested).max(marks.ended))
+        self.0.get(&session_id).map_or(0, |Summary { marks, .. }| {
+            marks.prompted.max(marks.rested).max(marks.ended).max(marks.vanished)
+        })
     }
 
     pub fn take_in(&mut self, entries: &[Entry]) {
@@ -145,7 +169,7 @@ impl Summaries {
         let mut upsert = Insert::into(
             "session_summaries (session_id, started_us, last_us, waiting_since_us, prompts, calls,
                 blocks, hook_runs, hook_us, title_record, state, transcript, model, agent_version,
-                marks)",
+                silent_from_us, marks)",
         )
         .on_conflict(
             "ON CONFLICT (session_id) DO UPDATE SET
@@ -157,6 +181,7 @@ impl Summaries {
                hook_runs = session_summaries.hook_runs + excluded.hook_runs,
                hook_us = session_summaries.hook_us + excluded.hook_us,
                title_record = excluded.title_record, state = excluded.state,
+               silent_from_us = excluded.silent_from_us,
                transcript = excluded.transcript, model = excluded.model,
                agent_version = excluded.agent_version, marks = excluded.marks",
         );
@@ -178,6 +203,7 @@ impl Summaries {
                 marks.transcript().as_str(),
                 marks.model.as_ref().map(|(_, model)| model),
                 marks.version.as_ref().map(|(_, version)| version),
+                marks.silent_from_us(summary.last_us),
                 serde_json::to_string(marks).expect("marks serialise"),
             ]);
         }
@@ -218,7 +244,11 @@ impl From<Stored> for Summary {
 impl Summary {
     fn take_in(&mut self, entry: &Entry) {
         self.started_us = self.started_us.min(entry.time_us);
-        self.last_us = self.last_us.max(entry.time_us);
+        // A look at the agent's process is nothing that the session did.
+        let is_look = matches!(entry.facts.signal, Some(Signal::Lives | Signal::Vanishes));
+        if !is_look || self.last_us == 0 {
+            self.last_us = self.last_us.max(entry.time_us);
+        }
         if entry.verified() || !self.has_device {
             self.prompts += i64::from(turns::is_prompt(entry));
             self.marks.is_provisional = !self.has_device;
@@ -233,7 +263,11 @@ impl Marks {
         self.imported |= facts.imported;
         let answered = facts.settles_call();
         let mark = match facts.signal {
-            Some(Signal::Asks) => Some(&mut self.asked),
+            // A transcript also has the requests that nobody was there to see.
+            Some(Signal::Asks) => (entry.kind == Kind::Event).then_some(&mut self.asked),
+            Some(Signal::Woken) => Some(&mut self.worked),
+            Some(Signal::Lives) => Some(&mut self.lived),
+            Some(Signal::Vanishes) => Some(&mut self.vanished),
             Some(Signal::Answered) => Some(&mut self.moved),
             Some(Signal::Prompted) => Some(&mut self.prompted),
             Some(Signal::Rests) => Some(&mut self.rested),
@@ -269,6 +303,16 @@ impl Marks {
             SessionState::Idle
         } else {
             SessionState::Working
+        }
+    }
+
+    fn silent_from_us(&self, last_us: i64) -> i64 {
+        let heard_us = last_us.max(self.lived);
+        match self.state() {
+            SessionState::Ended => i64::MAX,
+            _ if self.vanished >= heard_us => heard_us,
+            SessionState::Idle => heard_us + SILENT_BETWEEN_TURNS_US,
+            _ => heard_us + SILENT_IN_TURN_US,
         }
     }
 

@@ -1,6 +1,9 @@
 //! What a turn is: it runs from a prompt until the agent rests, the session ends or the next prompt
 //! comes.
 //!
+//! A turn that has left work running in the background is not over for the person: the agent will
+//! be woken, and go on. Work that already ran when the turn began holds nothing up.
+//!
 //! Hooks run side by side, so our own hook reports a stop before anyone knows whether another one
 //! sends the agent back. Whoever can wait for that asks [`after_stop`].
 
@@ -11,13 +14,17 @@ use hooktrail_core::dialects::{Phase, Term};
 use hooktrail_core::words::Verdict;
 
 use super::window::Window;
-use crate::base::clock::MINUTE_US;
+use crate::base::clock::{MINUTE_US, SECOND_US};
 use crate::log::{Entry, Kind, Signal, in_phases};
 use crate::sql;
 use crate::store::{Db, Sql};
 
 /// How long the other Stop hooks are waited for, where the transcript will tell of their end.
 const HOOKS_LIMIT_US: i64 = 2 * MINUTE_US;
+/// A report that wakes the agent this soon after a stop was already queued.
+const QUEUED_WITHIN_US: i64 = 2 * SECOND_US;
+/// So many earlier stops and wakings are read to find where a turn began.
+const MAX_STEPS_BACK: usize = 64;
 
 pub struct Turn<'a> {
     pub prompt: &'a Entry,
@@ -30,10 +37,7 @@ pub enum AfterStop {
     GoesOn,
     /// Other hooks are still running.
     Undecided,
-    Ended {
-        /// Since the prompt, if one was seen.
-        length_us: Option<i64>,
-    },
+    Ended,
 }
 
 /// A condition on `r` for the events that can start or end a turn.
@@ -45,7 +49,7 @@ pub fn may_be_boundary() -> Sql {
 
 fn boundaries(events: &[Entry]) -> Vec<&Entry> {
     let is_boundary = |event: &&Entry| {
-        matches!(event.facts.signal, Some(Signal::Prompted | Signal::Rests | Signal::Ends))
+        starts_work(event) || matches!(event.facts.signal, Some(Signal::Rests | Signal::Ends))
     };
     events.iter().filter(is_boundary).collect()
 }
@@ -53,7 +57,7 @@ fn boundaries(events: &[Entry]) -> Vec<&Entry> {
 /// `events` are one session's, in order of time.
 pub fn split(events: &[Entry]) -> Vec<Turn<'_>> {
     let boundaries = boundaries(events);
-    let prompts = boundaries.iter().enumerate().filter(|(_, event)| is_prompt(event));
+    let prompts = boundaries.iter().enumerate().filter(|(_, event)| starts_work(event));
     prompts
         .map(|(place, prompt)| Turn { prompt, end: boundaries.get(place + 1).copied() })
         .collect()
@@ -95,20 +99,126 @@ pub fn after_stop(window: &Window, record_id: i64, now_us: i64) -> AfterStop {
         return AfterStop::GoesOn;
     };
     let next = next_step(window, stop);
-    if next.is_some_and(is_work) || next.is_none() && is_blocked(window, stop) {
+    let goes_on = |next: &Entry| is_work(next) || is_queued_report(stop, next);
+    if next.is_some_and(goes_on) || next.is_none() && is_blocked(window, stop) {
         return AfterStop::GoesOn;
     }
     if next.is_none() && hooks_are_running(window, stop) && now_us < stop.time_us + HOOKS_LIMIT_US {
         return AfterStop::Undecided;
     }
-    let prompt = window.events().rev().find(|event| event.id < stop.id && is_prompt(event));
-    AfterStop::Ended { length_us: prompt.map(|prompt| stop.time_us - prompt.time_us) }
+    AfterStop::Ended
+}
+
+/// The stops and prompts that led up to a stop.
+pub struct Course<'a> {
+    stop: &'a Entry,
+    /// The latest first, back to the person's prompt and the stop before that.
+    earlier: Vec<Entry>,
+}
+
+impl<'a> Course<'a> {
+    /// Each step reads only as far back as the one before it, however long the session is.
+    pub async fn up_to(db: &mut Db, stop: &'a Entry) -> sqlx::Result<Self> {
+        let mut earlier: Vec<Entry> = Vec::new();
+        let (mut before_us, mut has_tasks, mut is_prompted) =
+            (stop.time_us, stop.facts.count > 0, false);
+
+        for _ in 0..MAX_STEPS_BACK {
+            let previous = sql!(
+                "records r WHERE r.session_id = ? AND r.time_us < ? AND r.kind = 'event'
+                   AND r.event ? AND (r.device_id IS NOT NULL) = ? ORDER BY r.time_us DESC LIMIT 1",
+                stop.session_id,
+                before_us,
+                in_phases(&[Phase::Prompt, Phase::TurnEnd]),
+                stop.verified(),
+            );
+            let Some(event) = Entry::select(db, previous).await?.pop() else { break };
+
+            before_us = event.time_us;
+            has_tasks |= event.facts.count > 0;
+            is_prompted |= is_prompt(&event);
+            let is_enough = is_prompted && (!has_tasks || is_stop(&event));
+            earlier.push(event);
+            if is_enough {
+                break;
+            }
+        }
+        Ok(Self { stop, earlier })
+    }
+
+    /// What began the turn, and the last stop before that.
+    fn beginning(&self) -> (Option<&Entry>, Option<&Entry>) {
+        let (mut start, mut stop_before, mut last_stop) = (None, None, None);
+
+        for event in self.earlier.iter().rev() {
+            let is_awaited = |stop: &Entry| {
+                new_tasks(stop, stop_before).next().is_some() || is_queued_report(stop, event)
+            };
+            if is_stop(event) {
+                last_stop = Some(event);
+            } else if starts_work(event) {
+                let is_mid_turn = start.is_some_and(|start: &Entry| {
+                    last_stop
+                        .is_none_or(|stop: &Entry| stop.time_us < start.time_us || is_awaited(stop))
+                });
+                if !(is_task_report(event) && is_mid_turn) {
+                    (start, stop_before) = (Some(event), last_stop);
+                }
+            }
+        }
+        (start, stop_before)
+    }
+
+    /// Missing if its beginning was not seen.
+    pub fn length_us(&self) -> Option<i64> {
+        Some(self.stop.time_us - self.beginning().0?.time_us)
+    }
+
+    /// Whether work that the turn has started still runs. A teammate is listed as running even when
+    /// it has answered, and waits for more to do.
+    pub fn awaits_tasks(&self, window: &Window) -> bool {
+        let has_answered = |task: &str| {
+            let mut own = window.events().filter(|event| {
+                event.id < self.stop.id && event.facts.subagent.as_deref() == Some(task)
+            });
+            own.rfind(|event| event.facts.phase() != Phase::Other)
+                .is_some_and(|last| last.is_about(Phase::SubagentEnd))
+        };
+        new_tasks(self.stop, self.beginning().1).any(|task| !task.is_some_and(has_answered))
+    }
+}
+
+/// The tasks that run at `stop` and did not at `earlier`. Those without an id are only counted.
+fn new_tasks<'a>(
+    stop: &'a Entry,
+    earlier: Option<&'a Entry>,
+) -> impl Iterator<Item = Option<&'a str>> {
+    let unnamed = |stop: &Entry| (stop.facts.count as usize).saturating_sub(stop.facts.tasks.len());
+    let is_new =
+        move |task: &&String| earlier.is_none_or(|earlier| !earlier.facts.tasks.contains(task));
+
+    let named = stop.facts.tasks.iter().filter(is_new).map(|task| Some(task.as_str()));
+    named.chain((unnamed(stop) > earlier.map_or(0, unnamed)).then_some(None))
+}
+
+fn is_task_report(event: &Entry) -> bool {
+    event.facts.signal == Some(Signal::Woken) && Term::TaskReport.is(event.facts.code.as_deref())
+}
+
+fn is_queued_report(stop: &Entry, next: &Entry) -> bool {
+    is_task_report(next) && next.time_us - stop.time_us < QUEUED_WITHIN_US
 }
 
 pub fn is_prompted_after(window: &Window, record_id: i64) -> bool {
-    window.events().any(|event| event.id > record_id && is_prompt(event))
+    window.events().any(|event| event.id > record_id && starts_work(event))
 }
 
+/// A person's prompt, or one that the agent has given itself.
+pub fn starts_work(event: &Entry) -> bool {
+    matches!(event.facts.signal, Some(Signal::Prompted | Signal::Woken))
+}
+
+/// A person's.
 pub fn is_prompt(event: &Entry) -> bool {
     event.facts.signal == Some(Signal::Prompted)
 }
@@ -125,7 +235,7 @@ fn next_step<'a>(window: &'a Window, stop: &Entry) -> Option<&'a Entry> {
         window.events().filter(|event| event.id > stop.id && event.facts.subagent.is_none());
     later.find(|event| {
         let idles = Term::IdleNotice.is(event.facts.code.as_deref());
-        is_work(event) || is_prompt(event) || idles || event.facts.signal == Some(Signal::Ends)
+        is_work(event) || starts_work(event) || idles || event.facts.signal == Some(Signal::Ends)
     })
 }
 

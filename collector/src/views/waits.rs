@@ -8,7 +8,7 @@ use hooktrail_core::words::Verdict;
 
 use super::Window;
 use crate::base::clock::SECOND_US;
-use crate::log::{Entry, Kind, Signal};
+use crate::log::{DecidedBy, Entry, Kind, Signal};
 
 /// Claude Code announces a prompt that is still open after about six seconds.
 const NOTICE_WITHIN_US: i64 = 15 * SECOND_US;
@@ -21,6 +21,13 @@ pub struct Wait<'a> {
     pub call: Option<&'a Entry>,
     /// The first event which shows that the session has moved on.
     pub left_behind_by: Option<&'a Entry>,
+}
+
+/// An event that asks for a permission, and does not say for which call.
+pub fn is_request(entry: &Entry) -> bool {
+    entry.subject.is_none()
+        && entry.facts.signal == Some(Signal::Asks)
+        && entry.is_event(Phase::Permission)
 }
 
 /// The wait that this record began, if it is still open at `now_us`.
@@ -72,11 +79,16 @@ fn announce<'a>(open: &mut Vec<Wait<'a>>, ask: &'a Entry, call: Option<&'a Entry
     }
 }
 
-/// A request for permission has no id, and after a rewrite not even the same input.
+/// A request for permission has no id, and after a rewrite not even the same input. A notice names
+/// no tool either, and follows the call that it is about.
 fn call_asked_about<'a>(ask: &Entry, calls: &[&'a Entry]) -> Option<&'a Entry> {
-    let fitting = calls.iter().copied().filter(|call| {
-        call.facts.tool == ask.facts.tool && call.facts.subagent == ask.facts.subagent
-    });
+    let mut fitting =
+        calls.iter().copied().filter(|call| call.facts.subagent == ask.facts.subagent);
+    if announces_permission(ask) {
+        return fitting.next_back();
+    }
+
+    let fitting = fitting.filter(|call| call.facts.tool == ask.facts.tool);
     fitting.max_by_key(|call| (call.facts.input == ask.facts.input, call.id))
 }
 
@@ -87,6 +99,11 @@ fn announces_permission(event: &Entry) -> bool {
 fn is_hooks_answer(entry: &Entry) -> bool {
     entry.is_about(Phase::Permission)
         && entry.facts.runs.iter().any(|run| matches!(run.verdict, Verdict::Allow | Verdict::Block))
+}
+
+fn is_persons_answer(entry: &Entry) -> bool {
+    let decides = entry.facts.decision.is_some_and(|decision| decision.by == DecidedBy::User);
+    entry.facts.signal == Some(Signal::Answered) || (decides && entry.facts.ending.is_none())
 }
 
 impl Wait<'_> {
@@ -112,7 +129,9 @@ impl Wait<'_> {
         match event.facts.signal {
             Some(Signal::Ends) => true,
             _ if !self.shares_thread(event) => false,
-            None | Some(Signal::Asks) => goes_on || self.has_its_call_ended_by(event),
+            None | Some(Signal::Asks | Signal::Woken) => {
+                goes_on || self.has_its_call_ended_by(event)
+            }
             Some(_) => true,
         }
     }
@@ -132,8 +151,15 @@ impl Wait<'_> {
 
         if entry.kind == Kind::Event {
             false
+        } else if entry.facts.signal == Some(Signal::Vanishes) {
+            entry.time_us > self.opener.time_us
         } else if is_about_its_call {
-            entry.facts.settles_call() || is_hooks_answer(entry)
+            entry.facts.settles_call()
+                || entry.facts.signal == Some(Signal::Answered)
+                || is_hooks_answer(entry)
+        } else if self.opener.is_about(Phase::Notice) && is_persons_answer(entry) {
+            // Among calls that run side by side, a notice may be about another than the latest.
+            entry.time_us > self.opener.time_us
         } else if entry.subject.is_none() && is_hooks_answer(entry) {
             entry.facts.input == self.opener.facts.input
                 && entry.time_us > self.opener.time_us - SECOND_US
@@ -153,13 +179,14 @@ impl Wait<'_> {
             && (entry.time_us > self.opener.time_us || came_later)
     }
 
-    /// No event tells of an approval until the command ends. But in a session that announces its
-    /// open prompts, one that was never announced was answered in its first seconds.
+    /// For a session in which no shim reports approvals. If it announces its open prompts, one that
+    /// was never announced was answered in its first seconds.
     fn was_approved_at_once(&self, window: &Window, now_us: i64) -> bool {
         self.opener.is_about(Phase::Permission)
             && !self.announcements().any(|event| event.is_about(Phase::Notice))
             && now_us - self.opener.time_us > NOTICE_WITHIN_US
             && window.events().any(announces_permission)
+            && !window.entries.iter().any(|entry| entry.facts.waited_us.is_some())
     }
 }
 

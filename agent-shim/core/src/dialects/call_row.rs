@@ -7,7 +7,9 @@
 use serde_json::{Value, json};
 
 use super::values::name;
-use super::{DecidedBy, Decision, Dialect, Ending, Key, Phase, Reading, RunFacts, ToolKind};
+use super::{
+    DecidedBy, Decision, Dialect, Ending, Key, Phase, Reading, RunFacts, Signal, ToolKind,
+};
 use crate::words::Verdict;
 
 #[derive(Default)]
@@ -15,6 +17,10 @@ pub(super) struct CallRow<'a> {
     pub id: Option<&'a str>,
     pub timestamp: Option<&'a str>,
     pub subagent: Option<&'a str>,
+    /// The subagent that the call has started.
+    pub delegate: Option<&'a str>,
+    /// It needs a permission from now on.
+    pub asks: bool,
     pub tool: Option<String>,
     pub input: Option<&'a Value>,
     pub ending: Option<Ending>,
@@ -50,6 +56,8 @@ impl<'a> CallRow<'a> {
             "hook_event_name": Phase::BeforeTool.name_in(dialect),
             "tool_use_id": self.id,
             "agent_id": self.subagent,
+            "delegate_id": self.delegate,
+            "asks": self.asks.then_some(true),
             "tool_name": self.tool,
             "tool_input": input.map(|(input, tool)| without_file_text(tool, input)),
             "outcome": self.ending,
@@ -96,6 +104,8 @@ pub(super) fn read(part: &Value, reading: &mut Reading) {
 
     reading.set_call(part);
     reading.set_reason(part["reason"].as_str());
+    reading.facts.delegate = name(&part["delegate_id"]);
+    reading.facts.signal = (part["asks"] == true).then_some(Signal::Asks);
     reading.facts.ending = word(&part["outcome"]);
     reading.facts.exit_code = part["exit_code"].as_i64();
     reading.facts.decision =

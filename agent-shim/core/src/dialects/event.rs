@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::values::{count, milliseconds, name};
 use super::{DecidedBy, Decision, Ending, Key, Phase, Reading, Signal, Term, ToolKind};
-use crate::text;
+use crate::{capture, text};
 
 const MAX_LAST_MESSAGE_BYTES: usize = 2_000;
+const MAX_TASK_IDS: usize = 32;
 
 pub(super) fn read(body: &Value, reading: &mut Reading) {
     reading.facts.event = name(Key::EventName.of(body));
@@ -17,9 +18,19 @@ pub(super) fn read(body: &Value, reading: &mut Reading) {
     read_ending(phase, body, reading);
     read_session(phase, body, reading);
 
+    if phase == Phase::AfterTool && reading.facts.tool_kind() == ToolKind::Delegate {
+        reading.facts.delegate = delegate_in(Key::Result.of(body));
+    }
     if reading.facts.signal.is_some() {
         reading.facts.model = name(&body["model"]);
     }
+}
+
+/// Some agents give the result as JSON in a string.
+fn delegate_in(result: &Value) -> Option<String> {
+    let parsed = result.as_str().and_then(|text| capture::parse(text.as_bytes()).ok());
+    let result = parsed.as_ref().unwrap_or(result);
+    name(&result["agentId"]).or_else(|| name(Key::Subagent.of(result)))
 }
 
 fn read_ending(phase: Phase, body: &Value, reading: &mut Reading) {
@@ -83,8 +94,15 @@ fn read_session(phase: Phase, body: &Value, reading: &mut Reading) {
 
     reading.facts.signal = signal;
     reading.facts.code = name(&body[code]).filter(|code| is_code(code));
-    reading.facts.count = count(body["background_tasks"].as_array().map_or(0, Vec::len));
     reading.set_message(message);
+
+    if phase == Phase::TurnEnd {
+        let tasks = body["background_tasks"].as_array().into_iter().flatten();
+        let running = tasks.filter(|task| !Term::FinishedTask.is(task["status"].as_str()));
+        reading.facts.count = count(running.clone().count());
+        let ids = running.filter_map(|task| name(&task["id"]));
+        reading.facts.tasks = ids.take(MAX_TASK_IDS).collect();
+    }
 }
 
 /// Facts outlive content, so free text in a field that usually holds a code must not become one.

@@ -49,9 +49,15 @@ words! {
         /// A person's answer has reached the agent.
         Answered = "answered",
         Prompted = "prompted",
+        /// The agent gives itself a prompt, as when a background task ends or a timer runs out.
+        Woken = "woken",
         /// No turn is running, unless a hook sends the agent back.
         Rests = "rests",
         Ends = "ends",
+        /// The agent's process still runs, though it has long been quiet.
+        Lives = "lives",
+        /// The agent's process is gone, and has not ended the session.
+        Vanishes = "vanishes",
     }
 }
 
@@ -91,6 +97,12 @@ pub struct Facts {
     pub firing: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub subagent: Option<String>,
+    /// The subagent that the call has started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub delegate: Option<String>,
+    /// How long the question had stood when the shim saw that it was answered.
+    #[serde(skip_serializing_if = "is_default")]
+    pub waited_us: Option<i64>,
     /// The content holds the call's input.
     #[serde(skip_serializing_if = "is_default")]
     pub has_input: bool,
@@ -129,6 +141,9 @@ pub struct Facts {
     /// Background tasks at a Stop; records in a report of drops.
     #[serde(skip_serializing_if = "is_default")]
     pub count: u32,
+    /// The ids of the first of those tasks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tasks: Vec<String>,
     /// The content holds a prompt, notification or last message.
     #[serde(skip_serializing_if = "is_default")]
     pub has_message: bool,

@@ -306,6 +306,16 @@ pub trait Installable: Dialect {
         Process::default()
     }
 
+    /// Since when the process that writes this transcript has had no question open, if it tells.
+    fn free_since_us(&self, _machine: &dyn Machine, _transcript: &Path, _pid: u32) -> Option<i64> {
+        None
+    }
+
+    /// The id of the call that started the subagent whose transcript this is, where no row has it.
+    fn delegating_call(&self, _machine: &dyn Machine, _transcript: &Path) -> Option<String> {
+        None
+    }
+
     /// Where it keeps transcripts beside the profile's folder for them, from its config folder.
     fn other_transcript_folders(&self) -> &'static [&'static str] {
         &[]

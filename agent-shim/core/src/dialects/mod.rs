@@ -16,6 +16,7 @@ mod reading;
 mod replay;
 mod sender;
 mod shapes;
+mod status;
 mod summary;
 mod telemetry;
 mod tools;
@@ -36,6 +37,7 @@ pub use self::phase::{Event, Phase, repeating_events};
 pub use self::reading::{MAX_RUNS, Reading, RowMemory};
 pub use self::replay::{Moment, Replay, Story};
 pub use self::sender::{Resemblance, cwd, identifier, is_plain_name, label, session_id};
+pub use self::status::{Status, StatusReport};
 pub use self::summary::{Summary, patch_files};
 pub use self::telemetry::{Attributes, Telemetry};
 pub use self::tools::{MCP_PREFIX, MCP_SEPARATOR, Request, Shell, ToolKind, mcp_tool};
@@ -97,6 +99,16 @@ pub trait Dialect: Sync {
 
     fn terms(&self, _term: Term) -> &'static [&'static str] {
         &[]
+    }
+
+    /// What a reader is told in place of those of its events and codes that say too little.
+    fn wording(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
+    /// What a person needs of the text by which background work has woken the agent.
+    fn gist_of_report<'a>(&self, _report: &'a str) -> Option<&'a str> {
+        None
     }
 
     /// How much an event looks like one of its own.

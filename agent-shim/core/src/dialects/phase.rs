@@ -53,6 +53,9 @@ impl Event {
 }
 
 impl Phase {
+    /// Where a hook that blocks can only object, since the call has run.
+    pub const AFTER_CALL: [Self; 3] = [Self::AfterTool, Self::ToolFailure, Self::BatchEnd];
+
     pub fn of(event: &str) -> Self {
         let known = all_events().find(|known| known.name.eq_ignore_ascii_case(event));
         known.map_or(Self::Other, |known| known.phase)

@@ -81,6 +81,10 @@ pub enum Term {
     PermissionNotice,
     QuestionNotice,
     IdleNotice,
+    /// The cause of a prompt by which background work reports to the turn that started it.
+    TaskReport,
+    /// The status of a background task that will do no more by itself.
+    FinishedTask,
     /// An event of telemetry that tells how long all the hooks of one firing took.
     HookTotal,
     /// A permission mode in which nobody is asked.
@@ -180,12 +184,12 @@ fn shared_keys(key: Key) -> &'static [&'static str] {
             "session_id", "sessionId", "tool_use_id", "request_id", "agent_id", "agentId",
             "agent_type", "agentType", "id", "timestamp", "hook_event_name", "hookEventName",
             "tool_name", "name", "model", "permission_mode", "notification_type", "version",
-            "media_type", "original_tool_name",
+            "media_type", "original_tool_name", "delegate_id",
         ],
         Key::Measure => &[
             "stop_hook_active", "is_interrupt", "duration", "duration_ms", "duration_us",
             "exit_code", "continue", "rewrites", "halts", "count", "bytes", "context_tokens",
-            "context_window_size",
+            "context_window_size", "likeness", "asks",
         ],
         Key::Code => &[
             "source", "status", "type", "kind", "level", "trigger", "mode", "action", "event",

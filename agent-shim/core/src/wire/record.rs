@@ -19,6 +19,8 @@ crate::words! {
         Transcript = "transcript",
         /// `body` is a [`HookRun`].
         HookRun = "hook-run",
+        /// `body` is a [`StatusReport`](crate::dialects::StatusReport).
+        Status = "status",
         /// `body` is `{"error", "bytes", "excerpt"}` for input that was no JSON object.
         Unparsed = "unparsed",
         /// `body` is a [`Dropped`].

@@ -9,7 +9,7 @@ use crate::query::filter::Target;
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::triage::context::Context;
-use crate::views::turns::{self, AfterStop};
+use crate::views::turns::{self, AfterStop, Course};
 use crate::views::{Window, waits};
 
 /// A perishable hit that is judged this much later than it should be came out of a backlog.
@@ -62,11 +62,20 @@ pub(in crate::alerts) async fn confirm(
         On::Finished => {
             let Some((session_id, record_id)) = place else { return Ok(Confirmation::Gone) };
             let window = Window::around(db, session_id, record_id, BEFORE_STOP, now_us).await?;
-            let length_us = match turns::after_stop(&window, record_id, now_us) {
+            match turns::after_stop(&window, record_id, now_us) {
                 AfterStop::GoesOn => return Ok(Confirmation::Gone),
                 AfterStop::Undecided => return Ok(Confirmation::Undecided),
-                AfterStop::Ended { length_us } => length_us,
-            };
+                AfterStop::Ended => {}
+            }
+
+            let stop = window.events().find(|event| event.id == record_id);
+            let Some(stop) = stop else { return Ok(Confirmation::Gone) };
+            let course = Course::up_to(db, stop).await?;
+            if course.awaits_tasks(&window) {
+                return Ok(Confirmation::Gone);
+            }
+
+            let length_us = course.length_us();
             let short = length_us
                 .zip(rule.min_turn)
                 .is_some_and(|(length_us, min)| length_us < min.as_us());

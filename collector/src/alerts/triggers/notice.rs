@@ -34,8 +34,7 @@ pub(in crate::alerts) async fn notice(
             found.events(may_ask, asks).await?;
         }
         On::Finished => {
-            let at_rest = |entry: &Entry| turns::is_stop(entry) && entry.facts.count == 0;
-            found.events(sql!("r.event ?", in_phases(&[Phase::TurnEnd])), at_rest).await?;
+            found.events(sql!("r.event ?", in_phases(&[Phase::TurnEnd])), turns::is_stop).await?;
         }
         On::Failed => {
             let of_main_thread = |entry: &Entry| entry.facts.subagent.is_none();

@@ -62,6 +62,7 @@ fields! {
     Evidence = "evidence",
     Exit = "exit",
     Duration = "duration",
+    Wait = "wait",
     State = "state",
     Is = "is",
     Since = "since",

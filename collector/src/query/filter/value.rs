@@ -42,7 +42,9 @@ impl Field {
             Self::Verdict => Some(Verdict::WORDS),
             Self::Evidence => Some(Source::WORDS),
             Self::State => Some(SessionState::WORDS),
-            Self::Is => Some(&["rewritten", "failed-open", "unverified", "partly-read"]),
+            Self::Is => {
+                Some(&["rewritten", "failed-open", "unverified", "partly-read", "objection"])
+            }
             Self::Own(field) => field.words(),
             _ => None,
         }
@@ -72,7 +74,7 @@ impl Value {
                     )
                 })
             }
-            Field::Duration => match operand.parse::<Span>() {
+            Field::Duration | Field::Wait => match operand.parse::<Span>() {
                 Ok(span) if operator != "=" => Ok(Self::Compare(operator, span.as_us())),
                 _ => Err(expected("a comparison such as >500ms or <=2s")),
             },

@@ -50,6 +50,14 @@ pub struct CallItem {
     pub verified: bool,
     /// It had a summary or a reason, which retention has removed.
     pub expired: bool,
+    /// When a person was asked about it.
+    #[serde(rename = "asked", serialize_with = "as_time")]
+    #[schemars(with = "Option<Time>")]
+    pub asked_us: Option<i64>,
+    /// How long they took to answer, without the time that the call ran. Null if that is not known.
+    #[serde(rename = "wait_ms", serialize_with = "milliseconds")]
+    #[schemars(with = "Option<f64>")]
+    pub wait_us: Option<i64>,
     /// With the session, what its records and runs have in common.
     #[serde(skip)]
     pub subject: i64,
@@ -71,7 +79,7 @@ impl Item for CallItem {
         let columns = sql!(
             "c.id, c.time_us, c.tool_use_id, c.tool, c.summary, c.outcome, c.decided_by, c.reason,
              c.hook, c.rewritten, c.failed_open, c.ended_us, c.duration_us, c.exit_code, c.mode,
-             c.subagent, c.evidence, c.verified, c.subject,
+             c.subagent, c.evidence, c.verified, c.subject, c.asked_us, c.wait_us,
              (c.summary IS NULL AND c.summary_record IS NOT NULL)
                OR (c.reason IS NULL AND c.reason_record IS NOT NULL) AS expired"
         );

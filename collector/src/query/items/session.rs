@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Item, Origin, Time, as_time, length, milliseconds, select};
+use crate::base::clock;
 use crate::base::ids::SessionId;
 use crate::query::filter::Target;
 use crate::sql;
@@ -23,6 +24,7 @@ pub struct SessionItem {
     pub origin: Origin,
     /// The start of the first prompt.
     pub title: Option<String>,
+    /// A `silent` one has not been heard from since it was last active.
     #[sqlx(try_from = "String")]
     pub state: SessionState,
     #[serde(rename = "last_active", serialize_with = "as_time")]
@@ -57,11 +59,15 @@ impl Item for SessionItem {
     const LOADED_AT_ONCE: usize = 1_000;
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
+        let now_us = clock::now_us();
         let columns = sql!(
-            "s.id, ss.started_us, substr(m.text, 1, 200) AS title, ss.state, ss.last_us,
-             ss.waiting_since_us, ss.prompts, ss.calls, ss.blocks, ss.hook_runs, ss.hook_us,
+            "s.id, ss.started_us, substr(m.text, 1, 200) AS title, ? AS state, ss.last_us,
+             CASE WHEN ss.silent_from_us > ? THEN ss.waiting_since_us END AS waiting_since_us,
+             ss.prompts, ss.calls, ss.blocks, ss.hook_runs, ss.hook_us,
              ss.model, ss.agent_version, ss.transcript, s.device_id IS NOT NULL AS verified,
              m.record_id IS NULL AND ss.title_record IS NOT NULL AS expired, ? AS imported",
+            SessionState::column(now_us),
+            now_us,
             sql!(IS_IMPORTED),
         );
         let title = "LEFT JOIN messages m ON m.record_id = ss.title_record";

@@ -21,6 +21,7 @@ enum Part {
     Guard,
     PermissionRun,
     End,
+    Answer,
     LaterRun,
     Rows,
 }
@@ -56,7 +57,7 @@ pub(super) fn subjects(turn: &[Entry]) -> Vec<(&Entry, i64)> {
         // What fits no call is one of its own, as when a guard hid it from our hook.
         for seen in left {
             let alone = join(&mut calls, seen, Fit::LastResort);
-            calls.extend(alone.map(|seen| vec![seen]));
+            calls.extend(alone.filter(|seen| seen.part != Part::Answer).map(|seen| vec![seen]));
         }
     }
 
@@ -75,6 +76,7 @@ fn sightings(turn: &[Entry]) -> BTreeMap<Part, Vec<Sighting<'_>>> {
         let part = match (entry.kind, entry.facts.phase()) {
             (Kind::Event, Phase::BeforeTool) => Part::Start,
             (Kind::Event, _) => Part::End,
+            (Kind::Status, _) => Part::Answer,
             (Kind::HookRun, Phase::BeforeTool) => Part::Guard,
             (Kind::HookRun, Phase::Permission) => Part::PermissionRun,
             (Kind::HookRun, _) => Part::LaterRun,
@@ -126,6 +128,10 @@ impl Sighting<'_> {
             }
             Part::PermissionRun => Some((false, gap_us.abs())),
             Part::End => (gap_us >= 0).then(|| (call.iter().any(Sighting::blocks), gap_us)),
+            Part::Answer => {
+                let was_over = end.is_some_and(|end| end.first.time_us < own.time_us);
+                (gap_us >= 0 && !was_over).then_some((false, gap_us))
+            }
             Part::LaterRun => Some((
                 end.is_none(),
                 end.map_or(gap_us, |end| own.time_us - end.first.time_us).abs(),

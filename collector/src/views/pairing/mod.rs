@@ -26,6 +26,7 @@ pub fn is_paired(entry: &Entry) -> bool {
     let facts = &entry.facts;
     match entry.kind {
         Kind::Transcript => facts.needs_pairing && facts.call.is_some(),
+        Kind::Status => facts.needs_pairing,
         Kind::Event | Kind::HookRun if entry.subject.is_none() && facts.tool.is_some() => {
             match facts.phase() {
                 Phase::BeforeTool | Phase::AfterTool | Phase::ToolFailure => true,

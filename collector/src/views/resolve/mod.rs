@@ -5,8 +5,9 @@
 
 mod call;
 mod runs;
+mod wait;
 
-use super::{Call, GroupKey, Outcome, Run};
+use super::{Call, GroupKey, Outcome, Run, waits};
 use crate::log::{Ending, Entry, Kind};
 
 /// Where a text is: a record, and the run in it if the text is a run's.
@@ -16,6 +17,8 @@ type TextPlace = (i64, Option<i64>);
 pub fn resolve(key: GroupKey, mut group: Vec<Entry>, settled_us: i64) -> (Option<Call>, Vec<Run>) {
     group.sort_by(|a, b| (precedence(a), a.id).cmp(&(precedence(b), b.id)));
     group.dedup_by(|later, earlier| precedence(later) == precedence(earlier));
+    // These are only linked to the call by a likeness, so they tell of nothing but the wait.
+    let requests: Vec<Entry> = group.extract_if(.., |entry| waits::is_request(entry)).collect();
     let mut runs = runs::merge(&group);
     let proves_a_run =
         |entry: &Entry| entry.verified() && entry.facts.ending.is_some_and(Ending::proves_a_run);
@@ -42,6 +45,7 @@ pub fn resolve(key: GroupKey, mut group: Vec<Entry>, settled_us: i64) -> (Option
         .collect();
     if let Some(call) = &mut call {
         call.failed_open = runs.iter().any(|run| run.failed_open);
+        (call.asked_us, call.wait_us) = wait::resolve(call, &group, &requests);
     }
     (call, runs)
 }

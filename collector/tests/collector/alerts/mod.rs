@@ -2,6 +2,7 @@ mod delivery;
 mod developers;
 mod real_agents;
 mod real_channels;
+mod real_waits;
 mod security;
 
 use hooktrail::sql;

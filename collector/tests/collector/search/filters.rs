@@ -114,7 +114,7 @@ async fn ids(collector: &Collector, target: Target, filter: &str) -> Vec<(i64,)>
 fn every_term() -> Vec<String> {
     let values = |field: &Field| match field {
         Field::Since | Field::Until => vec!["2d"],
-        Field::Duration => vec![">20ms"],
+        Field::Duration | Field::Wait => vec![">20ms"],
         Field::Device | Field::Exit => vec!["1"],
         Field::Commit | Field::Secret => vec!["0badcafe", "*"],
         _ => field.words().unwrap_or(&["*e*", "Ü*"]).to_vec(),

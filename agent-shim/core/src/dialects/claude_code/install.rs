@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{ClaudeCode, obstacles, policy, prefix};
+use super::{ClaudeCode, obstacles, policy, prefix, waking};
 use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::replay::Replay;
+use crate::dialects::values::name;
 use crate::dialects::{
     Hazard, Installable, Machine, Objection, Obstacle, Process, Profile, Registration, Version,
 };
@@ -122,6 +123,24 @@ impl Installable for ClaudeCode {
             .strip_prefix("claude-code_")
             .and_then(|rest| Version::find(&rest.replace('-', ".")));
         Process { pid: variable("CLAUDE_PID").parse().ok(), version, transcript: None }
+    }
+
+    fn complete_event(&self, _machine: &dyn Machine, event: &mut Value) {
+        waking::mark(event);
+    }
+
+    /// Each process keeps its status in a private file, which says `waiting` while it asks.
+    fn free_since_us(&self, machine: &dyn Machine, transcript: &Path, pid: u32) -> Option<i64> {
+        let config_folder = transcript.ancestors().nth(self.profile().transcripts_depth + 1)?;
+        let state = machine.json(&config_folder.join("sessions").join(format!("{pid}.json")))?;
+
+        let is_own = state["sessionId"].as_str()? == transcript.file_stem()?;
+        let is_free = matches!(state["status"].as_str()?, "busy" | "idle" | "shell");
+        state["statusUpdatedAt"].as_i64().filter(|_| is_own && is_free)?.checked_mul(1_000)
+    }
+
+    fn delegating_call(&self, machine: &dyn Machine, transcript: &Path) -> Option<String> {
+        name(&machine.json(&transcript.with_extension("meta.json"))?["toolUseId"])
     }
 
     /// In a folder named for the session or, in a copy of one session, beside its transcript.

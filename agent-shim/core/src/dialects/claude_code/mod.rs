@@ -13,6 +13,7 @@ mod select;
 mod telemetry;
 pub(super) mod transcript;
 mod vocabulary;
+mod waking;
 
 use serde_json::Value;
 
@@ -117,6 +118,20 @@ impl Dialect for ClaudeCode {
         } else {
             has("hook_event_name").then_some(Resemblance::Shape)
         }
+    }
+
+    fn wording(&self) -> &'static [(&'static str, &'static str)] {
+        vocabulary::WORDING
+    }
+
+    fn read_event(&self, phase: Phase, body: &Value, reading: &mut Reading) {
+        if phase == Phase::Prompt {
+            waking::read(body, reading);
+        }
+    }
+
+    fn gist_of_report<'a>(&self, report: &'a str) -> Option<&'a str> {
+        waking::gist(report)
     }
 
     fn result_text(&self, result: &Value) -> Option<String> {

@@ -71,6 +71,8 @@ pub fn terms(term: Term) -> &'static [&'static str] {
             "elicitation_dialog", "elicitation_url_dialog", "agent_needs_input",
         ],
         Term::IdleNotice => &["idle_prompt"],
+        Term::TaskReport => &["task-notification", "teammate-message", "system"],
+        Term::FinishedTask => &["completed", "failed", "killed", "stopped", "idle"],
         Term::HookTotal => &["hook_execution_complete"],
         Term::RoutineSettings => &["local_settings", "skills"],
         Term::Program => &["claude", "claude-code"],
@@ -86,3 +88,18 @@ pub fn terms(term: Term) -> &'static [&'static str] {
         _ => &[],
     }
 }
+
+#[rustfmt::skip]
+pub const WORDING: &[(&str, &str)] = &[
+    ("Setup", "Project set up"), ("TaskCreated", "Task added"), ("TaskCompleted", "Task done"),
+    ("TeammateIdle", "A teammate went idle"), ("PostModelSwitch", "Model switched"),
+    ("CwdChanged", "Working folder changed"), ("DirectoryAdded", "Folder added"),
+    ("PreCompact", "Summarising the conversation"), ("PostCompact", "Conversation summarised"),
+    ("task-notification", "a background task"), ("teammate-message", "a teammate"),
+    ("system", "the agent itself"), ("loop_wakeup", "its loop"), ("schedule_wakeup", "a schedule"),
+    ("poll_event", "something that it watches"), ("prompt_input_exit", "the person left"),
+    ("max_output_tokens", "the answer was too long"), ("overloaded", "the model is overloaded"),
+    ("oauth_org_not_allowed", "the organisation is not allowed"),
+    ("policy_settings", "managed settings"), ("session_start", "at the start"),
+    ("nested_traversal", "from a subfolder"), ("path_glob_match", "for a matching file"),
+];

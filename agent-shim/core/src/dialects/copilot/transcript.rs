@@ -17,14 +17,22 @@ pub fn select(row: &Value) -> Option<Value> {
         "tool.execution_start" => {
             CallRow { tool: tool_name(data), input: data.get("arguments"), ..CallRow::default() }
         }
+        "permission.requested" => CallRow {
+            id: data["permissionRequest"]["toolCallId"].as_str(),
+            asks: true,
+            ..CallRow::default()
+        },
+        "subagent.started" => CallRow { delegate: row["agentId"].as_str(), ..CallRow::default() },
         "permission.completed" => CallRow { decision: Some(decision(data)?), ..CallRow::default() },
         "tool.execution_complete" => ending(data),
         "hook.end" => return timed_out_guard(row),
         _ => return None,
     };
 
-    let (timestamp, subagent) = (row["timestamp"].as_str(), row["agentId"].as_str());
-    let id = Some(data["toolCallId"].as_str()?);
+    // The row of a subagent's start is marked as its own, though the call is its parent's.
+    let subagent = row["agentId"].as_str().filter(|_| told.delegate.is_none());
+    let timestamp = row["timestamp"].as_str();
+    let id = Some(told.id.or(data["toolCallId"].as_str())?);
     Some(CallRow { id, timestamp, subagent, ..told }.into_part(&Copilot))
 }
 

@@ -22,6 +22,7 @@ pub fn finished_calls(row: &Value, memory: &mut RowMemory) -> Vec<Value> {
         let row = CallRow {
             id: Some(id),
             timestamp: call["timestamp"].as_str(),
+            delegate: call["agentId"].as_str(),
             tool: tool_name(call),
             input: call.get("args"),
             ..ending

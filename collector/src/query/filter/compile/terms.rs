@@ -1,7 +1,7 @@
 //! What each field means on each target. No condition here is ever null.
 
 use hooktrail_core::dialects::MAX_RUNS;
-use hooktrail_core::dialects::{MCP_PREFIX, MCP_SEPARATOR};
+use hooktrail_core::dialects::{MCP_PREFIX, MCP_SEPARATOR, Phase};
 
 use super::{Compiler, Test};
 use crate::identity::people;
@@ -11,7 +11,7 @@ use crate::query::filter::target::Related::{Call, Record, Run};
 use crate::query::filter::value::Value;
 use crate::query::filter::{Field, Target};
 use crate::store::Sql;
-use crate::views::Source;
+use crate::views::{SessionState, Source};
 use crate::{log, sql};
 
 impl Compiler {
@@ -138,17 +138,29 @@ impl Compiler {
                 let bit = word.parse().map_or(0, Source::bit);
                 self.on_call_or_run(|row| sql!("((?.evidence & ?) <> 0)", row, bit))
             }
-            (Field::State, _) if self.target == Target::Sessions => Test::own(is("ss.state")),
-            (Field::State, _) => Test::own(sql!(
-                "EXISTS (SELECT 1 FROM session_summaries ss WHERE ss.session_id = s.id AND ?)",
-                is("ss.state"),
-            )),
+            (Field::State, _) => self.state(word),
+            (_, "objection") => self.on(
+                Run,
+                sql!("(h.verdict = 'block' AND h.event ?)", log::in_phases(&Phase::AFTER_CALL)),
+            ),
             (_, "partly-read") => self.partly_read(),
             (_, "rewritten") => self.on(Call, sql!("c.rewritten")),
             (_, "failed-open") if self.target == Target::Calls => Test::own(sql!("c.failed_open")),
             (_, "failed-open") => self.on(Run, sql!("h.failed_open")),
             _ => Test::own(self.unverified()),
         }
+    }
+
+    fn state(self, word: &str) -> Test {
+        let state = word.parse::<SessionState>();
+        let is = state.map_or(sql!("FALSE"), |state| state.condition(self.now_us));
+        Test::own(match self.target {
+            Target::Sessions => is,
+            _ => sql!(
+                "EXISTS (SELECT 1 FROM session_summaries ss WHERE ss.session_id = s.id AND ?)",
+                is
+            ),
+        })
     }
 
     fn unverified(self) -> Sql {
@@ -169,6 +181,10 @@ impl Compiler {
         };
         match field {
             Field::Device => Test::own(self.target.in_sessions(compare(sql!("s.device_id")))),
+            // The first condition is that of the index.
+            Field::Wait => {
+                self.on(Call, sql!("(c.asked_us IS NOT NULL AND ?)", compare(sql!("c.wait_us"))))
+            }
             Field::Exit => self.on_call_or_run(|row| compare(sql!("?.exit_code", row))),
             _ if self.target == Target::Sessions => {
                 Test::own(compare(sql!("(ss.last_us - ss.started_us)")))

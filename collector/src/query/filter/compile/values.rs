@@ -3,12 +3,14 @@
 use hooktrail_core::dialects::{MCP_PREFIX, MCP_SEPARATOR};
 
 use super::Compiler;
+use crate::base::clock;
 use crate::query::filter::syntax::{Node, Term};
 use crate::query::filter::target::Related::{self, Call, Record, Run};
 use crate::query::filter::value::Value;
 use crate::query::filter::{Field, ListField, Pattern, Target, Values};
 use crate::sql;
 use crate::store::Sql;
+use crate::views::SessionState;
 
 #[derive(Clone)]
 pub struct FieldValues {
@@ -48,8 +50,7 @@ impl FieldValues {
 impl Target {
     /// Missing for a field that is no list of values, such as a time.
     pub fn values_of(self, field: Field) -> Option<FieldValues> {
-        // No field that has values depends on the time.
-        Compiler { target: self, now_us: 0 }.values(field)
+        Compiler { target: self, now_us: clock::now_us() }.values(field)
     }
 
     pub fn fields_with_values(self) -> Vec<Field> {
@@ -85,7 +86,10 @@ impl Compiler {
             Field::Project => of_session("s.project"),
             Field::Agent => of_session("s.agent"),
             Field::State => {
-                of_session("(SELECT state FROM session_summaries WHERE session_id = s.id)")
+                let state = SessionState::column(self.now_us);
+                let state =
+                    sql!("(SELECT ? FROM session_summaries ss WHERE ss.session_id = s.id)", state);
+                Some(FieldValues::of(ValueSource::Session, state))
             }
             Field::Evidence | Field::Is => self.word_by_word(field),
             _ if matches!(self.target, Target::Declared(_)) => {
