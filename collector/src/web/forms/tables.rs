@@ -19,7 +19,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
         | Change::Bridge { .. }
         | Change::Merge { .. }
         | Change::Unmerge { .. }
-        | Change::Rebuild => Ok(()),
+        | Change::Rebuild(_) => Ok(()),
     }
 }
 
