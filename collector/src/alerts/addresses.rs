@@ -5,7 +5,6 @@ use crate::base::ids::PersonId;
 use crate::identity::people;
 use crate::sql;
 use crate::store::Db;
-use crate::triage::context::Context;
 
 /// In place of an address: the person wants nothing from this channel.
 pub(super) const OFF: &str = "off";
@@ -14,16 +13,17 @@ pub(super) const OFF: &str = "off";
 pub(super) async fn of(
     db: &mut Db,
     channel: &Channel,
-    whose: &Context,
+    person_id: Option<PersonId>,
+    name: Option<&str>,
 ) -> sqlx::Result<Option<String>> {
-    let Some(person_id) = whose.person_id else { return Ok(None) };
+    let Some(person_id) = person_id else { return Ok(None) };
     // A name that is only claimed would lead to a namesake's inbox.
     if people::is_stand_in(db, person_id).await? {
         return Ok(None);
     }
     let own = stored(db, channel, Some(person_id)).await?;
     let default = || {
-        let address = channel.default_address(whose.user.as_deref()?)?;
+        let address = channel.default_address(name?)?;
         channel.check_address(&address).is_ok().then_some(address)
     };
     Ok(own.or_else(default).filter(|address| address != OFF))

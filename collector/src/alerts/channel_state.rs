@@ -1,44 +1,105 @@
-//! How a channel is doing, by what became of its deliveries.
+//! How a channel is doing.
+
+use hooktrail_core::words;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::Channel;
 use super::channels::ChannelKind;
+use crate::base::clock;
+use crate::query::{Time, as_time};
 use crate::sql;
 use crate::store::Db;
 
-pub struct ChannelState<'a> {
-    pub name: &'a str,
+words! {
+    pub enum Condition {
+        /// Nothing has been sent through it yet.
+        Untried = "untried",
+        Ok = "ok",
+        /// From a failed attempt until one succeeds.
+        Failing = "failing",
+    }
+}
+
+/// An alert channel, and how it is doing.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "AlertChannel")]
+pub struct ChannelState {
+    pub name: String,
     pub kind: ChannelKind,
+    pub personal: bool,
+    pub state: Condition,
+    /// Why the latest attempt failed.
+    pub error: Option<String>,
+    #[serde(rename = "last_attempt", serialize_with = "as_time")]
+    #[schemars(with = "Option<Time>")]
+    pub tried_us: Option<i64>,
+    /// The receiver has asked that nothing be sent until then.
+    #[serde(rename = "paused_until", serialize_with = "as_time")]
+    #[schemars(with = "Option<Time>")]
+    pub paused_until_us: Option<i64>,
     /// Messages that are still to go.
     pub waiting: i64,
-    pub latest: Option<Attempt>,
+    /// When the oldest of them was raised.
+    #[serde(skip)]
+    pub oldest_us: Option<i64>,
+    #[serde(rename = "next_attempt", serialize_with = "as_time")]
+    #[schemars(with = "Option<Time>")]
+    pub next_us: Option<i64>,
 }
 
 #[derive(sqlx::FromRow)]
-pub struct Attempt {
-    pub tried_us: i64,
-    pub error: Option<String>,
+struct Attempt {
+    tried_us: i64,
+    error: Option<String>,
 }
 
-impl<'a> ChannelState<'a> {
-    pub async fn read(db: &mut Db, channel: &'a Channel) -> sqlx::Result<Self> {
-        let waiting = sql!(
-            "SELECT COUNT(*) FROM alert_deliveries WHERE channel = ? AND next_us IS NOT NULL",
-            &channel.name,
+#[derive(sqlx::FromRow)]
+struct Queued {
+    waiting: i64,
+    oldest_us: Option<i64>,
+    next_us: Option<i64>,
+    paused_until_us: Option<i64>,
+}
+
+impl ChannelState {
+    pub async fn read(db: &mut Db, channel: &Channel) -> sqlx::Result<Self> {
+        let name = &channel.name;
+        let latest = sql!("SELECT tried_us, error FROM alert_channels WHERE channel = ?", name);
+        let latest: Option<Attempt> = db.optional(latest).await?;
+
+        let queued = sql!(
+            "SELECT waiting, next_us, (SELECT raised_us FROM alerts WHERE id = oldest) AS oldest_us,
+               (SELECT until_us FROM alert_pauses WHERE channel = ? AND until_us > ?)
+                 AS paused_until_us
+             FROM (SELECT COUNT(*) AS waiting, MIN(alert_id + 0) AS oldest, MIN(next_us) AS next_us
+                   FROM alert_deliveries WHERE channel = ? AND next_us IS NOT NULL) AS queued",
+            name,
+            clock::now_us(),
+            name,
         );
-        // A message that is skipped at its first turn never met the channel. One that is skipped
-        // later had failed before, and the channel is failing until a delivery succeeds.
-        let latest = sql!(
-            "SELECT tried_us, error FROM alert_deliveries
-             WHERE channel = ? AND tried_us IS NOT NULL AND (state <> 'skipped' OR attempts > 1)
-             ORDER BY tried_us DESC LIMIT 1",
-            &channel.name,
-        );
-        let (waiting, latest) = (db.value(waiting).await?, db.optional(latest).await?);
-        Ok(Self { name: &channel.name, kind: channel.kind, waiting, latest })
+        let Queued { waiting, oldest_us, next_us, paused_until_us } = db.one(queued).await?;
+
+        Ok(Self {
+            name: name.clone(),
+            kind: channel.kind,
+            personal: channel.personal,
+            state: match &latest {
+                None => Condition::Untried,
+                Some(Attempt { error: None, .. }) => Condition::Ok,
+                Some(_) => Condition::Failing,
+            },
+            tried_us: latest.as_ref().map(|attempt| attempt.tried_us),
+            error: latest.and_then(|attempt| attempt.error),
+            paused_until_us,
+            waiting,
+            oldest_us,
+            next_us: next_us.map(|next_us| next_us.max(paused_until_us.unwrap_or(0))),
+        })
     }
 
-    /// Why the latest attempt failed.
-    pub fn error(&self) -> Option<&str> {
-        self.latest.as_ref()?.error.as_deref()
+    /// Whether "Retry now" would change anything.
+    pub fn is_held_up(&self) -> bool {
+        self.paused_until_us.is_some() || (self.waiting > 0 && self.state == Condition::Failing)
     }
 }

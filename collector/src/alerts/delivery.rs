@@ -24,6 +24,15 @@ words! {
         Failed = "failed",
         /// There was no need to send it, or nowhere to send it to.
         Skipped = "skipped",
+        /// A mute was set while it waited.
+        Muted = "muted",
+    }
+}
+
+impl DeliveryState {
+    /// Whether a turn that ends so shows how the channel is doing.
+    pub(super) fn tells_of_channel(self) -> bool {
+        matches!(self, Self::Delivered | Self::Retrying | Self::Failed)
     }
 }
 
@@ -43,6 +52,9 @@ pub(super) fn deadline_us(kind: On, raised_us: i64) -> i64 {
 }
 
 impl Outcome {
+    pub const MUTED: Self =
+        Self { state: DeliveryState::Muted, error: None, next_us: None, pause_until_us: None };
+
     pub fn unsent(state: DeliveryState, why: impl Into<String>) -> Self {
         Self { state, error: Some(why.into()), next_us: None, pause_until_us: None }
     }

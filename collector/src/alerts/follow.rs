@@ -9,7 +9,7 @@ use super::Alerts;
 use super::judge::Judge;
 use super::tables::hits::{self, Timers};
 use super::triggers::{self, Hit, silent};
-use super::{On, Rule};
+use super::{On, Rule, defaults};
 use crate::base::clock;
 use crate::log::cursor::{self, Cursor};
 use crate::sql;
@@ -32,9 +32,11 @@ pub(super) async fn prepare(alerts: &Alerts) -> sqlx::Result<()> {
     let names: Vec<&String> = enabled(alerts).map(|rule| &rule.name.0).collect();
     let marks: Vec<String> = names.iter().map(|name| format!("{SINCE_SETTING}{name}")).collect();
     let mut db = alerts.store.write().await?;
-    if names.is_empty() {
+    // What the default rules have left unread is history to a config's first rules.
+    if defaults::give_way(&mut db, &alerts.rules).await? || names.is_empty() {
         CURSOR.remove(&mut db).await?;
-    } else {
+    }
+    if !names.is_empty() {
         CURSOR.begin_at_end(&mut db).await?;
     }
     hits::remove(&mut db, sql!("NOT (rule ?)", Sql::in_texts(names))).await?;

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::delivery::DeliveryState;
 use super::triggers::Occurrence;
-use super::{Message, On, tables};
+use super::{Message, On, tables, wording};
 use crate::base::Error;
+use crate::base::clock::{self, MINUTE_US};
 use crate::identity::Caller;
 use crate::log::{self, Audit, AuditAction};
 use crate::query::Item;
@@ -62,6 +63,9 @@ pub(super) struct Alert {
     pub occurrence: Occurrence,
     #[sqlx(flatten)]
     pub context: Context,
+    /// The call's input in words, where its summary is JSON.
+    #[sqlx(skip)]
+    pub input: Option<String>,
 }
 
 impl Alert {
@@ -69,14 +73,29 @@ impl Alert {
         Ok(Self::select(db, sql!("x.id = ?", id)).await?.pop())
     }
 
-    async fn select(db: &mut Db, condition: Sql) -> sqlx::Result<Vec<Self>> {
+    pub async fn select(db: &mut Db, condition: Sql) -> sqlx::Result<Vec<Self>> {
         let query = sql!("? WHERE ?", Context::select("x.*", sql!("alerts")), condition);
         let mut alerts: Vec<Self> = db.all(query).await?;
 
         let on_findings = alerts.iter_mut().filter(|alert| alert.kind == On::Finding);
         let occurrences = on_findings.map(|alert| &mut alert.occurrence).collect();
         Occurrence::recall_findings(db, occurrences).await?;
+
+        for alert in &mut alerts {
+            alert.input = wording::of_input(db, &alert.occurrence, &alert.context).await?;
+        }
         Ok(alerts)
+    }
+
+    /// Whether it tells of a wait that ended while its message was held up.
+    pub async fn is_answered(&self, db: &mut Db, attempt: i64) -> sqlx::Result<bool> {
+        let held_up = attempt > 1 || clock::now_us() - self.raised_us > MINUTE_US;
+        let waits = sql!(
+            "SELECT EXISTS (SELECT 1 FROM session_summaries
+                            WHERE session_id = ? AND state = 'waiting')",
+            self.occurrence.session_id,
+        );
+        Ok(self.kind == On::Waiting && held_up && !db.value::<bool>(waits).await?)
     }
 }
 

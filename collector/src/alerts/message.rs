@@ -1,11 +1,12 @@
 //! An alert in words: who, where, what and why.
 
+use hooktrail_core::dialects::{self, ToolKind};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::On;
 use super::history::Alert;
 use super::triggers::Occurrence;
+use super::{On, wording};
 use crate::base::clock::{self, MINUTE_US, SECOND_US};
 use crate::base::values::Span;
 use crate::base::{random, text};
@@ -15,6 +16,8 @@ use crate::triage::{Severity, State};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_QUOTE_BYTES: usize = 240;
+/// With its choices.
+const MAX_QUESTION_BYTES: usize = 600;
 
 /// Also the `data` of a webhook, and an item of the API.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -41,7 +44,7 @@ pub struct Message {
 impl Message {
     /// Without `details`, it quotes nothing that the agent wrote or read.
     pub(super) fn new(alert: Alert, public_url: &str, details: bool) -> Self {
-        let Alert { occurrence, mut context, kind, .. } = alert;
+        let Alert { occurrence, mut context, mut input, kind, .. } = alert;
         let of_run = occurrence.cause != "call" && matches!(kind, On::Blocked | On::HookFailure)
             || kind == On::Match && occurrence.name.is_some();
         if of_run {
@@ -49,8 +52,9 @@ impl Message {
         }
         if !details {
             (context.summary, context.reason, context.message) = (None, None, None);
+            input = None;
         }
-        let (what, mut why) = describe(kind, &occurrence, &context);
+        let (what, mut why) = describe(kind, &occurrence, &context, input.as_deref());
         if alert.hits > 1 {
             why.push(format!("It has happened {} times.", alert.hits));
         }
@@ -79,7 +83,7 @@ impl Message {
         format!("Rule: {}. Severity: {}.", self.rule, self.severity)
     }
 
-    /// For `hooktrail alert test`.
+    /// For a Test button, and `hooktrail alert test`.
     pub fn sample(public_url: &str) -> Self {
         let time_us = clock::now_us();
         let alert = Alert {
@@ -94,6 +98,7 @@ impl Message {
             repeats: 0,
             occurrence: Occurrence { time_us, cause: "test".to_owned(), ..Occurrence::default() },
             context: Context::default(),
+            input: None,
         };
         Self {
             title: "A test from Hooktrail".to_owned(),
@@ -105,17 +110,27 @@ impl Message {
 }
 
 /// The headline, and the sentences under it.
-fn describe(on: On, occurrence: &Occurrence, context: &Context) -> (String, Vec<String>) {
+fn describe(
+    on: On,
+    occurrence: &Occurrence,
+    context: &Context,
+    input: Option<&str>,
+) -> (String, Vec<String>) {
     let (cause, amount) = (occurrence.cause.as_str(), occurrence.amount);
     let agent = agent_name(context.agent.as_deref().or(occurrence.name.as_deref()));
     let hook =
         context.hook.as_deref().map_or("A hook".to_owned(), |it| format!("The hook {}", name(it)));
-    let call = context.tool.as_deref().map(|tool| match &context.summary {
-        Some(summary) => format!("{}: {}", name(tool), quote(summary)),
-        None => format!("{}.", name(tool)),
+    let call = context.tool.as_deref().map(|tool| {
+        match (ToolKind::of(tool), input.or(context.summary.as_deref())) {
+            // The question says more than the name of the tool that asks it.
+            (ToolKind::Ask, Some(question)) => quote_at_most(question, MAX_QUESTION_BYTES),
+            (_, Some(input)) => format!("{}: {}", tool_name(tool), quote(input)),
+            (_, None) => format!("{}.", tool_name(tool)),
+        }
     });
-    let said = context.message.as_deref().map(quote);
-    let reason = context.reason.as_deref().map(|reason| format!("Reason: {}", quote(reason)));
+    let in_words = |text: &str| quote(&wording::without_json(text));
+    let said = context.message.as_deref().map(in_words);
+    let reason = context.reason.as_deref().map(|reason| format!("Reason: {}", in_words(reason)));
     let fate = context.fate().map(|fate| format!("The call {fate}."));
     let (what, why) = match on {
         On::Waiting => {
@@ -208,8 +223,6 @@ fn whereabouts(context: &Context) -> String {
 }
 
 fn agent_name(agent: Option<&str>) -> String {
-    use hooktrail_core::dialects;
-
     match agent {
         None | Some("" | dialects::UNKNOWN) => "The agent".to_owned(),
         Some(agent) => {
@@ -226,8 +239,19 @@ fn name(text: &str) -> String {
     text::shorten(&one_line(text), MAX_NAME_BYTES)
 }
 
+fn tool_name(tool: &str) -> String {
+    match dialects::mcp_tool(tool) {
+        Some((server, tool)) => format!("{} on {}", name(tool), name(server)),
+        None => name(tool),
+    }
+}
+
 fn quote(text: &str) -> String {
-    format!("“{}”", text::shorten(&one_line(text), MAX_QUOTE_BYTES))
+    quote_at_most(text, MAX_QUOTE_BYTES)
+}
+
+fn quote_at_most(text: &str, max_bytes: usize) -> String {
+    format!("“{}”", text::shorten(&one_line(text), max_bytes))
 }
 
 /// Nothing is left that could start a header, move a terminal's cursor or reorder the line. A word

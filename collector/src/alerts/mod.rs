@@ -5,36 +5,42 @@
 //! No row holds an agent's text: messages are written from the views when they are needed.
 
 mod addresses;
+mod api;
 mod channel_state;
+mod channel_tests;
 mod channels;
+pub mod defaults;
 mod delivery;
 mod follow;
 mod history;
 mod judge;
 mod message;
+mod metrics;
 mod muting;
+mod notifications;
 mod outbox;
 mod pages;
 mod rule;
 pub mod tables;
 mod trial;
 mod triggers;
+mod wording;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use prometheus::{IntCounterVec, Opts, Registry};
 
 pub use channel_state::ChannelState;
 pub use channels::{Channel, Sender};
 pub use follow::Notice;
 pub use judge::Judge;
 pub use message::Message;
+pub use metrics::{Counters, queue_gauges};
 pub use rule::{On, Rule};
 pub use trial::try_rule;
 
-use crate::base::metrics::register;
+use crate::base::Error;
 use crate::store::Store;
 use crate::triage::{self, Acknowledge, Triage};
 use crate::web::{Access, Routes};
@@ -50,25 +56,10 @@ pub struct Alerts {
     pub workers: Workers,
 }
 
-#[derive(Clone)]
-pub struct Counters {
-    raised: IntCounterVec,
-    attempts: IntCounterVec,
-}
-
-impl Counters {
-    pub fn new(registry: &Registry) -> prometheus::Result<Self> {
-        let counter = |name: &str, help: &str, labels: &[&str]| {
-            register(registry, IntCounterVec::new(Opts::new(name, help), labels)?)
-        };
-        Ok(Self {
-            raised: counter("hooktrail_alerts_total", "Alerts raised, muted ones too.", &["rule"])?,
-            attempts: counter(
-                "hooktrail_alert_deliveries_total",
-                "Attempts to deliver an alert, by the state that they left it in.",
-                &["channel", "state"],
-            )?,
-        })
+impl Alerts {
+    fn channel(&self, name: &str) -> Result<&Channel, Error> {
+        let found = self.channels.iter().find(|channel| channel.name == name);
+        found.ok_or_else(|| Error::refused(format!("no channel is called {name:?}")))
     }
 }
 
@@ -78,6 +69,7 @@ pub fn routes() -> Routes<Arc<Alerts>> {
 
     let list = Routes::default().list::<history::AlertItem>(Access::READ);
     pages::routes()
+        .merge(api::routes(), |alerts| alerts)
         .merge(list, |alerts| &alerts.triage.site)
         .merge(triage::routes(triage::Queue::Alerts, acknowledge), |alerts| &alerts.triage)
 }

@@ -1,4 +1,4 @@
-//! Which of a rule's hits its mutes cover.
+//! Which of a rule's hits its mutes cover, and which of the alerts that wait to be sent.
 //!
 //! A rule on findings tells of many kinds. Whoever mutes it means those that it has been raising,
 //! so another kind or a graver finding still comes through.
@@ -6,9 +6,10 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use super::history::Alert;
 use super::triggers::Occurrence;
 use super::{Rule, judge};
-use crate::base::clock::DAY_US;
+use crate::base::clock::{self, DAY_US};
 use crate::base::ids::PersonId;
 use crate::findings::FindingKind;
 use crate::sql;
@@ -62,6 +63,36 @@ impl<'a> Muting<'a> {
             known.kind == finding.kind && (has_ceiling || finding.severity <= known.severity)
         }))
     }
+}
+
+/// The ids of those that a mute now covers: one of their rule, or of their kind of finding.
+pub(super) async fn muted_among(
+    db: &mut Db,
+    rules: &[Rule],
+    alerts: &[Alert],
+) -> sqlx::Result<Vec<i64>> {
+    let of_findings = Mutes::load(db, Queue::Findings).await?;
+    let mut muted = Vec::new();
+
+    for rule in rules.iter().filter(|rule| alerts.iter().any(|alert| alert.rule == rule.name.0)) {
+        let mut muting = Muting::of(db, rule).await?;
+        for alert in alerts.iter().filter(|alert| alert.rule == rule.name.0) {
+            let person_id = alert.context.person_id;
+            let kind_is_muted = alert.occurrence.finding.as_ref().is_some_and(|finding| {
+                of_findings.covering(finding.kind.as_str(), person_id, finding.severity).is_some()
+            });
+            if kind_is_muted || muting.covers(db, &alert.occurrence, person_id).await? {
+                muted.push(alert.id);
+            }
+        }
+    }
+    Ok(muted)
+}
+
+/// When each mute in force was set. It changes whenever one is set.
+pub(super) async fn times_set(db: &mut Db) -> sqlx::Result<Vec<i64>> {
+    let query = "SELECT since_us FROM mutes WHERE until_us > ? ORDER BY since_us";
+    db.column(sql!(query, clock::now_us())).await
 }
 
 async fn raised_before(db: &mut Db, rule: &str, time_us: i64) -> sqlx::Result<Vec<Raised>> {

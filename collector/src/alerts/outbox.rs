@@ -8,10 +8,10 @@ use prometheus::IntCounterVec;
 use super::channels::{ChannelKind, Sender, TIMEOUT};
 use super::delivery::{self, DeliveryState, Outcome};
 use super::history::Alert;
-use super::{Alerts, Message, On, addresses, tables};
-use crate::base::clock::{self, MINUTE_US, SECOND_US};
+use super::{Alerts, Message, addresses, muting, tables};
+use crate::base::clock::{self, SECOND_US};
 use crate::sql;
-use crate::store::Db;
+use crate::store::Sql;
 use crate::worker::{Job, Schedule, Step};
 
 /// A message that a collector has taken is left to it for this long.
@@ -19,6 +19,7 @@ const LEASE_US: i64 = TIMEOUT.as_micros() as i64 + 5 * SECOND_US;
 const POLL: Duration = Duration::from_millis(250);
 /// Slack takes one message a second.
 const SLACK_INTERVAL: Duration = Duration::from_secs(1);
+const MUTED_AT_ONCE: usize = 500;
 
 pub(super) fn start(alerts: &Arc<Alerts>, sender: Sender, attempts: IntCounterVec) {
     for state in DeliveryState::ALL.iter().filter(|state| **state != DeliveryState::Pending) {
@@ -28,7 +29,7 @@ pub(super) fn start(alerts: &Arc<Alerts>, sender: Sender, attempts: IntCounterVe
     alerts.workers.spawn(
         name,
         Schedule::every(POLL),
-        Outbox { alerts: alerts.clone(), sender, attempts },
+        Outbox { alerts: alerts.clone(), sender, attempts, mutes_seen: Vec::new() },
     );
 }
 
@@ -36,10 +37,14 @@ struct Outbox {
     alerts: Arc<Alerts>,
     sender: Sender,
     attempts: IntCounterVec,
+    /// When each of the mutes was set that the queue has been cleared of.
+    mutes_seen: Vec<i64>,
 }
 
 impl Job for Outbox {
     async fn step(&mut self) -> anyhow::Result<Step> {
+        self.drop_muted().await?;
+
         let (store, channel) = (&self.alerts.store, &self.sender.channel);
         let Some((alert_id, attempt)) = self.take_next().await? else { return Ok(Step::Idle) };
         let Some(outcome) = self.deliver(alert_id, attempt).await? else { return Ok(Step::More) };
@@ -70,6 +75,37 @@ impl Job for Outbox {
 }
 
 impl Outbox {
+    /// A new mute clears the queue at once, or a paused channel would send it all after the mute.
+    async fn drop_muted(&mut self) -> sqlx::Result<()> {
+        let (store, channel) = (&self.alerts.store, &self.sender.channel.name);
+        let mutes = muting::times_set(&mut store.read().await?).await?;
+        if mutes.iter().all(|set_us| self.mutes_seen.contains(set_us)) {
+            return Ok(());
+        }
+
+        let queued =
+            "SELECT alert_id FROM alert_deliveries WHERE channel = ? AND next_us IS NOT NULL";
+        let queued: Vec<i64> = store.read().await?.column(sql!(queued, channel)).await?;
+        for ids in queued.chunks(MUTED_AT_ONCE) {
+            let mut db = store.read().await?;
+            let some = sql!("x.id ?", Sql::in_ints(ids.iter().copied()));
+            let alerts = Alert::select(&mut db, some).await?;
+            let muted = muting::muted_among(&mut db, &self.alerts.rules, &alerts).await?;
+            drop(db);
+            if muted.is_empty() {
+                continue;
+            }
+
+            let mut db = store.write().await?;
+            let dropped = tables::drop_muted(&mut db, channel, &muted).await?;
+            db.commit().await?;
+            let labels = [channel.as_str(), DeliveryState::Muted.as_str()];
+            self.attempts.with_label_values(&labels).inc_by(dropped);
+        }
+        self.mutes_seen = mutes;
+        Ok(())
+    }
+
     /// The alert whose turn it is, and which attempt this is.
     async fn take_next(&self) -> sqlx::Result<Option<(i64, i64)>> {
         let (store, channel) = (&self.alerts.store, &self.sender.channel.name);
@@ -95,9 +131,16 @@ impl Outbox {
         let channel = &self.sender.channel;
         let mut db = self.alerts.store.read().await?;
         let Some(alert) = Alert::by_id(&mut db, alert_id).await? else { return Ok(None) };
-        let answered = is_answered(&mut db, &alert, attempt).await?;
+        // It may have been judged just before the mute, and queued just after.
+        let alone = std::slice::from_ref(&alert);
+        if !muting::muted_among(&mut db, &self.alerts.rules, alone).await?.is_empty() {
+            return Ok(Some(Outcome::MUTED));
+        }
+
+        let answered = alert.is_answered(&mut db, attempt).await?;
+        let (person_id, name) = (alert.context.person_id, alert.context.user.as_deref());
         let to = match channel.personal {
-            true => addresses::of(&mut db, channel, &alert.context).await?,
+            true => addresses::of(&mut db, channel, person_id, name).await?,
             false => None,
         };
         drop(db);
@@ -119,14 +162,4 @@ impl Outbox {
             Outcome::of(sent, attempt, clock::now_us(), deadline_us)
         }))
     }
-}
-
-/// Whether the alert tells of a wait that ended while its message was held up.
-async fn is_answered(db: &mut Db, alert: &Alert, attempt: i64) -> sqlx::Result<bool> {
-    let held_up = attempt > 1 || clock::now_us() - alert.raised_us > MINUTE_US;
-    let waits = sql!(
-        "SELECT EXISTS (SELECT 1 FROM session_summaries WHERE session_id = ? AND state = 'waiting')",
-        alert.occurrence.session_id,
-    );
-    Ok(alert.kind == On::Waiting && held_up && !db.value::<bool>(waits).await?)
 }

@@ -17,6 +17,7 @@ use crate::triage::Severity;
 /// For the evidence about one thing to come in: a transcript lags by about a second.
 pub(super) const GRACE_US: i64 = 2 * SECOND_US;
 pub(super) const LONGEST_WINDOW_US: i64 = 7 * DAY_US;
+const USUAL_WAIT: Span = Span::seconds(30);
 
 words! {
     pub enum On {
@@ -87,6 +88,9 @@ pub struct Rule {
     pub(super) min_severity: Option<Severity>,
     #[serde(default, deserialize_with = "optional")]
     over: Option<Over>,
+    /// No config names it.
+    #[serde(skip)]
+    pub(super) is_default: bool,
 }
 
 /// What a hit does to its group.
@@ -115,10 +119,32 @@ impl Rule {
         Ok(())
     }
 
+    /// What it is raised on, for a page. Its filter is not part of this.
+    pub(super) fn in_words(&self) -> String {
+        let kinds: Vec<&str> = self.findings.iter().map(|kind| kind.as_str()).collect();
+        let kinds =
+            if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) };
+
+        match (self.on, self.min_turn, self.min_severity) {
+            (On::Waiting, ..) => {
+                format!("An agent has waited {} for a person", self.after.unwrap_or(USUAL_WAIT))
+            }
+            (On::Finished, Some(length), _) => format!("A turn of {length} or more has ended"),
+            (On::Finished, None, _) => "A turn has ended".to_owned(),
+            (On::Failed, ..) => "A turn has ended on an error".to_owned(),
+            (On::Blocked, ..) => "A call or a prompt was blocked".to_owned(),
+            (On::HookFailure, ..) => "A guard has failed open".to_owned(),
+            (On::Finding, _, Some(least)) => format!("A finding{kinds} is {least} or graver"),
+            (On::Finding, _, None) => format!("There is a finding{kinds}"),
+            (On::Silent, ..) => "A device or its hooks have gone quiet".to_owned(),
+            (On::Match, ..) => "Something matches the filter".to_owned(),
+        }
+    }
+
     /// How long a thing must stay true.
     pub(super) fn after_us(&self) -> i64 {
         match self.on {
-            On::Waiting => self.after.map_or(30 * SECOND_US, Span::as_us),
+            On::Waiting => self.after.unwrap_or(USUAL_WAIT).as_us(),
             On::Silent => 0,
             _ => self.after.map_or(0, Span::as_us),
         }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::history::Alert;
 use super::rule::{Effect, GRACE_US};
 use super::triggers::{self, Confirmation, Hit, confirm, silent};
-use super::{Message, On, Rule, judge};
+use super::{Message, On, Rule, judge, wording};
 use crate::base::clock::MINUTE_US;
 use crate::log::first_received_since;
 use crate::sql;
@@ -77,6 +77,7 @@ impl<F: FnMut(Message)> Trial<'_, F> {
             Effect::Raises => {
                 *group = Group { counted_us: Vec::new(), raised_us: Some(time_us) };
                 let alert = Alert {
+                    input: wording::of_input(db, &occurrence, &context).await?,
                     id: 0,
                     message_id: String::new(),
                     rule: rule.name.0.clone(),

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::app::config::{Config, Flags, Listen, PublicUrl};
 use crate::app::{App, Reloads, Server};
 use crate::identity::Role;
-use crate::identity::owners::FIRST_ENROLL_TOKEN;
+use crate::identity::owners::{FIRST_ADMIN_TOKEN, FIRST_ENROLL_TOKEN};
 use crate::identity::tokens::NewToken;
 use crate::log::{Head, cursor};
 use crate::shims::Enrolment;
@@ -122,7 +122,7 @@ async fn welcome(app: &App) -> sqlx::Result<Option<String>> {
     if !settings::set_once(&mut db, "welcomed", "yes").await? {
         return Ok(None);
     }
-    let admin = NewToken::new(Role::Admin, "first admin").create(&mut db, ACTOR).await?;
+    let admin = NewToken::new(Role::Admin, FIRST_ADMIN_TOKEN).create(&mut db, ACTOR).await?;
     let enroll = NewToken::new(Role::Enroll, FIRST_ENROLL_TOKEN).create(&mut db, ACTOR).await?;
     db.commit().await?;
     let lines = Enrolment::new(&app.site, &enroll).for_terminal();

@@ -117,7 +117,7 @@ pub(super) async fn channels(db: &mut Db, channels: &[Channel]) -> sqlx::Result<
     let mut concerns = Vec::new();
     for channel in channels {
         let state = ChannelState::read(db, channel).await?;
-        let Some(error) = state.error() else { continue };
+        let Some(error) = state.error else { continue };
 
         let title = format!("The alert channel {} is failing", channel.name);
         let explanation = format!("Alerts are not reaching it: {error}.");

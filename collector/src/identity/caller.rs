@@ -2,8 +2,11 @@
 
 use hooktrail_core::words;
 
+use super::owners::{Basis, FIRST_ADMIN_TOKEN};
 use crate::base::ids::{DeviceId, PersonId, TokenId};
 use crate::log::Sender;
+use crate::sql;
+use crate::store::Db;
 
 words! {
     pub enum Role {
@@ -54,6 +57,29 @@ impl Caller {
             Role::Auditor | Role::Analyst | Role::Admin => Scope::Everyone,
             _ => Scope::Person(self.person_id),
         }
+    }
+
+    /// Whose sessions are the caller's own, whatever else the caller may read.
+    ///
+    /// The first start prints an admin token and an enrol command for one operator, before any
+    /// person exists. So the machine that is that operator's is also that token's.
+    pub async fn own_person(&self, db: &mut Db) -> sqlx::Result<Option<PersonId>> {
+        if self.person_id.is_some() || !self.is_first_admin(db).await? {
+            return Ok(self.person_id);
+        }
+
+        let first = "SELECT person_id FROM devices WHERE basis = ? ORDER BY id LIMIT 1";
+        Ok(db.column(sql!(first, Basis::FirstStart.as_str())).await?.pop())
+    }
+
+    /// A later token of that name is not it.
+    pub async fn is_first_admin(&self, db: &mut Db) -> sqlx::Result<bool> {
+        if self.role != Role::Admin || self.name != FIRST_ADMIN_TOKEN {
+            return Ok(false);
+        }
+
+        let oldest = sql!("SELECT MIN(id) FROM tokens WHERE name = ?", FIRST_ADMIN_TOKEN);
+        Ok(db.value::<Option<TokenId>>(oldest).await? == Some(self.token_id))
     }
 
     pub fn sender(&self) -> Sender {

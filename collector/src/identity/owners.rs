@@ -13,6 +13,8 @@ use crate::store::{Db, Sql};
 
 /// The name of the enroll token that a collector prints for its operator at the first start.
 pub const FIRST_ENROLL_TOKEN: &str = "first enroll";
+/// And that of the admin token beside it.
+pub const FIRST_ADMIN_TOKEN: &str = "first admin";
 
 words! {
     pub enum Basis {

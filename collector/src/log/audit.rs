@@ -18,6 +18,8 @@ words! {
         AccountRoleSet = "account.role_set",
         AlertAcknowledged = "alert.acknowledged",
         AlertAddressSet = "alert.address-set",
+        AlertChannelRetried = "alert.channel-retried",
+        AlertChannelTested = "alert.channel-tested",
         AlertMuted = "alert.muted",
         AlertUnmuted = "alert.unmuted",
         BundleCreated = "bundle.created",

@@ -10,6 +10,7 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use prometheus::{Registry, TextEncoder};
 
+use crate::alerts;
 use crate::health::{self, Health};
 use crate::identity::{Role, Scope};
 use crate::web::{Access, Routes, WebError};
@@ -37,10 +38,14 @@ pub fn routes() -> Routes<Arc<Metrics>> {
 
 async fn scrape(State(metrics): State<Arc<Metrics>>) -> Result<impl IntoResponse, WebError> {
     metrics.fleet.refresh(&mut metrics.health.store.read().await?).await?;
+    let channels = metrics.health.in_force.borrow().channels.clone();
+    let alert_queues =
+        alerts::queue_gauges(&mut metrics.health.store.read().await?, &channels).await?;
     let concerns = metrics.health.concerns(Scope::Everyone).await;
 
     let mut families = metrics.registry.gather();
     families.extend(health::Gauges::of(&concerns).map_err(WebError::internal)?.families());
+    families.extend(alert_queues);
     let text = TextEncoder::new().encode_to_string(&families);
     Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text.map_err(WebError::internal)?))
 }

@@ -16,8 +16,11 @@ pub(super) async fn read(db: &mut Db) -> sqlx::Result<Memory> {
     read_lifetimes(db, &mut memory).await?;
     memory.protect_if(Section::Capture, shows_a_capture_level(db).await?);
 
+    // The default rules have a cursor too, and need no config.
+    let has_own_alerts = "SELECT EXISTS (SELECT 1 FROM cursors WHERE follower = 'alerts')
+                          AND NOT EXISTS (SELECT 1 FROM settings WHERE name = 'default_alerts_alone')";
     for (section, query) in [
-        (Section::Alert, "SELECT EXISTS (SELECT 1 FROM cursors WHERE follower = 'alerts')"),
+        (Section::Alert, has_own_alerts),
         (Section::Export, "SELECT EXISTS (SELECT 1 FROM exports)"),
     ] {
         if db.value(sql!(query)).await? {

@@ -16,12 +16,17 @@ const STYLES: &str = concat!(
     include_str!("../../assets/styles/forms.css"),
     include_str!("../../assets/styles/charts.css"),
     include_str!("../../assets/styles/activity.css"),
+    include_str!("../../assets/styles/alerts.css"),
 );
 
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
 /// Name, media type and content.
-const ASSETS: [(&str, &str, &str); 3] = [
+const ASSETS: &[(&str, &str, &str)] = &[
     ("app.css", "text/css; charset=utf-8", STYLES),
-    ("app.js", "text/javascript; charset=utf-8", include_str!("../../assets/app.js")),
+    ("app.js", SCRIPT, include_str!("../../assets/app.js")),
+    ("notifications.js", SCRIPT, include_str!("../../assets/notifications.js")),
+    ("ticker.js", SCRIPT, include_str!("../../assets/ticker.js")),
     ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
 ];
 

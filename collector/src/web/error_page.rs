@@ -8,6 +8,8 @@ use super::{Link, Shell, WebError, render, show};
 use crate::identity::Caller;
 
 const SIGN_IN: &str = "/sign-in";
+/// The parameters that name a row of their page.
+const ROWS: [&str; 2] = ["call", "run"];
 
 #[derive(Template)]
 #[template(path = "errors/signed_in.html")]
@@ -31,7 +33,7 @@ pub fn refusal(error: WebError) -> Result<(StatusCode, Option<String>), WebError
 
 pub(super) fn draw(uri: &Uri, caller: Option<&Caller>, error: &WebError) -> Response {
     if error.status == StatusCode::UNAUTHORIZED && !uri.path().starts_with(SIGN_IN) {
-        let next = uri.path_and_query().map_or("/", |it| it.as_str());
+        let next = with_anchor(uri);
         return Redirect::to(&Link::to(SIGN_IN).with("next", next).to_string()).into_response();
     }
     let title = match error.status {
@@ -46,4 +48,13 @@ pub(super) fn draw(uri: &Uri, caller: Option<&Caller>, error: &WebError) -> Resp
         None => render(&SignedOut { title, message }),
     };
     (error.status, page).into_response()
+}
+
+/// A browser never sends the `#call-7` of a link, and loses it on the way through a sign-in. The
+/// parameter that chooses that row's page says what it was.
+fn with_anchor(uri: &Uri) -> String {
+    let address = uri.path_and_query().map_or("/", |address| address.as_str());
+    let mut parameters = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let row = parameters.find(|(name, id)| ROWS.contains(&&**name) && id.parse::<u64>().is_ok());
+    row.map_or(address.to_owned(), |(name, id)| format!("{address}#{name}-{id}"))
 }

@@ -2,12 +2,15 @@
 
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::transport::smtp::client::{Certificate, CertificateStore, Tls, TlsParameters};
+use lettre::transport::smtp::extension::ClientId;
 use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
-use url::Url;
+use url::{Host, Url};
 
 use super::Channel;
 use crate::alerts::message::Message;
 use crate::outbound::{Authorities, Failure};
+
+const WRONG_PASSWORD: u16 = 535;
 
 pub(super) async fn send(
     channel: &Channel,
@@ -25,11 +28,27 @@ pub(super) async fn send(
 
     let mut transport =
         AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str()).map_err(failure)?;
+    // A path in the URL is the name to greet with, which `from_url` has taken.
+    if let Some(name) = own_name(channel, message).filter(|_| url.path().len() <= 1) {
+        transport = transport.hello_name(ClientId::Domain(name));
+    }
     if let Some(authorities) = &channel.options.authorities {
         let unusable = |_| Failure::new("cannot use the certificates in ca_file");
         transport = transport.tls(private_tls(&url, authorities).map_err(unusable)?);
     }
     transport.build::<Tokio1Executor>().send(mail).await.map(drop).map_err(failure)
+}
+
+/// Some relays refuse a greeting that has no full domain name. The message's link has the host of
+/// `public_url`.
+fn own_name(channel: &Channel, message: &Message) -> Option<String> {
+    let public = Url::parse(&message.url).ok().and_then(|link| Some(link.host()?.to_owned()));
+    let sender = channel.from.as_ref().and_then(|from| Host::parse(from.email.domain()).ok());
+
+    [public, sender].into_iter().find_map(|host| match host? {
+        Host::Domain(name) if name.contains('.') => Some(name),
+        _ => None,
+    })
 }
 
 /// Whoever names a CA wants TLS, so it is required unless the URL says otherwise.
@@ -68,6 +87,9 @@ fn compose(channel: &Channel, message: &Message, to: Option<&str>) -> Option<let
 /// Only the reply's code is kept, since its text repeats addresses.
 fn failure(error: lettre::transport::smtp::Error) -> Failure {
     let message = match error.status() {
+        Some(code) if u16::from(code) == WRONG_PASSWORD => {
+            format!("the mail server refused the name or the password ({code})")
+        }
         Some(code) => format!("the mail server answered {code}"),
         None if error.is_client() => {
             "the mail server lacks STARTTLS or a way to sign in".to_owned()

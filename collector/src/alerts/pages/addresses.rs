@@ -9,9 +9,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::alerts::Alerts;
-use crate::alerts::addresses::{OFF, stored};
+use crate::alerts::addresses::{self, OFF, stored};
+use crate::alerts::channel_tests::{self, ChannelTest};
 use crate::base::ids::PersonId;
-use crate::identity::{Caller, Role};
+use crate::identity::{Caller, Role, people};
 use crate::log::{Audit, AuditAction};
 use crate::store::Db;
 use crate::triage;
@@ -20,7 +21,7 @@ use crate::web::{self, Form, Link, Page, Parameters, Shell, WebError, show};
 /// `user` is empty for the caller.
 async fn whose(db: &mut Db, caller: &Caller, user: &str) -> Result<Option<PersonId>, WebError> {
     match user.trim() {
-        "" => Ok(caller.person_id),
+        "" => Ok(caller.own_person(db).await?),
         _ if caller.role != Role::Admin => {
             Err(WebError::forbidden("only an admin may see or set another person's addresses"))
         }
@@ -34,6 +35,7 @@ struct AddressRow {
     address: String,
     has_default: bool,
     rules: Vec<String>,
+    test: Option<ChannelTest>,
 }
 
 #[derive(Template)]
@@ -66,6 +68,10 @@ pub(super) async fn show(
             address: stored(&mut db, channel, person_id).await?.unwrap_or_default(),
             has_default: channel.default_address("").is_some(),
             rules: rules.map(|rule| rule.name.0.clone()).collect(),
+            test: match parameters.text("tested") == Some(channel.name.as_str()) {
+                true => ChannelTest::latest(&mut db, &caller, &channel.name).await?,
+                false => None,
+            },
         });
     }
     let title =
@@ -85,6 +91,8 @@ pub(super) struct Change {
     address: String,
     #[serde(default)]
     user: String,
+    /// Given by the button that also sends a sample.
+    test: Option<String>,
 }
 
 pub(super) async fn save(
@@ -111,7 +119,19 @@ pub(super) async fn save(
     Audit { action: AuditAction::AlertAddressSet, actor: &caller.name, details }
         .append(&mut db)
         .await?;
+
+    let name = people::name(&mut db, person_id).await?;
+    let to = addresses::of(&mut db, channel, Some(person_id), Some(&name)).await?;
+    if change.test.is_some() && to.is_none() {
+        let label = channel.address_label();
+        return Err(WebError::bad_request(format!("there is no {label} to send a test to")));
+    }
     db.commit().await?;
-    let page = Link::to("/alerts/mine").with("user", change.user.trim()).with("saved", "yes");
+
+    let mut page = Link::to("/alerts/mine").with("user", change.user.trim()).with("saved", "yes");
+    if change.test.is_some() {
+        channel_tests::run(&alerts, &caller, channel, to.as_deref()).await?;
+        page = page.with("tested", &channel.name);
+    }
     Ok(Redirect::to(&page.to_string()))
 }

@@ -6,6 +6,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 
+use crate::alerts::channel_tests::ChannelTest;
 use crate::alerts::history::{AlertItem, RULE};
 use crate::alerts::{Alerts, ChannelState, Rule};
 use crate::identity::Caller;
@@ -26,6 +27,12 @@ static ALERTS: ListPage = ListPage {
     ..ListPage::USUAL
 };
 
+struct ChannelRow {
+    now: ChannelState,
+    address_label: &'static str,
+    test: Option<ChannelTest>,
+}
+
 #[derive(Template)]
 #[template(path = "alerts/list.html")]
 struct AlertsPage<'a> {
@@ -35,8 +42,14 @@ struct AlertsPage<'a> {
     names: &'a [String],
     rules: &'a [Rule],
     /// These two are empty for a member.
-    channels: Vec<ChannelState<'a>>,
+    channels: Vec<ChannelRow>,
     mutes: Mutes,
+}
+
+impl AlertsPage<'_> {
+    fn has_default_rules(&self) -> bool {
+        self.rules.iter().any(|rule| rule.is_default)
+    }
 }
 
 pub(super) async fn list(
@@ -56,7 +69,11 @@ pub(super) async fn list(
         let mut db = alerts.store.read().await?;
         mutes = Mutes::load(&mut db, Queue::Alerts).await?;
         for channel in &alerts.channels {
-            channels.push(ChannelState::read(&mut db, channel).await?);
+            channels.push(ChannelRow {
+                now: ChannelState::read(&mut db, channel).await?,
+                address_label: channel.address_label(),
+                test: ChannelTest::latest(&mut db, &caller, &channel.name).await?,
+            });
         }
     }
 

@@ -1,5 +1,6 @@
 //! The alerts' tables. An alert goes with its record, and has no copy of its content.
 
+pub(super) mod channels;
 pub(super) mod hits;
 pub(super) mod rewind;
 
@@ -27,7 +28,14 @@ const ADDRESSES: &str = "addresses";
 pub const TABLES: Tables = Tables {
     owner: module_path!(),
     personal: &["alert_addresses"],
-    impersonal: &["alert_deliveries", "alert_hits", "alert_pauses", "alerts"],
+    impersonal: &[
+        "alert_channels",
+        "alert_deliveries",
+        "alert_hits",
+        "alert_pauses",
+        "alert_tests",
+        "alerts",
+    ],
     apply: |db, change| Box::pin(apply(db, change)),
 };
 
@@ -120,7 +128,8 @@ pub(super) async fn lease(
     due_us: i64,
     until_us: i64,
 ) -> sqlx::Result<Option<(i64, i64)>> {
-    let lease = "UPDATE alert_deliveries SET next_us = ?, attempts = attempts + 1
+    let lease =
+        "UPDATE alert_deliveries SET next_us = ?, attempts = attempts + 1, is_being_sent = TRUE
                  WHERE alert_id = ? AND channel = ? AND next_us = ? RETURNING alert_id, attempts";
     db.optional(sql!(lease, until_us, alert_id, channel, due_us)).await
 }
@@ -132,8 +141,8 @@ pub(super) async fn save_outcome(
     outcome: &Outcome,
 ) -> sqlx::Result<()> {
     let update = sql!(
-        "UPDATE alert_deliveries SET state = ?, next_us = ?, tried_us = ?, error = ?
-         WHERE alert_id = ? AND channel = ?",
+        "UPDATE alert_deliveries SET state = ?, next_us = ?, tried_us = ?, error = ?,
+           is_being_sent = FALSE WHERE alert_id = ? AND channel = ?",
         outcome.state.as_str(),
         outcome.next_us,
         clock::now_us(),
@@ -143,12 +152,44 @@ pub(super) async fn save_outcome(
     );
     db.run(update).await?;
 
+    if outcome.state.tells_of_channel() {
+        channels::note_attempt(db, channel, outcome.error.as_deref()).await?;
+    }
     if let Some(until_us) = outcome.pause_until_us {
-        let pause = "INSERT INTO alert_pauses (channel, until_us) VALUES (?, ?)
-                     ON CONFLICT (channel) DO UPDATE SET until_us = excluded.until_us";
-        db.run(sql!(pause, channel, until_us)).await?;
+        channels::pause(db, channel, until_us).await?;
+    }
+    if outcome.state == DeliveryState::Muted {
+        mark_muted(db, &[alert_id]).await?;
     }
     Ok(())
+}
+
+/// Takes these alerts' messages out of a channel's queue, and returns how many were in it.
+pub(super) async fn drop_muted(db: &mut Db, channel: &str, alert_ids: &[i64]) -> sqlx::Result<u64> {
+    let update = sql!(
+        "UPDATE alert_deliveries SET state = ?, next_us = NULL, error = NULL
+         WHERE channel = ? AND alert_id ? AND next_us IS NOT NULL",
+        DeliveryState::Muted.as_str(),
+        channel,
+        Sql::in_ints(alert_ids.iter().copied()),
+    );
+    let dropped = db.run(update).await?;
+
+    mark_muted(db, alert_ids).await?;
+    Ok(dropped)
+}
+
+/// An alert that has reached somebody stays open, since that person may be acting on it.
+async fn mark_muted(db: &mut Db, alert_ids: &[i64]) -> sqlx::Result<()> {
+    let update = sql!(
+        "UPDATE alerts SET state = ? WHERE id ? AND state = ? AND NOT EXISTS
+           (SELECT 1 FROM alert_deliveries d WHERE d.alert_id = alerts.id AND d.state = ?)",
+        State::Muted.as_str(),
+        Sql::in_ints(alert_ids.iter().copied()),
+        State::Open.as_str(),
+        DeliveryState::Delivered.as_str(),
+    );
+    db.run(update).await.map(drop)
 }
 
 pub(super) fn keep_bounded(alerts: &Arc<Alerts>) {

@@ -79,7 +79,7 @@ async fn deliveries(store: &Store) -> sqlx::Result<()> {
     )
     .await?;
 
-    // Otherwise they would end every later pause too, and stay the channel's latest attempts.
+    // Otherwise they would end every later pause too.
     let tried_in_future = sql!("tried_us > ?", future_us);
     update(
         store,

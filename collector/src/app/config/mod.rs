@@ -36,7 +36,9 @@ pub struct Config {
     pub tls: Option<listener::Tls>,
     pub limits: ingest::Limits,
     pub channel: Vec<alerts::Channel>,
+    /// Once loaded, it also has the default rules that apply.
     pub alert: Vec<alerts::Rule>,
+    default_alerts: Option<bool>,
     pub findings: findings::Settings,
     pub retention: Vec<retention::Rule>,
     pub storage: retention::Storage,
@@ -77,6 +79,7 @@ impl Config {
         if let Some(url) = flags.database_url.as_ref().filter(|url| !url.is_empty()) {
             config.database_url = Some(DatabaseUrl(url.parse().context("--database-url")?));
         }
+        alerts::defaults::add_to(&mut config.alert, config.default_alerts);
         alerts::check(&config.alert, &config.channel)?;
         retention::check(&config.retention_setup())?;
         export::check(&config.export)?;

@@ -35,6 +35,8 @@ const PAGING: &[&str] = &["cursor", "limit", "after", "before", "page", "counts"
 /// The routes that show nothing of what agents did. Any other is logged.
 const WITHOUT_CONTENT: &[&str] =
     &["/metrics", "/account", "/access", "/audit", "/api/v1/audit", "/devices", "/api/v1/devices"];
+/// A browser asks for this every few seconds, and gets only its own person's alerts.
+const NOTIFICATIONS: &str = "/api/v1/notifications";
 
 #[derive(Default)]
 pub struct RecentViews(Mutex<Window>);
@@ -100,7 +102,8 @@ impl View {
 }
 
 fn is_without_content(route: &str) -> bool {
-    WITHOUT_CONTENT.contains(&route.trim_end_matches("/{id}").trim_end_matches("/counts"))
+    route == NOTIFICATIONS
+        || WITHOUT_CONTENT.contains(&route.trim_end_matches("/{id}").trim_end_matches("/counts"))
 }
 
 impl RecentViews {

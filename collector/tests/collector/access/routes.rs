@@ -25,6 +25,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /", "GET /calls", "GET /calls/{id}", "GET /blocks", "GET /blocks/turns",
         "GET /sessions", "GET /sessions/{id}", "GET /hooks", "GET /hooks/detail", "GET /hooks/runs",
         "GET /findings", "GET /alerts", "GET /alerts/mine", "POST /alerts/mine",
+        "GET /api/v1/notifications",
         "GET /explore", "POST /explore/secrets", "GET /explore/secrets/{fingerprint}",
         "POST /api/v1/fingerprints",
         "GET /problems", "GET /problems/{id}", "POST /problems/{id}/comments",
@@ -52,6 +53,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /rules", "GET /rules/detail", "GET /rules/try", "POST /rules/try",
         "GET /api/v1/records/counts", "GET /api/v1/audit/counts", "GET /api/v1/exceptions/counts",
         "GET /api/v1/exports", "GET /api/v1/alerts/mutes", "GET /api/v1/findings/mutes",
+        "GET /api/v1/alerts/channels",
     ]),
     (Some(&[Admin]), &[
         "GET /access", "POST /access/tokens", "POST /access/tokens/{id}/revoke",
@@ -65,6 +67,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "POST /problems/triage", "POST /exceptions", "POST /exceptions/{id}/end",
         "POST /api/v1/problems/triage", "POST /api/v1/exceptions", "POST /api/v1/exceptions/{id}/end",
         "POST /alerts/{id}/acknowledge", "POST /alerts/mutes",
+        "POST /alerts/channels/test", "POST /alerts/channels/retry",
         "POST /findings/{id}/acknowledge", "POST /findings/mutes",
         "POST /api/v1/alerts/{id}/acknowledge", "POST /api/v1/alerts/mutes",
         "POST /api/v1/findings/{id}/acknowledge", "POST /api/v1/findings/mutes",

@@ -41,7 +41,8 @@ const QUERIES: &[&str] = &[
     "format=jsonl&q=user:zebra*",
 ];
 /// The routes that show an auditor nothing of other people's either.
-const IMPERSONAL: &[&str] = &["/account", "/alerts/mine", "/api/v1/health"];
+const IMPERSONAL: &[&str] =
+    &["/account", "/alerts/mine", "/api/v1/notifications", "/api/v1/health"];
 
 async fn work(device: &Device, marker: &str) {
     let session = format!("{marker}-0");

@@ -1,0 +1,28 @@
+-- Each channel's latest attempt. It outlives its message, which may be muted, skipped or expire.
+CREATE TABLE alert_channels (
+    channel TEXT COLLATE "C" PRIMARY KEY,
+    tried_us BIGINT NOT NULL,
+    error TEXT COLLATE "C"
+);
+
+-- A message that was skipped at a later turn than its first had failed before.
+INSERT INTO alert_channels (channel, tried_us, error)
+SELECT channel, tried_us, error FROM (
+    SELECT channel, tried_us, error,
+           ROW_NUMBER() OVER (PARTITION BY channel ORDER BY tried_us DESC) AS place
+    FROM alert_deliveries WHERE tried_us IS NOT NULL AND (state <> 'skipped' OR attempts > 1)
+) AS attempts WHERE place = 1;
+
+-- While this is set, `next_us` is the end of a collector's lease, and not of a pause.
+ALTER TABLE alert_deliveries ADD COLUMN is_being_sent BOOLEAN NOT NULL DEFAULT FALSE;
+
+-- The recent presses of a Test button: they are counted, and shown to whoever made them. `state` is
+-- that of a delivery.
+CREATE TABLE alert_tests (
+    message_id TEXT COLLATE "C" PRIMARY KEY,
+    token_id BIGINT NOT NULL,
+    channel TEXT COLLATE "C" NOT NULL,
+    tested_us BIGINT NOT NULL,
+    state TEXT COLLATE "C" NOT NULL,
+    error TEXT COLLATE "C"
+);
