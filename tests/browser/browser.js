@@ -27,7 +27,8 @@ export async function signedIn(options, visit) {
   const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
   try {
     const baseURL = setting("DASHBOARD_URL");
-    const page = await browser.newPage({ baseURL, viewport: DESKTOP, locale: "en-US", ...options });
+    const context = await browser.newContext({ baseURL, viewport: DESKTOP, locale: "en-US", ...options });
+    const page = await context.newPage();
     page.setDefaultTimeout(PATIENCE_MS);
     /** @type {string[]} */
     const faults = [];
@@ -38,6 +39,7 @@ export async function signedIn(options, visit) {
       void dialog.dismiss();
     });
     await page.goto("/");
+    if (await page.getByText("Use a token").isVisible()) await page.getByText("Use a token").click();
     await page.locator("[name=token]").fill(setting("DASHBOARD_TOKEN"));
     await page.keyboard.press("Enter");
     await page.getByRole("heading", { name: "Overview" }).waitFor();

@@ -1,10 +1,8 @@
 //! The real Claude Code, through the rig.
 
-use std::process::Command;
-
 use hooktrail_tests::answers::{self, assert_calls, call, verdicts};
 use hooktrail_tests::{Collector, Engine, eventually, path};
-use hooktrail_tests::{Machine, succeed};
+use hooktrail_tests::{Machine, Terminal, succeed};
 use serde_json::{Value, json};
 
 async fn run_team(engine: Engine, team: &str, flags: &[&str]) -> (Collector, Machine) {
@@ -198,62 +196,14 @@ async fn a_machine_with_no_shim_reports_by_http_hooks_and_telemetry() {
     }
 }
 
-/// The agent's terminal, in a tmux server of its own.
-struct Terminal(std::path::PathBuf);
-
-impl Terminal {
-    fn tmux(&self) -> Command {
-        let mut tmux = Command::new("tmux");
-        tmux.arg("-S").arg(&self.0);
-        tmux
-    }
-
-    async fn wait_for(&self, text: &str) {
-        let shown = || succeed(self.tmux().args(["capture-pane", "-p"]));
-        eventually(text, async || shown().contains(text).then_some(())).await;
-    }
-
-    /// A dialog that has just opened ignores keys, so this presses until something happens.
-    async fn press_until(&self, key: &str, what: &str, mut happened: impl AsyncFnMut() -> bool) {
-        eventually(what, async || {
-            succeed(self.tmux().args(["send-keys", key]));
-            tokio::time::sleep(std::time::Duration::from_millis(500)).await;
-            happened().await.then_some(())
-        })
-        .await;
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            let _ = self.tmux().args(["capture-pane", "-p"]).status();
-        }
-        let _ = self.tmux().arg("kill-server").status();
-    }
-}
-
 #[tokio::test]
 #[ignore = "needs Claude Code and tmux; run tests/run"]
 async fn a_persons_approval_and_refusal_are_theirs() {
     let (collector, machine) =
         (Collector::start(Engine::Sqlite).await, Machine::of_team("guarded"));
     machine.install(&collector, &[]);
-    let project = machine.home().join("shop").display().to_string();
-    let seen_before = json!({"hasCompletedOnboarding": true, "projects": {project: {"hasTrustDialogAccepted": true}}});
-    machine.write(".claude.json", &seen_before.to_string());
-    let script =
-        machine.script(json!([{"shell": "touch case-approved"}, {"shell": "touch case-refused"}]));
-    let mut rig = machine.rig("claude", &script);
-    rig.args(["--interactive", "--", "Make two files."]);
-    let terminal = Terminal(machine.home().join("tmux"));
-    let mut start = terminal.tmux();
-    succeed(
-        start
-            .args(["new-session", "-d", "-x", "160", "-y", "60"])
-            .arg(rig.get_program())
-            .args(rig.get_args()),
-    );
+    let steps = json!([{"shell": "touch case-approved"}, {"shell": "touch case-refused"}]);
+    let terminal = Terminal::with_claude_code(&machine, "Make two files.", steps);
 
     terminal.wait_for("Do you want to proceed").await;
     let waits = async || collector.items("sessions", "state:waiting").await.pop();

@@ -60,6 +60,10 @@ try {
   assert.equal(await status(ana, "/audit"), 403);
   assert.equal(await ana.evaluate("document.cookie"), "");
 
+  // An alert's link keeps the call that it points at.
+  const link = "/sessions/1?call=7#call-7";
+  assert.equal((await signIn("ana", link)).url(), collector + link);
+
   // A form on another site cannot sign her out. Our own can.
   await ana.goto(`${place.issuer}/interaction/none`);
   await ana.setContent(`<form method=post action="${collector}/sign-out"><button>Go</button></form>`);

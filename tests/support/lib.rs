@@ -7,6 +7,7 @@ mod device;
 mod machine;
 mod receiver;
 pub mod recordings;
+mod terminal;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -17,6 +18,7 @@ pub use device::{Device, event, gzip, record};
 pub use hooktrail::store::Engine;
 pub use machine::{Machine, succeed};
 pub use receiver::{Receiver, Request};
+pub use terminal::Terminal;
 
 /// Long enough for a loaded machine. A test that passes never waits for it.
 pub const PATIENCE: Duration = Duration::from_secs(90);

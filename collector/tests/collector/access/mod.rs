@@ -9,7 +9,7 @@ mod hunting;
 mod mock_provider;
 mod oidc;
 mod owners;
-mod private_ca;
+pub mod private_ca;
 mod providers;
 mod routes;
 mod scope;

@@ -17,10 +17,10 @@ use super::mock_provider::MockProvider;
 const UNTRUSTED: &str = "its certificate is not trusted; for a private CA, set ca_file";
 
 /// A CA, and a certificate of its for 127.0.0.1.
-struct PrivateCa(TempDir);
+pub struct PrivateCa(pub TempDir);
 
 impl PrivateCa {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
         for own in [
             "-subj /CN=ca -keyout ca.key -out ca.pem",
@@ -35,7 +35,7 @@ impl PrivateCa {
         Self(folder)
     }
 
-    fn setting(&self) -> String {
+    pub fn setting(&self) -> String {
         format!("ca_file = '{}'", self.0.path().join("ca.pem").display())
     }
 

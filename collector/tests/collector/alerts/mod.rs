@@ -1,9 +1,14 @@
+mod channel_state;
+mod defaults;
 mod delivery;
+mod desktop;
 mod developers;
+mod mail;
 mod real_agents;
 mod real_channels;
 mod real_waits;
 mod security;
+mod wording;
 
 use hooktrail::sql;
 use hooktrail_tests::{Collector, event, eventually};

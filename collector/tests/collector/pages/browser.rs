@@ -38,7 +38,7 @@ impl Demo {
     }
 }
 
-async fn run_script(name: &str, url: &str, token: &str, more: &[(&str, &str)]) {
+pub async fn run_script(name: &str, url: &str, token: &str, more: &[(&str, &str)]) {
     let mut node = Command::new("node");
     node.arg(hooktrail_tests::path("browser").join(name)).envs(more.iter().copied());
     let output =

@@ -1,6 +1,6 @@
 //! The dashboard, as HTML and in Chromium.
 
-mod browser;
+pub mod browser;
 mod counts;
 mod stories;
 mod triage;
