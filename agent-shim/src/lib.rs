@@ -13,6 +13,7 @@ mod files;
 mod hook;
 mod import;
 mod install;
+mod inventory;
 mod machine;
 mod platform;
 mod preview;

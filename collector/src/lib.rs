@@ -36,6 +36,7 @@ pub mod access;
 pub mod findings;
 pub mod fleet;
 pub mod ingest;
+pub mod inventory;
 pub mod proof;
 
 // Alerts and exports tell of findings, and retention signs what it removes.

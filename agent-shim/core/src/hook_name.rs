@@ -147,7 +147,7 @@ fn starts_another(word: &str) -> bool {
     assignment || word.starts_with('-') || matches!(word, "if" | "then" | "!" | "{" | "&&" | "&")
 }
 
-fn is_launcher(program: &str) -> bool {
+pub(crate) fn is_launcher(program: &str) -> bool {
     LAUNCHERS.contains(&program)
         || program.strip_prefix("python").is_some_and(|version| {
             version.chars().all(|character| character.is_ascii_digit() || character == '.')

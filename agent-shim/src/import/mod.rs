@@ -133,7 +133,7 @@ fn current_rules(state: &State, is_dry_run: bool) -> anyhow::Result<Rules> {
 fn known_to_collector(state: &State, rules: &Rules) -> anyhow::Result<Known> {
     if state.rules().is_some() {
         state.spool().adopt_abandoned()?;
-        ship::seal(&state.spool(), rules, PATIENCE, || ())?;
+        ship::seal(&state.spool(), rules, None, PATIENCE, || ())?;
     }
 
     let (mut known, collector) = (Known::default(), rules.collector());

@@ -161,7 +161,10 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
     warn_of_obstacles(&state, &steps);
     crate::import::offer(&state);
     // So that the collector knows of the hooks at once. The shipper would tell it later.
-    let _ = Uplink::of(&state, device)?.check_in(CHECK_IN_TIMEOUT);
+    let uplink = Uplink::of(&state, device)?;
+    if uplink.check_in(CHECK_IN_TIMEOUT).is_ok() {
+        let _ = ship::send_inventory(&state, &uplink, CHECK_IN_TIMEOUT);
+    }
     Ok(())
 }
 

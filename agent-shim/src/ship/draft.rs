@@ -8,7 +8,7 @@ use hooktrail_core::wire::{Dropped, MAX_BATCH_RECORDS, MAX_RECORD_BYTES, Record,
 use serde_json::json;
 
 use crate::spool::DropReason;
-use crate::{clock, files};
+use crate::{clock, files, inventory};
 
 /// Well under the protocol's limit: it bounds the shipper's memory and one request's time.
 const FULL_AT_BYTES: usize = 1 << 20;
@@ -23,10 +23,12 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Room for the records of one more line, and after them for a report of each kind of drop.
+    /// Room for the records of one more line, and after them for the inventory and for a report of
+    /// each kind of drop.
     pub fn has_room(&self) -> bool {
         self.lines.len() < FULL_AT_BYTES
-            && self.records + RECORDS_OF_LINE + DropReason::ALL.len() < MAX_BATCH_RECORDS
+            && self.records + RECORDS_OF_LINE + inventory::RECORDS_IN_BATCH + DropReason::ALL.len()
+                < MAX_BATCH_RECORDS
     }
 
     pub fn add(&mut self, record: &Record) {
@@ -37,6 +39,13 @@ impl Draft {
             }
             _ => self.count_drops(DropReason::TooLarge, 1),
         }
+    }
+
+    /// Puts them before all that it holds.
+    pub fn add_in_front(&mut self, records: &[Record]) {
+        let later = std::mem::take(&mut self.lines);
+        records.iter().for_each(|record| self.add(record));
+        self.lines.extend(later);
     }
 
     pub fn count_drops(&mut self, reason: DropReason, count: u64) {

@@ -142,7 +142,7 @@ fn park_waiting(
 
     let mut records = 0;
     loop {
-        seal_entries(&spool, &spool.ready_before(until_us)?, &rules, ENROLL_TIMEOUT, || ())?;
+        seal_entries(&spool, &spool.ready_before(until_us)?, &rules, None, ENROLL_TIMEOUT, || ())?;
         let rows_wait = spool.is_full(&rules);
         let batches = spool.batches()?;
         if let Some(uplink) = last_chance {

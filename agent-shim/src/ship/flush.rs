@@ -9,9 +9,10 @@ use anyhow::{Context, anyhow, bail, ensure};
 use super::client::Failure;
 use super::enrollment::NOT_ENROLLED;
 use super::ledger::Ledger;
-use super::seal::{seal, unpark};
+use super::seal::{seal, seal_entries, unpark};
 use super::uplink::{Sent, Uplink, WAIT_FOR_POLICY};
 use crate::files;
+use crate::inventory::Survey;
 use crate::spool::{Mark, Recorded, Role, Spool};
 use crate::state::State;
 
@@ -47,6 +48,19 @@ pub fn flush(state: &State, timeout: Duration) -> anyhow::Result<()> {
         warn!("nothing waits, but the check-in failed: {failure}");
     }
     flush.refused.map_or(Ok(()), |failure| Err(anyhow!("a batch was dropped: {failure}")))
+}
+
+/// For `install`. It tries once, and only if no other batch waits: a shipper sends the rest.
+pub fn send_inventory(state: &State, uplink: &Uplink, timeout: Duration) -> anyhow::Result<()> {
+    let (spool, rules) = (state.spool(), state.rules().context("the policy cannot be read")?);
+    let had_backlog = !spool.batches()?.is_empty();
+    let survey = Survey { state, is_forced: true };
+    seal_entries(&spool, &[], &rules, Some(survey), timeout, || ())?;
+
+    for batch in spool.batches()?.iter().filter(|_| !had_backlog) {
+        uplink.send(batch, timeout)?;
+    }
+    Ok(spool.correct_meter()?)
 }
 
 /// Through a hook or an import.
@@ -91,10 +105,13 @@ impl Flush<'_> {
         // The first round makes space and finds damage; the second reports what was dropped. A round
         // that made room for rows which the limit had held back does not count.
         let mut rounds_left = 2;
+        let mut is_first_round = true;
         let mut held = None;
         while rounds_left > 0 {
             self.spool.adopt_abandoned()?;
-            let sealed = seal(&self.spool, &rules, self.timeout, || ());
+            let survey =
+                Survey { state: self.state, is_forced: std::mem::take(&mut is_first_round) };
+            let sealed = seal(&self.spool, &rules, Some(survey), self.timeout, || ());
             let rows_wait = self.spool.is_full(&rules);
             self.progress = Instant::now();
             held = self.send_batches(&uplink)?;

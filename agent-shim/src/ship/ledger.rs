@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::session::Session;
 use crate::spool::{Mark, Recorded, Spool};
 use crate::state::FORMAT;
-use crate::{clock, files, repository};
+use crate::{clock, files, inventory, repository};
 
 const LIVE_SESSIONS_KEPT: usize = 1_000;
 /// So many sessions that no longer live are remembered, in case they are resumed.
@@ -35,6 +35,7 @@ pub struct Ledger {
     pub reported_drops: BTreeMap<String, u64>,
     pub sessions: BTreeMap<String, Session>,
     pub calls: repository::Calls,
+    pub inventory: inventory::Memory,
 }
 
 impl Ledger {

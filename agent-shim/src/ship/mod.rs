@@ -20,7 +20,7 @@ pub use claim::{claim, serves_token};
 pub use client::{Failure, certificates};
 pub use draft::Draft;
 pub use enrollment::{NOT_ENROLLED, enroll, parked_notice};
-pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush, has_seen_a_session, include_parked};
+pub use flush::{DEFAULT_FLUSH_TIMEOUT, flush, has_seen_a_session, include_parked, send_inventory};
 pub use ledger::Ledger;
 pub use seal::{seal, seal_imported};
 pub use session::Session;

@@ -17,6 +17,7 @@ use hooktrail_core::words::Verdict;
 use super::draft::Draft;
 use super::ledger::Ledger;
 use crate::files;
+use crate::inventory::Survey;
 use crate::project;
 use crate::repository::Repositories;
 use crate::spool::{Batch, DropReason, Entry, Mark, Role, Spool};
@@ -28,10 +29,11 @@ use crate::state::Rules;
 pub fn seal(
     spool: &Spool,
     rules: &Rules,
+    survey: Option<Survey>,
     patience: Duration,
     between: impl FnMut(),
 ) -> anyhow::Result<Ledger> {
-    seal_entries(spool, &spool.ready()?, rules, patience, between)
+    seal_entries(spool, &spool.ready()?, rules, survey, patience, between)
 }
 
 /// As [`seal`], but of the entries it takes only these.
@@ -39,6 +41,7 @@ pub fn seal_entries(
     spool: &Spool,
     mut waiting: &[String],
     rules: &Rules,
+    mut survey: Option<Survey>,
     patience: Duration,
     mut between: impl FnMut(),
 ) -> anyhow::Result<Ledger> {
@@ -49,8 +52,9 @@ pub fn seal_entries(
         finish_last_batch(spool, &ledger)?;
         let mut sealer =
             Sealer { spool, rules, capture: &capture, ledger, draft: Draft::default() };
-        let more = sealer.seal_one(&mut waiting, !spool.is_full(rules))?;
+        let more = sealer.seal_one(&mut waiting, survey, !spool.is_full(rules))?;
         drop(lock);
+        survey = survey.map(|survey| Survey { is_forced: false, ..survey });
         if !more {
             return Ok(sealer.ledger);
         }
@@ -143,7 +147,12 @@ struct Sealer<'a> {
 impl Sealer<'_> {
     /// Says whether there is more to seal. Entries always shrink by it; rows and reports of drops
     /// would add to the spool, so without space they wait where they are.
-    fn seal_one(&mut self, waiting: &mut &[String], has_space: bool) -> anyhow::Result<bool> {
+    fn seal_one(
+        &mut self,
+        waiting: &mut &[String],
+        survey: Option<Survey>,
+        has_space: bool,
+    ) -> anyhow::Result<bool> {
         let entries = self.add_entries(waiting)?;
         let mut more = !waiting.is_empty();
         if has_space && !more {
@@ -156,6 +165,12 @@ impl Sealer<'_> {
                 self.spool.add_marks(&Vec::from_iter(forgotten.map(mark)))?;
             }
             self.count_hooks_drops();
+        }
+        if let Some(survey) = survey.filter(|_| has_space) {
+            // In front, so that the collector knows a hook's version before it counts its runs.
+            let inventory = &mut self.ledger.inventory;
+            self.draft.add_in_front(&inventory.changes(survey, self.rules, self.capture)?);
+            more |= inventory.has_more();
         }
         self.draft.add_drop_reports(self.capture);
         let (spool, ledger, draft) = (self.spool, &mut self.ledger, &self.draft);
@@ -185,6 +200,7 @@ impl Sealer<'_> {
             let mut record = self.completed(entry);
             if let Some(cwd) = leads.cwd.clone() {
                 if record.kind == RecordKind::Event.as_str() {
+                    self.ledger.inventory.notice(&record, &cwd);
                     record.repository =
                         repositories.of_event(&record, &cwd, &mut self.ledger.calls);
                 }

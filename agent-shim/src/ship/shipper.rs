@@ -14,6 +14,7 @@ use super::link::Link;
 use super::seal::seal;
 use super::succession::Program;
 use crate::files::{self, Stamp};
+use crate::inventory::{SCAN_EVERY, Survey};
 use crate::platform;
 use crate::spool::{DropReason, Role, Spool};
 use crate::state::State;
@@ -86,6 +87,8 @@ struct Shipper<'a> {
     /// What was watched, as it stood before the last sealing.
     seen: Option<Vec<Option<Stamp>>>,
     seal_after: Instant,
+    /// When it last asked for a look at the agents' settings.
+    surveyed: Option<Instant>,
     last_busy: Instant,
 }
 
@@ -93,7 +96,16 @@ impl<'a> Shipper<'a> {
     fn new(state: &'a State) -> Self {
         let now = Instant::now();
         let (spool, ledger, link) = (state.spool(), Ledger::default(), Link::new());
-        Self { state, spool, ledger, link, seen: None, seal_after: now, last_busy: now }
+        Self {
+            state,
+            spool,
+            ledger,
+            link,
+            seen: None,
+            seal_after: now,
+            surveyed: None,
+            last_busy: now,
+        }
     }
 
     /// Fails once the spool is gone.
@@ -133,7 +145,8 @@ impl<'a> Shipper<'a> {
         let stamps = Some(self.watched());
         let has_entries = self.spool.ready().is_ok_and(|names| !names.is_empty());
         let has_news = self.ledger.sessions.values().any(|session| session.has_news());
-        if !has_entries && !has_news && stamps == self.seen {
+        let was_surveyed = self.surveyed.is_some_and(|at| at.elapsed() < SCAN_EVERY);
+        if !has_entries && !has_news && was_surveyed && stamps == self.seen {
             return false;
         }
         // Nothing is sealed under a policy other than the collector's.
@@ -142,7 +155,11 @@ impl<'a> Shipper<'a> {
             return true;
         };
         let (link, state) = (&mut self.link, self.state);
-        let sealed = seal(&self.spool, &rules, ROUND, || {
+        let survey = Survey { state, is_forced: !was_surveyed };
+        if survey.is_forced {
+            self.surveyed = Some(Instant::now());
+        }
+        let sealed = seal(&self.spool, &rules, Some(survey), ROUND, || {
             link.unsent = true;
             link.work(state);
         });

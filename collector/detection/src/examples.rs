@@ -40,6 +40,9 @@ struct Example {
     prompt: Option<String>,
     secret: Option<String>,
     inventory: Option<[String; 3]>,
+    scope: String,
+    traits: String,
+    gained: String,
     event: Option<Map<String, Value>>,
     text: String,
     input: Option<Value>,
@@ -275,7 +278,13 @@ impl Example {
         } else if let Some(kind) = &self.secret {
             Subject::Secret { kind }
         } else if let Some([kind, name, change]) = &self.inventory {
-            Subject::Inventory { kind, name, change }
+            Subject::Inventory(crate::Configured {
+                scope: &self.scope,
+                detail: &self.text,
+                traits: or(&self.traits, &self.gained),
+                gained: &self.gained,
+                ..crate::Configured::new(kind, name, change)
+            })
         } else {
             Subject::Session
         }

@@ -25,6 +25,6 @@ pub use detection::{Detection, Match, MatchedField};
 pub use events::Category;
 pub use examples::Checked;
 pub use load::{Loaded, Problem, Source};
-pub use record::{Context, Record, Subject};
+pub use record::{Configured, Context, Record, Subject};
 pub use rule::{Kind, Rule, Severity};
 pub use set::RuleSet;

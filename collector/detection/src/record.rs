@@ -54,10 +54,29 @@ pub enum Subject<'a> {
     Secret {
         kind: &'a str,
     },
-    /// The catalogue knows `mcp-server` with `first-use`, and `settings` with `changed`.
-    Inventory {
-        kind: &'a str,
-        name: &'a str,
-        change: &'a str,
-    },
+    Inventory(Configured<'a>),
+}
+
+/// A change to what configures an agent. Beside those of the inventory, there are `mcp-server` with
+/// `first-use`, and `settings` with `changed`, of which only the name is known.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Configured<'a> {
+    pub kind: &'a str,
+    pub name: &'a str,
+    pub change: &'a str,
+    pub scope: &'a str,
+    pub file: &'a str,
+    pub detail: &'a str,
+    pub earlier_detail: &'a str,
+    pub digest: &'a str,
+    /// Words with blanks between them.
+    pub traits: &'a str,
+    /// Those of its traits that it did not have before.
+    pub gained: &'a str,
+}
+
+impl<'a> Configured<'a> {
+    pub fn new(kind: &'a str, name: &'a str, change: &'a str) -> Self {
+        Self { kind, name, change, ..Self::default() }
+    }
 }

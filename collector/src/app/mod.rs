@@ -34,7 +34,7 @@ use crate::triage::{self, Triage};
 use crate::web::openapi::{Content, Operation};
 use crate::web::{self, Access, Routes, Site};
 use crate::worker::{self, Timekeeper, Workers};
-use crate::{activity, alerts, export, findings, fleet, views};
+use crate::{activity, alerts, export, findings, fleet, inventory, views};
 use config::Config;
 use reload::{Meters, Reloadable};
 
@@ -48,9 +48,11 @@ pub const SCHEMA: Schema = Schema(&[
     findings::problems::tables::TABLES,
     findings::tables::TABLES,
     findings::rules::tables::TABLES,
+    inventory::tables::TABLES,
     proof::tables::TABLES,
     triage::tables::TABLES,
     web::forms::tables::TABLES,
+    views::inventory::tables::TABLES,
     views::tables::TABLES,
     worker::tables::TABLES,
     identity::tables::TABLES,
@@ -96,6 +98,7 @@ pub fn routes() -> Routes<App> {
         .merge(fleet::routes(), |app| &app.site)
         .merge(health::routes(), |app| &app.health)
         .merge(ingest::routes(), |app| &app.ingest)
+        .merge(inventory::routes(), |app| &app.site)
         .merge(metrics::routes(), |app| &app.metrics)
         .merge(proof::routes(), |app| &app.proof)
         .merge(retention::routes(), |app| &app.retention)

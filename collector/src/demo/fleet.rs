@@ -61,6 +61,10 @@ impl Fleet {
     /// Day by day, so that the log is roughly in order of time, as a real one is.
     pub async fn send_history(&mut self, days: i64) -> anyhow::Result<()> {
         let now_us = clock::now_us();
+        for machine in &mut self.machines {
+            machine.planned.extend(super::inventory::reports(machine.profile, now_us, days));
+        }
+
         for days_ago in (0..days).rev() {
             let end_us = now_us - days_ago * DAY_US;
             for index in 0..self.machines.len() {

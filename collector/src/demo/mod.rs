@@ -2,6 +2,7 @@
 
 mod dice;
 mod fleet;
+mod inventory;
 mod machine;
 mod session;
 mod tasks;
@@ -55,6 +56,7 @@ impl Demo {
         let feeding = async {
             let mut fleet = Fleet::enroll(&app, &new_token(&app, Role::Enroll).await?).await?;
             fleet.send_history(days).await?;
+            inventory::require_guard(&app.site.store).await?;
             fleet.send_without_shim(&new_token(&app, Role::Ingest).await?).await?;
             views::catch_up(&app.site.store).await?;
             new_token(&app, Role::Analyst).await?;

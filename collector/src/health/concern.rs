@@ -27,6 +27,8 @@ words! {
         ReloadRefused = "reload-refused",
         HighFindings = "high-findings",
         HooksOff = "hooks-off",
+        RequiredHooks = "required-hooks",
+        BrokenGuards = "broken-guards",
         ExportFailing = "export-failing",
         FollowerBehind = "follower-behind",
         NotAnalysed = "not-analysed",
@@ -53,6 +55,8 @@ impl Kind {
             | Self::ReloadRefused
             | Self::RulesSkipped
             | Self::HooksOff
+            | Self::RequiredHooks
+            | Self::BrokenGuards
             | Self::ExportFailing
             | Self::FollowerBehind
             | Self::NotAnalysed

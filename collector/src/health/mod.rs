@@ -8,6 +8,7 @@ mod concern;
 mod metrics;
 mod of_agents;
 mod of_collector;
+mod of_inventory;
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -40,6 +41,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 enum Check {
     Findings,
     Guards,
+    ConfiguredHooks,
     Devices,
     Waits,
     Followers,
@@ -59,6 +61,7 @@ impl Check {
     const FOR_MEMBERS: &[Self] = &[
         Self::Findings,
         Self::Guards,
+        Self::ConfiguredHooks,
         Self::Devices,
         Self::Waits,
         Self::Followers,
@@ -79,6 +82,7 @@ impl Check {
         match self {
             Self::Findings => "findings",
             Self::Guards => "guards",
+            Self::ConfiguredHooks => "required and broken hooks",
             Self::Devices => "devices",
             Self::Waits => "waiting sessions",
             Self::Followers => "the analysis of records",
@@ -99,6 +103,7 @@ impl Check {
         match self {
             Self::Findings => of_agents::findings(db, scope).await,
             Self::Guards => of_agents::guards(db, scope).await,
+            Self::ConfiguredHooks => of_inventory::hooks(db, scope).await,
             Self::Devices => of_agents::devices(db, scope).await,
             Self::Waits => of_agents::waits(db, scope).await,
             Self::Followers => of_collector::followers(db).await,

@@ -157,6 +157,7 @@ fn kind_of(record: &Record) -> Kind {
         Ok(RecordKind::Status) => Kind::Status,
         Ok(RecordKind::Unparsed) => Kind::Unparsed,
         Ok(RecordKind::Dropped) => Kind::Dropped,
+        Ok(RecordKind::Inventory) => Kind::Inventory,
         Err(_) => Kind::Other,
     }
 }

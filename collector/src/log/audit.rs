@@ -47,6 +47,8 @@ words! {
         ProblemExcepted = "problem.excepted",
         ProblemResolved = "problem.resolved",
         ProblemUndone = "problem.undone",
+        RequiredHookAdded = "required_hook.added",
+        RequiredHookRemoved = "required_hook.removed",
         RetentionDescribed = "retention.described",
         SessionsAssigned = "sessions.assigned",
         SignInEnded = "sign_in.ended",

@@ -17,6 +17,8 @@ words! {
         Unparsed = "unparsed",
         /// A device's count of the records that it gave up.
         Dropped = "dropped",
+        /// What one file or folder configures for an agent.
+        Inventory = "inventory",
         /// A line of a batch that was no record.
         Malformed = "malformed",
         /// A kind from a newer shim.

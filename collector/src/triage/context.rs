@@ -27,6 +27,9 @@ pub struct Context {
     pub agent: Option<String>,
     #[serde(skip)]
     call_key: Option<i64>,
+    /// Its record, if that is a report of the inventory.
+    #[serde(skip)]
+    report_id: Option<i64>,
     pub tool_use_id: Option<String>,
     pub tool: Option<String>,
     pub summary: Option<String>,
@@ -49,6 +52,7 @@ impl Context {
             "SELECT ?, NULLIF(s.external_id, '') AS external_id, s.id AS session_key,
                COALESCE(s.device_id, d.id) AS device_key, p.id AS person_id, p.name AS person,
                COALESCE(s.host, d.host) AS host, s.project, s.agent, c.id AS call_key,
+               (SELECT id FROM records WHERE id = x.record_id AND kind = 'inventory') AS report_id,
                c.tool_use_id,
                COALESCE(c.tool, (SELECT tool FROM records WHERE id = x.record_id)) AS tool,
                substr(c.summary, 1, 1000) AS summary, c.outcome, c.decided_by, c.hook,
@@ -100,6 +104,9 @@ impl Context {
     }
 
     pub fn path(&self) -> String {
+        if let Some(id) = self.report_id {
+            return format!("/inventory/changes?q=record:{id}");
+        }
         match (self.session_key, self.call_key) {
             (Some(key), Some(call)) => format!("/sessions/{key}?call={call}#call-{call}"),
             (Some(key), None) => format!("/sessions/{key}"),

@@ -6,6 +6,7 @@ pub mod actions;
 pub mod device_health;
 mod devices;
 mod groups;
+pub mod inventory;
 mod labels;
 mod links;
 mod metrics;

@@ -6,7 +6,7 @@ use super::actions::{self, Analysed, Update};
 use super::groups::{Regroup, read_again};
 use super::sessions::Summaries;
 use super::totals::{Count, Totals};
-use super::{Changes, GroupKey, devices, links, pairing};
+use super::{Changes, GroupKey, devices, inventory, links, pairing};
 use crate::base::clock::{self, DAY_US};
 use crate::base::ids::SessionId;
 use crate::base::text;
@@ -45,6 +45,7 @@ pub async fn advance(db: &mut Db, range: LogRange, analysed: Analysed) -> sqlx::
     devices::take_in(db, position, end, &fresh).await?;
     let input = Input { position, fresh, set_aside, analysed, ..Input::default() };
     let round = take_in(db, input).await?;
+    inventory::take_in(db, &round.fresh).await?;
 
     actions::rows::follow(db, position, end.max(position)).await?;
     cursor::VIEWS.set(db, end.max(position)).await?;
@@ -56,6 +57,7 @@ pub async fn make_up(db: &mut Db, record_id: i64) -> sqlx::Result<Round> {
     let position = cursor::VIEWS.lock(db).await?;
     let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
     let fresh = Entry::select(db, sql!("records r WHERE r.id = ?", record_id)).await?;
+    inventory::take_in(db, &fresh).await?;
     take_in(db, Input { position, fresh, set_aside, ..Input::default() }).await
 }
 

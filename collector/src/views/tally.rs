@@ -9,6 +9,7 @@ use hooktrail_core::words::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{Run, Source};
+use crate::log::RunFacts;
 
 /// Each bucket is this much wider than the last, so a percentile is within 2.5% of the truth.
 const GROWTH: f64 = 1.05;
@@ -30,7 +31,18 @@ impl Tally {
         add(&mut self.verdicts, run.verdict, sign);
         self.wrapped += sign * i64::from(run.evidence & Source::Wrap.bit() != 0);
         self.failed_open += sign * i64::from(run.failed_open);
-        if let Some(duration_us) = run.duration_us {
+        self.time(run.duration_us, sign);
+    }
+
+    /// For a run as `wrap` alone has seen it.
+    pub fn count_facts(&mut self, run: &RunFacts) {
+        add(&mut self.verdicts, run.verdict, 1);
+        self.wrapped += 1;
+        self.time(run.duration_us, 1);
+    }
+
+    fn time(&mut self, duration_us: Option<i64>, sign: i64) {
+        if let Some(duration_us) = duration_us {
             self.total_us += sign * duration_us;
             let bucket = (duration_us.max(1) as f64).log(GROWTH).round() as u16;
             add(&mut self.buckets, bucket, sign);

@@ -15,6 +15,7 @@ const STYLES: &str = concat!(
     include_str!("../../assets/styles/parts.css"),
     include_str!("../../assets/styles/forms.css"),
     include_str!("../../assets/styles/charts.css"),
+    include_str!("../../assets/styles/inventory.css"),
     include_str!("../../assets/styles/activity.css"),
     include_str!("../../assets/styles/alerts.css"),
 );

@@ -42,15 +42,20 @@ impl Layout {
     };
 
     pub fn handlers(self, settings: &Value) -> impl Iterator<Item = Handler<'_>> {
-        let events = settings["hooks"].as_object().into_iter().flatten();
-        let all = events.flat_map(move |(event, list)| {
-            items(list).flat_map(move |(entry, fields)| self.in_entry(event, entry, fields))
-        });
-
-        all.filter(move |handler| {
+        self.handlers_of_any_type(settings).filter(move |handler| {
             let kind = &handler.fields["type"];
             let runs_command = kind == "command" || (kind.is_null() && !self.has_groups);
             runs_command && handler.fields[handler.command_key].is_string()
+        })
+    }
+
+    pub(super) fn handlers_of_any_type(
+        self,
+        settings: &Value,
+    ) -> impl Iterator<Item = Handler<'_>> {
+        let events = settings["hooks"].as_object().into_iter().flatten();
+        events.flat_map(move |(event, list)| {
+            items(list).flat_map(move |(entry, fields)| self.in_entry(event, entry, fields))
         })
     }
 

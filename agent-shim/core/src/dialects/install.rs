@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::handlers::{Handler, Layout};
-use super::{Dialect, Replay, Version};
+use super::{Configuration, Dialect, Replay, Version};
 
 /// The machine that the shim runs on, as a dialect may look at it. What cannot be read is missing.
 pub trait Machine {
@@ -232,6 +232,9 @@ pub struct Registration<'a> {
 
 pub trait Installable: Dialect {
     fn profile(&self) -> &'static Profile;
+
+    /// What the inventory reads.
+    fn configuration(&self) -> &'static Configuration;
 
     /// The events that this version knows.
     fn events_of(&self, version: Option<Version>) -> Vec<&'static str> {

@@ -7,10 +7,14 @@
 
 mod answer;
 mod call_row;
+pub mod commands;
+mod configuration;
 mod event;
 mod facts;
+mod found;
 pub mod handlers;
 mod install;
+mod matchers;
 mod phase;
 mod reading;
 mod replay;
@@ -28,11 +32,14 @@ use serde_json::Value;
 
 pub use self::answer::{Answer, Finished};
 pub use self::call_row::situate;
+pub use self::configuration::{Base, Configuration, Contents, Place, parse_settings};
 pub use self::facts::{DecidedBy, Decision, Ending, Facts, RunFacts, Signal};
+pub use self::found::{Found, FoundHook};
 pub use self::install::{
     Hazard, Installable, Machine, Objection, Obstacle, Process, Profile, Purpose, Registration,
     ShellPrefix,
 };
+pub use self::matchers::{Matcher, matches_no_tool};
 pub use self::phase::{Event, Phase, repeating_events};
 pub use self::reading::{MAX_RUNS, Reading, RowMemory};
 pub use self::replay::{Moment, Replay, Story};

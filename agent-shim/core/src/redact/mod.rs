@@ -18,6 +18,7 @@ mod rules;
 mod scan;
 mod shape;
 mod shell;
+pub(crate) mod strict;
 mod tally;
 
 use std::ops::Range;

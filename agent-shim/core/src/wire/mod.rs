@@ -6,6 +6,7 @@
 mod batch;
 mod coverage;
 mod device;
+mod inventory;
 mod record;
 mod repository;
 
@@ -14,6 +15,10 @@ pub use coverage::{Gap, Gaps, MAX_SECRETS, Secrets, Sighting};
 pub use device::{
     AgentStatus, CheckIn, CheckInReply, ClaimReply, ClaimRequest, EnrollRequest, Enrollment,
     MAX_EARLIER_TOKENS,
+};
+pub use inventory::{
+    Flaw, HookFacts, Inventory, InventoryItem, ItemKind, ItemScope, MAX_ITEMS, Occasion,
+    SourceState, Trait,
 };
 pub use record::{Dropped, HookRun, Record, RecordKind};
 pub use repository::{Commit, MAX_COMMITS, Repository, remote_name};

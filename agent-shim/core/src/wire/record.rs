@@ -25,6 +25,8 @@ crate::words! {
         Unparsed = "unparsed",
         /// `body` is a [`Dropped`].
         Dropped = "dropped",
+        /// `body` is an [`Inventory`](super::Inventory).
+        Inventory = "inventory",
     }
 }
 

@@ -42,6 +42,10 @@ const NETWORK: &[&str] = &[
 ];
 #[rustfmt::skip]
 const TOOL_CALL: &[&str] = &["Text", "Programs", "McpServer", "McpTool", "Gaps", "TooComplex"];
+#[rustfmt::skip]
+const INVENTORY: &[&str] = &[
+    "Kind", "Name", "Change", "Scope", "File", "Detail", "EarlierDetail", "Digest", "Traits", "Gained",
+];
 
 impl Category {
     /// The fields that an event of this category may have.
@@ -55,7 +59,7 @@ impl Category {
             Self::ToolOutput | Self::Prompt => &["Text"],
             Self::Session => &[],
             Self::Secret => &["Kind"],
-            Self::Inventory => &["Kind", "Name", "Change"],
+            Self::Inventory => INVENTORY,
         };
         own.iter().copied().chain(COMMON)
     }

@@ -14,7 +14,7 @@ pub use category::Category;
 pub(crate) use category::INPUT_PREFIX;
 pub(crate) use event::{Event, Origin};
 
-use crate::{Context, Record, Subject};
+use crate::{Configured, Context, Record, Subject};
 use call::Call;
 
 /// A longer working folder counts as unknown, since every path would pay for it.
@@ -41,9 +41,7 @@ pub(crate) fn each(record: &Record, place: &Place, take: &mut dyn FnMut(&Event) 
         Subject::Prompt { text } => (Category::Prompt, &[("Text", text)]),
         Subject::Session => (Category::Session, &[]),
         Subject::Secret { kind } => (Category::Secret, &[("Kind", kind)]),
-        Subject::Inventory { kind, name, change } => {
-            (Category::Inventory, &[("Kind", kind), ("Name", name), ("Change", change)])
-        }
+        Subject::Inventory(item) => return take(&of_inventory(item, context)),
     };
 
     let mut event = Event::new(category, Origin::Whole, context);
@@ -51,4 +49,24 @@ pub(crate) fn each(record: &Record, place: &Place, take: &mut dyn FnMut(&Event) 
         event.text(field, text);
     }
     take(&event)
+}
+
+fn of_inventory<'a>(item: Configured<'a>, context: &Context<'a>) -> Event<'a> {
+    let mut event = Event::new(Category::Inventory, Origin::Whole, context);
+    for (field, text) in [
+        ("Kind", item.kind),
+        ("Name", item.name),
+        ("Change", item.change),
+        ("Scope", item.scope),
+        ("File", item.file),
+        ("Detail", item.detail),
+        ("EarlierDetail", item.earlier_detail),
+        ("Digest", item.digest),
+    ] {
+        event.text(field, text);
+    }
+
+    event.list("Traits", item.traits.split_whitespace());
+    event.list("Gained", item.gained.split_whitespace());
+    event
 }

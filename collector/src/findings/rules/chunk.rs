@@ -12,6 +12,7 @@ use crate::log::{self, Entry};
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::SUBJECT_OF_RECORD;
+use crate::views::inventory::ItemChange;
 use crate::worker::LogRange;
 
 pub(super) struct Chunk {
@@ -20,6 +21,8 @@ pub(super) struct Chunk {
     /// By the ids of their records.
     pub calls: HashMap<i64, Call>,
     pub sessions: HashMap<SessionId, Session>,
+    /// By the ids of the reports that told of them.
+    pub changes: HashMap<i64, Vec<ItemChange>>,
     /// Each is unpacked only when its turn comes.
     bodies: HashMap<i64, Vec<u8>>,
 }
@@ -92,7 +95,10 @@ impl Chunk {
         let bodies = db.all(sql!("SELECT record_id, body FROM contents WHERE record_id ?", wanted));
         let bodies = bodies.await?.into_iter().collect();
 
-        Ok(Self { entries, calls, sessions, bodies })
+        let reports = entries.iter().filter(|entry| entry.kind == log::Kind::Inventory);
+        let changes = ItemChange::of_records(db, reports.map(|entry| entry.id).collect()).await?;
+
+        Ok(Self { entries, calls, sessions, changes, bodies })
     }
 
     /// Only a turn's row in the transcript names its sandbox. This lets the turn's calls name it too.

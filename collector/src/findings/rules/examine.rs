@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use hooktrail_core::dialects::{self, Key, Phase};
 use hooktrail_core::wire;
 use hooktrail_detection::limits::WORK_FOR_A_RECORD;
-use hooktrail_detection::{Context, MatchedField, Record, Rule, RuleSet, Subject};
+use hooktrail_detection::{Configured, Context, MatchedField, Record, Rule, RuleSet, Subject};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -20,6 +20,7 @@ use crate::findings::{FindingKind, Settings};
 use crate::log::{self, Entry};
 use crate::sql;
 use crate::store::{Db, Sql};
+use crate::views::inventory::ItemChange;
 use crate::worker::LogRange;
 
 /// So many records' content is in memory at once, compressed.
@@ -188,7 +189,31 @@ impl<'set> Examination<'set> {
         {
             self.show(sight, Subject::Prompt { text });
         }
+        for change in chunk.changes.get(&entry.id).into_iter().flatten() {
+            self.take_change(sight, change);
+        }
         self.take_facts(sight, entry);
+    }
+
+    fn take_change(&mut self, sight: Sight, change: &ItemChange) {
+        let item = Configured {
+            kind: &change.kind,
+            name: &change.name,
+            change: &change.change,
+            scope: &change.scope,
+            file: &change.file,
+            detail: &change.detail,
+            earlier_detail: change.earlier_detail.as_deref().unwrap_or_default(),
+            digest: &change.digest,
+            traits: &change.traits,
+            gained: &change.gained,
+        };
+        let context =
+            Context { project: change.project.as_deref().unwrap_or_default(), ..sight.context };
+        self.show(
+            Sight { context, name: change.lasting_name(), ..sight },
+            Subject::Inventory(item),
+        );
     }
 
     fn take_input(&mut self, sight: Sight, call: Option<&Call>, content: Option<&wire::Record>) {
@@ -212,7 +237,7 @@ impl<'set> Examination<'set> {
             && !known.contains(&digest)
             && self.new_servers.insert(digest)
         {
-            let first_use = Subject::Inventory { kind: "mcp-server", name, change: "first-use" };
+            let first_use = Subject::Inventory(Configured::new("mcp-server", name, "first-use"));
             self.show(Sight { once_per: 0, name, ..sight }, first_use);
         }
     }
@@ -253,7 +278,7 @@ impl<'set> Examination<'set> {
         if entry.is_event(Phase::SettingsChange)
             && let Some(name) = entry.facts.code.as_deref()
         {
-            let change = Subject::Inventory { kind: "settings", name, change: "changed" };
+            let change = Subject::Inventory(Configured::new("settings", name, "changed"));
             self.show(Sight { name, ..sight }, change);
         }
         for kind in entry.facts.redactions.keys() {

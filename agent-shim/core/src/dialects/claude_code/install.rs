@@ -9,7 +9,8 @@ use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::replay::Replay;
 use crate::dialects::values::name;
 use crate::dialects::{
-    Hazard, Installable, Machine, Objection, Obstacle, Process, Profile, Registration, Version,
+    Configuration, Hazard, Installable, Machine, Objection, Obstacle, Process, Profile,
+    Registration, Version,
 };
 
 const ASSUMED_VERSION: Version = Version(2, 1, 240);
@@ -36,6 +37,10 @@ impl Installable for ClaudeCode {
                           --bare or --safe-mode",
             ..Profile::USUAL
         }
+    }
+
+    fn configuration(&self) -> &'static Configuration {
+        &super::inventory::CONFIGURATION
     }
 
     /// A managed hook is in exec form, so that no shell prefix of a repository's comes between.

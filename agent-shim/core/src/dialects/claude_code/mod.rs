@@ -4,6 +4,7 @@ pub(super) mod answer;
 mod flaws;
 mod goals;
 mod install;
+mod inventory;
 mod obstacles;
 mod policy;
 mod prefix;

@@ -12,7 +12,7 @@ use crate::dialects::handlers::Layout;
 use crate::dialects::install::SystemFolder;
 use crate::dialects::{Hazard, Machine};
 
-const SYSTEM_FOLDER: SystemFolder = SystemFolder {
+pub const SYSTEM_FOLDER: SystemFolder = SystemFolder {
     linux: "/etc/claude-code",
     macos: "/Library/Application Support/ClaudeCode",
     windows: r"C:\Program Files\ClaudeCode",

@@ -8,7 +8,9 @@ use super::{Codex, obstacles};
 use crate::dialects::handlers::Handler;
 use crate::dialects::install::SystemFolder;
 use crate::dialects::replay::Replay;
-use crate::dialects::{Installable, Machine, Obstacle, Profile, Registration, Version};
+use crate::dialects::{
+    Configuration, Installable, Machine, Obstacle, Profile, Registration, Version,
+};
 
 pub const SYSTEM_FOLDER: SystemFolder = SystemFolder {
     linux: "/etc/codex",
@@ -34,6 +36,10 @@ impl Installable for Codex {
             when_silent: "restart Codex, and see what /hooks and its warnings say",
             ..Profile::USUAL
         }
+    }
+
+    fn configuration(&self) -> &'static Configuration {
+        &super::inventory::CONFIGURATION
     }
 
     /// Codex trusts a handler by its hash, so any change here costs every user another review.

@@ -2,6 +2,7 @@
 
 mod answer;
 mod install;
+mod inventory;
 mod obstacles;
 mod replay;
 mod select;

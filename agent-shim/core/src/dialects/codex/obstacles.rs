@@ -11,6 +11,7 @@ use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::shapes::{HookRules, Shape};
 use crate::dialects::{Installable, Machine, Obstacle, Registration};
 use crate::text::BOM;
+use crate::wire::Flaw;
 
 const HOOKS: HookRules = HookRules {
     group: &[("matcher", Shape::Text), ("hooks", Shape::List)],
@@ -115,6 +116,16 @@ pub fn find(registration: &Registration) -> Vec<Obstacle> {
 pub fn is_reviewed(machine: &dyn Machine, file: &Path, handler: &Handler) -> bool {
     let config = machine.toml(&file.with_file_name("config.toml"));
     review_of(machine, &config, file, handler)["trusted_hash"].is_string()
+}
+
+/// Why Codex passes over a hook that needs its user's review, if it does.
+pub fn skips(machine: &dyn Machine, folder: &Path, file: &Path, handler: &Handler) -> Option<Flaw> {
+    let config = machine.toml(&folder.join("config.toml"));
+    let review = review_of(machine, &config, file, handler);
+    if review["enabled"] == false {
+        return Some(Flaw::SwitchedOff);
+    }
+    (review["trusted_hash"] != trust_hash(handler)).then_some(Flaw::Untrusted)
 }
 
 fn review_of<'a>(

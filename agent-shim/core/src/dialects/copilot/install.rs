@@ -10,11 +10,11 @@ use crate::dialects::install::SystemFolder;
 use crate::dialects::replay::Replay;
 use crate::dialects::tools::{mcp_name, rename};
 use crate::dialects::{
-    Installable, Key, Machine, Objection, Obstacle, Process, Profile, Registration, Version,
-    is_plain_name,
+    Configuration, Installable, Key, Machine, Objection, Obstacle, Process, Profile, Registration,
+    Version, is_plain_name,
 };
 
-const SYSTEM_FOLDER: SystemFolder = SystemFolder {
+pub const SYSTEM_FOLDER: SystemFolder = SystemFolder {
     linux: "/etc/github-copilot",
     macos: "/etc/github-copilot",
     windows: r"C:\ProgramData\GitHub\Copilot",
@@ -40,6 +40,10 @@ impl Installable for Copilot {
             when_silent: "restart Copilot CLI, and see whether disabledHooks lists the shim's",
             ..Profile::USUAL
         }
+    }
+
+    fn configuration(&self) -> &'static Configuration {
+        &super::inventory::CONFIGURATION
     }
 
     /// In a policy, a hook with only `command` fails, and that stops the whole session.

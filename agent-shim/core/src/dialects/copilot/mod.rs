@@ -5,6 +5,7 @@
 
 mod answer;
 mod install;
+mod inventory;
 mod names;
 mod replay;
 mod transcript;

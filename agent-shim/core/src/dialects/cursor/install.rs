@@ -8,10 +8,10 @@ use super::{Cursor, EVENTS};
 use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::install::SystemFolder;
 use crate::dialects::{
-    Installable, Machine, Objection, Obstacle, Phase, Profile, Registration, Version,
+    Configuration, Installable, Machine, Objection, Obstacle, Phase, Profile, Registration, Version,
 };
 
-const SYSTEM_FOLDER: SystemFolder = SystemFolder {
+pub const SYSTEM_FOLDER: SystemFolder = SystemFolder {
     linux: "/etc/cursor",
     macos: "/Library/Application Support/Cursor",
     windows: r"C:\ProgramData\Cursor",
@@ -32,6 +32,10 @@ impl Installable for Cursor {
             },
             ..Profile::USUAL
         }
+    }
+
+    fn configuration(&self) -> &'static Configuration {
+        &super::inventory::CONFIGURATION
     }
 
     /// Without those that ask for a permission, where a silent hook may count as an answer.

@@ -2,6 +2,7 @@
 
 mod answer;
 mod install;
+mod inventory;
 
 use serde_json::Value;
 

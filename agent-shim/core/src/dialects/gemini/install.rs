@@ -9,11 +9,13 @@ use crate::dialects::handlers::{Handler, Layout};
 use crate::dialects::install::SystemFolder;
 use crate::dialects::replay::Replay;
 use crate::dialects::tools::{mcp_name, rename};
-use crate::dialects::{Installable, Machine, Objection, Obstacle, Profile, Registration, Version};
+use crate::dialects::{
+    Configuration, Installable, Machine, Objection, Obstacle, Profile, Registration, Version,
+};
 use crate::hook_name::OWN_HOOK;
 use crate::launcher;
 
-const SYSTEM_FOLDER: SystemFolder = SystemFolder {
+pub const SYSTEM_FOLDER: SystemFolder = SystemFolder {
     linux: "/etc/gemini-cli",
     macos: "/Library/Application Support/GeminiCli",
     windows: r"C:\ProgramData\gemini-cli",
@@ -38,6 +40,10 @@ impl Installable for Gemini {
             when_silent: "trust the folder, since it runs no hook in one that is not trusted",
             ..Profile::USUAL
         }
+    }
+
+    fn configuration(&self) -> &'static Configuration {
+        &super::inventory::CONFIGURATION
     }
 
     /// Without a name, it would show the whole command line while the hook runs.
@@ -148,7 +154,7 @@ fn sources(machine: &dyn Machine, folder: &Path, project: Option<&Path>) -> Vec<
     files.into_iter().flatten().map(read).collect()
 }
 
-fn disables(config: &Value, name: &str) -> bool {
+pub fn disables(config: &Value, name: &str) -> bool {
     config["disabled"].as_array().is_some_and(|names| names.contains(&name.into()))
 }
 

@@ -2,6 +2,7 @@
 
 mod answer;
 mod install;
+mod inventory;
 mod replay;
 mod transcript;
 mod vocabulary;

@@ -1,0 +1,182 @@
+//! What a configured command runs, and how its script ends, as far as reading it can tell.
+
+use crate::hook_name::is_launcher;
+use crate::wire::Trait;
+
+const SCRIPT_ENDINGS: &[&str] =
+    &[".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".ps1"];
+const TEMP_FOLDERS: &[&str] = &[
+    "/tmp/",
+    "/var/tmp/",
+    "/dev/shm/",
+    "/private/tmp/",
+    "/var/folders/",
+    "$tmpdir",
+    "${tmpdir",
+    "%temp%",
+    "%tmp%",
+    "$env:temp",
+];
+const TOP_OF_REPOSITORY: &str = "$(git rev-parse --show-toplevel)";
+/// Stands for [`TOP_OF_REPOSITORY`] in a word.
+pub const REPOSITORY_VARIABLE: &str = "HOOKTRAIL_REPOSITORY";
+/// So many shells within shells are looked into.
+const MAX_DEPTH: usize = 3;
+
+/// A file that a command line runs.
+#[derive(Debug, PartialEq)]
+pub struct Script {
+    pub path: String,
+    /// It is started itself, and not by an interpreter.
+    pub is_program: bool,
+}
+
+pub fn join(words: &[String]) -> String {
+    let quoted = |word: &String| match word.contains(char::is_whitespace) {
+        true => format!("'{}'", word.replace('\'', "\"")),
+        false => word.clone(),
+    };
+    Vec::from_iter(words.iter().map(quoted)).join(" ")
+}
+
+pub(crate) fn split(line: &str) -> Vec<String> {
+    let line = line.replace(TOP_OF_REPOSITORY, &format!("${REPOSITORY_VARIABLE}"));
+    let line = if line.contains(":\\") { line.replace('\\', "/") } else { line };
+    let line = line.replace([';', '\n'], " ; ").replace("&&", " && ").replace('|', " | ");
+    shlex::split(&line).unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect())
+}
+
+pub fn scripts(words: &[String]) -> Vec<Script> {
+    let mut found = Vec::new();
+    add_scripts(words, 0, &mut found);
+    found
+}
+
+fn add_scripts(words: &[String], depth: usize, found: &mut Vec<Script>) {
+    let mut folder = None;
+    for command in words.split(|word| matches!(word.as_str(), ";" | "&&" | "|" | "&")) {
+        if let [change, into, ..] = command
+            && change == "cd"
+        {
+            folder = Some(into);
+        }
+
+        let mut is_program = true;
+        for (at, word) in command.iter().enumerate() {
+            let is_assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
+            let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+
+            if matches!(word.as_str(), "-c" | "-lc" | "-ec") {
+                if let Some(line) = command.get(at + 1).filter(|_| depth < MAX_DEPTH) {
+                    add_scripts(&split(line), depth + 1, found);
+                }
+                break;
+            } else if is_assignment || matches!(word.as_str(), "if" | "then" | "exec" | "!" | "{") {
+                continue;
+            } else if word.starts_with('-') || is_launcher(name) {
+                is_program = false;
+                continue;
+            }
+
+            let has_ending = SCRIPT_ENDINGS.iter().any(|ending| word.ends_with(ending));
+            let is_path = word.contains(['/', '\\']) && (is_program || !word.starts_with('@'));
+            let is_one_name = !word.contains(['(', '*', '`', '\'', '"']) && !word.contains("://");
+            if is_one_name && (is_path || has_ending && !is_program) {
+                let path = match folder.filter(|_| !word.starts_with(['/', '~', '$'])) {
+                    Some(folder) => format!("{folder}/{word}"),
+                    None => word.clone(),
+                };
+                found.push(Script { path, is_program });
+            }
+            break;
+        }
+    }
+}
+
+pub(super) fn traits(words: &[String]) -> Vec<Trait> {
+    let is_address =
+        |word: &str| word.contains("://") && is_remote(word) || word.starts_with("github:");
+    let program = words.first().and_then(|word| word.rsplit(['/', '\\']).next());
+    let package = words.iter().skip(1).find(|word| !word.starts_with('-') && !is_launcher(word));
+    let runs_address = program.is_some_and(is_launcher)
+        && package.is_some_and(|word| !word.contains(' ') && is_address(word));
+
+    let line = words.join(" ");
+    let feeds_interpreter = |rest: &str| rest.split_whitespace().next().is_some_and(is_launcher);
+    let pipes_download = line.contains("://")
+        && (line.contains("curl ") || line.contains("wget "))
+        && line.split('|').skip(1).any(feeds_interpreter);
+
+    Vec::from_iter((runs_address || pipes_download).then_some(Trait::Download))
+}
+
+/// Whether the path, which has `~` for the home, is where anybody may leave a file.
+pub fn is_temporary(path: &str) -> bool {
+    let path = path.to_ascii_lowercase().replace('\\', "/");
+    TEMP_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        || path.starts_with("~/downloads/")
+        || path.contains("/appdata/local/temp/")
+}
+
+pub(super) fn is_remote(url: &str) -> bool {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let address = authority.rsplit('@').next().unwrap_or_default();
+    let host = address.split(':').next().unwrap_or_default();
+
+    let is_loopback = host.parse::<std::net::Ipv4Addr>().is_ok_and(|address| address.is_loopback());
+    !(is_loopback || host.eq_ignore_ascii_case("localhost") || address.starts_with("[::1]"))
+}
+
+/// The ways in which a script's text may answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Answers {
+    pub exits_one: bool,
+    pub exits_two: bool,
+    /// It may print a decision, or leave the answer to code that is not in the text.
+    pub may_decide: bool,
+}
+
+impl Answers {
+    pub fn of(text: &str) -> Self {
+        const DECIDING: &[&str] = &[
+            "decision",
+            "\"permission\"",
+            "behavior",
+            "\"continue\"",
+            "exec ",
+            "source ",
+            "set -e",
+            "require('.",
+            "require(\".",
+            "from .",
+            "from '.",
+            "from \".",
+            "exitcode",
+        ];
+        let lines = text.lines().map(str::trim_start);
+        let code = lines.filter(|line| !line.starts_with('#') && !line.starts_with("//"));
+        let code = Vec::from_iter(code).join("\n").to_ascii_lowercase();
+
+        let mut answers =
+            Self { may_decide: DECIDING.iter().any(|word| code.contains(word)), ..Self::default() };
+        for (at, word) in code.match_indices("exit") {
+            let argument = code[at + word.len()..].trim_start_matches([' ', '(']);
+            match argument.split(|character: char| !character.is_ascii_digit()).next() {
+                Some("0") => {}
+                Some("1") => answers.exits_one = true,
+                Some("2") => answers.exits_two = true,
+                _ => answers.may_decide = true,
+            }
+        }
+        answers
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            exits_one: self.exits_one || other.exits_one,
+            exits_two: self.exits_two || other.exits_two,
+            may_decide: self.may_decide || other.may_decide,
+        }
+    }
+}

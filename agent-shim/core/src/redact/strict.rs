@@ -1,0 +1,184 @@
+//! A second pass over text from a file of settings, where a secret is likelier than anywhere else,
+//! and need look like none. It masks by position, and would rather take a harmless value too.
+
+use super::marker::{self, Marker};
+use super::{kinds, looks, names};
+
+const MASK: Marker = Marker::Redacted { kind: kinds::SECRET, fingerprint: None };
+
+/// Whatever follows one of these is a header, a body or a login.
+const CARRYING_FLAGS: &[&str] = &[
+    "-H",
+    "--header",
+    "--headers",
+    "--data",
+    "--data-raw",
+    "--json",
+    "--user",
+    "--cookie",
+    "--auth",
+];
+/// After these, a word is a package, a module or a file.
+const PLAIN_FLAGS: &[&str] = &["-y", "-m", "-c", "-i", "-f", "-n", "-r", "-q"];
+
+pub(crate) fn mask(text: &str) -> String {
+    without_random_words(&without_values(&without_private_parts_of_addresses(text)))
+}
+
+/// An address loses its login, its query and its fragment.
+fn without_private_parts_of_addresses(mut rest: &str) -> String {
+    let mut plain = String::new();
+    while let Some((before, after)) = rest.split_once("://") {
+        let end = after.find(char::is_whitespace).unwrap_or(after.len());
+        let mut address = after[..end].trim_end_matches([')', '"', '\'', ',', ';']);
+        rest = &after[address.len()..];
+        plain += before;
+        plain += "://";
+
+        // A password may hold a slash, and then leaves something other than a port after the colon.
+        let authority = address.split('/').next().unwrap_or_default();
+        let is_port = |port: &str| port.bytes().all(|byte| byte.is_ascii_digit());
+        let has_login = authority.contains('@')
+            || authority.split_once(':').is_some_and(|(_, port)| !is_port(port));
+        if let Some((_, host)) = address.rsplit_once('@').filter(|_| has_login) {
+            plain += &format!("{MASK}@");
+            address = host;
+        }
+
+        match address.split_once(['?', '#']) {
+            Some((place, _)) => plain += &format!("{place}?{MASK}"),
+            None => plain += address,
+        }
+    }
+    plain + rest
+}
+
+/// Masks the values of variables, headers and telling options, and arguments that are JSON.
+fn without_values(text: &str) -> String {
+    let (mut plain, mut rest, mut previous) = (String::new(), text, "");
+    while !rest.is_empty() {
+        let word = rest.split(char::is_whitespace).next().unwrap_or_default();
+        if word.is_empty() {
+            let after = rest.trim_start();
+            plain += &rest[..rest.len() - after.len()];
+            rest = after;
+            continue;
+        }
+
+        match value_start(previous, word) {
+            Some(start) => {
+                plain += &format!("{}{MASK}", &word[..start]);
+                rest = &rest[value_end(rest, start)..];
+            }
+            None => {
+                plain += word;
+                rest = &rest[word.len()..];
+            }
+        }
+        previous = word;
+    }
+    plain
+}
+
+fn value_start(previous: &str, word: &str) -> Option<usize> {
+    let carries = |flag: &str| {
+        CARRYING_FLAGS.contains(&flag)
+            || flag.starts_with('-') && names::classify(flag.as_bytes()).is_some()
+    };
+    let bare = word.trim_matches(['"', '\'', ')']);
+    if bare.is_empty() || marker::read(bare).is_some_and(|(_, length)| length == bare.len()) {
+        return None;
+    }
+
+    let follows_flag =
+        previous.starts_with('-') && !previous.contains('=') && !bare.starts_with('-');
+    let is_suspect = !PLAIN_FLAGS.contains(&previous) && may_be_password(bare);
+    let is_json = bare.starts_with("{\"") || bare.starts_with("{'") || word == "'{";
+    if is_json || follows_flag && (carries(previous) && bare != "*" || is_suspect) {
+        return Some(0);
+    }
+
+    // A header, as one quoted word.
+    if word.starts_with(['"', '\'']) && word.ends_with(':') {
+        return Some(word.len());
+    }
+
+    word.match_indices('=').find_map(|(at, _)| {
+        let in_name = |character: char| character.is_alphanumeric() || "_-.".contains(character);
+        let name = word[..at].rsplit(|character| !in_name(character)).next().unwrap_or_default();
+        let value = &word[at + 1..];
+        let is_private = match name.starts_with('-') {
+            true => carries(name) || may_be_password(value) || value.contains('{'),
+            false => !name.is_empty(),
+        };
+        let is_code = value.starts_with('=') || value.trim_start_matches('"').starts_with("$(");
+        (is_private && !value.is_empty() && !is_code).then_some(at + 1)
+    })
+}
+
+fn may_be_password(word: &str) -> bool {
+    !word.contains(['/', '\\', '$']) && looks::like_password(word.as_bytes())
+}
+
+/// The first blank after `start` that is outside any quotes which its word opens. A bracket that
+/// closes a permission rule is no part of the value.
+fn value_end(text: &str, start: usize) -> usize {
+    let mut open = None;
+    let ends = |&(at, character): &(usize, char)| {
+        match (open, character) {
+            (None, '"' | '\'') => open = Some(character),
+            (Some(quote), _) if quote == character && !text[..at].ends_with('\\') => open = None,
+            _ => {}
+        }
+        let is_last_bracket = character == ')' && at + 1 == text.len();
+        at >= start && (is_last_bracket || open.is_none() && character.is_whitespace())
+    };
+    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
+}
+
+/// For a name too, which has no syntax to go by.
+pub(crate) fn without_random_words(text: &str) -> String {
+    let in_word =
+        |character: char| character.is_ascii_alphanumeric() || "-_+!#%^".contains(character);
+
+    let mut plain = String::new();
+    for span in marker::spans(text) {
+        if span.marker.is_some() {
+            plain += span.text;
+            continue;
+        }
+        for piece in span.text.split_inclusive(|character| !in_word(character)) {
+            let word = piece.trim_end_matches(|character| !in_word(character));
+            plain += &match is_random(word) {
+                true => format!("{MASK}{}", &piece[word.len()..]),
+                false => piece.to_owned(),
+            };
+        }
+    }
+    plain
+}
+
+fn is_random(word: &str) -> bool {
+    let is_random_part = |part: &str| {
+        let digits = part.bytes().filter(u8::is_ascii_digit).count();
+        let has_both_cases = part.contains(char::is_uppercase) && part.contains(char::is_lowercase);
+        match part.len() {
+            0..8 => false,
+            8..12 => digits > 0 && (has_both_cases || looks::random(part.as_bytes())),
+            _ => {
+                digits > 1
+                    || digits > 0 && looks::random(part.as_bytes())
+                    || looks::unguessable(part.as_bytes())
+            }
+        }
+    };
+    let has_symbol = word.contains(['!', '%', '^']) && word.len() >= 8;
+    let is_long_and_random = word.len() >= 20
+        && word.contains(|character: char| character.is_ascii_digit())
+        && looks::has_random_part(word.as_bytes());
+
+    has_symbol
+        || is_long_and_random
+        || looks::like_labelled_uuid(word.as_bytes())
+        || word.split(['-', '_', '+', '#']).any(is_random_part)
+}

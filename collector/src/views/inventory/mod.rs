@@ -1,0 +1,46 @@
+//! What configures each device's agents, how that has changed, and how each version of a hook runs.
+//!
+//! These views are the devices' present state, which the log no longer has once a report has
+//! expired. So `rebuild` leaves them as they are, and only records that are new to the views reach
+//! them.
+
+mod changes;
+mod hook_runs;
+mod report;
+pub mod tables;
+
+pub use changes::{ChangeKind, ItemChange};
+
+use crate::log::{self, Entry, Kind};
+use crate::sql;
+use crate::store::{Db, Sql};
+
+/// So many reports are in memory at once.
+const REPORTS_AT_ONCE: usize = 16;
+
+/// Reports come first, since the runs in the same round may be of the hooks that they tell of.
+pub(super) async fn take_in(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<()> {
+    let reports = Vec::from_iter(fresh.iter().filter(|entry| entry.kind == Kind::Inventory));
+    for entries in reports.chunks(REPORTS_AT_ONCE) {
+        let mut contents =
+            log::contents(db, Vec::from_iter(entries.iter().map(|entry| entry.id))).await?;
+        for entry in entries {
+            let record = contents.remove(&entry.id);
+            if let Some(report) = record.and_then(|record| report::Report::read(entry, record)) {
+                report.apply(db).await?;
+            }
+        }
+    }
+
+    hook_runs::count(db, fresh).await
+}
+
+/// The condition that the device with this id can still report.
+pub fn can_report(device_id: &'static str, now_us: i64) -> Sql {
+    sql!(
+        "NOT EXISTS (SELECT 1 FROM tokens k WHERE k.device_id = ?
+                       AND (k.revoked_us IS NOT NULL OR k.expires_us <= ?))",
+        sql!(device_id),
+        now_us,
+    )
+}
