@@ -6,6 +6,7 @@ mod enrolment;
 mod faults;
 mod gemini_and_copilot;
 mod import;
+mod inventory;
 mod owners;
 mod playbooks;
 mod prometheus;

@@ -34,6 +34,17 @@ pub fn event(session_id: &str, name: &str, fields: Value) -> Value {
     record("event", "claude-code", session_id, body)
 }
 
+/// A report that a project has gained a guard. Every text in it is `text`.
+pub fn inventory(text: &str) -> Value {
+    let hook = json!({"event": "PreToolUse", "matcher": text, "is_guard": true});
+    let item = json!({"key": "k", "kind": "hook", "name": text, "detail": text, "digest": "ab".repeat(32), "hook": hook});
+    let body = json!({
+        "source": "s", "file": text, "scope": "project", "project": text, "state": "read",
+        "occasion": "later", "items": [item],
+    });
+    record("inventory", "claude-code", "", body)
+}
+
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes).unwrap();

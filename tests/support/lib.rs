@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use collector::Collector;
 pub use database::Database;
-pub use device::{Device, event, gzip, record};
+pub use device::{Device, event, gzip, inventory, record};
 pub use hooktrail::store::Engine;
 pub use machine::{Machine, succeed};
 pub use receiver::{Receiver, Request};

@@ -8,6 +8,7 @@ mod guards;
 mod hook;
 mod import;
 mod install;
+mod inventory;
 #[cfg(target_os = "linux")]
 mod managed;
 mod network;

@@ -231,3 +231,27 @@ fn the_policy_of_a_host_holds_and_an_administrators_choice_is_not_overridden() {
     system.root.write("etc/claude-code/managed-settings.json", helper.to_string());
     system.shim(&user, &["doctor"], b"").expect_failure("sets a policyHelper");
 }
+
+#[test]
+#[ignore = "needs mount namespaces; run tests/run"]
+fn an_administrator_s_settings_are_in_the_inventory_and_can_bar_the_user_s_hooks() {
+    let collector = Collector::start();
+    let (system, user) = (System::managed_by(&collector), Machine::new());
+    let hooks = json!({"Stop": [{"hooks": [{"type": "command", "command": "audit"}]}]});
+    let policy = json!({"allowManagedHooksOnly": true, "hooks": hooks});
+    system.root.write("etc/claude-code/managed-settings.d/10-team.json", policy.to_string());
+    system.root.write("etc/codex/requirements.toml", "allowed_sandbox_modes = ['read-only']");
+    user.write(".claude/settings.json", json!({"hooks": hooks}).to_string());
+    system.shim(&user, &["flush"], b"").expect_success();
+
+    let told = collector.bodies("inventory").into_iter().map(|report| {
+        let last = report["items"].as_array().unwrap().last().unwrap().clone();
+        json!([report["scope"], last["name"], last["hook"]["flaw"]])
+    });
+    let expected = json!([
+        ["managed", "audit", null],
+        ["user", "audit", "switched-off"],
+        ["managed", "allowed_sandbox_modes", null],
+    ]);
+    assert_eq!(serde_json::Value::from_iter(told), expected);
+}

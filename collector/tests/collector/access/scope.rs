@@ -36,6 +36,7 @@ const QUERIES: &[&str] = &[
     "range=new",
     "kind=program",
     "by=user",
+    "by=name",
     "by=project&q=text:zebra",
     "format=csv",
     "format=jsonl&q=user:zebra*",
@@ -70,6 +71,17 @@ async fn work(device: &Device, marker: &str) {
     ];
     records.iter_mut().for_each(|record| record["project"] = marker.into());
     device.send(&records).await;
+
+    device.send(&[hooktrail_tests::inventory(marker)]).await;
+    let check_in = json!({"agents": [{"agent": "claude-code", "hooks": "installed"}]});
+    device
+        .post("/api/v1/check-in")
+        .json(&check_in)
+        .send()
+        .await
+        .unwrap()
+        .error_for_status()
+        .unwrap();
 }
 
 async fn a_member_never_sees_the_marker_of_another(engine: Engine) {
@@ -85,6 +97,14 @@ async fn a_member_never_sees_the_marker_of_another(engine: Engine) {
             Some(collector.items(list, "user:zebra*").await).filter(|items| !items.is_empty())
         });
         ids.extend(items.await.iter().map(|item| item["id"].to_string().replace('"', "")));
+    }
+    let required = json!({"name": "guard"});
+    crate::alerts::post(&collector, &collector.admin_token, "/api/v1/required-hooks", required)
+        .await;
+    for list in
+        ["inventory", "inventory-changes", "inventory-files", "guards", "required-hook-checks"]
+    {
+        ids.extend(collector.items(list, "zebra").await.iter().map(|item| item["id"].to_string()));
     }
     let problem = &collector.items("problems", "user:zebra*").await[0]["id"];
     let (path, comment) = (format!("/api/v1/problems/{problem}/comments"), json!({"text": THEIRS}));

@@ -87,6 +87,7 @@ async fn send_every_kind_of_content(collector: &Collector) {
     let entry = json!({"type": "system", "uuid": "u", "promptSubmitEnding": ending});
     records.push(record("transcript", "claude-code", "s2", entry));
     records.push(record("newer-kind", "claude-code", "s", json!({"note": text})));
+    records.push(hooktrail_tests::inventory(text));
     device.send(&records).await;
     device.send(&["Zelda's broken line"]).await;
 }
