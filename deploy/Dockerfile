@@ -3,7 +3,8 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 # With the shims for this processor's Linux and for Windows. Mount a release's folder for the others.
-RUN deploy/build-release && mkdir /shims && cp target/dist/hooktrail-shim-* target/dist/SHA256SUMS /shims
+RUN rustup target add x86_64-pc-windows-gnu && deploy/build-release \
+    && mkdir /shims && cp target/dist/hooktrail-shim-* target/dist/SHA256SUMS /shims
 
 FROM debian:bookworm-slim
 # curl is for health checks.

@@ -113,6 +113,8 @@ async fn the_line_for_sh_enrols_and_upgrades_and_takes_no_bad_download() {
     let (depot, machine) = (Depot::with(&[&linux_shim()], "").await, Machine::default());
     let (installed, mut paste) =
         (machine.home().join(INSTALLED), sh(&machine, &depot.line("curl")));
+    let said = succeed(&mut sh(&machine, &format!("{} --dry-run", depot.line("curl"))));
+    assert!(said.contains("Would enrol") && !machine.home().join(".local").exists(), "{said}");
     go_through_a_life(&depot, &linux_shim(), installed.clone(), &mut paste).await;
 
     let settings = fs::read_to_string(machine.home().join(".claude/settings.json")).unwrap();

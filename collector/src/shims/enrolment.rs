@@ -6,8 +6,8 @@ use url::{Host, Url};
 use super::folder::{self, System};
 use crate::web::Site;
 
-const HOW_TO_ADD: &str = "Run `deploy/build-release` in the checkout, or set `shim_dir` to a \
-    folder with a release's files.";
+const HOW_TO_ADD: &str = "Set `shim_dir` to a folder with a release's files, or run \
+    `deploy/build-release` in the checkout. Only a Mac builds the shim for macOS.";
 
 #[derive(Template)]
 #[template(path = "shims/enrolment.html")]

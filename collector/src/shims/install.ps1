@@ -55,6 +55,7 @@ if ($env:HOOKTRAIL_INSTALL_DIR) {
     $folder = [IO.Path]::GetDirectoryName($present.Source)
 }
 $program = [IO.Path]::Combine($folder, $leaf)
+if ($options -contains '--dry-run') { $folder = [IO.Path]::GetTempPath() }
 
 $sums = @{}
 foreach ($line in [Text.Encoding]::ASCII.GetString((Get-Download 'SHA256SUMS')) -split "`n") {
@@ -103,7 +104,7 @@ try {
         Remove-Item -LiteralPath $leftover -Recurse -Force -ErrorAction SilentlyContinue
     }
 }
-if (($env:PATH -split [IO.Path]::PathSeparator) -notcontains $folder) {
+if ($program -ne $fresh -and ($env:PATH -split [IO.Path]::PathSeparator) -notcontains $folder) {
     "$folder is not on your PATH. The hooks do not need that, but ``hooktrail-shim doctor`` does."
 }
 } @args

@@ -76,6 +76,7 @@ else
   folder=$HOME/.local/bin
 fi
 program=$folder/hooktrail-shim
+[ -z "$dry_run" ] || folder=${TMPDIR:-/tmp}
 
 # In the same file system, so that the shim is replaced in one step, even while hooks run.
 { mkdir -p "$folder" && staging=$(mktemp -d "$folder/.hooktrail.XXXXXX"); } ||
