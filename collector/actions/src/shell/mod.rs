@@ -8,6 +8,7 @@ mod braces;
 mod command;
 mod expand;
 pub(crate) mod inline;
+mod outline;
 mod syntax;
 mod variables;
 mod walk;
@@ -17,6 +18,7 @@ mod wrappers;
 use std::collections::BTreeSet;
 
 pub use command::{Assignment, Command, Redirect, RedirectKind};
+pub use outline::{Construct, Expansion, Outline, TypedCommand, TypedWord};
 pub use wrappers::SHELLS;
 
 use crate::Budget;

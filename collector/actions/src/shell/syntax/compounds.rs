@@ -2,7 +2,7 @@
 
 use super::tree::{Body, List, Word};
 use super::{Parser, ends_word, is_in_name};
-use crate::shell::Gap;
+use crate::shell::{Construct, Gap};
 
 const OPENING_WORDS: &[&str] =
     &["{", "[[", "if", "for", "select", "while", "until", "case", "function"];
@@ -18,9 +18,11 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn compound(&mut self, opener: &str) -> Body<'a> {
         if let Some(arithmetic) = self.arithmetic() {
+            self.constructs.insert(Construct::Test);
             return Body::Test(vec![arithmetic]);
         }
 
+        self.constructs.insert(Construct::opened_by(opener));
         self.eat(opener);
         match opener {
             "(" => Body::Subshell(self.parenthesised_list()),
@@ -57,6 +59,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn function_body(&mut self) -> Body<'a> {
+        self.constructs.insert(Construct::Function);
         self.skip_lines();
         if self.opener().is_none() {
             self.note_missing();

@@ -2,7 +2,7 @@
 
 use super::tree::{Body, List, Pipeline, Stage};
 use super::{NODE_UNITS, Parser, is_in_name};
-use crate::shell::Gap;
+use crate::shell::{Construct, Gap};
 
 const CLOSING_WORDS: &[&str] = &["}", "then", "elif", "else", "fi", "do", "done", "esac"];
 const CLOSING_OPERATORS: &[&str] = &[")", ";;", ";&"];
@@ -64,7 +64,7 @@ impl<'a> Parser<'a, '_> {
         }
 
         let ends_anyway = matches!(self.peek(), None | Some(b'\n')) || self.closer().is_some();
-        if !ends_anyway && !self.eat(";") && !self.eat("&") {
+        if !ends_anyway && !self.eat(";") && !self.eat_construct("&", Construct::Background) {
             self.note(Gap::Syntax);
         }
     }
@@ -76,7 +76,9 @@ impl<'a> Parser<'a, '_> {
             pipeline.extend(self.stage());
 
             self.skip_blanks();
-            if self.at("||") || !(self.eat("|&") || self.eat("|")) {
+            if self.at("||")
+                || !(self.eat_construct("|&", Construct::PipeOfErrors) || self.eat("|"))
+            {
                 return pipeline;
             }
             self.skip_lines();
@@ -89,10 +91,12 @@ impl<'a> Parser<'a, '_> {
             self.skip_blanks();
             let start = self.position;
             if self.eat_word("!") {
+                self.constructs.insert(Construct::Negation);
                 continue;
             }
 
             if self.eat_word("coproc") {
+                self.constructs.insert(Construct::Coprocess);
                 self.skip_blanks();
                 let name = self.position;
                 if self.opener().is_none() {
@@ -137,13 +141,16 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn simple_command(&mut self) -> Option<Stage<'a>> {
-        let (mut words, mut redirects) = (Vec::new(), Vec::new());
+        let (mut words, mut redirects, mut typed) = (Vec::new(), Vec::new(), Vec::new());
         loop {
             self.skip_blanks();
+            let start = self.position;
             if let Some(redirection) = self.redirection() {
                 redirects.push(redirection);
             } else if let Some(word) = self.word() {
                 words.push(word);
+                typed.push(self.since(start));
+                self.constructs.extend(redirects.first().map(|_| Construct::EarlyRedirect));
             } else {
                 break;
             }
@@ -156,6 +163,6 @@ impl<'a> Parser<'a, '_> {
         if words.len() == 1 && redirects.is_empty() && self.eat_empty_parentheses() {
             return self.nested(Self::function_body).map(Stage::from);
         }
-        Some(Stage { body: Body::Simple(words), redirects })
+        Some(Stage { body: Body::Simple(words), redirects, typed })
     }
 }

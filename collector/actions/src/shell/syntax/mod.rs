@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 
 use tree::{HereDocument, List, Word};
 
-use super::{Gap, MAX_DEPTH};
+use super::{Construct, Gap, MAX_DEPTH};
 use crate::Budget;
 
 /// What a command or a part of a word costs beyond its bytes. It bounds the size of the tree.
@@ -25,6 +25,7 @@ pub(super) struct Parsed<'a, T> {
     pub root: T,
     pub here_documents: Vec<HereDocument<'a>>,
     pub gaps: BTreeSet<Gap>,
+    pub constructs: BTreeSet<Construct>,
 }
 
 pub(super) fn script<'a>(text: &'a str, depth: usize, budget: &Budget) -> Parsed<'a, List<'a>> {
@@ -55,6 +56,7 @@ fn parse<'a, T>(
             here_documents: Vec::new(),
             awaited: Vec::new(),
             gaps: BTreeSet::new(),
+            constructs: BTreeSet::new(),
             budget,
         };
         parser.spend(text.len());
@@ -63,7 +65,8 @@ fn parse<'a, T>(
         if !parser.awaited.is_empty() {
             parser.note(Gap::Unfinished);
         }
-        Parsed { root, here_documents: parser.here_documents, gaps: parser.gaps }
+        let Parser { here_documents, gaps, constructs, .. } = parser;
+        Parsed { root, here_documents, gaps, constructs }
     })
 }
 
@@ -77,6 +80,7 @@ struct Parser<'a, 'b> {
     /// The here-documents whose text starts on the next line.
     awaited: Vec<usize>,
     gaps: BTreeSet<Gap>,
+    constructs: BTreeSet<Construct>,
     budget: &'b Budget,
 }
 
@@ -133,6 +137,7 @@ impl<'a> Parser<'a, '_> {
             }
         }
         if self.peek() == Some(b'#') {
+            self.constructs.insert(Construct::Comment);
             self.take_while(|byte| byte != b'\n');
         }
     }
@@ -166,6 +171,13 @@ impl<'a> Parser<'a, '_> {
         if !self.eat(token) {
             self.note_missing();
         }
+    }
+
+    /// Takes an operator that the tree does not keep, and notes that the script has it.
+    fn eat_construct(&mut self, token: &str, construct: Construct) -> bool {
+        let is_there = self.eat(token);
+        self.constructs.extend(is_there.then_some(construct));
+        is_there
     }
 
     fn note(&mut self, gap: Gap) {

@@ -11,6 +11,8 @@ pub type Pipeline<'a> = Vec<Stage<'a>>;
 pub struct Stage<'a> {
     pub body: Body<'a>,
     pub redirects: Vec<Redirection<'a>>,
+    /// The words of a simple command, as they were typed.
+    pub typed: Vec<&'a str>,
 }
 
 pub enum Body<'a> {
@@ -83,6 +85,6 @@ pub enum Part<'a> {
 
 impl<'a> From<Body<'a>> for Stage<'a> {
     fn from(body: Body<'a>) -> Self {
-        Self { body, redirects: Vec::new() }
+        Self { body, redirects: Vec::new(), typed: Vec::new() }
     }
 }

@@ -1,0 +1,217 @@
+//! How much a rule for the first words of a command lets through.
+
+use super::{Obstacle, Warning};
+use crate::codex::file_name;
+
+/// They run the program that follows them.
+#[rustfmt::skip]
+const RUNNERS: &[&str] = &[
+    "sudo", "doas", "pkexec", "env", "xargs", "timeout", "time", "nice", "nohup", "stdbuf", "exec",
+    "command", "builtin", "setsid", "ionice", "watch", "strace", "ltrace", "busybox", "caffeinate",
+    "npx", "bunx", "uvx", "pipx run", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx",
+    "uv run", "poetry run", "pipenv run", "bundle exec", "python -m", "py -m", "xcrun", "cross-env",
+];
+const PRIVILEGED: &[&str] = &["sudo", "doas", "pkexec", "su"];
+/// They run their first operand: a file of code, or after an option the code itself.
+#[rustfmt::skip]
+const INTERPRETERS: &[&str] = &[
+    "sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "pwsh", "powershell", "cmd",
+    "python", "py", "pypy", "node", "nodejs", "tsx", "ts-node", "ruby", "perl", "php", "lua",
+    "rscript", "julia", "osascript", "java", "source", ".", "awk", "gawk", "go run", "deno run",
+    "deno eval",
+];
+/// Any later word of theirs can be code or a command.
+#[rustfmt::skip]
+const OPEN_ENDED: &[&str] = &[
+    "eval", "trap", "su", "ssh", "find", "fd", "parallel", "flock", "chroot", "nsenter", "unshare",
+    "script", "tmux", "screen", "docker run", "docker exec", "docker compose run",
+    "docker compose exec", "podman run", "podman exec", "kubectl exec", "kubectl run", "mise exec",
+    "direnv exec", "nix-shell", "nix run", "conda run", "psql", "mysql", "sqlite", "mongosh",
+    "redis-cli", "git config", "claude", "codex", "gemini", "copilot",
+];
+/// Programs with subcommands, and how many words say what they do. The first that fits counts.
+#[rustfmt::skip]
+const SUBCOMMANDS: &[(&str, usize)] = &[
+    ("npm run", 1), ("pnpm run", 1), ("yarn run", 1), ("bun run", 1), ("docker compose", 1),
+    ("git stash", 0), ("uv pip", 1), ("gh api", 0), ("git", 1), ("npm", 1), ("pnpm", 1), ("yarn", 1),
+    ("bun", 1), ("deno", 1), ("cargo", 1), ("go", 1), ("pip", 1), ("uv", 1), ("poetry", 1),
+    ("docker", 1), ("podman", 1), ("kubectl", 1), ("helm", 1), ("terraform", 1), ("dotnet", 1),
+    ("brew", 1), ("apt", 1), ("apt-get", 1), ("systemctl", 1), ("bundle", 1), ("gh", 2), ("aws", 2),
+    ("az", 2), ("gcloud", 2),
+];
+/// Options that come before a subcommand, and take a value.
+const WITH_VALUE: &[&str] = &[
+    "-C",
+    "-c",
+    "-n",
+    "-f",
+    "-w",
+    "--prefix",
+    "--filter",
+    "--namespace",
+    "--context",
+    "--profile",
+    "--region",
+];
+/// Their first operand is a name or a text, however much it looks like a subcommand.
+#[rustfmt::skip]
+const WITHOUT_SUBCOMMANDS: &[&str] = &[
+    "touch", "mkdir", "rm", "rmdir", "cp", "mv", "ln", "tee", "cat", "ls", "cd", "echo", "grep", "rg",
+    "chmod", "chown", "kill", "pkill", "curl", "wget", "pytest", "sed", "tar", "open", "export",
+];
+
+#[rustfmt::skip]
+const WARNINGS: &[(Warning, &[&str])] = &[
+    (Warning::Destroys, &[
+        "rm", "rmdir", "mv", "cp", "dd", "tee", "sed", "ln", "tar", "chmod", "chown", "kill", "pkill",
+        "truncate", "shred", "git push", "git reset", "git clean", "git checkout", "git restore",
+        "git rebase", "git branch", "git stash", "git rm", "npm publish", "cargo publish",
+        "docker rm", "docker rmi", "docker push", "docker system", "docker volume", "kubectl apply",
+        "kubectl delete", "kubectl patch", "kubectl scale", "kubectl rollout", "helm",
+        "terraform apply", "terraform destroy", "gh pr merge", "gh repo", "gh release", "gh api",
+        "aws", "az", "gcloud", "systemctl",
+    ]),
+    (Warning::Network, &["curl", "wget", "scp", "sftp", "rsync", "nc", "ncat", "socat", "http", "ssh", "gh api"]),
+    (Warning::Installs, &[
+        "npm install", "npm i", "npm ci", "npm add", "pnpm install", "pnpm add", "yarn add",
+        "yarn install", "bun add", "bun install", "pip install", "uv add", "uv sync", "uv pip install",
+        "poetry add", "cargo install", "cargo add", "go install", "go get", "gem install",
+        "brew install", "apt install", "apt-get install",
+    ]),
+    (Warning::RunsProjectCode, &[
+        "npm run", "npm test", "npm start", "pnpm", "yarn", "bun", "cargo", "go test", "go generate",
+        "make", "just", "pytest", "tox", "jest", "vitest", "mvn", "gradle", "dotnet", "rake",
+        "git commit", "docker build", "docker compose", "terraform",
+    ]),
+];
+
+#[derive(Default)]
+pub(super) struct Breadth {
+    /// How many words say what sort of command it is.
+    pub stem: usize,
+    openness: Openness,
+    warnings: Vec<Warning>,
+}
+
+/// What further words could make of it.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Openness {
+    /// It names no code yet, so it runs whatever it is given, also on its standard input.
+    #[default]
+    AnyCode,
+    /// Further words could be code.
+    MoreCode,
+    AnySubcommand,
+    AnyArguments,
+    Settled,
+}
+
+pub(super) fn of(words: &[String]) -> Breadth {
+    let mut breadth = Breadth { stem: words.len(), ..Breadth::default() };
+    let mut start = 0;
+    loop {
+        let is_passed = |word: &&String| {
+            is_option(word) || word.contains('=') || word.starts_with(char::is_numeric)
+        };
+        start += words[start..].iter().take_while(is_passed).count();
+
+        let rest = &words[start..];
+        breadth.warnings.extend(lead(rest, PRIVILEGED).map(|_| Warning::Privileged));
+        let Some(length) = lead(rest, RUNNERS) else { break };
+        breadth.warnings.push(Warning::RunsCode);
+        start += length;
+    }
+
+    let rest = &words[start..];
+    if let Some(program) = rest.first().filter(|name| !name.contains(['$', '`'])) {
+        let (length, openness) = breadth.of_program(rest);
+        (breadth.stem, breadth.openness) = (start + length, openness);
+        breadth.warnings.extend(program.starts_with("./").then_some(Warning::RunsProjectCode));
+    }
+    breadth
+}
+
+impl Breadth {
+    fn of_program(&mut self, words: &[String]) -> (usize, Openness) {
+        // The tables name a subcommand right after its program.
+        let operands = Vec::from_iter((1..words.len()).filter(|place| {
+            !is_option(&words[*place]) && !WITH_VALUE.contains(&words[place - 1].as_str())
+        }));
+        let plain = [0].iter().chain(&operands).take(4).map(|place| words[*place].clone());
+        let plain = Vec::from_iter(plain);
+        let through = |count: usize| {
+            count.checked_sub(2).map_or(Some(1), |last| Some(operands.get(last)? + 1))
+        };
+
+        let applying = WARNINGS.iter().filter(|(_, starts)| lead(&plain, starts).is_some());
+        self.warnings.extend(applying.map(|(warning, _)| *warning));
+
+        if let Some(length) = lead(words, INTERPRETERS) {
+            self.warnings.push(Warning::RunsCode);
+            let options = words[length..].iter().take_while(|word| is_option(word)).count();
+            return match (words.get(length + options), options) {
+                (None, _) => (words.len(), Openness::AnyCode),
+                // Its options may go on after the code, and bring more.
+                (Some(_), 1..) => (length + options, Openness::MoreCode),
+                (Some(_), 0) => (length + 1, Openness::Settled),
+            };
+        }
+        if let Some(length) = lead(&plain, OPEN_ENDED) {
+            self.warnings.push(Warning::RunsCode);
+            let stem = through(length).unwrap_or(words.len());
+            return (stem, if words.len() > stem { Openness::MoreCode } else { Openness::AnyCode });
+        }
+
+        let with_subcommands =
+            SUBCOMMANDS.iter().find_map(|(start, more)| Some(lead(&plain, &[start])? + more));
+        let is_subcommand = |word: &String| {
+            word.chars().all(|letter| letter.is_ascii_lowercase() || "-:".contains(letter))
+        };
+        match (with_subcommands.map(through), words.get(1)) {
+            (Some(Some(stem)), _) => (stem, Openness::Settled),
+            (Some(None), _) => (words.len(), Openness::AnySubcommand),
+            (None, _) if operands.is_empty() => (1, Openness::AnyArguments),
+            (None, Some(word))
+                if is_subcommand(word)
+                    && !is_option(word)
+                    && lead(words, WITHOUT_SUBCOMMANDS).is_none() =>
+            {
+                (2, Openness::Settled)
+            }
+            (None, _) => (1, Openness::Settled),
+        }
+    }
+
+    /// `has_more`: the commands that it is for go on after these words. `is_open`: the rule lets
+    /// any command go on.
+    pub fn warnings(mut self, has_more: bool, is_open: bool) -> Result<Vec<Warning>, Obstacle> {
+        match self.openness {
+            Openness::AnyCode => return Err(Obstacle::TooBroad),
+            Openness::MoreCode if has_more => return Err(Obstacle::TooBroad),
+            Openness::AnySubcommand if is_open => return Err(Obstacle::TooBroad),
+            Openness::AnyArguments if is_open => self.warnings.push(Warning::AnyArguments),
+            _ => {}
+        }
+        Ok(self.warnings)
+    }
+}
+
+fn is_option(word: &str) -> bool {
+    word.starts_with('-')
+}
+
+/// How many words the first of these phrases has that the command starts with.
+fn lead(words: &[String], phrases: &[&str]) -> Option<usize> {
+    let name = file_name(&words.first()?.replace(['"', '\'', '\\'], "")).to_lowercase();
+    // As in `python3.12` and `node.exe`.
+    let versionless = name
+        .trim_end_matches(".exe")
+        .trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+    let program = if versionless.is_empty() { &name } else { versionless };
+
+    phrases.iter().find_map(|phrase| {
+        let wanted = Vec::from_iter(phrase.split(' '));
+        let is_there = wanted[0] == program && words.get(1..wanted.len())? == &wanted[1..];
+        is_there.then_some(wanted.len())
+    })
+}
