@@ -83,8 +83,9 @@ impl fmt::Display for PageCursor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut numbers = vec![self.time_us, self.id];
         if self.tally != Tally::default() {
-            let Tally { searched, matched, cut, withheld, expired, unreadable } = self.tally;
-            numbers.extend([searched, matched, cut, withheld, expired, unreadable]);
+            let Tally { searched, matched, cut, withheld, expired, unreadable, undecided } =
+                self.tally;
+            numbers.extend([searched, matched, cut, withheld, expired, unreadable, undecided]);
         }
         let bytes = [FORMAT].into_iter().chain(numbers.into_iter().flat_map(i64::to_be_bytes));
         formatter.write_str(&URL_SAFE_NO_PAD.encode(Vec::from_iter(bytes)))
@@ -102,8 +103,9 @@ impl std::str::FromStr for PageCursor {
         };
         match numbers[..] {
             [time_us, id] => Ok(Self { time_us, id, tally: Tally::default() }),
-            [time_us, id, searched, matched, cut, withheld, expired, unreadable] => {
-                let tally = Tally { searched, matched, cut, withheld, expired, unreadable };
+            [time_us, id, searched, matched, cut, withheld, expired, unreadable, undecided] => {
+                let tally =
+                    Tally { searched, matched, cut, withheld, expired, unreadable, undecided };
                 Ok(Self { time_us, id, tally })
             }
             _ => Err("expected the next_cursor of an earlier answer"),

@@ -9,6 +9,7 @@ mod counts;
 mod cursor;
 mod download;
 pub mod filter;
+pub mod inputs;
 mod items;
 mod not_searched;
 mod parallel;
@@ -23,8 +24,10 @@ pub use cursor::PageCursor;
 pub use download::{Download, Format, PageEnd, columns, json_line};
 pub use items::{
     CallItem, EventItem, Item, Origin, RecordItem, RunItem, SessionItem, Time, as_time,
+    milliseconds,
 };
 pub use not_searched::NotSearched;
+pub use parallel::compute;
 pub use scan::{Progress, Tally};
 
 use crate::base::clock;

@@ -45,6 +45,11 @@ pub struct NotSearched {
     pub not_analysed: i64,
     /// Calls of which some actions may be missing. `is:partly-read` lists them.
     pub partly_read: i64,
+    /// Items that are left out because we cannot tell what a permission rule decides about them.
+    #[serde(default)]
+    pub cannot_tell: i64,
+    /// A filter that lists those.
+    pub cannot_tell_search: Option<String>,
     /// False if the counts are only lower bounds.
     pub exact: bool,
     /// A scan has not come to the end. Follow `next_cursor`.
@@ -74,6 +79,8 @@ impl Search {
             Target::Declared(_) => {}
             _ => missed.deeper_search = self.filter.deeper().map(|filter| filter.to_string()),
         }
+
+        missed.cannot_tell_search = self.filter.doubts().map(|filter| filter.to_string());
 
         let mut db = store.snapshot(Some(TIME_LIMIT)).await?;
         match self.count_missed(&mut db, target, by, &mut missed).await {
@@ -233,11 +240,27 @@ impl NotSearched {
         }
         Self {
             not_analysed: self.not_analysed.saturating_add(tally.unreadable),
+            cannot_tell: tally.undecided,
             not_reached: reached_us.is_some(),
             reached: reached_us.map(clock::rfc3339),
             scanned: Some(tally.searched),
             ..self
         }
+    }
+
+    /// What follows "Cannot tell:".
+    pub fn doubts_in_words(
+        &self,
+        noun: &str,
+        counted: impl Fn(i64, &str) -> String,
+    ) -> Option<String> {
+        (self.cannot_tell > 0).then(|| {
+            format!(
+                "whether the rule decides {}, which this answer leaves out. The input is redacted, \
+                 cut, withheld or expired, or how the agent treats it is not known",
+                counted(self.cannot_tell, noun)
+            )
+        })
     }
 
     /// What follows "Not searched:", but for what a scan has not reached. `counted` puts a number
@@ -290,5 +313,9 @@ fn is_about_a_session(field: Option<Field>) -> bool {
 }
 
 fn is_read_from_the_log(field: Option<Field>) -> bool {
-    is_a_time(field) || field.is_some_and(|field| field.is_unchanging() || field.is_scanned())
+    is_a_time(field)
+        || field.is_some_and(|field| {
+            let is_text = field.is_scanned() && !field.tries_rules();
+            field.is_unchanging() || is_text
+        })
 }

@@ -48,7 +48,7 @@ pub(super) async fn buffer_turn() -> SemaphorePermit<'static> {
 }
 
 /// Runs it off the async threads.
-pub(super) async fn compute<T: Send + 'static>(
+pub async fn compute<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, SearchError> {
     joined(THREADS.spawn_blocking(work).await)

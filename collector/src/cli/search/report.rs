@@ -54,6 +54,11 @@ impl Report {
         if let Some(missed) = not_searched.in_words(self.noun, counted) {
             lines.push(format!("Not searched: {missed}."));
         }
+        if let Some(doubts) = not_searched.doubts_in_words(self.noun, counted) {
+            let filter = not_searched.cannot_tell_search.as_deref().unwrap_or_default();
+            let filter = shlex::try_quote(filter).unwrap_or_default();
+            lines.push(format!("Cannot tell: {doubts}. To list them, use the filter {filter}"));
+        }
         if let Some(deeper) = not_searched.deeper_search.as_ref().filter(|_| is_empty) {
             let filter = shlex::try_quote(deeper).unwrap_or_default();
             lines.push("Bare words look only in commands, paths, prompts and reasons.".to_owned());

@@ -59,6 +59,10 @@ fields! {
     Input = "input",
     Output = "output",
     Text = "text",
+    WouldDeny = "would_deny",
+    WouldAllow = "would_allow",
+    UnsureDeny = "unsure_deny",
+    UnsureAllow = "unsure_allow",
     Evidence = "evidence",
     Exit = "exit",
     Duration = "duration",
@@ -123,7 +127,7 @@ impl fmt::Display for Field {
 impl Field {
     /// It looks in the records' compressed content, which only a scan can read.
     pub fn is_scanned(self) -> bool {
-        matches!(self, Self::Input | Self::Output | Self::Text)
+        matches!(self, Self::Input | Self::Output | Self::Text) || self.tries_rules()
     }
 
     /// It looks in what the views have taken from content, so it misses what was cut, withheld or

@@ -19,6 +19,7 @@ mod syntax;
 mod target;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod value;
 
 use std::fmt;
@@ -30,8 +31,9 @@ pub use error::FilterError;
 pub use field::Field;
 pub use mask::Sought;
 pub use pattern::{Pattern, quote};
-pub use scanned::{Found, ScannedTerm};
+pub use scanned::{Doubt, Found, ScannedTerm};
 pub use target::Target;
+pub use trial::Trial;
 
 use crate::store::Sql;
 use syntax::{Node, Term};

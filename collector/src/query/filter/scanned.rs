@@ -15,10 +15,20 @@ pub struct ScannedTerm {
 /// Where a scan has found one term.
 #[derive(Clone, Debug, Default)]
 pub struct Found {
-    /// The records that have it in a call's input or result. On a feature's list, the items.
+    /// The records that have it in a call's input or result. On a feature's list, the items. For
+    /// a rule, the calls that it decides.
     pub ids: Vec<i64>,
     /// The records that have it in a prompt, an answer or any other text.
     pub in_other_text: Vec<i64>,
+    /// The calls of which we cannot tell whether a rule decides them.
+    pub undecided: Vec<i64>,
+}
+
+/// Which way a term goes where we cannot tell, whether or not it is negated.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Doubt {
+    AgainstTheItem,
+    ForTheItem,
 }
 
 impl Term {
@@ -82,12 +92,19 @@ impl Filter {
     }
 
     /// `found` is in the order of [`Self::to_scan`].
-    pub fn after_scan(&self, found: Vec<Found>) -> Self {
-        let mut filter = self.as_scanned();
-        let terms = filter.clauses.iter_mut().flat_map(Node::terms_mut);
-        let scanned = terms.filter(|term| term.scanned_in(self.fields).is_some());
-        for (term, found) in scanned.zip(found) {
-            term.value = Value::Found(found);
+    pub fn after_scan(&self, found: &[Found], doubt: Doubt) -> Self {
+        let (mut filter, mut each) = (self.as_scanned(), found.iter());
+        for clause in &mut filter.clauses {
+            each_term(clause, true, &mut |term, is_wanted| {
+                if term.scanned_in(self.fields).is_some()
+                    && let Some(mut found) = each.next().cloned()
+                {
+                    if is_wanted == (doubt == Doubt::ForTheItem) {
+                        found.ids.append(&mut found.undecided);
+                    }
+                    term.value = Value::Found(found);
+                }
+            });
         }
         filter
     }

@@ -34,16 +34,6 @@ impl Node {
             Self::Term(term) => vec![term],
         }
     }
-
-    pub fn terms_mut(&mut self) -> Vec<&mut Term> {
-        match self {
-            Self::All(nodes) | Self::Any(nodes) => {
-                nodes.iter_mut().flat_map(Self::terms_mut).collect()
-            }
-            Self::Not(node) => node.terms_mut(),
-            Self::Term(term) => vec![term],
-        }
-    }
 }
 
 impl Term {

@@ -42,9 +42,14 @@ impl Field {
             Self::Verdict => Some(Verdict::WORDS),
             Self::Evidence => Some(Source::WORDS),
             Self::State => Some(SessionState::WORDS),
-            Self::Is => {
-                Some(&["rewritten", "failed-open", "unverified", "partly-read", "objection"])
-            }
+            Self::Is => Some(&[
+                "rewritten",
+                "failed-open",
+                "unverified",
+                "partly-read",
+                "objection",
+                "asked",
+            ]),
             Self::Own(field) => field.words(),
             _ => None,
         }
@@ -82,6 +87,7 @@ impl Value {
                 Ok(number) => Ok(Self::Compare(operator, number)),
                 Err(_) => Err(expected("a number")),
             },
+            _ if field.tries_rules() => super::Trial::read(field, written).map(|_| Self::Text),
             _ if field.names_entities() => {
                 super::entities::condition(field, written).map(|_| Self::Text)
             }

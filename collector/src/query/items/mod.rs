@@ -112,7 +112,7 @@ pub fn as_time<S: Serializer>(
     (*us).into().map(clock::rfc3339).serialize(out)
 }
 
-fn milliseconds<S: Serializer>(
+pub fn milliseconds<S: Serializer>(
     us: &(impl Into<Option<i64>> + Copy),
     out: S,
 ) -> Result<S::Ok, S::Error> {

@@ -8,7 +8,8 @@ use tokio::task::JoinSet;
 use super::Tally;
 use super::reader::{self, Reading};
 use super::record::Searcher;
-use crate::query::filter::{Found, ScannedTerm, Target};
+use super::trials::Trials;
+use crate::query::filter::{Doubt, Found, ScannedTerm, Target};
 use crate::query::{Item, PageCursor, Search, SearchError, TIME_LIMIT, parallel};
 use crate::sql;
 use crate::store::{Sql, Store};
@@ -21,6 +22,7 @@ pub struct Scan {
     narrowed: Search,
     terms: Vec<ScannedTerm>,
     searcher: Arc<Searcher>,
+    trials: Arc<Trials>,
     chunk_size: usize,
     max_chunk_size: usize,
     /// The next chunk is fetched while this one is read. At the end there is none.
@@ -55,6 +57,7 @@ impl Scan {
             search: search.clone(),
             narrowed: Search { filter: search.filter.before_scan(), ..search.clone() },
             searcher: Arc::new(Searcher::new(&terms, T::TARGET)),
+            trials: Arc::new(Trials::among(&terms)),
             terms,
             chunk_size,
             max_chunk_size,
@@ -84,7 +87,10 @@ impl Scan {
             self.fetch_ahead();
         }
 
-        let sources = Vec::from_iter(candidates.iter().map(|item| item.sources(self.target)));
+        let sources = |item: &Candidate| {
+            if self.looks_for_text() { item.sources(self.target) } else { Vec::new() }
+        };
+        let sources = Vec::from_iter(candidates.iter().map(sources));
         let mut ids = sources.concat();
         ids.sort_unstable();
         ids.dedup();
@@ -93,31 +99,51 @@ impl Scan {
             _ => reader::read_records(&self.store, &self.searcher, &ids).await?,
         };
 
-        let of_items = Vec::from_iter(sources.iter().map(|ids| {
-            let each = ids.iter().filter_map(|id| readings.get(id));
+        let mut found = reader::by_term(&readings, self.terms.len());
+        let items = Vec::from_iter(candidates.iter().map(|item| item.id));
+        let tried = self.trials.hold(&self.store, self.target, &items, &mut found).await?;
+
+        let of_items = Vec::from_iter(items.iter().zip(&sources).map(|(item, ids)| {
+            let each = ids.iter().filter_map(|id| readings.get(id)).chain(tried.get(item));
             each.fold(Reading::default(), |all, reading| all.and(*reading))
         }));
+        let those = |is_wanted: &dyn Fn(&Reading) -> bool| {
+            let wanted = items.iter().zip(&of_items).filter(|(_, reading)| is_wanted(reading));
+            Vec::from_iter(wanted.map(|(id, _)| *id))
+        };
         let needs_a_find = self.search.filter.needs_a_find();
-        let hopeful = candidates.iter().zip(&of_items);
-        let hopeful = hopeful.filter(|(_, reading)| !needs_a_find || reading.has_a_find());
-        let hopeful = Vec::from_iter(hopeful.map(|(item, _)| item.id));
-        let matches = self.judge(hopeful, reader::by_term(&readings, self.terms.len())).await?;
+        let hopeful = those(&|reading| !needs_a_find || reading.has_a_find());
+        let doubtful = those(&|reading| reading.undecided);
+
+        let matches = self.judge(hopeful, &found, Doubt::AgainstTheItem).await?;
+        let may_match = self.judge(doubtful, &found, Doubt::ForTheItem).await?;
 
         let mut chunk = Vec::with_capacity(candidates.len());
         for (item, reading) in candidates.iter().zip(of_items) {
             let is_match = matches.contains(&item.id);
-            self.count(reading, is_match);
+            let undecided = !is_match && may_match.contains(&item.id);
+            self.count(Reading { undecided, ..reading }, is_match);
             chunk.push((item.place(self.tally), is_match));
         }
         Ok(chunk)
     }
 
+    fn looks_for_text(&self) -> bool {
+        self.terms.len() > self.trials.count()
+    }
+
     /// Those of the items that the whole filter matches.
-    async fn judge(&self, ids: Vec<i64>, found: Vec<Found>) -> Result<HashSet<i64>, SearchError> {
+    async fn judge(
+        &self,
+        ids: Vec<i64>,
+        found: &[Found],
+        doubt: Doubt,
+    ) -> Result<HashSet<i64>, SearchError> {
         if ids.is_empty() {
             return Ok(HashSet::new());
         }
-        let search = Search { filter: self.search.filter.after_scan(found), ..self.search.clone() };
+        let search =
+            Search { filter: self.search.filter.after_scan(found, doubt), ..self.search.clone() };
         let query = sql!(
             "SELECT ? ? AND ? ?",
             self.target.id_column(),
@@ -132,7 +158,8 @@ impl Scan {
     }
 
     fn count(&mut self, reading: Reading, is_match: bool) {
-        let Tally { searched, matched, cut, withheld, expired, unreadable } = &mut self.tally;
+        let Tally { searched, matched, cut, withheld, expired, unreadable, undecided } =
+            &mut self.tally;
         for (count, applies) in [
             (searched, true),
             (matched, is_match),
@@ -140,6 +167,7 @@ impl Scan {
             (withheld, reading.withheld),
             (expired, reading.expired),
             (unreadable, reading.unreadable),
+            (undecided, reading.undecided),
         ] {
             // The counts start from a cursor, which a client can make up.
             *count = count.saturating_add(i64::from(applies));
@@ -150,11 +178,16 @@ impl Scan {
         let (store, search) = (self.store.clone(), self.narrowed.clone());
         // One more than a chunk tells whether the list goes on.
         let (target, limit) = (self.target, self.chunk_size + 1);
+        let needs_sources = self.looks_for_text();
         self.ahead.spawn(async move {
             let _turn = parallel::connection_turn().await;
             let mut db = store.snapshot(Some(TIME_LIMIT)).await?;
             let search = search.with_shortcut(&mut db, target).await?;
-            Ok(db.all(Candidate::select(target, &search, limit)?).await?)
+            let query = match needs_sources {
+                true => Candidate::select(target, &search, limit)?,
+                false => PageCursor::select(target, &search, Sql::default(), limit)?,
+            };
+            Ok(db.all(query).await?)
         });
     }
 }

@@ -8,10 +8,12 @@ mod chunks;
 mod needle;
 mod reader;
 mod record;
+mod trials;
 
 use std::time::Instant;
 
 pub(super) use chunks::Scan;
+pub(super) use reader::each_content;
 
 use super::filter::Target;
 use super::{Item, ItemPage, MAX_LIMIT, Search, SearchError, TIME_LIMIT};
@@ -29,6 +31,8 @@ pub struct Tally {
     pub withheld: i64,
     pub expired: i64,
     pub unreadable: i64,
+    /// They would match, or not, by what a rule decides, and we cannot tell.
+    pub undecided: i64,
 }
 
 #[derive(Clone, Copy, Debug)]

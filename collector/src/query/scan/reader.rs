@@ -26,6 +26,8 @@ pub(super) struct Reading {
     pub withheld: bool,
     pub expired: bool,
     pub unreadable: bool,
+    /// We cannot tell what a rule decides about it.
+    pub undecided: bool,
 }
 
 /// By id. What holds nothing and lacks nothing is left out.
@@ -47,6 +49,7 @@ impl Reading {
             withheld: self.withheld || other.withheld,
             expired: self.expired || other.expired,
             unreadable: self.unreadable || other.unreadable,
+            undecided: self.undecided || other.undecided,
         }
     }
 
@@ -63,6 +66,7 @@ pub(super) fn by_term(readings: &Readings, terms: usize) -> Vec<Found> {
     let found = |term| Found {
         ids: ids_with(term, |reading| reading.found),
         in_other_text: ids_with(term, |reading| reading.found_in_other_text),
+        undecided: Vec::new(),
     };
     (0..terms).map(found).collect()
 }
@@ -90,23 +94,44 @@ async fn read_batch(
     store: Store,
     searcher: Arc<Searcher>,
     ids: Vec<i64>,
-) -> Result<Readings, SearchError> {
+) -> Result<Vec<(i64, Reading)>, SearchError> {
     let _turn = parallel::buffer_turn().await;
-    let mut readings = Readings::new();
-    let large = search(&store, &searcher, &ids, SMALL_BYTES, &mut readings).await?;
-    for ids in large.chunks(LARGE_AT_ONCE) {
-        search(&store, &searcher, ids, i64::MAX, &mut readings).await?;
+    let read = move |id, stored: Option<&[u8]>| {
+        let reading = match stored {
+            Some(stored) => searcher.read(stored),
+            None => Reading { expired: true, ..Reading::default() },
+        };
+        (reading != Reading::default()).then_some((id, reading))
+    };
+    each_content(&store, &ids, Arc::new(read)).await
+}
+
+/// Hands `read` each record's stored content, which is missing if it has expired. The caller holds
+/// a turn at the buffers, and asks for at most [`RECORDS_AT_ONCE`].
+pub(in crate::query) async fn each_content<T: Send + 'static>(
+    store: &Store,
+    ids: &[i64],
+    read: Arc<impl Fn(i64, Option<&[u8]>) -> Option<T> + Send + Sync + 'static>,
+) -> Result<Vec<T>, SearchError> {
+    let mut results = Vec::new();
+    if ids.is_empty() {
+        return Ok(results);
     }
-    Ok(readings)
+
+    let large = fetch(store, ids, SMALL_BYTES, read.clone(), &mut results).await?;
+    for ids in large.chunks(LARGE_AT_ONCE) {
+        fetch(store, ids, i64::MAX, read.clone(), &mut results).await?;
+    }
+    Ok(results)
 }
 
 /// Returns the records that it has left out for their size.
-async fn search(
+async fn fetch<T: Send + 'static>(
     store: &Store,
-    searcher: &Arc<Searcher>,
     ids: &[i64],
     max_bytes: i64,
-    readings: &mut Readings,
+    read: Arc<impl Fn(i64, Option<&[u8]>) -> Option<T> + Send + Sync + 'static>,
+    results: &mut Vec<T>,
 ) -> Result<Vec<i64>, SearchError> {
     let query = sql!(
         "SELECT record_id, CASE WHEN length(body) <= ? THEN body END AS body
@@ -119,21 +144,18 @@ async fn search(
         store.read().await?.all(query).await?
     };
 
+    let mut expired = Vec::new();
     if rows.len() < ids.len() {
         let kept: HashSet<i64> = rows.iter().map(|row| row.record_id).collect();
-        let expired = Reading { expired: true, ..Reading::default() };
-        readings.extend(ids.iter().filter(|id| !kept.contains(id)).map(|id| (*id, expired)));
+        expired.extend(ids.iter().copied().filter(|id| !kept.contains(id)));
     }
     let large = rows.iter().filter(|row| row.body.is_none()).map(|row| row.record_id).collect();
 
-    let searcher = searcher.clone();
     let read = parallel::compute(move || {
-        let mut folded = Vec::new();
-        let read = |row: Stored| Some((row.record_id, searcher.read(&row.body?, &mut folded)));
-        let read = rows.into_iter().filter_map(read);
-        Vec::from_iter(read.filter(|(_, reading)| *reading != Reading::default()))
+        let kept = rows.into_iter().filter_map(|row| read(row.record_id, Some(&row.body?)));
+        Vec::from_iter(kept.chain(expired.into_iter().filter_map(|id| read(id, None))))
     });
-    readings.extend(read.await?);
+    results.extend(read.await?);
     Ok(large)
 }
 

@@ -47,6 +47,7 @@ impl Searcher {
     pub fn new(terms: &[ScannedTerm], target: Target) -> Self {
         let parts = |field| -> &'static [Part] {
             match (field, target) {
+                _ if Field::tries_rules(field) => &[],
                 (Field::Input, _) => &[Part::Input],
                 (Field::Output, _) => &[Part::Output],
                 (_, Target::Calls | Target::Runs) => &[Part::Input, Part::Output],
@@ -57,11 +58,11 @@ impl Searcher {
         Self { terms: terms.collect(), signs: SIGNS.map(Finder::new) }
     }
 
-    /// `folded` is room to work in.
-    pub fn read(&self, stored: &[u8], folded: &mut Vec<u8>) -> Reading {
+    pub fn read(&self, stored: &[u8]) -> Reading {
         let unreadable = Reading { unreadable: true, ..Reading::default() };
         let Ok(content) = content::unpack(stored) else { return unreadable };
 
+        let folded = &mut Vec::with_capacity(content.json.len());
         fold_into(folded, &content.json);
         if !self.terms.iter().any(|(needle, _)| needle.may_be_in(folded))
             && !self.signs.iter().any(|sign| sign.find(&content.json).is_some())

@@ -112,8 +112,14 @@ async fn respond<T: Item>(
 /// A file has no place for it. A scan that goes on after the headers may find more.
 fn as_header(known: NotSearched) -> (HeaderName, String) {
     let exact = known.exact && !known.not_reached;
-    let known =
-        NotSearched { exact, not_reached: false, reached: None, deeper_search: None, ..known };
+    let known = NotSearched {
+        exact,
+        not_reached: false,
+        reached: None,
+        deeper_search: None,
+        cannot_tell_search: None,
+        ..known
+    };
     (NOT_SEARCHED, query::json_line(&known))
 }
 

@@ -219,6 +219,12 @@ impl Listing {
         self.not_searched.in_words(self.list.noun, show::counted)
     }
 
+    /// What a tried rule could not be judged on, and the list of that.
+    pub fn doubts(&self) -> Option<(String, Link)> {
+        let words = self.not_searched.doubts_in_words(self.list.noun, show::counted)?;
+        Some((words, self.link(&self.filter.doubts()?)))
+    }
+
     /// The same search through all stored text, where it has bare words.
     pub fn deeper(&self) -> Option<Link> {
         self.not_searched.deeper_search.as_ref()?;

@@ -22,7 +22,7 @@ impl Compiler {
         match (term.field, &term.value) {
             (None, _) => self.free_text(&term.written.anywhere()),
             (Some(field), Value::Text) => self.name(field, &term.written),
-            (Some(field), Value::Found(_) | Value::Assumed(_)) => self.content(field, &term.value),
+            (Some(field), Value::Found(_) | Value::Assumed(_)) => self.content(field, term),
             (Some(field), Value::Words(words)) => {
                 self.any(words.iter().map(|word| self.word(field, word)).collect())
             }
@@ -144,6 +144,7 @@ impl Compiler {
                 sql!("(h.verdict = 'block' AND h.event ?)", log::in_phases(&Phase::AFTER_CALL)),
             ),
             (_, "partly-read") => self.partly_read(),
+            (_, "asked") => self.on(Call, sql!("(c.asked_us IS NOT NULL)")),
             (_, "rewritten") => self.on(Call, sql!("c.rewritten")),
             (_, "failed-open") if self.target == Target::Calls => Test::own(sql!("c.failed_open")),
             (_, "failed-open") => self.on(Run, sql!("h.failed_open")),
