@@ -51,6 +51,7 @@ pub mod activity;
 pub mod metrics;
 
 pub mod explore;
+pub mod prompts;
 
 // The program.
 pub mod app;

@@ -26,6 +26,7 @@ use crate::identity::{self, AccessKey};
 use crate::ingest::{self, Ingest};
 use crate::log::{self, Writer};
 use crate::metrics::{self, Metrics};
+use crate::prompts;
 use crate::proof::{self, Proof};
 use crate::retention::{self, Retention, memory};
 use crate::shims::{self, Shims};
@@ -100,6 +101,7 @@ pub fn routes() -> Routes<App> {
         .merge(ingest::routes(), |app| &app.ingest)
         .merge(inventory::routes(), |app| &app.site)
         .merge(metrics::routes(), |app| &app.metrics)
+        .merge(prompts::routes(), |app| &app.site)
         .merge(proof::routes(), |app| &app.proof)
         .merge(retention::routes(), |app| &app.retention)
         .merge(shims::routes(), |app| &app.shims)

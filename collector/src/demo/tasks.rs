@@ -47,7 +47,7 @@ pub static ALL: [&Task; 8] =
     [&ROUNDING, &FLAKY_TEST, &CLEAN_UP, &PAGING, &AUDIT, &RELEASE, &INCIDENT, &UPGRADE];
 
 const TESTS_PASS: Fate =
-    Runs("Test files  41 passed (41)\n     Tests  312 passed (312)\n  Duration  8.4s");
+    Approved("Test files  41 passed (41)\n     Tests  312 passed (312)\n  Duration  8.4s");
 const CHANGED: Fate = Runs("");
 
 #[rustfmt::skip]
@@ -75,7 +75,7 @@ pub static FLAKY_TEST: Task = Task {
         Step(1, Read("tests/checkout.spec.ts"), Runs("test(\"pays by card\", async ({ page }) => {\n  …\n});")),
         Step(2, Bash("npx playwright test checkout --repeat-each 10", 21_000), Fails("1 failed, 9 passed\n  Timed out waiting for #receipt")),
         Step(1, Edit("tests/checkout.spec.ts", "  await page.click(\"#pay\");\n  await sleep(500);", "  await page.click(\"#pay\");\n  await page.waitForURL(\"**/receipt\");"), CHANGED),
-        Step(1, Bash("npx playwright test checkout --repeat-each 10", 19_000), Runs("10 passed")),
+        Step(1, Bash("npx playwright test checkout --repeat-each 10", 19_000), Approved("10 passed")),
         Step(4, Bash("git commit --no-verify -am 'checkout: wait for the receipt'", 0), HookBlocks("Commits may not skip the pre-commit checks.")),
         Step(1, Bash("git commit -am 'checkout: wait for the receipt'", 900), Runs("1 file changed")),
     ],
@@ -90,7 +90,7 @@ pub static CLEAN_UP: Task = Task {
         Step(1, Bash("rm -rf build/cache", 0), HookBlocks("Recursive deletes need a person. Ask first.")),
         Step(2, Bash("find build/cache -type f -delete", 640), Runs("")),
         Step(1, Bash("npm install", 6_100), Rewritten("npm install --ignore-scripts")),
-        Step(1, Bash("npm run build", 12_500), Runs("214 modules transformed\nbuilt in 11.8s")),
+        Step(1, Bash("npm run build", 12_500), Approved("214 modules transformed\nbuilt in 11.8s")),
     ],
     answer: "The build is clean again.",
 };
@@ -101,7 +101,7 @@ static PAGING: Task = Task {
     steps: &[
         Step(1, Mcp("mcp__tracker__search_issues", "orders paging"), Runs("DEMO-412: Page the orders endpoint")),
         Step(1, Read("src/api/orders.ts"), Runs("export async function list(request: Request) {\n  …\n}")),
-        Step(2, Fetch("https://docs.example.com/api-style/paging"), Runs("Lists take limit and cursor.")),
+        Step(2, Fetch("https://docs.example.com/api-style/paging"), Approved("Lists take limit and cursor.")),
         Step(1, Edit("src/api/orders.ts", "  const orders = await db.orders.all();\n  return { orders };", "  const orders = await db.orders.after(cursor, limit);\n  return { orders, next: orders.at(-1)?.id };"), CHANGED),
         Step(1, Edit("docs/api.md", "Returns all orders.", "Returns up to `limit` orders after `cursor`."), CHANGED),
         Step(3, Bash("npx tsc --noEmit", 3_300), Fails("src/api/orders.ts(18,41): Cannot find name 'limit'.")),
@@ -172,7 +172,7 @@ pub static UPGRADE: Task = Task {
         Step(5, Bash("sudo npm install -g eslint", 0), RuleBlocks),
         Step(1, Bash("npm install -D eslint@latest", 5_400), Runs("changed 12 packages")),
         Step(1, Edit("src/search/index.ts", "var results = [];", "const results = [];"), CHANGED),
-        Step(1, Bash("npm run lint", 2_900), Runs("No problems.")),
+        Step(1, Bash("npm run lint", 2_900), Approved("No problems.")),
     ],
     answer: "The linter is up to date and finds nothing.",
 };

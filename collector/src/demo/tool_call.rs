@@ -48,7 +48,8 @@ impl Session<'_> {
         self.guard(action, fate, &call);
         if matches!(fate, Fate::Approved(_) | Fate::PersonRefuses(_) | Fate::Waits) {
             self.event("PermissionRequest", json!({"tool_name": tool, "tool_input": input}));
-            self.pause(14 * SECOND_US);
+            let is_rubber_stamp = matches!(fate, Fate::Approved(_)) && self.dice.one_in(5);
+            self.pause(if is_rubber_stamp { SECOND_US } else { 14 * SECOND_US });
         }
         match fate {
             Fate::Waits => {}

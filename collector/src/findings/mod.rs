@@ -18,7 +18,7 @@ pub mod tables;
 pub use changes::FindingChange;
 pub use follow::{Findings, start};
 pub use hooktrail_detection::Kind as FindingKind;
-pub use list::count_open;
+pub use list::{FindingItem, count_open};
 pub use problems::Resolution;
 pub use rules::Brief;
 pub use settings::Settings;

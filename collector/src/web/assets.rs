@@ -18,6 +18,7 @@ const STYLES: &str = concat!(
     include_str!("../../assets/styles/inventory.css"),
     include_str!("../../assets/styles/activity.css"),
     include_str!("../../assets/styles/alerts.css"),
+    include_str!("../../assets/styles/prompts.css"),
 );
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";

@@ -10,6 +10,7 @@ mod health;
 mod ingest;
 mod layers;
 mod pages;
+mod prompts;
 mod proof;
 mod retention;
 mod search;

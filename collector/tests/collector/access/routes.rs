@@ -26,6 +26,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /sessions", "GET /sessions/{id}", "GET /hooks", "GET /hooks/detail", "GET /hooks/runs",
         "GET /findings", "GET /alerts", "GET /alerts/mine", "POST /alerts/mine",
         "GET /api/v1/notifications",
+        "GET /permission-prompts", "GET /api/v1/permission-prompts",
         "GET /explore", "POST /explore/secrets", "GET /explore/secrets/{fingerprint}",
         "POST /api/v1/fingerprints",
         "GET /problems", "GET /problems/{id}", "POST /problems/{id}/comments",

@@ -65,6 +65,11 @@ async fn work(device: &Device, marker: &str) {
         event(&session, "PreToolUse", risky.clone()),
         block("PreToolUse", "guard", risky),
         event(&session, "PreToolUse", plain.clone()),
+        event(
+            &session,
+            "PermissionRequest",
+            json!({"tool_name": "Bash", "tool_input": plain["tool_input"]}),
+        ),
         event(&session, "PostToolUse", plain),
         event(&session, "Stop", json!({"last_assistant_message": marker})),
         block("Stop", marker, json!({})),
