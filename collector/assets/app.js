@@ -204,6 +204,14 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", (event) => {
   closeMenus(event.target instanceof Node ? event.target : null);
 
+  // The download is of the search on the page, so one that was only typed is sent first.
+  const search = document.querySelector("form.search");
+  const asksForFile = event.target instanceof Element && event.target.closest("[data-download]");
+  if (asksForFile && search instanceof HTMLFormElement && unsentSearch() !== null) {
+    event.preventDefault();
+    search.requestSubmit();
+  }
+
   const link = event.target instanceof Element ? event.target.closest("a") : null;
   if (link?.matches("#ranges a, #go-live")) carrySearch(link);
   if (link?.matches("#scan, #count-all")) event.preventDefault();

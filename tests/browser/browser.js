@@ -21,8 +21,9 @@ export function setting(name) {
  * Runs `visit`, and fails if any page logged an error or opened a dialog meanwhile.
  * @param {import("playwright-core").BrowserContextOptions} options
  * @param {(page: Page) => Promise<void>} visit
+ * @param {RegExp} [expected] the errors that the visit provokes, as a refused form's status is one
  */
-export async function signedIn(options, visit) {
+export async function signedIn(options, visit, expected) {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
   const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
   try {
@@ -44,7 +45,7 @@ export async function signedIn(options, visit) {
     await page.keyboard.press("Enter");
     await page.getByRole("heading", { name: "Overview" }).waitFor();
     await visit(page);
-    assert.deepEqual(faults, []);
+    assert.deepEqual(faults.filter((fault) => !expected?.test(fault)), []);
   } finally {
     await browser.close();
   }

@@ -2,6 +2,7 @@
 
 pub mod accounts;
 mod audit_entries;
+mod audit_names;
 pub mod oidc;
 mod pages;
 pub mod passwords;

@@ -52,6 +52,7 @@ pub const SCHEMA: Schema = Schema(&[
     inventory::tables::TABLES,
     proof::tables::TABLES,
     triage::tables::TABLES,
+    web::audit::tables::TABLES,
     web::forms::tables::TABLES,
     views::inventory::tables::TABLES,
     views::tables::TABLES,
@@ -75,7 +76,7 @@ pub struct App {
     health: Arc<Health>,
     metrics: Arc<Metrics>,
     meters: Meters,
-    proof: Proof,
+    pub proof: Proof,
     reloadable: Reloadable,
     retention: Retention,
     shims: Shims,
@@ -178,6 +179,7 @@ impl App {
         let (store, workers, registry) = (&self.site.store, &self.workers, &self.registry);
         self.retention.timekeeper.start(store, workers);
         views::start(store, workers, registry)?;
+        web::audit::start(store, workers);
         proof::start(&self.proof, workers, registry)?;
         retention::start(&self.retention, workers, registry)?;
         self.reloadable.start(&self.meters).await

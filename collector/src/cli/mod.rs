@@ -14,10 +14,14 @@ mod serve;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use serde_json::Value;
 
 use crate::app::config::{Config, Flags};
 use crate::app::telemetry::Telemetry;
+use crate::log::AuditAction;
+use crate::query::filter::Fields;
 use crate::store::Store;
+use crate::web::audit::{Reading, Trail};
 
 /// The name in the log for whoever runs a command against the database.
 pub const ACTOR: &str = "command line";
@@ -94,4 +98,16 @@ pub async fn main() -> ExitCode {
 
 pub async fn open_existing(config: &Config) -> anyhow::Result<Store> {
     Store::open_existing(&config.places().database()?).await
+}
+
+/// For a command that shows sessions. Its filter is masked, as any search's is.
+fn trail(store: &Store, action: AuditAction, mut details: Value, filter: &str) -> Trail {
+    // It proves nothing, but tells honest operators apart.
+    let account =
+        ["SUDO_USER", "USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok());
+    details["account"] = account.into();
+
+    let parameters = Vec::from_iter((!filter.is_empty()).then(|| ("q".into(), filter.into())));
+    let (actor, fields) = (ACTOR.to_owned(), Fields::default());
+    Trail::new(store, Reading { action, actor, details, parameters, fields })
 }

@@ -18,6 +18,7 @@ use crate::app::config::{Config, Flags, Listen};
 use crate::app::{App, Server};
 use crate::identity::Role;
 use crate::identity::tokens::NewToken;
+use crate::proof::{Extent, Run};
 use crate::views;
 use fleet::Fleet;
 
@@ -61,6 +62,9 @@ impl Demo {
             views::catch_up(&app.site.store).await?;
             new_token(&app, Role::Analyst).await?;
             triage::work_on_problems(&app.site.store).await?;
+            if let Some(run) = Run::begin(&app.proof, Extent::Whole, None).await? {
+                run.in_background();
+            }
             ready()?;
             fleet.keep_working().await
         };

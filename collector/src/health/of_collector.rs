@@ -69,10 +69,10 @@ pub(super) async fn verification(db: &mut Db) -> sqlx::Result<Vec<Concern>> {
 
     let title = "The log failed its verification".to_owned();
     let explanation = format!(
-        "It found {}: records may have been changed or removed. Run hooktrail verify.",
+        "It found {}: records may have been changed or removed.",
         show::counted(problems, "problem")
     );
-    Ok(vec![Concern::new(Kind::LogNotWhole, problems, title, explanation).shown_at("/retention")])
+    Ok(vec![Concern::new(Kind::LogNotWhole, problems, title, explanation).shown_at("/verify")])
 }
 
 pub(super) async fn exports(db: &mut Db, exports: &[Export]) -> sqlx::Result<Vec<Concern>> {

@@ -13,6 +13,9 @@ pub struct AccessKey(String);
 
 impl AccessKey {
     pub async fn load_or_create(store: &Store) -> sqlx::Result<Self> {
+        if let Some(key) = settings::get(&mut store.read().await?, SETTING).await? {
+            return Ok(Self(key));
+        }
         settings::shared_key(&mut store.write_each().await?, SETTING).await.map(Self)
     }
 

@@ -34,8 +34,14 @@ impl<'a> NewToken<'a> {
         let (id, token) = self.insert(db).await?;
         // A device's token is part of its enrolment, which has an entry of its own.
         if self.device_id.is_none() {
+            let mut name = self.name.to_owned();
+            if name == self.role.as_str() {
+                name = numbered(&name, id.0);
+                rename(db, id, &name).await?;
+            }
+
             let details = json!({
-                "name": self.name,
+                "name": name,
                 "role": self.role,
                 "token_id": id,
                 "person_id": self.person_id,
@@ -65,6 +71,11 @@ impl<'a> NewToken<'a> {
         );
         Ok((db.value(insert).await?, token))
     }
+}
+
+/// The name of a token that was given none. Its role alone would not tell it from the next.
+pub fn numbered(role: &str, id: i64) -> String {
+    format!("{role} #{id}")
 }
 
 /// A token as an admin asks for it.

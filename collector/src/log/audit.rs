@@ -27,6 +27,7 @@ words! {
         ClockConfirmed = "clock.confirmed",
         ConfigAccepted = "config.accepted",
         ContentDownloaded = "content.downloaded",
+        ContentSessionsSeen = "content.sessions_seen",
         ContentViewed = "content.viewed",
         ContentViewedMany = "content.viewed_many",
         DeviceAssigned = "device.assigned",
@@ -56,6 +57,7 @@ words! {
         SignInSucceeded = "sign_in.succeeded",
         TokenCreated = "token.created",
         TokenRevoked = "token.revoked",
+        VerificationStarted = "verification.started",
     }
 }
 

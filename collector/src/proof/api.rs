@@ -8,12 +8,14 @@ use axum::response::{IntoResponse, Response};
 
 use super::Proof;
 use super::bundle::{Bundle, Selection};
+use super::runs::VerificationItem;
 use super::{Error, Seal, Signer};
 use crate::identity::Role;
+use crate::query::ItemPage;
 use crate::web::openapi::{Content, Operation, Parameter};
 use crate::web::{Access, Parameters, Routes, WebError};
 
-pub fn routes() -> Routes<Proof> {
+pub(super) fn routes() -> Routes<Proof> {
     // A checkpoint is hashes and a time, so a monitoring job may fetch it too.
     const WITNESSES: Access =
         Access::Roles(&[Role::Metrics, Role::Auditor, Role::Analyst, Role::Admin]);
@@ -33,6 +35,17 @@ pub fn routes() -> Routes<Proof> {
             .answering(Content::of_types(&["application/x-ndjson"])),
         )
         .get("/sessions/{id}/evidence", Access::AUDIT, of_session)
+        .get("/api/v1/verifications", Access::AUDIT, verifications)
+        .described(
+            Operation::new("listVerifications", "The latest verifications, and any under way")
+                .answering(Content::page_of::<VerificationItem>()),
+        )
+}
+
+async fn verifications(
+    State(proof): State<Proof>,
+) -> Result<Json<ItemPage<VerificationItem>>, WebError> {
+    Ok(Json(ItemPage::whole(VerificationItem::all(&mut proof.store.read().await?).await?)))
 }
 
 /// The latest signed entry. Fetching it signs nothing, so that polling cannot make the log grow.

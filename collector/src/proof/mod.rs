@@ -11,7 +11,9 @@ mod files;
 pub mod holds;
 mod keys;
 pub mod links;
+mod pages;
 mod removals;
+mod runs;
 mod seal;
 mod settings;
 mod signer;
@@ -25,10 +27,10 @@ use std::sync::Arc;
 
 use prometheus::{IntGauge, Registry};
 
-pub use api::routes;
 pub use chain_check::ChainCheck;
 pub use keys::{PrivateKey, PublicKey, Trusted};
 pub use removals::{Ranges, Removal, Removed};
+pub use runs::{Extent, Run};
 pub use seal::{Action, InForce, Seal};
 pub use settings::Settings;
 pub use signer::{Signer, Signing, Tip};
@@ -37,6 +39,7 @@ pub use witness::Witness;
 
 use crate::base::{self, metrics};
 use crate::store::{Places, Store};
+use crate::web::Routes;
 use crate::worker::Workers;
 
 /// The state of the routes and of the background work.
@@ -91,6 +94,10 @@ impl From<Error> for base::Error {
             Error::Files(error) => Self::Internal(error),
         }
     }
+}
+
+pub fn routes() -> Routes<Proof> {
+    api::routes().merge(pages::routes(), |proof| proof)
 }
 
 pub fn start(proof: &Proof, workers: &Workers, registry: &Registry) -> anyhow::Result<()> {

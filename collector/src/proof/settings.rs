@@ -16,6 +16,9 @@ pub struct Settings {
     pub(super) checkpoint_every: Span,
     #[serde(deserialize_with = "interval")]
     pub(super) verify_every: Span,
+    /// A routine verification reads only what is new, until the whole was last read this long ago.
+    #[serde(deserialize_with = "interval")]
+    pub(super) verify_whole_every: Span,
 }
 
 impl Default for Settings {
@@ -25,6 +28,7 @@ impl Default for Settings {
             trusted_keys: Vec::new(),
             checkpoint_every: Span::seconds(300),
             verify_every: Span::seconds(86_400),
+            verify_whole_every: Span::seconds(7 * 86_400),
         }
     }
 }

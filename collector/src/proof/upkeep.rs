@@ -2,15 +2,16 @@
 
 use prometheus::IntGauge;
 
-use super::Proof;
-use super::verify::{self, Verification, Watcher};
-use super::{Signer, Trusted, Witness};
+use super::verify::Verification;
+use super::{Extent, Proof, Run, Signer};
 use crate::base::clock;
+use crate::base::values::Span;
 use crate::worker::{AtShutdown, Job, Schedule, Step, Workers};
 
 pub(super) fn start(proof: &Proof, workers: &Workers, signing: IntGauge, problems: IntGauge) {
-    let (checkpoint_every, verify_every) =
-        (proof.setup.settings.checkpoint_every, proof.setup.settings.verify_every);
+    let settings = &proof.setup.settings;
+    let checkpoint_every = settings.checkpoint_every;
+    let verify_every = settings.verify_every.min(settings.verify_whole_every);
 
     let schedule = Schedule::every(checkpoint_every.0).at_shutdown(AtShutdown::StepOnceMore);
     workers.spawn("checkpoints", schedule, Checkpoints { proof: proof.clone(), signing });
@@ -38,7 +39,8 @@ impl Job for Checkpoints {
     }
 }
 
-/// Verifies when no collector or command has done so for `proof.verify_every`.
+/// Verifies when no collector or command has done so for `proof.verify_every`, and reads the
+/// whole log when none has for `proof.verify_whole_every`.
 struct Verifications {
     proof: Proof,
     problems: IntGauge,
@@ -47,26 +49,27 @@ struct Verifications {
 
 impl Job for Verifications {
     async fn step(&mut self) -> anyhow::Result<Step> {
-        let (setup, store) = (&self.proof.setup, &self.proof.store);
-        let mut last = Verification::last(&mut store.read().await?).await?;
-        let last_us = last.as_ref().map_or(self.started_us, |last| last.time_us);
+        let (settings, store) = (&self.proof.setup.settings, &self.proof.store);
+        let last = Verification::last(&mut store.read().await?).await?;
+        let is_due = |last_us: Option<i64>, every: Span| {
+            (clock::now_us() - last_us.unwrap_or(self.started_us)).abs() >= every.as_us()
+        };
 
-        if (clock::now_us() - last_us).abs() >= setup.settings.verify_every.as_us() {
-            let saved = Witness::of(setup, &setup.places.database()?)?.saved()?;
-            let outcome = verify::verify(store, &Trusted::of(setup)?, &saved, &mut Logged).await?;
-            outcome.save(store).await?;
-            last = Some(outcome);
+        let whole_us = last.as_ref().map(Verification::whole_read_us);
+        let extent = match is_due(whole_us, settings.verify_whole_every) {
+            true => Some(Extent::Whole),
+            false => {
+                is_due(last.map(|last| last.time_us), settings.verify_every).then_some(Extent::New)
+            }
+        };
+        if let Some(extent) = extent
+            && let Some(run) = Run::begin(&self.proof, extent, None).await?
+        {
+            run.finish().await?;
         }
 
+        let last = Verification::last(&mut store.read().await?).await?;
         self.problems.set(last.map_or(0, |last| last.problems as i64));
         Ok(Step::Idle)
-    }
-}
-
-struct Logged;
-
-impl Watcher for Logged {
-    fn problem(&mut self, problem: &str) {
-        tracing::error!(problem, "the log is not whole");
     }
 }

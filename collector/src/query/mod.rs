@@ -14,6 +14,7 @@ mod items;
 mod not_searched;
 mod parallel;
 mod scan;
+pub mod shown;
 pub mod terminal;
 
 use std::collections::HashMap;
@@ -180,6 +181,7 @@ impl Search {
         let ids: Vec<i64> = places.iter().map(|place| place.id).collect();
         let (mut items, taken) = load_some::<T>(db, &ids).await?;
         T::keep_to(db, self.scope, &mut items).await?;
+        shown::note(items.iter().filter_map(T::session));
         for item in &mut items {
             item.link_from(&self.public_url);
         }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{Method, Uri};
+use axum::http::Uri;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
@@ -69,20 +69,18 @@ pub(super) async fn guard(
     };
     let mut response = if roles.contains(&caller.role) {
         check_parameters(&parts.uri)?;
-        let view =
-            (parts.method == Method::GET).then(|| View { route, uri: parts.uri.clone(), from });
+        let view = View { route, method: parts.method.clone(), uri: parts.uri.clone(), from };
         parts.extensions.insert(caller.clone());
         let request = Request::from_parts(parts, body);
-        let response = match is_form {
-            true => forms::handle(&site, &caller, &credential, request, next).await.into_response(),
-            false => next.run(request).await,
+        let answering = async {
+            match is_form {
+                true => {
+                    forms::handle(&site, &caller, &credential, request, next).await.into_response()
+                }
+                false => next.run(request).await,
+            }
         };
-
-        let (head, body) = response.into_parts();
-        if let Some(view) = view {
-            view.record(&site, &caller, &head).await;
-        }
-        Response::from_parts(head, body)
+        view.record(&site, &caller, answering).await
     } else {
         let roles: Vec<&str> = roles.iter().map(|role| role.as_str()).collect();
         let message = format!("this needs the role {}, not {}", roles.join(" or "), caller.role);

@@ -53,6 +53,7 @@ const NAVIGATION: &[(&str, &[Destination])] = &[
     ]),
     ("Keep the record", &[
         to("/audit", "Audit log", 'l', Access::AUDIT, "M3.5 2h9v12h-9zM6 5h4M6 8h4M6 11h2"),
+        to("/verify", "Verify", 'v', Access::AUDIT, "M8 2l5 2v4c0 3-2 5-5 6-3-1-5-3-5-6V4zM5.8 8l1.6 1.6 2.8-3"),
         to("/retention", "Retention", 'r', Access::AUDIT, "M2 3h12v3H2zM3 6v7.5h10V6M6.5 8.8h3"),
         to("/exports", "Exports", 'e', Access::AUDIT, "M8 10V2.5M5 5l3-3 3 3M2.5 9.5v4h11v-4"),
         to("/access", "Access", 'u', Access::ADMIN, "M3.5 7h9v6.5h-9zM5.5 7V4.8a2.5 2.5 0 015 0V7"),

@@ -16,7 +16,7 @@ const ACTOR: Field = Field::Own(&audit_entries::ACTOR);
 static AUDIT_LOG: ListPage = ListPage {
     path: "/audit",
     noun: "audit record",
-    example: "A name, address or path   actor:ana   action:token.*",
+    example: "A name or a session’s id   actor:ana   user:ana (whose sessions were seen)   action:token.*",
     page_rows: 100,
     counted_rows: 0,
     ..ListPage::USUAL

@@ -14,7 +14,7 @@ pub enum Command {
     Create {
         #[arg(long, ignore_case = true, value_parser = super::one_of(TokenRequest::ROLES))]
         role: Role,
-        /// What the token is for [default: its person or role]
+        /// What the token is for [default: its person, or its role and number]
         #[arg(long)]
         name: Option<String>,
         /// Whose sessions a member token reads, or whose work an enroll or ingest token brings

@@ -53,7 +53,7 @@ pub(super) async fn log(args: &Args, config: &Config, store: &Store) -> anyhow::
         saved.extend(seals.into_iter().map(|seal| (name.clone(), seal)));
     }
     let outcome = report(store, &trusted, &saved).await?;
-    if is_as_served && let Err(error) = outcome.save(store).await {
+    if is_as_served && let Err(error) = outcome.save(store, None).await {
         eprintln!("The outcome could not be noted for the dashboard: {error}");
     }
     Ok(if outcome.problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -65,7 +65,8 @@ pub(super) async fn report(
     trusted: &Trusted,
     saved: &[(String, Seal)],
 ) -> anyhow::Result<Verification> {
-    let outcome = verify::verify(store, trusted, saved, &mut Terminal(Instant::now())).await?;
+    let outcome =
+        verify::verify(store, trusted, saved, None, &mut Terminal(Instant::now())).await?;
     for id in &outcome.acceptances {
         println!("Note: at record {id}, an operator accepted the log as it then was.");
     }

@@ -10,18 +10,21 @@ use anyhow::{Context, anyhow, bail, ensure};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use hooktrail_core::wire::Refusal;
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
 use self::report::Report;
 use crate::app::config::{Config, Flags};
 use crate::identity::Scope;
+use crate::log::AuditAction;
 use crate::query::filter::{self, Filter, FilterError};
+use crate::query::shown;
 use crate::query::terminal::{Table, visible};
 use crate::query::{
     self, CallItem, Download, EventItem, Format, Item, PageCursor, PageEnd, RecordItem, RunItem,
     Search, SessionItem, SortOrder,
 };
+use crate::web::audit::Trail;
 
 const TABLE_ROWS: u32 = 50;
 /// The longest silence from a collector.
@@ -207,9 +210,17 @@ async fn fetch<T: Item>(
     let Some((url, token)) = args.url.as_ref().zip(args.token.as_ref()) else {
         let store = super::open_existing(&Config::load(flags)?).await?;
         let order = if args.oldest_first { SortOrder::Oldest } else { SortOrder::Newest };
+        let action = match args.format {
+            Output::Table => AuditAction::ContentViewed,
+            Output::Jsonl | Output::Csv => AuditAction::ContentDownloaded,
+        };
+        let details = json!({"command": format!("hooktrail search --in {}", T::LIST)});
+        let trail = super::trail(&store, action, details, &filter.to_string());
+
         let search = Search { order, cursor: args.cursor, ..Search::new(filter, Scope::Everyone) };
         let download = Download { store, search, format, limit, with_progress: true };
-        return Ok(download.pages::<T>().map_ok(|(bytes, _)| bytes).err_into().boxed());
+        let pages = download.pages::<T>().map_ok(|(bytes, _)| bytes).err_into().boxed();
+        return Ok(logged(pages, trail));
     };
     let list = url.join(&format!("/api/v1/{}", T::LIST)).context("--url must start with http")?;
     let order = if args.oldest_first { "oldest" } else { "newest" };
@@ -231,6 +242,22 @@ async fn fetch<T: Item>(
         Ok(chunk.map(|chunk| (chunk.to_vec(), response)))
     });
     Ok(chunks.boxed())
+}
+
+/// An account that can only read must still be able to search, so a failure is only told, once.
+fn logged(pages: Chunks, trail: Trail) -> Chunks {
+    let start = (shown::in_each(pages).boxed(), trail, false);
+    let pages = stream::unfold(start, |(mut pages, trail, mut has_warned)| async move {
+        let (page, sessions) = pages.next().await?;
+        if page.is_ok()
+            && let Err(error) = trail.note(sessions).await
+            && !std::mem::replace(&mut has_warned, true)
+        {
+            eprintln!("This search could not be noted in the audit log: {error}");
+        }
+        Some((page, (pages, trail, has_warned)))
+    });
+    pages.boxed()
 }
 
 /// Only whole pages are handed on, so that going on from the last one repeats nothing.

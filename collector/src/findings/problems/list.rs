@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Resolution;
 use crate::base::Error;
+use crate::base::ids::SessionId;
 use crate::findings::FindingKind;
 use crate::findings::list::FindingItem;
 use crate::identity::Scope;
@@ -150,6 +151,9 @@ pub struct ProblemItem {
     #[sqlx(skip)]
     pub summary: Option<String>,
     #[serde(skip)]
+    #[sqlx(skip)]
+    session_key: Option<SessionId>,
+    #[serde(skip)]
     pub fingerprint: String,
 }
 
@@ -201,6 +205,7 @@ impl ProblemItem {
         self.name = latest.name;
         self.project = latest.context.project;
         self.user = latest.context.user;
+        self.session_key = latest.context.session_key;
         self.summary = latest.context.summary;
     }
 }
@@ -222,6 +227,10 @@ impl Item for ProblemItem {
             items.sort_by_key(|item| ids.iter().position(|id| *id == item.id));
         }
         Ok(())
+    }
+
+    fn session(&self) -> Option<SessionId> {
+        self.session_key
     }
 
     fn id(&self) -> i64 {

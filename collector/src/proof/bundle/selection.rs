@@ -1,6 +1,7 @@
 //! Which records a bundle is of.
 
 use crate::base::clock;
+use crate::base::ids::SessionId;
 use crate::proof::Error;
 use crate::query::filter::{Filter, Target};
 use crate::store::Store;
@@ -30,18 +31,21 @@ impl Selection {
                 .map_err(|error| Error::Refused(error.to_string()))?,
         };
         let query = sql!(
-            "SELECT r.id FROM ? WHERE ? LIMIT ?",
+            "SELECT r.id, r.session_id FROM ? WHERE ? LIMIT ?",
             Target::Records.tables(),
             condition,
             MAX_RECORDS + 1
         );
-        let ids: Vec<(i64,)> = store.snapshot(Some(query::TIME_LIMIT)).await?.all(query).await?;
+        let ids: Vec<(i64, Option<SessionId>)> =
+            store.snapshot(Some(query::TIME_LIMIT)).await?.all(query).await?;
         if ids.len() as i64 > MAX_RECORDS {
             let message =
                 format!("a bundle holds at most {MAX_RECORDS} records; narrow the filter");
             return Err(Error::Refused(message));
         }
-        Ok(ids.into_iter().map(|(id,)| id).collect())
+
+        query::shown::note(ids.iter().filter_map(|(_, session_id)| *session_id));
+        Ok(ids.into_iter().map(|(id, _)| id).collect())
     }
 
     /// A bundle is handed to others, and its filter may be a secret that somebody hunted for.

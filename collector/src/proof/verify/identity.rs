@@ -7,10 +7,11 @@ use serde_json::Value;
 use super::problems::Problems;
 use crate::base::ids::{DeviceId, PersonId};
 use crate::identity::{ASSIGNED, ENROLLED, ERASED_ACCOUNT};
-use crate::sql;
+use crate::proof::{Action, Seal};
 use crate::store::Db;
+use crate::{log, sql};
 
-/// The most devices that are read at once.
+/// The most devices or entries that are read at once.
 const PAGE: i64 = 2_000;
 
 #[derive(Default)]
@@ -40,6 +41,31 @@ struct Device {
 }
 
 impl Identities {
+    /// Takes in the entries up to `last`, which an earlier verification has checked. So the table of
+    /// devices is held against the log each time, also when only new records are read.
+    pub async fn recall(&mut self, db: &mut Db, last: i64) -> sqlx::Result<()> {
+        let (erased, mut after) = (Action::PersonErased.as_str(), 0_i64);
+        loop {
+            let query = "SELECT id, event FROM records
+                         WHERE kind = 'audit' AND id > ? AND id <= ? AND event IN (?, ?, ?)
+                         ORDER BY id LIMIT ?";
+            let query = sql!(query, after, last, ENROLLED, ASSIGNED, erased, PAGE);
+            let entries: Vec<(i64, String)> = db.all(query).await?;
+            let Some((last_read, _)) = entries.last() else { return Ok(()) };
+            after = *last_read;
+
+            let ids = Vec::from_iter(entries.iter().map(|(id, _)| *id));
+            let mut contents = log::contents(db, ids).await?;
+            for (id, event) in entries {
+                let body = contents.remove(&id).map(|record| record.body).unwrap_or_default();
+                match Seal::in_body(&body).filter(|_| event == erased) {
+                    Some(seal) => self.note_erasure(&seal.says),
+                    None => self.note(&event, &body["details"]),
+                }
+            }
+        }
+    }
+
     pub fn note(&mut self, action: &str, details: &Value) {
         match (action, details["device_id"].as_i64().map(DeviceId)) {
             (ENROLLED, Some(id)) => {

@@ -1,4 +1,5 @@
-//! Checks the whole log against its chain and its signatures.
+//! Checks the log against its chain and its signatures: all of it, or from the last signed entry
+//! that an earlier verification reached.
 //!
 //! It reads a page of the chain at a time, each in a snapshot of its own, so it holds up neither
 //! ingest nor retention, and its memory does not grow with the number of records.
@@ -13,9 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::keys::Distrust;
 use super::links::{self, Piece, Point};
-use super::{InForce, Seal, Trusted, witness};
+use super::{InForce, Seal, Trusted, tables, witness};
 use crate::base::clock;
-use crate::log::Head;
+use crate::log::{self, Head};
 use crate::proof::holds;
 use crate::sql;
 use crate::store::{Db, Store, settings};
@@ -29,14 +30,21 @@ const SETTING: &str = "last_verification";
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Verification {
+    pub started_us: i64,
     pub time_us: i64,
+    /// It left out the records up to this one. 0 if it read the whole log.
+    pub after: i64,
+    /// The start of the last verification that read the whole log.
+    pub whole_us: Option<i64>,
     /// The log's last record.
     pub end: i64,
-    /// The records that are still there, and those of them whose content is not.
+    /// The records that it read, and those of them whose content has gone.
     pub records: i64,
     pub without_content: i64,
     /// The last signed entry. What follows it is chained, but could be rewritten unnoticed.
     pub signed_to: i64,
+    /// The chain's hash before that entry, from which the next verification can go on.
+    pub signed_hash: Option<String>,
     /// The entries by which an operator took the log as it was.
     pub acceptances: Vec<i64>,
     pub problems: u64,
@@ -56,12 +64,16 @@ struct Verifier<'a> {
 }
 
 /// `saved` is seals from outside the database, each with the name of where it was kept.
+/// With an `earlier` one that [can be continued](Verification::can_be_continued), only what is new
+/// is read.
 pub async fn verify(
     store: &Store,
     trusted: &Trusted,
     saved: &[(String, Seal)],
+    earlier: Option<&Verification>,
     watcher: &mut dyn Watcher,
 ) -> sqlx::Result<Verification> {
+    let started_us = clock::now_us();
     let mut verifier = Verifier {
         trusted,
         problems: Problems::new(watcher),
@@ -70,8 +82,12 @@ pub async fn verify(
         in_force: InForce::default(),
         strangers: BTreeSet::new(),
         identities: Identities::default(),
-        outcome: Verification::default(),
+        outcome: Verification { started_us, whole_us: Some(started_us), ..Default::default() },
     };
+    if let Some(earlier) = earlier {
+        verifier.go_on_from(&mut store.snapshot(None).await?, earlier).await?;
+    }
+
     for (source, seal) in saved {
         let fault = match seal.check(trusted) {
             Ok(()) => witness::departure(&mut store.snapshot(None).await?, trusted, seal).await?,
@@ -92,6 +108,19 @@ pub async fn verify(
 }
 
 impl Verifier<'_> {
+    /// The signed entry is read again, since it says which holds are in force.
+    async fn go_on_from(&mut self, db: &mut Db, earlier: &Verification) -> sqlx::Result<()> {
+        let hash = earlier.signed_hash.as_ref().and_then(|hash| hex::decode(hash).ok());
+        self.point = Point { position: earlier.signed_to - 1, hash: hash.unwrap_or_default() };
+        self.outcome.after = self.point.position;
+        self.outcome.whole_us = Some(earlier.whole_read_us());
+        self.outcome
+            .acceptances
+            .extend(earlier.acceptances.iter().filter(|id| **id < earlier.signed_to));
+
+        self.identities.recall(db, self.point.position).await
+    }
+
     /// Tells whether there is more.
     async fn page(&mut self, db: &mut Db) -> sqlx::Result<bool> {
         let (head, start) = (Head::read(db).await?, self.point.position);
@@ -186,8 +215,26 @@ impl Verification {
         Ok(settings::get(db, SETTING).await?.and_then(|json| serde_json::from_str(&json).ok()))
     }
 
-    pub async fn save(&self, store: &Store) -> sqlx::Result<()> {
-        let json = serde_json::to_string(self).expect("a verification serialises");
-        settings::set(&mut store.write_each().await?, SETTING, &json).await
+    /// One from an earlier release read the whole log, and noted only its end.
+    pub fn whole_read_us(&self) -> i64 {
+        self.whole_us.unwrap_or(self.time_us)
+    }
+
+    /// After a problem only the whole log will do, or the next result would hide it.
+    pub fn can_be_continued(&self) -> bool {
+        self.problems == 0 && self.signed_hash.is_some() && self.signed_to > 1
+    }
+
+    pub async fn save(&self, store: &Store, run_id: Option<i64>) -> sqlx::Result<()> {
+        let mut db = log::begin_change(store).await?;
+        tables::end_run(&mut db, run_id, self).await?;
+
+        // The command line may meanwhile have found a problem in what this one left out.
+        let last = Self::last(&mut db).await?;
+        if self.after == 0 || last.is_none_or(|last| last.problems == 0) {
+            let json = serde_json::to_string(self).expect("a verification serialises");
+            settings::set(&mut db, SETTING, &json).await?;
+        }
+        db.commit().await
     }
 }

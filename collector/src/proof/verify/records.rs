@@ -217,6 +217,7 @@ impl Verifier<'_> {
             Action::Accepted => self.outcome.acceptances.push(id),
             _ => {}
         }
+        self.outcome.signed_hash = Some(seal.hash);
         (self.outcome.signed_to, self.in_force) = (id, seal.in_force);
     }
 }

@@ -88,12 +88,32 @@ impl Search {
         let counts = matches.count::<T>(field.into()).await?;
 
         let (values, end) = (counts.len(), skipped.saturating_add(self.limit));
+        let items = Vec::from_iter(counts.into_iter().take(end).skip(skipped));
+        self.note_sessions(store, field, &items).await?;
+
         Ok(CountPage {
-            items: counts.into_iter().take(end).skip(skipped).collect(),
+            items,
             next_cursor: (end < values).then(|| end.to_string()),
             not_searched: not_searched.after(matches.scan),
             values,
         })
+    }
+
+    /// Counts show a session if they are by session, or of that session alone.
+    async fn note_sessions(&self, store: &Store, by: Field, counts: &[Count]) -> sqlx::Result<()> {
+        let named = match self.filter.value_of(Field::Session) {
+            _ if by == Field::Session => counts.iter().map(|count| count.key.as_str()).collect(),
+            Some(id) if !counts.is_empty() => vec![id],
+            _ => return Ok(()),
+        };
+        let query = sql!(
+            "SELECT s.id FROM ? WHERE s.external_id ? AND ?",
+            Target::Sessions.tables(),
+            Sql::in_texts(named),
+            Target::Sessions.within(self.scope),
+        );
+        super::shown::note(store.read().await?.column(query).await?);
+        Ok(())
     }
 }
 

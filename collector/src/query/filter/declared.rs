@@ -48,6 +48,8 @@ pub struct ListField {
     pub parameter: Option<&'static str>,
     /// The column to count by, where [`Values::Matching`] names none.
     pub counted_as: Option<&'static str>,
+    /// For a scanned field, a condition that finds a row just as its text does.
+    pub also_found: Option<fn(&Pattern) -> Sql>,
 }
 
 #[derive(Debug)]
@@ -76,7 +78,7 @@ pub enum Values {
 
 impl ListField {
     pub const fn new(name: &'static str, values: Values) -> Self {
-        Self { name, values, in_any: None, parameter: None, counted_as: None }
+        Self { name, values, in_any: None, parameter: None, counted_as: None, also_found: None }
     }
 
     pub const fn in_any(self, rows: &'static OtherRows) -> Self {
@@ -89,6 +91,10 @@ impl ListField {
 
     pub const fn counted_as(self, column: &'static str) -> Self {
         Self { counted_as: Some(column), ..self }
+    }
+
+    pub const fn also_found(self, condition: fn(&Pattern) -> Sql) -> Self {
+        Self { also_found: Some(condition), ..self }
     }
 
     pub fn words(&self) -> Option<&'static [&'static str]> {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Item, Origin, Time, as_time, length, milliseconds, select, sources};
+use crate::base::ids::SessionId;
 use crate::log::DecidedBy;
 use crate::query::filter::Target;
 use crate::sql;
@@ -84,6 +85,10 @@ impl Item for CallItem {
                OR (c.reason IS NULL AND c.reason_record IS NOT NULL) AS expired"
         );
         db.all(select::<Self>(columns, "", ids)).await
+    }
+
+    fn session(&self) -> Option<SessionId> {
+        self.origin.session_row
     }
 
     fn id(&self) -> i64 {

@@ -36,6 +36,12 @@ pub trait Item: Serialize + JsonSchema + Sized + Send + Sync + 'static {
 
     fn id(&self) -> i64;
 
+    /// The session that a reader of it sees into, for the audit log. By default that is the
+    /// `session_key` of its JSON, which a long list does well to give directly.
+    fn session(&self) -> Option<SessionId> {
+        serde_json::to_value(self).ok()?["session_key"].as_i64().map(SessionId)
+    }
+
     /// Needed only where an item sums up the work of several people.
     fn keep_to(
         _db: &mut Db,

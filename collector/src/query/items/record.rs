@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Item, Origin, Time, as_time, select};
+use crate::base::ids::SessionId;
 use crate::log::{Facts, content};
 use crate::query::filter::Target;
 use crate::sql;
@@ -131,6 +132,10 @@ impl Item for EventItem {
         Ok(rows.into_iter().map(Self::from).collect())
     }
 
+    fn session(&self) -> Option<SessionId> {
+        self.origin.session_row
+    }
+
     fn id(&self) -> i64 {
         self.id
     }
@@ -179,6 +184,10 @@ impl Item for RecordItem {
         );
         let rows: Vec<Stored> = db.all(select::<Self>(columns, "", ids)).await?;
         Ok(rows.into_iter().map(Self::from).collect())
+    }
+
+    fn session(&self) -> Option<SessionId> {
+        self.origin.session_row
     }
 
     fn id(&self) -> i64 {

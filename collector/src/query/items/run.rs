@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{Item, Origin, Time, as_time, length, milliseconds, select, sources};
 use crate::agents::MAX_RUNS;
+use crate::base::ids::SessionId;
 use crate::query::filter::Target;
 use crate::sql;
 use crate::store::Db;
@@ -72,6 +73,10 @@ impl Item for RunItem {
         let call =
             "LEFT JOIN tool_calls c ON c.session_id = h.session_id AND c.subject = h.subject";
         db.all(select::<Self>(columns, call, ids)).await
+    }
+
+    fn session(&self) -> Option<SessionId> {
+        self.origin.session_row
     }
 
     fn id(&self) -> i64 {

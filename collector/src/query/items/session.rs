@@ -74,6 +74,10 @@ impl Item for SessionItem {
         db.all(select::<Self>(columns, title, ids)).await
     }
 
+    fn session(&self) -> Option<SessionId> {
+        self.origin.session_row
+    }
+
     fn id(&self) -> i64 {
         self.id.0
     }

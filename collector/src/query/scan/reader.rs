@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::record::Searcher;
-use crate::query::filter::{Field, Found, ScannedTerm};
+use crate::query::filter::{Field, Found, ListField, ScannedTerm};
 use crate::query::{Item, SearchError, TIME_LIMIT, parallel};
 use crate::sql;
-use crate::store::{Sql, Store};
+use crate::store::{Db, Sql, Store};
 
 /// With the next, this bounds one fetch at 16 MB. It is mostly under one.
 const RECORDS_AT_ONCE: usize = 512;
@@ -165,9 +165,15 @@ pub(super) async fn read_items<T: Item>(
     terms: &[ScannedTerm],
     ids: &[i64],
 ) -> Result<Readings, SearchError> {
-    let items = {
+    let (items, found_by_sql) = {
         let _turn = parallel::connection_turn().await;
-        T::load(&mut store.snapshot(Some(TIME_LIMIT)).await?, ids).await?
+        let mut db = store.snapshot(Some(TIME_LIMIT)).await?;
+
+        let mut found_by_sql = Vec::new();
+        for term in terms {
+            found_by_sql.push(also_found::<T>(&mut db, term, ids).await?);
+        }
+        (T::load(&mut db, ids).await?, found_by_sql)
     };
 
     let terms = terms.to_vec();
@@ -175,10 +181,26 @@ pub(super) async fn read_items<T: Item>(
         let mut reading = Reading::default();
         for (index, term) in terms.iter().enumerate() {
             let Field::Own(field) = term.field else { continue };
-            reading.found |= u128::from(item.holds(field, &term.pattern)) << index;
+            let holds =
+                found_by_sql[index].contains(&item.id()) || item.holds(field, &term.pattern);
+            reading.found |= u128::from(holds) << index;
             reading.expired |= item.value_of(field).is_none();
         }
         (item.id(), reading)
     };
     parallel::compute(move || items.into_iter().map(read).collect()).await
+}
+
+async fn also_found<T: Item>(
+    db: &mut Db,
+    term: &ScannedTerm,
+    ids: &[i64],
+) -> sqlx::Result<Vec<i64>> {
+    let Field::Own(ListField { also_found: Some(condition), .. }) = term.field else {
+        return Ok(Vec::new());
+    };
+    let (id, among) = (T::TARGET.id_column(), Sql::in_ints(ids.iter().copied()));
+    let query = "SELECT ? FROM ? WHERE ? ? AND ?";
+    db.column(sql!(query, id.clone(), T::TARGET.tables(), id, among, condition(&term.pattern)))
+        .await
 }

@@ -1,97 +1,135 @@
 //! Puts who looked at what into the log, for every route, without letting a poller flood it.
 //!
 //! A download always has an entry. A view has one unless the same caller made the same view in
-//! the same ten minutes; paging through a list is one view.
+//! the same ten minutes; paging through a list is one view. Either way, the entry comes to know
+//! each session that was shown: those of a search's rows, and those that a page links to.
 
 mod query;
+mod recent;
+pub mod sessions;
+pub mod tables;
+mod trail;
+mod upkeep;
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::{Body, HttpBody};
 use axum::http::response::Parts;
-use axum::http::{Uri, header};
+use axum::http::{HeaderName, Method, Uri, header};
+use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
 use serde_json::json;
 
 pub use query::{mark, mask_filter};
+pub use recent::RecentViews;
+pub use trail::{Reading, SESSION_KEYS, Trail};
+pub use upkeep::start;
 
-use super::Address;
-use crate::base::clock::{self, MINUTE_US};
-use crate::base::ids::TokenId;
-use crate::base::text;
-use crate::identity::{Caller, tokens};
-use crate::log::Audit;
-use crate::web::Site;
+use super::{Address, Site, WebError};
+use crate::base::ids::SessionId;
+use crate::base::{clock, text};
+use crate::identity::Caller;
+use crate::log::AuditAction;
+use crate::query::shown::{self, Sessions};
+use crate::sql;
+use crate::store::{Sql, Store};
 
-const WINDOW_US: i64 = 10 * MINUTE_US;
-/// Of one caller and route in a window. One more entry says that the rest go unlisted.
-const MAX_SEARCHES: usize = 100;
-const MAX_PAGES: usize = 2_000;
 const MAX_QUERY_BYTES: usize = 4 << 10;
-/// A reader does not wait longer for the entry, which stays queued.
+/// A reader does not wait longer for the entry, which is still written.
 const MAX_WAIT: Duration = Duration::from_secs(2);
 /// They move through one list, or say how far a client has got.
 const PAGING: &[&str] = &["cursor", "limit", "after", "before", "page", "counts", "progress"];
 /// The routes that show nothing of what agents did. Any other is logged.
-const WITHOUT_CONTENT: &[&str] =
-    &["/metrics", "/account", "/access", "/audit", "/api/v1/audit", "/devices", "/api/v1/devices"];
+const WITHOUT_CONTENT: &[&str] = &[
+    "/metrics",
+    "/account",
+    "/access",
+    "/audit",
+    "/api/v1/audit",
+    "/devices",
+    "/api/v1/devices",
+    "/verify",
+    "/api/v1/verifications",
+];
 /// A browser asks for this every few seconds, and gets only its own person's alerts.
 const NOTIFICATIONS: &str = "/api/v1/notifications";
 
-#[derive(Default)]
-pub struct RecentViews(Mutex<Window>);
+/// In the answer to a form that is a search, the parameters under which it is logged.
+#[derive(Clone)]
+pub struct PostedSearch(pub Vec<(String, String)>);
 
-#[derive(Default)]
-struct Window {
-    number: i64,
-    seen: HashMap<(TokenId, &'static str), HashSet<Vec<u8>>>,
-}
-
-#[derive(Debug, PartialEq)]
-enum Novelty {
-    New,
-    FirstUnlisted,
-    Known,
-}
-
-pub struct View {
+pub(super) struct View {
     pub route: &'static str,
+    pub method: Method,
     pub uri: Uri,
     pub from: Address,
 }
 
 impl View {
-    /// A failure is only reported: a collector whose disk is full must still be readable.
-    pub async fn record(self, site: &Site, caller: &Caller, response: &Parts) {
-        let disposition = response.headers.get(header::CONTENT_DISPOSITION);
-        let download = disposition.is_some_and(|it| it.as_bytes().starts_with(b"attachment"));
-        if !response.status.is_success() || (!download && is_without_content(self.route)) {
-            return;
+    /// Logs the answer before it goes out, and each further part of a download before that does.
+    pub async fn record(
+        self,
+        site: &Site,
+        caller: &Caller,
+        answering: impl Future<Output = Response>,
+    ) -> Response {
+        let (response, sessions) = shown::during(answering).await;
+        let is_download = has_header(&response, header::CONTENT_DISPOSITION, "attachment");
+        let is_page = has_header(&response, header::CONTENT_TYPE, "text/html");
+        if !response.status().is_success() || (!is_download && is_without_content(self.route)) {
+            return response;
         }
-        let (path, parameters) =
-            (text::shorten(self.uri.path(), MAX_QUERY_BYTES), self.parameters());
-        let (key, view) = ((caller.token_id, self.route), format!("{path}?{parameters:?}"));
-        let action = match download {
-            true => "content.downloaded",
-            false => match site.recent_views.note(clock::now_us(), key, &view) {
-                Novelty::New => "content.viewed",
-                Novelty::FirstUnlisted => "content.viewed_many",
-                Novelty::Known => return,
-            },
-        };
 
-        // A list says in its answer which fields its filter could have.
-        let fields = response.extensions.get().copied().unwrap_or_default();
-        let query = query::describe(&site.store, &site.access_key, fields, &parameters).await;
-        let query = text::shorten(&query, MAX_QUERY_BYTES);
-        let details = json!({
-            "path": path, "query": query, "address": self.from.0, "token_id": caller.token_id,
-        });
-        let entry = Audit { action, actor: &caller.name, details }.into_batch();
-        if let Ok(Err(error)) = tokio::time::timeout(MAX_WAIT, site.log.write(entry)).await {
-            tracing::error!(%error, action, token_id = caller.token_id.0, "cannot log a view");
-            site.recent_views.forget(key);
+        let (head, mut body) = response.into_parts();
+        let mut seen = Seen { sessions, calls: Vec::new() };
+        if is_page {
+            let html = match axum::body::to_bytes(body, usize::MAX).await {
+                Ok(html) => html,
+                Err(error) => return WebError::internal(error).into_response(),
+            };
+            seen.add_links(&String::from_utf8_lossy(&html));
+            body = Body::from(html);
         }
+
+        // Any other form is a view only if its answer shows sessions.
+        let is_view = self.method == Method::GET || head.extensions.get::<PostedSearch>().is_some();
+        if !is_view && seen.sessions.is_empty() && seen.calls.is_empty() {
+            return Response::from_parts(head, body);
+        }
+
+        let trail = self.trail(site, caller, &head, is_download);
+        seen.note(site.store.clone(), trail.clone()).await;
+        if body.size_hint().exact().is_none() {
+            body = followed(body, site.store.clone(), trail);
+        }
+        Response::from_parts(head, body)
+    }
+
+    fn trail(&self, site: &Site, caller: &Caller, head: &Parts, is_download: bool) -> Arc<Trail> {
+        let path = text::shorten(self.uri.path(), MAX_QUERY_BYTES);
+        let posted = head.extensions.get::<PostedSearch>();
+        let parameters = posted.map_or_else(|| self.parameters(), |posted| posted.0.clone());
+        let view = format!("{path}?{parameters:?}");
+
+        let begin = |action| {
+            let details =
+                json!({"path": path, "address": self.from.0, "token_id": caller.token_id});
+            // A list says in its answer which fields its filter could have.
+            let fields = head.extensions.get().copied().unwrap_or_default();
+            let reading =
+                Reading { action, actor: caller.name.clone(), details, parameters, fields };
+            Trail::new(&site.store, reading)
+        };
+        if is_download {
+            return Arc::new(begin(AuditAction::ContentDownloaded));
+        }
+        site.recent_views.find_or_begin(
+            clock::now_us(),
+            (caller.token_id, self.route),
+            &view,
+            begin,
+        )
     }
 
     fn parameters(&self) -> Vec<(String, String)> {
@@ -101,47 +139,60 @@ impl View {
     }
 }
 
+fn has_header(response: &Response, name: HeaderName, start: &str) -> bool {
+    response.headers().get(name).is_some_and(|value| value.as_bytes().starts_with(start.as_bytes()))
+}
+
 fn is_without_content(route: &str) -> bool {
     route == NOTIFICATIONS
         || WITHOUT_CONTENT.contains(&route.trim_end_matches("/{id}").trim_end_matches("/counts"))
 }
 
-impl RecentViews {
-    fn note(&self, now_us: i64, key: (TokenId, &'static str), view: &str) -> Novelty {
-        let mut window = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if window.number != now_us / WINDOW_US {
-            *window = Window { number: now_us / WINDOW_US, seen: HashMap::new() };
+fn followed(body: Body, store: Store, trail: Arc<Trail>) -> Body {
+    Body::from_stream(shown::in_each(body.into_data_stream()).then(move |(part, sessions)| {
+        let (store, trail) = (store.clone(), trail.clone());
+        async move {
+            if !sessions.is_empty() {
+                Seen { sessions, calls: Vec::new() }.note(store, trail).await;
+            }
+            part
         }
-        let most = if key.1.contains('{') { MAX_PAGES } else { MAX_SEARCHES };
-        let seen = window.seen.entry(key).or_default();
-        if seen.len() > most || !seen.insert(tokens::digest(view)) {
-            Novelty::Known
-        } else if seen.len() > most {
-            Novelty::FirstUnlisted
-        } else {
-            Novelty::New
-        }
+    }))
+}
+
+struct Seen {
+    sessions: Sessions,
+    calls: Vec<i64>,
+}
+
+impl Seen {
+    /// A page that has SQL of its own still links to what it shows.
+    fn add_links(&mut self, html: &str) {
+        self.sessions.extend(numbers_after(html, "href=\"/sessions/").map(SessionId));
+        self.calls.extend(numbers_after(html, "href=\"/calls/"));
     }
 
-    fn forget(&self, key: (TokenId, &'static str)) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).seen.remove(&key);
+    /// A failure is only reported: a collector whose disk is full must still be readable.
+    async fn note(mut self, store: Store, trail: Arc<Trail>) {
+        let noting = async move {
+            if !self.calls.is_empty() {
+                let query = "SELECT session_id FROM tool_calls WHERE id ?";
+                let query = sql!(query, Sql::in_ints(self.calls));
+                self.sessions.extend(store.read().await?.column::<SessionId>(query).await?);
+            }
+            trail.note(self.sessions).await
+        };
+        let reporting = tokio::spawn(async {
+            if let Err(error) = noting.await {
+                tracing::error!(%error, "cannot log a view");
+            }
+        });
+        let _ = tokio::time::timeout(MAX_WAIT, reporting).await;
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_poller_gets_a_bounded_number_of_entries_in_each_window() {
-        let recent = RecentViews::default();
-        let note = |now_us, token_id, view: &str| {
-            recent.note(now_us, (super::TokenId(token_id), "/calls"), view)
-        };
-        assert_eq!([note(0, 1, "a"), note(1, 1, "a")], [Novelty::New, Novelty::Known]);
-        let all: Vec<_> = (0..1_000).map(|number| note(2, 2, &number.to_string())).collect();
-        assert_eq!(all.iter().filter(|it| **it != Novelty::Known).count(), MAX_SEARCHES + 1);
-        assert_eq!(all[MAX_SEARCHES], Novelty::FirstUnlisted);
-        assert_eq!(note(WINDOW_US, 1, "a"), Novelty::New);
-    }
+fn numbers_after<'a>(html: &'a str, lead: &'a str) -> impl Iterator<Item = i64> + 'a {
+    html.split(lead)
+        .skip(1)
+        .filter_map(|rest| rest.split(['"', '/', '?', '#']).next()?.parse().ok())
 }

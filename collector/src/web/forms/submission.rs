@@ -96,3 +96,23 @@ fn take_first_part(body: &mut Vec<u8>, name: &str) -> Option<String> {
     body.drain(..value_end + 2);
     Some(value)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_our_own_first_field_is_taken_out() {
+        let part = |name, value| {
+            format!("--b\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n")
+        };
+        let rest = part("file", "_form") + "--b--\r\n";
+        let mut upload = (part("_form", "1.a./") + &rest).into_bytes();
+        assert_eq!(take_first_part(&mut upload, "_form").as_deref(), Some("1.a./"));
+        assert_eq!((take_first_part(&mut upload, "_form"), upload), (None, rest.into_bytes()));
+
+        let mut pairs = b"_form=1.a.%2F&name=_form".to_vec();
+        assert_eq!(take_first_pair(&mut pairs, "_form").as_deref(), Some("1.a./"));
+        assert_eq!((take_first_pair(&mut pairs, "_form"), pairs), (None, b"name=_form".to_vec()));
+    }
+}

@@ -66,9 +66,21 @@ impl MockProvider {
     pub async fn sign_in<'a>(
         &self,
         collector: &'a Collector,
-        mut claims: Value,
+        claims: Value,
     ) -> Result<Browser<'a>, String> {
         let begun = collector.request(Method::GET, "/sign-in/oidc").send().await.unwrap();
+        let flow = header(&begun, "set-cookie").split(';').next().unwrap().to_owned();
+        self.finish(collector, begun, &flow, claims).await
+    }
+
+    /// The second half of a flow, in a browser that has these cookies.
+    pub async fn finish<'a>(
+        &self,
+        collector: &'a Collector,
+        begun: reqwest::Response,
+        cookies: &str,
+        mut claims: Value,
+    ) -> Result<Browser<'a>, String> {
         let Ok(target) = Url::parse(header(&begun, "location")) else {
             return Err(begun.text().await.unwrap());
         };
@@ -77,8 +89,7 @@ impl MockProvider {
         self.change(|answers| answers.claims = claims);
 
         let callback = format!("/sign-in/oidc/callback?code=c&state={}", asked("state"));
-        let flow = header(&begun, "set-cookie").split(';').next().unwrap();
-        let back = collector.request(Method::GET, &callback).header("cookie", flow);
+        let back = collector.request(Method::GET, &callback).header("cookie", cookies);
         let back = back.send().await.unwrap();
 
         let cookies = back.headers().get_all("set-cookie").iter();

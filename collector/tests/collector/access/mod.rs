@@ -11,6 +11,7 @@ mod oidc;
 mod owners;
 pub mod private_ca;
 mod providers;
+mod readers;
 mod routes;
 mod scope;
 mod sign_in;

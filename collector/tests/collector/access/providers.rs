@@ -197,3 +197,36 @@ async fn a_provider_that_asks_for_a_pause_is_left_alone_and_then_tried_again() {
     let requests = provider.receiver.requests(2).await;
     assert!(requests[1].at - requests[0].at >= std::time::Duration::from_secs(4));
 }
+
+#[tokio::test]
+async fn single_sign_on_can_be_begun_in_several_tabs() {
+    let (provider, collector) = start(Engine::Sqlite, EVERYBODY).await;
+    let (mut jar, mut tabs) = (Vec::<String>::new(), Vec::new());
+
+    // Each has a long way back, so that the oldest must make room.
+    for _tab in 0..4 {
+        let address = format!("/sign-in/oidc?next=/{}", "a".repeat(1_200));
+        let request = collector.request(reqwest::Method::GET, &address);
+        let begun = request.header("cookie", jar.join("; ")).send().await.unwrap();
+        for line in begun.headers().get_all("set-cookie") {
+            let pair = line.to_str().unwrap().split(';').next().unwrap();
+            let (name, value) = pair.split_once('=').unwrap();
+            jar.retain(|cookie| !cookie.starts_with(name));
+            jar.extend((!value.is_empty()).then(|| pair.to_owned()));
+        }
+        tabs.push(begun);
+    }
+
+    let mut worked = Vec::new();
+    for begun in tabs {
+        let outcome =
+            provider.finish(&collector, begun, &jar.join("; "), ana("1", json!({}))).await;
+        worked.push(outcome.is_ok());
+    }
+    assert_eq!(worked, [false, false, true, true]);
+
+    let admin = Browser::sign_in(&collector, &[("token", &collector.admin_token)]).await;
+    let stamp = format!("{}.00./access", hooktrail::base::clock::now_us());
+    let question = admin.post("/access/accounts/3/remove", &[("_form", &stamp)]).await;
+    assert!(question.text().await.unwrap().contains("Their groups at http"));
+}

@@ -54,6 +54,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /api/v1/devices/counts", "GET /api/v1/alerts/counts", "GET /api/v1/findings/counts",
     ]),
     (Some(&[Auditor, Analyst, Admin]), &[
+        "GET /verify", "POST /verify", "GET /api/v1/verifications",
         "GET /audit", "GET /retention", "GET /exports", "GET /sessions/{id}/evidence",
         "GET /api/v1/records", "GET /api/v1/records/{id}", "GET /api/v1/evidence",
         "GET /exceptions", "GET /api/v1/exceptions", "GET /api/v1/exceptions/{id}",

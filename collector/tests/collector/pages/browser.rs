@@ -82,6 +82,13 @@ async fn an_investigator_finds_the_way_in_chromium() {
 
 #[tokio::test]
 #[ignore = "needs Chromium and npm packages; run tests/run"]
+async fn forms_and_lists_forgive_in_chromium() {
+    let demo = Demo::start().await;
+    run_script("forms.test.js", &demo.url, &demo.token, &[]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and npm packages; run tests/run"]
 async fn hostile_text_and_the_live_tail_behave_in_chromium() {
     let collector = Collector::start(Engine::Sqlite).await;
     let name = "\u{202e}<img src=x onerror=alert(1)>\"'</title><script>alert(2)</script>\u{1b}[2J";

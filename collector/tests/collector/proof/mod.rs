@@ -3,4 +3,5 @@
 mod bundles;
 mod copies;
 mod keys;
+mod routine;
 mod tampering;

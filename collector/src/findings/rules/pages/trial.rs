@@ -20,8 +20,8 @@ use crate::base::values::Span;
 use crate::findings::Findings;
 use crate::findings::rules::trial::{Tally, Trial, WouldFind};
 use crate::identity::Caller;
-use crate::web::audit::View;
-use crate::web::{self, Address, Form, Link, Page, Shell, WebError, show};
+use crate::web::audit::PostedSearch;
+use crate::web::{self, Form, Page, Shell, WebError, show};
 
 pub(super) const PATH: &str = "/rules/try";
 const TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -81,7 +81,6 @@ fn render(caller: &Caller, order: Order, verdict: Verdict) -> Page {
 pub(super) async fn run(
     State(state): State<Arc<Rules>>,
     caller: Caller,
-    Extension(from): Extension<Address>,
     Form(order): Form<Order>,
 ) -> Result<Response, WebError> {
     let turn = TRIALS.try_acquire().map_err(|_| WebError::busy())?;
@@ -93,13 +92,11 @@ pub(super) async fn run(
     let verdict = verdict.await.map_err(WebError::internal)?.map_err(WebError::internal)?;
 
     // It shows what agents did, so it is logged as a search is.
-    let view = Link::to(PATH).with("rule", show::plain(verdict.titles.join(", ")));
-    let uri = view.with("since", show::plain(&order.since)).to_string().parse();
-    let view = View { route: PATH, uri: uri.map_err(WebError::internal)?, from };
-
-    let (head, body) = render(&caller, order, verdict)?.into_response().into_parts();
-    view.record(&state.site, &caller, &head).await;
-    Ok(Response::from_parts(head, body))
+    let search = PostedSearch(vec![
+        ("rule".to_owned(), show::plain(verdict.titles.join(", "))),
+        ("since".to_owned(), show::plain(&order.since)),
+    ]);
+    Ok((Extension(search), render(&caller, order, verdict)?).into_response())
 }
 
 async fn judge(mut findings: Findings, order: &Order) -> anyhow::Result<Verdict> {
