@@ -228,9 +228,6 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("submit", (event) => {
-  const question = event.target instanceof HTMLElement && event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-
   const form = event.target instanceof HTMLElement ? event.target : null;
   const carried = form?.querySelector("[data-takes-search] [name=q]");
   if (carried instanceof HTMLInputElement) carried.value = unsentSearch() ?? carried.value;

@@ -25,12 +25,6 @@ struct SignedOut<'a> {
     message: &'a str,
 }
 
-/// The status and message with which to show a form again, if the error is its sender's to mend.
-pub fn refusal(error: WebError) -> Result<(StatusCode, Option<String>), WebError> {
-    let mendable = error.status.is_client_error() && error.status != StatusCode::UNAUTHORIZED;
-    if mendable { Ok((error.status, Some(error.message))) } else { Err(error) }
-}
-
 pub(super) fn draw(uri: &Uri, caller: Option<&Caller>, error: &WebError) -> Response {
     if error.status == StatusCode::UNAUTHORIZED && !uri.path().starts_with(SIGN_IN) {
         let next = with_anchor(uri);

@@ -63,7 +63,6 @@ pub use address::{Address, Network};
 pub use assets::url as asset_url;
 pub use credentials::{Credential, bearer, signed_in};
 pub use error::WebError;
-pub use error_page::refusal;
 pub use forms::{Consent, Form, Question};
 pub use link::{Choice, Link};
 pub use parameters::Parameters;

@@ -46,7 +46,7 @@ async fn apply(db: &mut Db, change: Change<'_>) -> sqlx::Result<()> {
             let update = "UPDATE expired_sessions SET person_id = ? WHERE person_id = ? AND id ?";
             db.run(sql!(update, from_id, into_id, ids)).await?;
         }
-        Change::Rebuild => {}
+        Change::Rebuild(_) => {}
     }
     Ok(())
 }
