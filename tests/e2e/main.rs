@@ -13,4 +13,5 @@ mod prometheus;
 mod record;
 mod releases;
 mod secrets;
+mod waits;
 mod windows;

@@ -36,6 +36,14 @@ async fn every_guard_that_blocked_is_shown(engine: Engine) {
     let page = collector.text("/blocks").await;
     assert!(page.contains("not on Fridays") && page.contains("needs a review"), "{page}");
     assert_eq!(collector.items("tool-calls", "hook:first hook:second").await.len(), 1);
+
+    let counts = collector.text("/api/v1/tool-calls/counts?q=outcome:blocked&by=hook").await;
+    let counts: Value = serde_json::from_str(&counts).unwrap();
+    let counts = counts["items"].as_array().unwrap().iter();
+    let mut counts =
+        Vec::from_iter(counts.map(|hook| format!("{} {}", hook["key"], hook["count"])));
+    counts.sort();
+    assert_eq!(counts, [r#""first" 1"#, r#""second" 1"#]);
 }
 
 async fn a_device_says_that_it_was_uninstalled(engine: Engine) {

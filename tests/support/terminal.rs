@@ -20,6 +20,10 @@ impl Terminal {
 
         let mut rig = machine.rig("claude", &machine.script(steps));
         rig.args(["--interactive", "--", "--permission-mode", "default", prompt]);
+        Self::start(machine, &rig)
+    }
+
+    pub fn start(machine: &Machine, rig: &Command) -> Self {
         let terminal = Self(machine.home().join("tmux"));
         let mut start = terminal.tmux();
         start.args(["new-session", "-d", "-x", "160", "-y", "60"]);

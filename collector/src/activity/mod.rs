@@ -9,6 +9,7 @@ mod not_analysed;
 mod overview;
 mod period;
 mod sessions;
+pub(crate) mod wording;
 
 pub use overview::Sources;
 pub use period::Period;

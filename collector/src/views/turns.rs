@@ -8,7 +8,6 @@
 //! sends the agent back. Whoever can wait for that asks [`after_stop`].
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use hooktrail_core::dialects::{Phase, Term};
 use hooktrail_core::words::Verdict;
@@ -61,17 +60,6 @@ pub fn split(events: &[Entry]) -> Vec<Turn<'_>> {
     prompts
         .map(|(place, prompt)| Turn { prompt, end: boundaries.get(place + 1).copied() })
         .collect()
-}
-
-/// The times between turns. A stop that is followed by another had not ended its turn.
-pub fn pauses(events: &[Entry]) -> Vec<Range<i64>> {
-    let boundaries = boundaries(events);
-    let is_pause = |pair: &&[&Entry]| match (pair[0].facts.signal, pair[1].facts.signal) {
-        (Some(Signal::Ends), _) => true,
-        (Some(Signal::Rests), next) => next != Some(Signal::Rests),
-        _ => false,
-    };
-    boundaries.windows(2).filter(is_pause).map(|pair| pair[0].time_us..pair[1].time_us).collect()
 }
 
 /// When the turn that `end` ends was over. An interrupted turn has no stop, and what comes next may

@@ -16,6 +16,7 @@ const STYLES: &str = concat!(
     include_str!("../../assets/styles/forms.css"),
     include_str!("../../assets/styles/charts.css"),
     include_str!("../../assets/styles/inventory.css"),
+    include_str!("../../assets/styles/story.css"),
     include_str!("../../assets/styles/activity.css"),
     include_str!("../../assets/styles/alerts.css"),
     include_str!("../../assets/styles/prompts.css"),
@@ -29,6 +30,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
     ("app.js", SCRIPT, include_str!("../../assets/app.js")),
     ("notifications.js", SCRIPT, include_str!("../../assets/notifications.js")),
     ("ticker.js", SCRIPT, include_str!("../../assets/ticker.js")),
+    ("story.js", SCRIPT, include_str!("../../assets/story.js")),
     ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
 ];
 

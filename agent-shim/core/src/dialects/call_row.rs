@@ -12,6 +12,8 @@ use super::{
 };
 use crate::words::Verdict;
 
+const INTERRUPTED: &str = "interrupted";
+
 #[derive(Default)]
 pub(super) struct CallRow<'a> {
     pub id: Option<&'a str>,
@@ -75,6 +77,11 @@ impl<'a> CallRow<'a> {
     }
 }
 
+/// The part for a row which says that the person has broken off the turn. No hook tells of that.
+pub(super) fn interruption(row: &Value) -> Value {
+    json!({"timestamp": row["timestamp"].as_str(), "status": INTERRUPTED})
+}
+
 fn without_file_text(tool: &str, input: &Value) -> Value {
     let mut input = input.clone();
     let writes = matches!(ToolKind::of(tool), ToolKind::Create | ToolKind::Edit);
@@ -100,6 +107,11 @@ pub fn situate(part: &mut Value, cwd: Option<&str>, subagent: Option<&str>) {
 pub(super) fn read(part: &Value, reading: &mut Reading) {
     fn word<T: std::str::FromStr>(value: &Value) -> Option<T> {
         value.as_str()?.parse().ok()
+    }
+
+    if part["status"] == INTERRUPTED {
+        reading.facts.signal = Some(Signal::Rests);
+        return;
     }
 
     reading.set_call(part);

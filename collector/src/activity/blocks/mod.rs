@@ -39,8 +39,8 @@ static OF_CALLS: ListPage = ListPage {
 static OF_TURNS: ListPage = ListPage {
     path: "/blocks/turns",
     noun: "block",
-    always: "verdict:block -call:*",
-    example: "event:Stop   hook:prompt-check*   user:ana*",
+    always: "verdict:block (-call:* OR is:objection)",
+    example: "is:objection   event:Stop   hook:prompt-check*   user:ana*",
     facets: &[hooks::EVENT, hooks::HOOK, Facet::USER, Facet::PROJECT, Facet::AGENT],
     counted_rows: 2_000,
     ..ListPage::USUAL

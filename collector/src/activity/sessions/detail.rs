@@ -1,25 +1,24 @@
 //! One session's story, in order.
 
-use std::collections::HashMap;
-
 use askama::Template;
 use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use hooktrail_core::dialects::Phase;
 
-use super::outline::{MAX_ROWS, Outline, Part, StoryRow};
+use super::lines::{self, Line};
+use super::outline::{MAX_ROWS, Outline};
+use super::story::{Part, Story};
 use super::time_shares::{self, Share};
-use super::{SESSIONS, rows};
+use super::{SESSIONS, pauses, rows};
 use crate::activity::findings::{self, MAX_FINDINGS};
 use crate::activity::not_analysed::NotAnalysed;
 use crate::findings::Brief;
 use crate::identity::{Caller, Scope};
-use crate::log::{Entry, Signal};
 use crate::query::filter::Field;
-use crate::query::{self, CallItem, Item, RunItem, Search, SearchError, SessionItem};
+use crate::query::{self, Search, SearchError, SessionItem};
 use crate::sql;
-use crate::store::{Db, Sql};
-use crate::views::{Outcome, TranscriptState};
+use crate::store::Db;
+use crate::views::{Outcome, SessionState, TranscriptState};
 use crate::web::Site;
 use crate::web::{Link, Shell, WebError, render, show};
 
@@ -48,17 +47,7 @@ struct SessionPage<'a> {
     cut: bool,
     blocked_calls: usize,
     blocked_turns: usize,
-}
-
-struct Line<'a> {
-    in_subagent: bool,
-    content: Content<'a>,
-}
-
-enum Content<'a> {
-    Call(CallItem),
-    Run(RunItem),
-    Event { entry: &'a Entry, text: Option<String>, waited_us: Option<i64> },
+    objections: usize,
 }
 
 pub async fn detail(
@@ -75,25 +64,24 @@ pub async fn detail(
     }
     let session = sessions.pop().ok_or_else(WebError::not_found)?;
     let outline = Outline::load(db, session.id).await?;
-    let story = outline.story();
-    let pages = story.len().div_ceil(PAGE_ROWS).max(1);
-    let sought = story.iter().position(|row| match row.part {
-        Part::Call(id) => parameters.call.parse() == Ok(id),
-        Part::Run(id) => parameters.run.parse() == Ok(id),
-        Part::Event(_) => false,
-    });
-    let page = sought.map_or(parameters.page.parse().unwrap_or(1), |place| place / PAGE_ROWS + 1);
-    let page = page.clamp(1, pages);
-    let story_rows = story.chunks(PAGE_ROWS).nth(page - 1).unwrap_or_default();
+    let pauses = pauses::between_turns(&outline, session.last_us);
+    let story = Story::of(&outline, &pauses);
+    let pages = story.rows.len().div_ceil(PAGE_ROWS).max(1);
+    let page = parameters.page_of(&outline, &story).clamp(1, pages);
+
+    let blocks = outline.runs.iter().filter(|run| run.blocks);
+    let (objections, others): (Vec<_>, Vec<_>) =
+        blocks.partition(|run| run.blocks_at(&Phase::AFTER_CALL));
     let page = SessionPage {
         shell: Shell::new(&caller, SESSIONS.path, session.title.as_deref().unwrap_or("Session")),
-        shares: time_shares::shares(&outline, session.started_us..session.last_us),
-        lines: lines_of(db, &outline, story_rows).await?,
+        shares: time_shares::shares(&outline, pauses, session.started_us..session.last_us),
+        lines: lines::of_page(db, &outline, &story, (page - 1) * PAGE_ROWS, PAGE_ROWS).await?,
         findings: findings::of_session(db, session.id).await?,
         not_analysed: NotAnalysed::of_session(db, session.id).await?,
         cut: outline.is_cut,
         blocked_calls: outline.calls.iter().filter(|call| call.blocked).count(),
-        blocked_turns: outline.runs.iter().filter(|run| run.notable && run.blocks).count(),
+        blocked_turns: others.iter().filter(|run| run.stands_alone()).count(),
+        objections: objections.len(),
         session,
         page,
         pages,
@@ -101,12 +89,28 @@ pub async fn detail(
     Ok(render(&page)?.into_response())
 }
 
+impl Parameters {
+    fn page_of(&self, outline: &Outline, story: &Story) -> usize {
+        let run = outline.runs.iter().find(|run| self.run.parse() == Ok(run.id));
+        let call_of_run =
+            run.and_then(|run| outline.calls.iter().find(|call| call.subject == run.subject));
+        let call = self.call.parse().ok().or(call_of_run.map(|call| call.id));
+
+        let sought = story.rows.iter().position(|row| match row.part {
+            Part::Call(id) => call == Some(id),
+            Part::Run(id) => run.is_some_and(|run| run.id == id),
+            Part::Event(_) | Part::Pause { .. } => false,
+        });
+        sought.map_or(self.page.parse().unwrap_or(1), |place| place / PAGE_ROWS + 1)
+    }
+}
+
 impl SessionPage<'_> {
     fn findings_at(&self, line: &Line) -> Vec<&Brief> {
-        let is_here = |finding: &&Brief| match &line.content {
-            Content::Call(call) => finding.subject == call.subject,
-            Content::Event { entry, .. } => finding.record_id == entry.id,
-            Content::Run(_) => false,
+        let is_here = |finding: &&Brief| match line {
+            Line::Call { call, .. } => finding.subject == call.subject,
+            Line::Event { entry, .. } => finding.record_id == entry.id,
+            _ => false,
         };
         self.findings.iter().filter(is_here).collect()
     }
@@ -131,57 +135,4 @@ async fn named(db: &mut Db, scope: Scope, id: &str) -> Result<Vec<SessionItem>, 
     let also = Some(sql!("s.external_id = ?", id));
     let search = Search { also, limit: 2, ..Search::new(Default::default(), scope) };
     Ok(search.page_in(db).await?.items)
-}
-
-/// Fetches the texts of one page.
-async fn lines_of<'a>(
-    db: &mut Db,
-    outline: &Outline,
-    story_rows: &[StoryRow<'a>],
-) -> sqlx::Result<Vec<Line<'a>>> {
-    let (mut calls, mut runs, mut events) = (Vec::new(), Vec::new(), Vec::new());
-    for row in story_rows {
-        match row.part {
-            Part::Call(id) => calls.push(id),
-            Part::Run(id) => runs.push(id),
-            Part::Event(entry) => events.push(entry.id),
-        }
-    }
-    let (mut calls, mut runs) = (by_ids(db, &calls).await?, by_ids(db, &runs).await?);
-    let texts =
-        sql!("SELECT record_id, text FROM messages WHERE record_id ?", Sql::in_ints(events));
-    let mut texts: HashMap<i64, String> = db.all(texts).await?.into_iter().collect();
-    let line = |row: &StoryRow<'a>| {
-        let content = match row.part {
-            Part::Call(id) => Content::Call(calls.remove(&id)?),
-            Part::Run(id) => Content::Run(runs.remove(&id)?),
-            Part::Event(entry) => Content::Event {
-                entry,
-                text: texts.remove(&entry.id),
-                waited_us: outline.waits.get(&entry.id).map(|wait| wait.end - wait.start),
-            },
-        };
-        Some(Line { in_subagent: row.subagent.is_some(), content })
-    };
-    Ok(story_rows.iter().filter_map(line).collect())
-}
-
-async fn by_ids<T: Item>(db: &mut Db, ids: &[i64]) -> sqlx::Result<HashMap<i64, T>> {
-    Ok(T::load(db, ids).await?.into_iter().map(|item| (item.id(), item)).collect())
-}
-
-/// What an event is called in the story, and its class.
-fn heading(entry: &Entry) -> (&str, &'static str) {
-    match (entry.facts.phase(), entry.facts.signal) {
-        (_, Some(Signal::Prompted)) => ("Prompt", "prompt"),
-        (Phase::Permission, _) => ("Asked for permission", "ask"),
-        (_, Some(Signal::Asks)) => ("Asked for an answer", "ask"),
-        (Phase::TurnEnd, _) => ("Answer", "answer"),
-        (Phase::TurnFailure, _) => ("The turn failed", "ask"),
-        (Phase::SessionStart, _) => ("Session started", ""),
-        (Phase::SessionEnd, _) => ("Session ended", ""),
-        (Phase::SubagentStart, _) => ("Subagent started", ""),
-        (Phase::SubagentEnd, _) => ("Subagent finished", ""),
-        _ => (entry.facts.event.as_deref().unwrap_or("Event"), ""),
-    }
 }

@@ -1,7 +1,10 @@
 //! Who is working, who is waiting, and what happened in each session?
 
 mod detail;
+mod lines;
 mod outline;
+mod pauses;
+mod story;
 mod time_shares;
 
 use askama::Template;

@@ -21,9 +21,11 @@ enum Part {
     Guard,
     PermissionRun,
     End,
-    Answer,
     LaterRun,
     Rows,
+    /// These two tell of a wait, and make no call by themselves.
+    Ask,
+    Answer,
 }
 
 /// One record, or all of a transcript's rows with one id.
@@ -57,7 +59,7 @@ pub(super) fn subjects(turn: &[Entry]) -> Vec<(&Entry, i64)> {
         // What fits no call is one of its own, as when a guard hid it from our hook.
         for seen in left {
             let alone = join(&mut calls, seen, Fit::LastResort);
-            calls.extend(alone.filter(|seen| seen.part != Part::Answer).map(|seen| vec![seen]));
+            calls.extend(alone.filter(|seen| seen.part < Part::Ask).map(|seen| vec![seen]));
         }
     }
 
@@ -75,6 +77,7 @@ fn sightings(turn: &[Entry]) -> BTreeMap<Part, Vec<Sighting<'_>>> {
     for entry in turn {
         let part = match (entry.kind, entry.facts.phase()) {
             (Kind::Event, Phase::BeforeTool) => Part::Start,
+            (Kind::Event, Phase::Notice) => Part::Ask,
             (Kind::Event, _) => Part::End,
             (Kind::Status, _) => Part::Answer,
             (Kind::HookRun, Phase::BeforeTool) => Part::Guard,
@@ -128,7 +131,7 @@ impl Sighting<'_> {
             }
             Part::PermissionRun => Some((false, gap_us.abs())),
             Part::End => (gap_us >= 0).then(|| (call.iter().any(Sighting::blocks), gap_us)),
-            Part::Answer => {
+            Part::Ask | Part::Answer => {
                 let was_over = end.is_some_and(|end| end.first.time_us < own.time_us);
                 (gap_us >= 0 && !was_over).then_some((false, gap_us))
             }
@@ -152,7 +155,7 @@ impl Sighting<'_> {
     fn has_caller_of(&self, start: &Entry) -> bool {
         let (own, other) = (&self.first.facts, &start.facts);
         // A request for permission may name the kind of access, and not the tool.
-        let same_tool = self.part == Part::PermissionRun
+        let same_tool = matches!(self.part, Part::PermissionRun | Part::Ask)
             || own.tool == other.tool
             || letters(own.tool.as_deref()).eq(letters(other.tool.as_deref()));
         // Some agents name the subagent only in their transcript.
@@ -166,7 +169,8 @@ impl Sighting<'_> {
 
     /// Whether its input could differ from what the call's other records hold.
     fn may_differ(&self) -> bool {
-        self.part > Part::Guard || self.first.facts.runs.iter().any(|run| run.rewrites)
+        let is_later = self.part > Part::Guard && self.part != Part::Ask;
+        is_later || self.first.facts.runs.iter().any(|run| run.rewrites)
     }
 
     fn has_same_witness(&self, other: &Sighting) -> bool {

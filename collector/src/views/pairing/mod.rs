@@ -27,6 +27,7 @@ pub fn is_paired(entry: &Entry) -> bool {
     match entry.kind {
         Kind::Transcript => facts.needs_pairing && facts.call.is_some(),
         Kind::Status => facts.needs_pairing,
+        Kind::Event if facts.needs_pairing && entry.is_about(Phase::Notice) => true,
         Kind::Event | Kind::HookRun if entry.subject.is_none() && facts.tool.is_some() => {
             match facts.phase() {
                 Phase::BeforeTool | Phase::AfterTool | Phase::ToolFailure => true,

@@ -84,12 +84,21 @@ async fn a_wait_is_the_persons_time_alone(engine: Engine) {
     let completed = json!({"payload": {"type": "item_completed", "item": item}});
     let gemini = json!({"tool_name": "run_shell_command", "tool_input": {"command": "make"}});
     let gemini_answer = json!({"status": "answered", "tool_name": "run_shell_command", "duration_us": 4 * SECOND_US});
+    let edit = json!({"tool_name": "write_file", "tool_input": {"file_path": "/a"}});
+    let confirm = json!({"notification_type": "ToolPermission", "details": {"filePath": "/a"}});
     let question =
         |name| event("question", name, json!({"tool_name": "AskUserQuestion", "tool_use_id": "q"}));
 
     let cases = [
         (asked("quick-then-long"), (10, ran("quick-then-long", Some(89)))),
         (asked("slow-then-short"), (10, ran("slow-then-short", Some(1)))),
+        (
+            vec![
+                (101, of("gemini", event("gemini-edit", "BeforeTool", edit.clone()))),
+                (100, of("gemini", event("gemini-edit", "Notification", confirm))),
+            ],
+            (88, of("gemini", event("gemini-edit", "AfterTool", edit))),
+        ),
         (asked("untimed"), (10, ran("untimed", None))),
         (asked("still-running"), (91, answered("still-running"))),
         (asked("refused"), (60, result("refused", json!({"toolDenialByPerson": true})))),
@@ -131,7 +140,8 @@ async fn a_wait_is_the_persons_time_alone(engine: Engine) {
     };
     assert_eq!(waits("wait:<2s").await, ["quick-then-long 1"]);
     assert_eq!(waits("wait:>30s").await, ["refused 40", "slow-then-short 89"]);
-    let between = ["codex 5", "copilot 7", "gemini 4", "question 20", "still-running 9"];
+    let between =
+        ["codex 5", "copilot 7", "gemini 4", "gemini-edit 12", "question 20", "still-running 9"];
     assert_eq!(waits("wait:>=2s wait:<=30s").await, between);
 
     let unknown = collector.items("tool-calls", "session:untimed").await.remove(0);

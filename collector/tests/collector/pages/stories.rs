@@ -38,9 +38,9 @@ async fn recorded_sessions_are_told_in_full(engine: Engine) {
     assert!(collector.text("/hooks?range=90d").await.contains("Timings are partial"));
 
     let story = collector.text(&format!("/sessions/{}", claude.session_id)).await;
-    let order = ["Tidy up this project.</bdi>", "case-plain", "Subagent started", "in-subagent"];
+    let order = ["Tidy up this project.</bdi>", "case-plain", "Subagent: ", "in-subagent"];
     assert!(order.map(|it| story.find(it).unwrap()).is_sorted());
-    assert!(story.contains("step bad nested") && story.contains("Where the time went"));
+    assert!(story.contains("class=\"subagent\"") && story.contains("Where the time went"));
 
     let mut db = collector.store.write_each().await.unwrap();
     for removal in [

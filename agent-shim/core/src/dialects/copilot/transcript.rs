@@ -25,6 +25,7 @@ pub fn select(row: &Value) -> Option<Value> {
         "subagent.started" => CallRow { delegate: row["agentId"].as_str(), ..CallRow::default() },
         "permission.completed" => CallRow { decision: Some(decision(data)?), ..CallRow::default() },
         "tool.execution_complete" => ending(data),
+        "abort" if row["agentId"].is_null() => return Some(call_row::interruption(row)),
         "hook.end" => return timed_out_guard(row),
         _ => return None,
     };
@@ -59,6 +60,11 @@ pub fn tool_name(data: &Value) -> Option<String> {
 
 /// Where nobody was there to ask, the call's last row says who had wanted to.
 fn decision(data: &Value) -> Option<Decision> {
+    // The person has pressed Escape.
+    if data["result"]["kind"] == "cancelled" && data["result"]["reason"] == "Session aborted" {
+        return Decision::refused(DecidedBy::User);
+    }
+
     let by = match data["decisionSource"].as_str()? {
         "human_response" => DecidedBy::User,
         "assisted_approval" => DecidedBy::Classifier,

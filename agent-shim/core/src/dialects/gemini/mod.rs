@@ -10,10 +10,11 @@ mod vocabulary;
 use serde_json::Value;
 
 use super::sender::transcript_name;
+use super::summary::input_digest;
 use super::values::texts;
 use super::{
     Answer, Dialect, Ending, Event, Finished, Installable, Key, Phase, Reading, Resemblance,
-    RowMemory, Term, ToolKind, call_row,
+    RowMemory, Signal, Term, ToolKind, call_row,
 };
 use crate::words::Verdict;
 
@@ -101,6 +102,15 @@ impl Dialect for Gemini {
 
     /// A command's exit code is only in its text, where the command can print anything.
     fn read_event(&self, phase: Phase, body: &Value, reading: &mut Reading) {
+        // A notice names no tool, but its details have the command or the file that is asked about.
+        if phase == Phase::Notice && reading.facts.signal == Some(Signal::Asks) {
+            let details = &body["details"];
+            let subject = details["command"].as_str().or(details["filePath"].as_str());
+            let subject = subject.filter(|text| !text.starts_with("[withheld: "));
+            reading.facts.likeness = subject.map(input_digest);
+            reading.facts.needs_pairing = subject.is_some();
+        }
+
         if phase != Phase::AfterTool {
             return;
         }
@@ -117,6 +127,9 @@ impl Dialect for Gemini {
     }
 
     fn select_row(&self, row: &Value, memory: &mut RowMemory) -> Vec<Value> {
+        if row["type"] == "info" && row["content"] == "Request cancelled." {
+            return vec![call_row::interruption(row)];
+        }
         transcript::finished_calls(row, memory)
     }
 
