@@ -18,6 +18,7 @@ mod rows;
 mod sessions;
 pub mod tables;
 mod tally;
+mod threads;
 mod totals;
 pub mod turns;
 pub mod waits;

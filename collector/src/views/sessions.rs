@@ -9,6 +9,7 @@ use hooktrail_core::words;
 use hooktrail_core::words::Verdict;
 use serde::{Deserialize, Serialize};
 
+use super::threads::Threads;
 use super::{Changes, Outcome, Run, turns};
 use crate::base::clock::{DAY_US, MINUTE_US};
 use crate::base::ids::SessionId;
@@ -73,6 +74,7 @@ struct Marks {
     rested: i64,
     ended: i64,
     lived: i64,
+    threads: Threads,
     vanished: i64,
     transcript_read: bool,
     transcript_unrecognised: bool,
@@ -261,6 +263,7 @@ impl Marks {
     fn take_in(&mut self, entry: &Entry) {
         let (facts, time_us) = (&entry.facts, entry.time_us);
         self.imported |= facts.imported;
+        self.threads.take_in(entry);
         let answered = facts.settles_call();
         let mark = match facts.signal {
             // A transcript also has the requests that nobody was there to see.
@@ -297,7 +300,9 @@ impl Marks {
         let busy = self.worked.max(self.prompted);
         if self.ended > 0 && self.ended >= busy.max(self.rested) {
             SessionState::Ended
-        } else if self.asked > self.moved.max(self.prompted).max(self.rested) {
+        } else if self.asked > self.moved.max(self.prompted).max(self.rested)
+            || self.threads.is_asking_since(self.prompted.max(self.ended))
+        {
             SessionState::Waiting
         } else if self.rested >= busy {
             SessionState::Idle

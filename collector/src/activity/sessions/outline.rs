@@ -14,6 +14,8 @@ use crate::views;
 
 /// Of calls, of runs and of events, each.
 pub const MAX_ROWS: usize = 50_000;
+/// The hooks of one event start this close together.
+pub const SAME_FIRING_US: i64 = 2 * SECOND_US;
 /// An agent that announces a request for permission does so within this time.
 const ANNOUNCED_WITHIN_US: i64 = 15 * SECOND_US;
 

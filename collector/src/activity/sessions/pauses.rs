@@ -1,18 +1,17 @@
 //! When the agent had nothing to do.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use hooktrail_core::dialects::Phase;
 
-use super::outline::Outline;
-use crate::base::clock::{MINUTE_US, SECOND_US};
+use super::outline::{Outline, SAME_FIRING_US};
+use crate::base::clock::MINUTE_US;
 use crate::log::{Entry, Signal};
 use crate::views::turns;
 
 /// No model takes this long over one answer: the machine slept, or a stop went unreported.
 const LONGEST_THOUGHT_US: i64 = 30 * MINUTE_US;
-/// The hooks of one event start this close together.
-const SAME_FIRING_US: i64 = 2 * SECOND_US;
 
 /// Something that the main thread did.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,28 +53,38 @@ fn steps(outline: &Outline) -> Vec<(i64, Step)> {
     steps
 }
 
+/// By their places among the steps. A hook may have started just before ours reported the stop.
+fn stops_sent_back(outline: &Outline, steps: &[(i64, Step)]) -> HashSet<usize> {
+    let stop_of = |run_us: i64| {
+        let next = steps.partition_point(|(time_us, _)| *time_us <= run_us);
+        let is_stop = |place: &usize| {
+            steps.get(*place).is_some_and(|(time_us, step)| {
+                *step == Step::Rest && *time_us < run_us + SAME_FIRING_US
+            })
+        };
+        next.checked_sub(1).into_iter().chain([next]).find(is_stop)
+    };
+
+    let blocks = outline.runs.iter().filter(|run| run.blocks_at(&[Phase::TurnEnd]));
+    blocks.filter_map(|run| stop_of(run.time_us)).collect()
+}
+
 /// In order of time. Whatever ends a pause, it is not the model's time, unless a hook had sent the
 /// agent back to work.
 pub fn between_turns(outline: &Outline, last_us: i64) -> Vec<Range<i64>> {
-    let sendings_back = outline.runs.iter().filter(|run| run.blocks_at(&[Phase::TurnEnd]));
-    let sent_back_us: Vec<i64> = sendings_back.map(|run| run.time_us).collect();
-    let was_sent_back = |gap: &Range<i64>| {
-        let next = sent_back_us.partition_point(|time_us| *time_us < gap.start - SAME_FIRING_US);
-        sent_back_us.get(next).is_some_and(|time_us| *time_us < gap.end)
-    };
-
     let steps = steps(outline);
+    let sent_back = stops_sent_back(outline, &steps);
+
     let (mut pauses, mut running) = (Vec::new(), 0);
     for (place, (time_us, step)) in steps.iter().copied().enumerate() {
         running += i32::from(step == Step::CallStart) - i32::from(step == Step::CallEnd);
         let (next_us, next) = steps.get(place + 1).copied().unwrap_or((last_us, Step::Work));
-        let gap = time_us..next_us;
 
-        let rests = step == Step::Edge || (step == Step::Rest && !was_sent_back(&gap));
+        let rests = step == Step::Edge || (step == Step::Rest && !sent_back.contains(&place));
         let was_left =
             matches!(next, Step::Start | Step::Edge) || next_us - time_us > LONGEST_THOUGHT_US;
         if rests || (running == 0 && was_left) {
-            pauses.push(gap);
+            pauses.push(time_us..next_us);
         }
     }
     pauses

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use hooktrail_core::dialects::Phase;
 
-use super::outline::{CallTimes, Outline};
+use super::outline::{CallTimes, Outline, RunTimes, SAME_FIRING_US};
 use crate::base::clock::{MINUTE_US, SECOND_US};
 use crate::log::Entry;
 
@@ -136,7 +136,7 @@ fn threads<'a>(
     let calls = outline.calls.iter();
     let calls = calls.map(|call| (call.time_us, Part::Call(call.id), call.subagent.as_deref()));
     let runs = outline.runs.iter().filter(|run| run.stands_alone());
-    let runs = runs.map(|run| (run.time_us, Part::Run(run.id), run.subagent.as_deref()));
+    let runs = runs.map(|run| (told_us(outline, run), Part::Run(run.id), run.subagent.as_deref()));
     let pauses = pauses.iter().filter(|pause| pause.end - pause.start >= NOTABLE_PAUSE_US);
     let pauses = pauses
         .map(|pause| (pause.end - 1, Part::Pause { duration_us: pause.end - pause.start }, None));
@@ -152,6 +152,23 @@ fn threads<'a>(
         }
     }
     (main, subagents)
+}
+
+/// A hook starts side by side with ours, and so maybe just before the event that it answers.
+fn told_us(outline: &Outline, run: &RunTimes) -> i64 {
+    let later =
+        &outline.events[outline.events.partition_point(|event| event.time_us < run.time_us)..];
+    let earlier = &outline.events[..outline.events.len() - later.len()];
+    let is_own = |event: &&Entry| {
+        event.facts.event == run.notable_event && event.facts.subagent == run.subagent
+    };
+    let is_near = |event: &&Entry| (event.time_us - run.time_us).abs() < SAME_FIRING_US;
+
+    let before = earlier.iter().rev().take_while(is_near).find(is_own);
+    let after = later.iter().take_while(is_near).find(is_own);
+    let nearest =
+        before.into_iter().chain(after).min_by_key(|event| (event.time_us - run.time_us).abs());
+    nearest.map_or(run.time_us, |event| event.time_us.max(run.time_us))
 }
 
 /// The subagent that each call started. Where no source says so, only one call can have.

@@ -158,6 +158,7 @@ async fn an_answer_or_a_death_ends_a_wait(engine: Engine) {
 
     let records = [
         asked("open"),
+        vec![(90, with(bash("open", "PostToolUse", "ls"), json!({"agent_id": "helper"})))],
         [asked("approved"), vec![(91, answered("approved"))]].concat(),
         [asked("killed"), vec![(91, look("killed", "gone"))]].concat(),
         copilot("copilot-open", false),
