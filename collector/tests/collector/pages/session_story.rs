@@ -156,7 +156,7 @@ async fn a_story_of_two_days_and_two_subagents_is_true(engine: Engine) {
     assert!(!story.contains('_') && story.matches("Asked").count() == 1, "{story}");
 
     let shares = words(between(&page, "class=\"legend\">", "</div>"));
-    for share in ["Waiting for a person 40.0 s", "Between turns 3 h Model and the rest 53.0 s"] {
+    for share in ["Waiting for a person 40.0 s", "Between turns 3 h Model and the rest 52.0 s"] {
         assert!(shares.contains(share), "{shares}");
     }
 

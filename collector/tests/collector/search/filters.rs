@@ -77,7 +77,7 @@ const OTHERS: &[(&str, &str, &str, &str)] = &[
     ("sessions", "hook:prüfung.sh reason:gefährlich", "session_id", ""),
     ("sessions", "hook:guard.sh -verdict:block", "session_id", "Ses-A"),
     ("sessions", "-outcome:blocked", "session_id", "ses-b"),
-    ("sessions", "-hook:* state:working until:yesterday", "session_id", "ses-b"),
+    ("sessions", "-hook:* state:silent until:yesterday", "session_id", "ses-b"),
 ];
 
 async fn each_field_finds_its_rows(engine: Engine) {
