@@ -113,13 +113,14 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: The log does not match its chain; run hooktrail verify}
 
-  - name: whatever else needs attention fires with its own severity, but a wait or an old gap does not
+  - name: whatever else needs attention fires with its own severity, but a wait or one absentee does not
     interval: 1m
     input_series:
       - {series: 'hooktrail_attention{kind="critical-findings",severity="critical"}', values: 0x10 1x20}
       - {series: 'hooktrail_attention{kind="channel-failing",severity="critical",name="team"}', values: _x10 1x20}
       - {series: 'hooktrail_attention{kind="waiting",severity="info"}', values: 3x30}
-      - {series: 'hooktrail_attention{kind="device-gaps",severity="warning"}', values: 2x20 3x10}
+      - {series: 'hooktrail_attention{kind="device-gaps",severity="warning"}', values: 0x20 3x10}
+      - {series: 'hooktrail_attention{kind="not-reporting",severity="warning"}', values: 1x30}
     alert_rule_test:
       - {eval_time: 9m, alertname: HooktrailNeedsAttention}
       - eval_time: 30m
@@ -131,3 +132,18 @@ tests:
             exp_annotations: {summary: "Needs attention: channel-failing (team). The Overview has the details"}
           - exp_labels: {severity: warning, kind: device-gaps}
             exp_annotations: {summary: "Needs attention: device-gaps. The Overview has the details"}
+
+  - name: coverage is low once a tenth of the roster is missing, whoever else has a machine
+    interval: 1m
+    input_series:
+      - {series: 'hooktrail_coverage_people{roster="listed",state="covered"}', values: 90x80 75x120}
+      - {series: 'hooktrail_coverage_people{roster="listed",state="outdated"}', values: 5x200}
+      - {series: 'hooktrail_coverage_people{roster="listed",state="silent"}', values: 5x80 20x120}
+      - {series: 'hooktrail_coverage_people{roster="unlisted",state="silent"}', values: 50x200}
+    alert_rule_test:
+      - {eval_time: 80m, alertname: HooktrailCoverageLow}
+      - eval_time: 200m
+        alertname: HooktrailCoverageLow
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: 20% of the roster are not known to report}

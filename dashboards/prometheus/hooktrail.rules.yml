@@ -59,6 +59,17 @@ groups:
         annotations:
           summary: No collector answers
 
+      - alert: HooktrailCoverageLow
+        # Somebody is always on leave, so it takes a tenth of the roster. Without one it never fires.
+        expr: |
+          sum(max by (state) (hooktrail_coverage_people{roster="listed", state!~"covered|outdated"}))
+            / sum(max by (state) (hooktrail_coverage_people{roster="listed"})) > 0.1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the roster are not known to report"
+
       - alert: HooktrailRecordsDropped
         expr: sum by (reason) (increase(hooktrail_records_dropped_total[1h])) > 0
         labels:
@@ -98,12 +109,9 @@ groups:
 
       - alert: HooktrailNeedsAttention
         # Every kind that has no alert of its own, so a kind that a later release adds is covered.
-        # A device's gaps are there for good, so they fire only when another device has some.
         expr: |
           max by (kind, severity, name) (hooktrail_attention{severity!="info",
-            kind!~"log-not-whole|follower-behind|export-behind|export-failing|failed-open|device-gaps"}) > 0
-          or max by (kind, severity, name) (hooktrail_attention{kind="device-gaps"})
-            > max by (kind, severity, name) (min_over_time(hooktrail_attention{kind="device-gaps"}[1h]))
+            kind!~"log-not-whole|follower-behind|export-behind|export-failing|failed-open|not-reporting"}) > 0
         for: 2m
         annotations:
           summary: "Needs attention: {{ $labels.kind }}{{ with $labels.name }} ({{ . }}){{ end }}. The Overview has the details"

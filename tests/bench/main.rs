@@ -2,6 +2,7 @@
 
 mod collector;
 mod detection;
+mod devices;
 mod fleet;
 mod followers;
 mod import;
@@ -26,6 +27,8 @@ async fn main() {
             }
             "sqlite" => collector::measure(Engine::Sqlite, records).await,
             "postgres" => collector::measure(Engine::Postgres, records).await,
+            "devices-sqlite" => devices::measure(Engine::Sqlite).await,
+            "devices-postgres" => devices::measure(Engine::Postgres).await,
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 
 mod claude_code;
 mod codex;
+mod coverage;
 mod enrolment;
 mod faults;
 mod gemini_and_copilot;

@@ -56,7 +56,11 @@ impl Device {
         let request = json!({"v": 1, "user": user, "host": host, "os": "linux"});
         let response = http.post(format!("{url}{}", wire::ENROLL_PATH)).bearer_auth(token);
         let response = response.json(&request).send().await.unwrap().error_for_status().unwrap();
-        let wire::Enrollment { device_id: id, token, .. } = response.json().await.unwrap();
+        Self::enrolled(http, url, response.json().await.unwrap())
+    }
+
+    pub fn enrolled(http: &Client, url: &str, enrollment: wire::Enrollment) -> Self {
+        let wire::Enrollment { device_id: id, token, .. } = enrollment;
         Self { id, token, url: url.to_owned(), http: http.clone(), next_seq: AtomicU64::new(0) }
     }
 

@@ -1,21 +1,27 @@
-//! `install --managed`: the system's config and the agents' managed hooks. It needs no network, so
-//! it works while an image is built.
+//! `install --managed`: the system's config and the agents' managed hooks. It tells the collector if
+//! it can, and needs no network, so it works while an image is built.
 
 use anyhow::Context;
 use hooktrail_core::dialects;
+use hooktrail_core::wire::AgentStatus;
 
 use super::change::Change;
 use super::plan::{self, Invocation, Step};
 use super::receipt::Receipt;
-use super::{NO_TOKEN, Options, apply, chosen, detect, warn_of_obstacles};
-use crate::platform;
+use super::{NO_TOKEN, Options, apply, chosen, detect, inspect, warn_of_obstacles};
 use crate::state::{FORMAT, Managed, State};
+use crate::{platform, random, ship};
 
 pub fn install(options: &Options) -> anyhow::Result<()> {
     let earlier = Managed::load().unwrap_or_default();
     let setup = options.setup(earlier.as_ref().map(|earlier| &earlier.setup))?;
+    let installation_id = match earlier.as_ref().and_then(|old| old.installation_id.clone()) {
+        Some(id) => Some(id),
+        None => Some(random::hex::<16>()?),
+    };
     let token = options.token.clone().or(earlier.map(|earlier| earlier.enroll_token));
-    let managed = Managed { v: FORMAT, enroll_token: token.context(NO_TOKEN)?, setup };
+    let managed =
+        Managed { v: FORMAT, enroll_token: token.context(NO_TOKEN)?, setup, installation_id };
     let invocation =
         Invocation { program: detect::own_program(None)?, state: vec!["--managed".to_owned()] };
     let mut receipt = Receipt::load(&Managed::receipt_path())?;
@@ -57,5 +63,28 @@ pub fn install(options: &Options) -> anyhow::Result<()> {
     if let Ok(state) = State::of_user() {
         warn_of_obstacles(&state, &steps);
     }
+    tell_collector(&managed, &receipt);
     Ok(())
+}
+
+/// If it can be reached. An install whose devices expire is for containers, and is no machine.
+pub fn tell_collector(managed: &Managed, receipt: &Receipt) {
+    if managed.setup.expires_in_seconds.is_some() {
+        return;
+    }
+
+    // What would silence the hooks for this account is likely to do so for the others.
+    let inspections = State::of_user().map(|state| inspect(&state, None)).unwrap_or_default();
+    let status = |agent: &String| {
+        let inspection = inspections.iter().find(|known| known.dialect.name() == agent);
+        let obstacle = inspection.and_then(|inspection| inspection.obstacles.first());
+        let hooks = obstacle.map_or("managed", |obstacle| obstacle.state).to_owned();
+        AgentStatus { agent: agent.clone(), hooks, ..AgentStatus::default() }
+    };
+
+    let agents = receipt.files.values().map(|touched| status(&touched.agent)).collect();
+    match ship::report_machine(managed, agents) {
+        Ok(()) => say!("The collector has been told."),
+        Err(error) => say!("The collector could not be told: {error:#}"),
+    }
 }

@@ -15,6 +15,7 @@ mod silence;
 mod status;
 mod timing;
 mod uninstall;
+mod unrecorded;
 mod wrapping;
 mod wrapping_toml;
 
@@ -28,7 +29,7 @@ pub use connection::ConnectionFlags;
 pub use receipt::registered_program;
 pub use repair::repair;
 pub use silence::note_hook;
-pub use status::{Inspection, config_folders, has_own_hook, inspect, statuses};
+pub use status::{Inspection, config_folders, has_own_hook, inspect, report};
 pub use uninstall::{UninstallOptions, uninstall};
 
 use self::plan::{Invocation, Step};
@@ -72,8 +73,17 @@ impl Options {
             user: self.user.clone().or_else(|| earlier?.user.clone()),
             host: self.host.clone().or_else(|| earlier?.host.clone()),
             expires_in_seconds: lifetime.or_else(|| earlier?.expires_in_seconds),
+            in_ci: is_in_ci(),
         })
     }
+}
+
+/// Nearly every CI service sets the first of these.
+fn is_in_ci() -> bool {
+    let values = ["CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID"]
+        .into_iter()
+        .filter_map(|name| std::env::var(name).ok());
+    values.map(|value| value.to_lowercase()).any(|value| !["", "0", "false"].contains(&&*value))
 }
 
 const NO_TOKEN: &str =
@@ -114,6 +124,7 @@ fn install_for_user(options: &Options) -> anyhow::Result<()> {
 
     let mut receipt = Receipt::of_user(&state)?;
     receipt.uninstalled.clear();
+    receipt.all_uninstalled = false;
     let program = detect::own_program(receipt.program.as_deref())?;
     let stamp = files::Stamp::of(program.as_ref());
     let is_upgrade = receipt.program.is_some() && receipt.program_stamp != stamp;

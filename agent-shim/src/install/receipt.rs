@@ -21,6 +21,8 @@ pub struct Receipt {
     pub files: BTreeMap<PathBuf, Touched>,
     /// The agents whose hooks were taken out since the last install.
     pub uninstalled: Vec<String>,
+    /// Since then, `uninstall` has run for all agents, even if there were none.
+    pub all_uninstalled: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

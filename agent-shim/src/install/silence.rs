@@ -50,19 +50,24 @@ pub fn find(
 ) -> Option<Obstacle> {
     let since_us = last_hook_us(state, dialect).max(registered_us(state, dialect, settings));
     let transcripts = newest_transcripts(dialect, config_folder, since_us);
-    let (path, ended_us) = transcripts.iter().find_map(|path| {
+    let (path, ended_us) = transcripts.iter().take(MAX_TRANSCRIPTS_READ).find_map(|path| {
         let ended_us = last_turn_us(dialect, path)?;
         (since_us + 1..=clock::now_us()).contains(&ended_us).then_some((path, ended_us))
     })?;
 
-    while clock::age(ended_us) < TIME_TO_STOP && last_hook_us(state, dialect) < ended_us {
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    (last_hook_us(state, dialect) < ended_us).then(|| Obstacle {
+    no_hook_follows(state, dialect, ended_us).then(|| Obstacle {
         state: "disabled",
         cause: format!("it ran no hook for the turn in {}, nor since", path.display()),
         remedy: format!("{}; this clears once a hook runs", dialect.profile().when_silent),
     })
+}
+
+/// Waits for the hook of a turn that has only just ended.
+pub(super) fn no_hook_follows(state: &State, dialect: &dyn Installable, ended_us: i64) -> bool {
+    while clock::age(ended_us) < TIME_TO_STOP && last_hook_us(state, dialect) < ended_us {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    last_hook_us(state, dialect) < ended_us
 }
 
 /// When the `settings` files had last changed, at the first look that found the hooks in force.
@@ -80,7 +85,7 @@ fn registered_us(state: &State, dialect: &dyn Installable, settings: &[PathBuf])
     })
 }
 
-fn newest_transcripts(
+pub(super) fn newest_transcripts(
     dialect: &dyn Installable,
     config_folder: &Path,
     since_us: i64,
@@ -101,11 +106,10 @@ fn newest_transcripts(
         ThisMachine.modified_us(path).is_some_and(|written_us| written_us >= since_us)
     });
     paths.sort_by_cached_key(|path| Reverse(ThisMachine.modified_us(path)));
-    paths.truncate(MAX_TRANSCRIPTS_READ);
     paths
 }
 
-fn last_turn_us(dialect: &dyn Installable, path: &Path) -> Option<i64> {
+pub(super) fn last_turn_us(dialect: &dyn Installable, path: &Path) -> Option<i64> {
     let mut file = platform::open_regular_file(path).ok()?;
     let mut first = Vec::new();
     BufReader::new(file.by_ref().take(MAX_END_BYTES)).read_until(b'\n', &mut first).ok()?;

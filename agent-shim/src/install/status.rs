@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::json_text::JsonText;
 use super::receipt::Receipt;
+use super::unrecorded::{self, UnrecordedTurn};
 use super::{detect, shell_prefix, silence, wrapping};
 use crate::files;
 use crate::machine::ThisMachine;
@@ -32,19 +33,35 @@ pub struct Inspection {
     state_folder: PathBuf,
 }
 
-/// For a check-in. Hooks are not missing from an agent that this machine does not have.
-pub fn statuses(state: &State) -> Vec<AgentStatus> {
+/// What a check-in says of the agents.
+pub struct Report {
+    pub agents: Vec<AgentStatus>,
+    pub uninstalled: bool,
+    pub unrecorded: Option<UnrecordedTurn>,
+}
+
+/// Hooks are neither missing from an agent that this machine does not have, nor untrusted by it.
+pub fn report(state: &State, enrolled_us: i64) -> Report {
     let receipt = Receipt::of_user(state).unwrap_or_default();
-    let status_of = |agent: Inspection| {
+    let status_of = |agent: &Inspection| {
         let mut status = agent.status();
         let was_removed = receipt.uninstalled.contains(&status.agent) && status.hooks == "missing";
         if was_removed && receipt.files.is_empty() {
-            status.hooks = "uninstalled".to_owned();
+            status.hooks = AgentStatus::UNINSTALLED.to_owned();
             return Some(status);
+        }
+        if status.hooks == "untrusted" && !agent.is_in_use() {
+            status.hooks = AgentStatus::ABSENT.to_owned();
         }
         (agent.expected || agent.is_managed() || agent.is_in_use()).then_some(status)
     };
-    inspect(state, None).into_iter().filter_map(status_of).collect()
+
+    let inspections = inspect(state, None);
+    Report {
+        agents: inspections.iter().filter_map(status_of).collect(),
+        uninstalled: receipt.all_uninstalled && !inspections.iter().any(Inspection::is_managed),
+        unrecorded: unrecorded::latest(state, &inspections, enrolled_us),
+    }
 }
 
 /// Those that an install has put hooks in, whatever variable named them then.

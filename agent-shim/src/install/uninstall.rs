@@ -9,7 +9,7 @@ use hooktrail_core::dialects::{self, Installable};
 
 use super::plan::{self, Step};
 use super::receipt::Receipt;
-use super::{chosen, detect};
+use super::{chosen, detect, managed};
 use crate::state::{Managed, State};
 use crate::{files, platform, ship};
 
@@ -62,13 +62,28 @@ pub fn uninstall(options: &UninstallOptions) -> anyhow::Result<()> {
             }
         }
     }
+    receipt.all_uninstalled |= options.agents.is_empty();
     if receipt_path.exists() {
         files::save_json(&receipt_path, &receipt)?;
+    }
+
+    match (&state, Managed::load()) {
+        (None, Ok(Some(config))) => managed::tell_collector(&config, &receipt),
+        (Some(state), _) if !options.agents.is_empty() => check_in(state),
+        _ => {}
     }
     match state {
         _ if !options.agents.is_empty() => Ok(()),
         Some(state) => remove_state(&state, options.discard),
         None => remove_managed_config(),
+    }
+}
+
+/// A whole uninstall tells the collector as it flushes.
+fn check_in(state: &State) {
+    let device = state.device().ok().flatten();
+    if let Some(Ok(uplink)) = device.map(|device| ship::Uplink::of(state, device)) {
+        let _ = uplink.check_in(FLUSH_TIMEOUT);
     }
 }
 
@@ -112,7 +127,7 @@ fn remove_state(state: &State, discard: bool) -> anyhow::Result<()> {
 }
 
 fn remove_managed_config() -> anyhow::Result<()> {
-    for path in [Managed::path(), Managed::receipt_path()] {
+    for path in [Managed::path(), Managed::receipt_path(), Managed::device_path()] {
         files::unless_missing(fs::remove_file(&path))
             .with_context(|| format!("cannot remove {}", path.display()))?;
         remove_folder_if_empty(&path);

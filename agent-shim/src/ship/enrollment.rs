@@ -51,6 +51,7 @@ pub fn enroll(state: &State, setup: Setup, enroll_token: &str) -> anyhow::Result
         expires_in_seconds: setup.expires_in_seconds,
         last_token_digest: renewed.map(token_digest),
         earlier_token_digests: earlier_tokens.values().cloned().collect(),
+        whole_machine: false,
     };
     let enrolled_us = clock::now_us();
     let reply: Enrollment = Client::new(&setup.connection)?

@@ -133,7 +133,8 @@ impl Uplink {
         let spool = self.state.spool();
         let ledger = Ledger::load(&spool)?;
         let backlog = spool.backlog()?;
-        let mut agents = install::statuses(&self.state);
+        let found = install::report(&self.state, device.enrolled_us);
+        let mut agents = found.agents;
         for status in &mut agents {
             status.version = ledger.agent_version(&status.agent).or(status.version.take());
         }
@@ -147,6 +148,11 @@ impl Uplink {
             backlog_records: backlog.records,
             backlog_bytes: backlog.bytes,
             settled_seq: ledger.settled_seq(&spool)?.saturating_sub(device.first_seq),
+            installation: managed.as_ref().and_then(Managed::installation),
+            in_ci: device.setup.in_ci,
+            uninstalled: found.uninstalled,
+            unrecorded_agent: found.unrecorded.map(|turn| turn.agent.to_owned()),
+            unrecorded_us: found.unrecorded.map(|turn| turn.ended_us),
             managed_token: managed.map(|config| config.enroll_token),
         })
     }

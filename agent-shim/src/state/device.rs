@@ -31,6 +31,8 @@ pub struct Setup {
     pub host: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires_in_seconds: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_ci: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -49,7 +49,7 @@ impl System {
 fn the_agents_report_though_the_user_has_turned_hooks_off() {
     let collector = Collector::start();
     let system = System::managed_by(&collector);
-    assert_eq!(collector.seen().requests, 0);
+    assert_eq!(collector.seen().enrollments[0]["whole_machine"], true);
     system.root.write("etc/codex/requirements.toml", sample("codex/requirements.toml"));
     let agents = [
         ("claude", "claude-code"),
@@ -83,7 +83,7 @@ fn the_agents_report_though_the_user_has_turned_hooks_off() {
         assert_eq!(status.unwrap()["hooks"], "managed");
         system.shim(&user, &["doctor"], b"").expect_success();
     }
-    assert_eq!(collector.seen().enrollments.len(), agents.len());
+    assert_eq!(collector.seen().enrollments.len(), 1 + agents.len());
 }
 
 #[test]
@@ -177,6 +177,10 @@ fn a_higher_source_of_managed_settings_is_warned_of() {
     system.root.write(".claude/remote-settings.json", r#"{"model": "opus"}"#);
     let said = system.shim(&system.root, &["install", "--managed"], b"").expect_success();
     assert!(said.contains("no change") && said.contains("outranks"), "{said}");
+
+    let agents = collector.seen().check_ins.last().unwrap()["agents"].clone();
+    let status = agents.as_array().unwrap().iter().find(|status| status["agent"] == "claude-code");
+    assert_eq!(status.unwrap()["hooks"], "disabled");
 }
 
 #[test]
@@ -186,7 +190,7 @@ fn the_files_are_public_match_the_samples_and_go_on_uninstall() {
     let system = System::managed_by(&collector);
     let private =
         Outcome::of(system.root.program("find").args(["etc/", "!", "-perm", "-004"]), b"");
-    private.expect_silence();
+    assert_eq!(private.expect_success().trim(), "etc/hooktrail/machine.json");
     let prefix = "etc/claude-code/managed-settings.d/hooktrail-prefix";
     let runnable = Outcome::of(system.root.program("find").args([prefix, "-perm", "-005"]), b"");
     assert_eq!(runnable.expect_success().trim(), prefix);

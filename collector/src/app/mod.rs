@@ -50,6 +50,7 @@ pub const SCHEMA: Schema = Schema(&[
     findings::tables::TABLES,
     findings::rules::tables::TABLES,
     inventory::tables::TABLES,
+    fleet::tables::TABLES,
     proof::tables::TABLES,
     triage::tables::TABLES,
     web::audit::tables::TABLES,
@@ -180,6 +181,7 @@ impl App {
         self.retention.timekeeper.start(store, workers);
         views::start(store, workers, registry)?;
         web::audit::start(store, workers);
+        fleet::coverage::start(store, workers);
         proof::start(&self.proof, workers, registry)?;
         retention::start(&self.retention, workers, registry)?;
         self.reloadable.start(&self.meters).await

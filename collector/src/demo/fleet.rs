@@ -42,7 +42,7 @@ const TICKS_BETWEEN_CHECK_INS: u64 = 60;
 
 pub struct Fleet {
     app: App,
-    uplink: Uplink,
+    pub uplink: Uplink,
     machines: Vec<Machine>,
     dice: Dice,
 }

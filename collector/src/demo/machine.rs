@@ -5,6 +5,7 @@ use hooktrail_core::words;
 use reqwest::{Client, RequestBuilder};
 use serde_json::json;
 
+use crate::base::ids::DeviceId;
 use crate::base::random;
 
 const SHIM_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -60,6 +61,7 @@ impl Uplink {
 }
 
 pub struct Machine {
+    pub id: DeviceId,
     pub profile: &'static Profile,
     /// Records that have yet to be sent, some of them from the future.
     pub planned: Vec<Record>,
@@ -78,8 +80,15 @@ impl Machine {
         let request = json!({"v": wire::VERSION, "user": user, "host": host, "os": os,
                              "shim_version": SHIM_VERSION});
         let reply = uplink.post(wire::ENROLL_PATH, token).json(&request).send().await?;
-        let Enrollment { token, .. } = reply.error_for_status()?.json().await?;
-        Ok(Self { profile, planned: Vec::new(), uplink, token, next_seq: 0 })
+        let Enrollment { token, device_id, .. } = reply.error_for_status()?.json().await?;
+        Ok(Self {
+            id: DeviceId(device_id),
+            profile,
+            planned: Vec::new(),
+            uplink,
+            token,
+            next_seq: 0,
+        })
     }
 
     /// Sends the planned records that have happened by then.
@@ -101,6 +110,10 @@ impl Machine {
     }
 
     pub async fn check_in(&self) -> anyhow::Result<()> {
+        self.send_report(&self.report()).await
+    }
+
+    pub fn report(&self) -> CheckIn {
         const HOOKS: u32 = 5;
         let status = AgentStatus {
             agent: self.profile.agent.to_string(),
@@ -109,15 +122,18 @@ impl Machine {
             user_hooks: HOOKS,
             wrapped_hooks: if self.profile.wrapped { HOOKS } else { 0 },
         };
-        let report = CheckIn {
+        CheckIn {
             v: wire::VERSION,
             shim_version: SHIM_VERSION.to_owned(),
             os: self.profile.os.to_owned(),
             agents: vec![status],
             settled_seq: self.next_seq,
             ..CheckIn::default()
-        };
-        let request = self.uplink.post(wire::CHECK_IN_PATH, &self.token).json(&report);
+        }
+    }
+
+    pub async fn send_report(&self, report: &CheckIn) -> anyhow::Result<()> {
+        let request = self.uplink.post(wire::CHECK_IN_PATH, &self.token).json(report);
         request.send().await?.error_for_status()?;
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! A throwaway collector, and a made-up fleet that reports to it over HTTP as real shims do.
 
+mod coverage;
 mod dice;
 mod fleet;
 mod inventory;
@@ -62,6 +63,7 @@ impl Demo {
             views::catch_up(&app.site.store).await?;
             new_token(&app, Role::Analyst).await?;
             triage::work_on_problems(&app.site.store).await?;
+            coverage::fill(&app.site.store, &fleet, &new_token(&app, Role::Enroll).await?).await?;
             if let Some(run) = Run::begin(&app.proof, Extent::Whole, None).await? {
                 run.in_background();
             }

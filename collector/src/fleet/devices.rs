@@ -23,12 +23,16 @@ words! {
     pub enum Problem {
         /// Some agent's hooks do not run.
         Hooks = "hooks",
+        /// An agent has finished a turn that no hook reported.
+        Unrecorded = "unrecorded",
         Gaps = "gaps",
         Drops = "drops",
         Unparsed = "unparsed",
         Clock = "clock",
         /// It has sent numbers twice.
         Cloned = "cloned",
+        /// Its shim is older than the collector.
+        Outdated = "outdated",
     }
 }
 
@@ -37,6 +41,8 @@ impl Problem {
     pub(super) fn condition(self) -> Sql {
         sql!(match self {
             Self::Hooks => "d.hooks_off",
+            Self::Unrecorded => "d.unrecorded_us IS NOT NULL",
+            Self::Outdated => "d.outdated",
             Self::Gaps => "d.missing > 0",
             Self::Drops => "d.dropped > 0",
             Self::Unparsed => "d.unparsed > 0",
@@ -92,6 +98,17 @@ pub struct Device {
     #[serde(rename = "owner_basis")]
     #[sqlx(try_from = "String")]
     pub basis: Basis,
+    /// It stands for a managed install, until one of the machine's accounts has enrolled.
+    pub whole_machine: bool,
+    /// A CI job or a container, which retires by itself.
+    pub short_lived: bool,
+    pub unrecorded_agent: Option<String>,
+    /// When that agent last finished a turn that no hook reported.
+    #[serde(rename = "unrecorded", serialize_with = "as_time")]
+    #[schemars(with = "Option<Time>")]
+    pub unrecorded_us: Option<i64>,
+    /// It has lost records since anybody last acknowledged that.
+    pub open_gaps: bool,
     #[serde(skip)]
     pub checked_in_us: Option<i64>,
     #[serde(skip)]
@@ -135,10 +152,11 @@ impl Item for Device {
             sql!("CASE WHEN ? THEN '? ' ELSE '' END", problem.condition(), sql!(problem.as_str()))
         });
         let query = sql!(
-            r#"SELECT d.*, p.name AS "user", ? AS problems,
+            r#"SELECT d.*, p.name AS "user", ? AS problems, ? AS open_gaps,
                  (SELECT string_agg(alias, ?) FROM aliases WHERE person_id = p.id) AS aliases
                FROM ? JOIN people p ON p.id = d.person_id WHERE d.id ?"#,
             Sql::join(problems, " || "),
+            super::gaps::is_open(),
             "\n",
             Self::TARGET.tables(),
             Sql::in_ints(ids.iter().copied()),
@@ -165,8 +183,4 @@ impl Device {
         }
         db.commit().await
     }
-}
-
-pub fn hooks_run(agent: &AgentStatus) -> bool {
-    matches!(agent.hooks.as_str(), "installed" | "managed")
 }

@@ -1,6 +1,6 @@
 //! What a filter on devices can say.
 
-use super::Problem;
+use super::{Problem, gaps};
 use crate::identity::Scope;
 use crate::query::filter::{Fields, ListField, OtherRows, Pattern, Rows, Values};
 use crate::sql;
@@ -31,6 +31,7 @@ pub(super) static DEVICES: Rows = Rows {
             ListField::new("hooks", Values::Text("(a.value ->> 'hooks')")).in_any(&AGENTS),
             ListField::new("state", Values::Words(DeviceState::WORDS, "d.state")),
             ListField::new("problem", Values::Cases(Problem::WORDS, has_problem)),
+            ListField::new("gaps", Values::Cases(&["open"], |_| gaps::is_open())),
         ],
         common: &[],
         text: Some(&ListField::new("text", Values::Matching(mentions))),

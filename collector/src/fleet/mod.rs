@@ -1,9 +1,14 @@
-//! The enrolled devices: how each is doing, and whose it is.
+//! The enrolled devices: how each is doing, whose it is, and who has none that reports.
 
 mod api;
+pub mod coverage;
 mod devices;
 mod fields;
+pub mod gaps;
 mod pages;
+pub mod roster;
+pub mod tables;
+mod upload;
 
 pub use devices::Problem;
 pub use pages::problem_link;

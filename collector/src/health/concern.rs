@@ -26,9 +26,11 @@ words! {
         JobFailing = "job-failing",
         ReloadRefused = "reload-refused",
         HighFindings = "high-findings",
+        Unrecorded = "unrecorded",
         HooksOff = "hooks-off",
         RequiredHooks = "required-hooks",
         BrokenGuards = "broken-guards",
+        NotReporting = "not-reporting",
         ExportFailing = "export-failing",
         FollowerBehind = "follower-behind",
         NotAnalysed = "not-analysed",
@@ -54,9 +56,11 @@ impl Kind {
             Self::HighFindings
             | Self::ReloadRefused
             | Self::RulesSkipped
+            | Self::Unrecorded
             | Self::HooksOff
             | Self::RequiredHooks
             | Self::BrokenGuards
+            | Self::NotReporting
             | Self::ExportFailing
             | Self::FollowerBehind
             | Self::NotAnalysed

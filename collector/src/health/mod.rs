@@ -43,6 +43,7 @@ enum Check {
     Guards,
     ConfiguredHooks,
     Devices,
+    Coverage,
     Waits,
     Followers,
     NotAnalysed,
@@ -68,6 +69,7 @@ impl Check {
         Self::NotAnalysed,
     ];
     const FOR_AUDITORS: &[Self] = &[
+        Self::Coverage,
         Self::Writing,
         Self::Jobs,
         Self::Verification,
@@ -84,6 +86,7 @@ impl Check {
             Self::Guards => "guards",
             Self::ConfiguredHooks => "required and broken hooks",
             Self::Devices => "devices",
+            Self::Coverage => "coverage",
             Self::Waits => "waiting sessions",
             Self::Followers => "the analysis of records",
             Self::NotAnalysed => "records that were set aside",
@@ -105,6 +108,7 @@ impl Check {
             Self::Guards => of_agents::guards(db, scope).await,
             Self::ConfiguredHooks => of_inventory::hooks(db, scope).await,
             Self::Devices => of_agents::devices(db, scope).await,
+            Self::Coverage => of_agents::coverage(db).await,
             Self::Waits => of_agents::waits(db, scope).await,
             Self::Followers => of_collector::followers(db).await,
             Self::NotAnalysed => of_agents::not_analysed(db, scope).await,

@@ -2,13 +2,14 @@
 
 use super::{Concern, Kind, RECENT_DAYS, RECENT_US};
 use crate::base::clock;
-use crate::fleet::{self, Problem};
+use crate::fleet::coverage::Summary;
+use crate::fleet::{self, Problem, gaps};
 use crate::identity::Scope;
 use crate::query::Search;
 use crate::query::filter::Target;
 use crate::store::Db;
 use crate::triage::Severity;
-use crate::views::device_health::{self, Census, Loss};
+use crate::views::device_health::{Census, Loss};
 use crate::web::{Link, show};
 use crate::{findings, sql};
 
@@ -55,7 +56,15 @@ pub(super) async fn guards(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concer
 }
 
 pub(super) async fn devices(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {
-    let uncovered = Census::take(db, scope).await?.hooks_off;
+    let census = Census::take(db, scope).await?;
+    let unrecorded = Concern::new(
+        Kind::Unrecorded,
+        census.unrecorded,
+        format!("An agent ran unrecorded on {}", show::counted(census.unrecorded, "device")),
+        "It finished a turn that no hook reported. There, hooktrail-shim import sends the session.",
+    );
+
+    let uncovered = census.hooks_off;
     let hooks_off = Concern::new(
         Kind::HooksOff,
         uncovered,
@@ -63,14 +72,14 @@ pub(super) async fn devices(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Conce
         "An agent's hooks are untrusted, disabled or missing, so its work may go unrecorded.",
     );
 
-    let losses = device_health::losses(db, scope).await?;
+    let losses = gaps::open(db, scope).await?;
     let total = |records: fn(&Loss) -> i64| show::count(losses.iter().map(records).sum::<i64>());
-    let gaps = Concern::new(
+    let lost = Concern::new(
         Kind::DeviceGaps,
         losses.len() as i64,
         format!("Gaps in the record from {}", show::counted(losses.len() as i64, "device")),
         format!(
-            "{} dropped, {} unparsed and {} missing since enrolment.",
+            "{} dropped, {} unparsed and {} missing, and not yet acknowledged.",
             total(|loss| loss.dropped),
             total(|loss| loss.unparsed),
             total(|loss| loss.missing),
@@ -78,9 +87,20 @@ pub(super) async fn devices(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Conce
     );
 
     Ok(vec![
+        unrecorded.shown_at(fleet::problem_link(Problem::Unrecorded)),
         hooks_off.shown_at(fleet::problem_link(Problem::Hooks)),
-        gaps.shown_at("/devices?q=problem:gaps,drops,unparsed"),
+        lost.shown_at(Link::to("/devices").with("q", gaps::OPEN)),
     ])
+}
+
+pub(super) async fn coverage(db: &mut Db) -> sqlx::Result<Vec<Concern>> {
+    let summary = Summary::read(db).await?;
+    let (missing, listed) = (summary.not_reporting(), summary.listed());
+
+    let title = format!("Not reporting: {} of {}", show::count(missing), show::count(listed));
+    let explanation = "They are on the roster, and no machine is known to record all their work.";
+    let link = Link::to("/coverage").with("q", "roster:listed -state:covered,outdated");
+    Ok(vec![Concern::new(Kind::NotReporting, missing, title, explanation).shown_at(link)])
 }
 
 pub(super) async fn waits(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Concern>> {

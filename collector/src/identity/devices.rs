@@ -1,9 +1,10 @@
 //! What a device says about itself, when it enrols and when it checks in.
 
+use hooktrail_core::dialects::Version;
 use hooktrail_core::wire::{AgentStatus, CheckIn, EnrollRequest};
 use serde_json::json;
 
-use super::owners::Warrant;
+use super::owners::{Owner, Warrant};
 use super::predecessor::Predecessor;
 use super::tokens::NewToken;
 use super::{Caller, Role, people};
@@ -35,9 +36,12 @@ pub async fn enroll(
     let warrant = Warrant::of_token(db, caller.token_id).await?;
     let predecessor = Predecessor::of(db, request).await?;
     let (owner, filed_as) = warrant.admit(db, account, host, predecessor.as_ref()).await?;
+    replace_earlier(db, request, owner, (account, host), predecessor.as_ref()).await?;
+
     let insert = sql!(
-        "INSERT INTO devices (person_id, basis, filed_as, account, host, os, shim_version, enrolled_us)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        "INSERT INTO devices (person_id, basis, filed_as, account, host, os, shim_version, shim_rank,
+           whole_machine, enrolled_us)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         owner.person_id,
         owner.basis.as_str(),
         filed_as,
@@ -45,6 +49,8 @@ pub async fn enroll(
         host,
         text::name(&request.os),
         text::name(&request.shim_version),
+        shim_rank(&request.shim_version),
+        request.whole_machine,
         now_us,
     );
     let device_id: DeviceId = db.value(insert).await?;
@@ -75,33 +81,116 @@ pub async fn enroll(
     Ok(Enrolled { device_id, token, owner, changed_hands })
 }
 
+/// Takes the devices that the machine was before out of service, until they check in again.
+///
+/// A namesake must not be able to hide a machine that has gone silent. So it takes that machine's
+/// token, the same proven owner, or the machine's own word that it was uninstalled.
+async fn replace_earlier(
+    db: &mut Db,
+    request: &EnrollRequest,
+    owner: Owner,
+    (account, host): (&str, &str),
+    predecessor: Option<&Predecessor>,
+) -> sqlx::Result<()> {
+    let update = sql!(
+        "UPDATE devices SET replaced = TRUE WHERE NOT replaced AND whole_machine = ?
+           AND (id = ? OR (person_id = ? AND host = ? AND account = ? AND (uninstalled OR ?)))",
+        request.whole_machine,
+        predecessor.map(Predecessor::device_id),
+        owner.person_id,
+        host,
+        account,
+        owner.basis.is_proof(),
+    );
+    db.run(update).await.map(drop)
+}
+
 pub async fn check_in(
     db: &mut Db,
     device_id: DeviceId,
     report: &CheckIn,
+    now_us: i64,
     clock_offset_us: i64,
 ) -> sqlx::Result<()> {
-    let agents = report.agents.iter().take(MAX_AGENTS).map(|status| AgentStatus {
+    let storable = |status: &AgentStatus| AgentStatus {
         agent: text::name(&status.agent),
         version: status.version.as_deref().map(text::name),
         hooks: text::name(&status.hooks),
         ..status.clone()
-    });
+    };
+    let agents = Vec::from_iter(report.agents.iter().take(MAX_AGENTS).map(storable));
+
+    // An older shim tells of its uninstall only in its agents' states.
+    let is_uninstalled =
+        report.uninstalled || agents.iter().any(|status| status.hooks == AgentStatus::UNINSTALLED);
+    let has_no_hooks = !agents.iter().any(AgentStatus::hooks_run);
+    let uninstalled = sql!("(? OR (uninstalled AND ?))", is_uninstalled, has_no_hooks);
+
+    let corrected = |time_us: i64| time_us.saturating_add(clock_offset_us).clamp(0, now_us);
+    let installation = report.installation.as_deref().map(text::name);
     let update = sql!(
-        "UPDATE devices SET checked_in_us = ?, os = ?, shim_version = ?, agents = ?,
+        "UPDATE devices SET checked_in_us = ?, os = ?, shim_version = ?, shim_rank = ?, agents = ?,
+           hooks_off = (? OR ?), uninstalled = ?, unrecorded_agent = ?, unrecorded_us = ?,
+           in_ci = ?, installation = ?, replaced = FALSE,
            backlog_records = ?, backlog_bytes = ?, settled_seq = ?, clock_offset_us = ?
          WHERE id = ?",
-        clock::now_us(),
+        now_us,
         text::name(&report.os),
         text::name(&report.shim_version),
-        json!(agents.collect::<Vec<_>>()).to_string(),
+        shim_rank(&report.shim_version),
+        json!(agents).to_string(),
+        agents.iter().any(AgentStatus::hooks_are_off),
+        uninstalled.clone(),
+        uninstalled,
+        report.unrecorded_agent.as_deref().map(text::name),
+        report.unrecorded_us.map(corrected),
+        report.in_ci,
+        installation.as_deref(),
         integer(report.backlog_records),
         integer(report.backlog_bytes),
         integer(report.settled_seq),
         clock_offset_us,
         device_id,
     );
-    db.run(update).await.map(drop)
+    db.run(update).await?;
+
+    match installation {
+        Some(installation) => tell_housemates(db, device_id, &installation, is_uninstalled).await,
+        None => Ok(()),
+    }
+}
+
+/// The device of a managed install gives way to those of the machine's accounts. It still speaks for
+/// them when the install is removed, since no hook is left to wake their own shims.
+async fn tell_housemates(
+    db: &mut Db,
+    device_id: DeviceId,
+    installation: &str,
+    is_uninstalled: bool,
+) -> sqlx::Result<()> {
+    let give_way = "UPDATE devices SET replaced = TRUE
+        WHERE installation = ? AND whole_machine AND NOT replaced
+          AND EXISTS (SELECT 1 FROM devices u WHERE u.installation = ? AND NOT u.whole_machine)";
+    db.run(sql!(give_way, installation, installation)).await?;
+
+    if is_uninstalled {
+        let uninstall = "UPDATE devices SET uninstalled = TRUE, hooks_off = TRUE,
+              agents = replace(agents, ?, ?)
+            WHERE installation = ? AND agents NOT LIKE ?
+              AND EXISTS (SELECT 1 FROM devices m WHERE m.id = ? AND m.whole_machine)";
+        let (managed, gone) = (r#""hooks":"managed""#, r#""hooks":"uninstalled""#);
+        let has_own_hooks = r#"%"hooks":"installed"%"#;
+        db.run(sql!(uninstall, managed, gone, installation, has_own_hooks, device_id)).await?;
+    }
+    Ok(())
+}
+
+/// A number that is larger for a later release.
+pub fn shim_rank(version: &str) -> Option<i64> {
+    const PLACE: i64 = 1_000_000;
+    let Version(major, minor, patch) = Version::find(version)?;
+    let digits = [major, minor, patch].map(|number| i64::from(number).min(PLACE - 1));
+    Some(digits.into_iter().fold(0, |rank, digit| rank * PLACE + digit))
 }
 
 /// Small enough for a whole fleet's numbers to be added up.

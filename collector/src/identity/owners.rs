@@ -212,7 +212,8 @@ impl Warrant {
             return Ok((owner, filed_as));
         }
 
-        let is_first: bool = db.value(sql!("SELECT NOT EXISTS (SELECT 1 FROM devices)")).await?;
+        let has_no_users = "SELECT NOT EXISTS (SELECT 1 FROM devices WHERE NOT whole_machine)";
+        let is_first: bool = db.value(sql!(has_no_users)).await?;
         if is_first && self.name == FIRST_ENROLL_TOKEN {
             let person_id = people::find_or_add(db, &name).await?;
             return Ok((Owner { person_id, basis: Basis::FirstStart }, filed_as));

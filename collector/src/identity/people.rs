@@ -36,7 +36,7 @@ pub fn alias_of_account(account: &str, host: &str) -> String {
     if is_shared(account) { format!("{account}@{host}") } else { account.to_owned() }
 }
 
-pub(super) fn is_shared(account: &str) -> bool {
+pub fn is_shared(account: &str) -> bool {
     SHARED_ACCOUNTS.contains(&text::fold(account).as_str())
 }
 

@@ -44,6 +44,10 @@ impl Predecessor {
         Ok(None)
     }
 
+    pub fn device_id(&self) -> DeviceId {
+        self.machine.id
+    }
+
     /// The owner that the new device takes over. A revoked device may be in anybody's hands, and
     /// another account is another person's.
     pub fn bequest(&self, account: &str, token_is_tied: bool) -> Option<Owner> {
@@ -87,11 +91,10 @@ pub async fn of_uninstalled_first_machine(
 ) -> sqlx::Result<Option<Owner>> {
     let uninstalled = sql!(
         "id = (SELECT MAX(id) FROM devices WHERE basis = ?)
-         AND account = ? AND host = ? AND agents LIKE ?",
+         AND account = ? AND host = ? AND uninstalled",
         Basis::FirstStart.as_str(),
         account,
         host,
-        r#"%"hooks":"uninstalled"%"#,
     );
     let first = Machine::select(db, uninstalled).await?.pop();
     Ok(first.map(|first| Owner { person_id: first.person_id, basis: first.basis }))

@@ -31,7 +31,7 @@ pub async fn all(db: &mut Db) -> sqlx::Result<Vec<Suggestion>> {
         person_id.map_or(Named::Nobody(alias), Named::Person)
     };
 
-    let mut machines = Machine::select(db, sql!("TRUE")).await?;
+    let mut machines = Machine::select(db, sql!("NOT whole_machine")).await?;
     machines.retain(|machine| !machine.is_erased());
     let mut counts: HashMap<Named, usize> = HashMap::new();
     for machine in &machines {

@@ -54,7 +54,7 @@ pub(super) async fn check_in(
     let report: CheckIn = read_json(&ingest, &caller, &headers, body).await?;
     if let Some(device_id) = caller.device_id {
         let mut db = ingest.store.write_each().await?;
-        devices::check_in(&mut db, device_id, &report, clock_offset_us).await?;
+        devices::check_in(&mut db, device_id, &report, clock::now_us(), clock_offset_us).await?;
     }
     if let (Some(device_id), Some(token)) = (caller.device_id, &report.managed_token) {
         super::claims::follow_config(&ingest.store, device_id, token).await?;

@@ -4,6 +4,7 @@
 use prometheus::{Gauge, GaugeVec, IntGauge, IntGaugeVec, Opts, Registry};
 
 use crate::base::metrics::{register, seconds};
+use crate::fleet::coverage::Summary;
 use crate::identity::Scope;
 use crate::log::Lag;
 use crate::store::Db;
@@ -12,6 +13,7 @@ use crate::worker::set_aside;
 
 pub(super) struct Fleet {
     devices: IntGaugeVec,
+    coverage: IntGaugeVec,
     backlog: IntGauge,
     lag_records: IntGaugeVec,
     lag_seconds: GaugeVec,
@@ -23,7 +25,11 @@ impl Fleet {
     pub fn new(registry: &Registry) -> prometheus::Result<Self> {
         let devices = Opts::new(
             "hooktrail_devices",
-            "Devices with a valid token: active in the last 10 minutes, idle, or silent for a week.",
+            "Devices in service: active in the last 10 minutes, idle, or silent for a week.",
+        );
+        let coverage = Opts::new(
+            "hooktrail_coverage_people",
+            "People in each state of coverage, who are listed on the roster or unlisted.",
         );
         let backlog = Opts::new(
             "hooktrail_device_backlog_records",
@@ -47,6 +53,7 @@ impl Fleet {
         );
         Ok(Self {
             devices: register(registry, IntGaugeVec::new(devices, &["state"])?)?,
+            coverage: register(registry, IntGaugeVec::new(coverage, &["state", "roster"])?)?,
             backlog: register(registry, IntGauge::with_opts(backlog)?)?,
             lag_records: register(registry, IntGaugeVec::new(lag_records, &["follower"])?)?,
             lag_seconds: register(registry, GaugeVec::new(lag_seconds, &["follower"])?)?,
@@ -57,6 +64,7 @@ impl Fleet {
 
     pub async fn refresh(&self, db: &mut Db) -> sqlx::Result<()> {
         self.refresh_devices(db).await?;
+        self.refresh_coverage(db).await?;
 
         let lags = Lag::of_all(db).await?;
         let set_aside = set_aside::count_by_follower(db).await?;
@@ -70,6 +78,16 @@ impl Fleet {
             self.not_analysed.with_label_values(&[&lag.follower]);
             self.lag_records.with_label_values(&[&lag.follower]).set(lag.records.max(0));
             self.lag_seconds.with_label_values(&[&lag.follower]).set(seconds(lag.age_us()));
+        }
+        Ok(())
+    }
+
+    async fn refresh_coverage(&self, db: &mut Db) -> sqlx::Result<()> {
+        let summary = Summary::read(db).await?;
+        for (roster, states) in [("listed", summary.on_roster), ("unlisted", summary.off_roster)] {
+            for (state, people) in states {
+                self.coverage.with_label_values(&[state.as_str(), roster]).set(people);
+            }
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ use super::{Policy, Report, Setup};
 use crate::base::ids::{DeviceId, PersonId, SessionId};
 use crate::base::text::Names;
 use crate::base::{Error, clock};
+use crate::fleet::roster;
 use crate::identity::erasure::{self, Reach};
 use crate::identity::owners::{self, Machine};
 use crate::identity::{people, tokens};
@@ -46,6 +47,7 @@ impl Subject<'_> {
     /// What an erasure would reach and leave. Nothing is changed.
     pub async fn reach(&self, store: &Store, actor: &str) -> Result<Reach, Error> {
         let mut db = log::begin_change(store).await?;
+        roster::make_known(&mut db, self.name).await?;
         let person_id = self.gather(&mut db, actor).await?;
         Ok(Reach::of(&mut db, person_id).await?)
     }
@@ -93,6 +95,10 @@ pub async fn erase(
     actor: &str,
 ) -> Result<Erasure, Error> {
     let (signer, policy) = (Signer::open(&setup.proof, store).await?, Policy::of(setup));
+    let mut db = log::begin_change(store).await?;
+    roster::make_known(&mut db, subject.name).await?;
+    db.commit().await?;
+
     let mut person = Person::find(&signer, subject.name).await?;
     let actor = if person.names.occur_in(actor) { ERASED_ACCOUNT } else { actor };
     let mut db = log::begin_change(store).await?;

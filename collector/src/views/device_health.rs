@@ -11,6 +11,7 @@ use hooktrail_core::words;
 use crate::base::clock::{self, DAY_US, MINUTE_US};
 use crate::base::ids::DeviceId;
 use crate::identity::Scope;
+use crate::identity::devices::shim_rank;
 use crate::identity::owners::Basis;
 use crate::log::cursor;
 use crate::sql;
@@ -18,10 +19,16 @@ use crate::store::{Db, Sql};
 
 const ACTIVE_FOR_US: i64 = 10 * MINUTE_US;
 const SILENT_AFTER_US: i64 = 7 * DAY_US;
+const RETIRED_AFTER_US: i64 = DAY_US;
 const TOLERATED_CLOCK_OFFSET_US: i64 = 3 * MINUTE_US;
 
-/// The condition for the devices `d` that can still send.
-pub const IN_SERVICE: &str = "d.state NOT IN ('expired', 'revoked')";
+/// A shim is outdated if it is older than the one that goes with this collector.
+pub const CURRENT_SHIM: &str = env!("CARGO_PKG_VERSION");
+
+/// The condition for the devices `d` that are expected to send.
+pub const IN_SERVICE: &str = "d.in_service";
+/// Rules out nearly every device `d` before its `missing` is worked out.
+pub const MAY_HAVE_LOST: &str = "(d.received <> d.numbered OR d.dropped > 0 OR d.unparsed > 0)";
 
 words! {
     pub enum DeviceState {
@@ -30,6 +37,10 @@ words! {
         Silent = "silent",
         /// `hooktrail-shim uninstall` has taken its hooks out.
         Uninstalled = "uninstalled",
+        /// A CI job or container that has ended. It is back in service if it reports again.
+        Retired = "retired",
+        /// A newer device stands for the same machine.
+        Replaced = "replaced",
         Expired = "expired",
         Revoked = "revoked",
     }
@@ -40,6 +51,7 @@ words! {
 pub fn devices(now_us: i64) -> Sql {
     let counted = sql!(
         "SELECT d.*, k.expires_us, k.revoked_us, t.last_batch_us,
+           (d.in_ci OR k.expires_us IS NOT NULL) AS short_lived,
            COALESCE(CASE WHEN t.last_batch_us > d.checked_in_us THEN t.last_batch_us END,
                     d.checked_in_us, t.last_batch_us, d.enrolled_us) AS last_seen_us,
            COALESCE(t.received, 0) AS received, ? AS numbered,
@@ -48,21 +60,33 @@ pub fn devices(now_us: i64) -> Sql {
          LEFT JOIN device_totals t ON t.device_id = d.id",
         greater(sql!("COALESCE(t.next_seq, 0)"), sql!("d.settled_seq")),
     );
+    let has_expired = sql!("(d.expires_us IS NOT NULL AND d.expires_us <= ?)", now_us);
+    let has_retired = sql!(
+        "(d.short_lived AND (d.uninstalled OR d.last_seen_us <= ?))",
+        now_us - RETIRED_AFTER_US
+    );
+
     sql!(
         "(SELECT d.*,
             CASE WHEN d.revoked_us IS NOT NULL THEN 'revoked'
-                 WHEN d.expires_us <= ? THEN 'expired'
-                 WHEN ? THEN 'uninstalled'
+                 WHEN ? THEN 'expired'
+                 WHEN d.replaced THEN 'replaced'
+                 WHEN ? THEN 'retired'
+                 WHEN d.uninstalled THEN 'uninstalled'
                  WHEN d.last_seen_us > ? THEN 'active'
                  WHEN d.last_seen_us > ? THEN 'idle' ELSE 'silent' END AS state,
-            ? AS hooks_off, d.clock_offset_us NOT BETWEEN ? AND ? AS wrong_clock,
+            (d.revoked_us IS NULL AND NOT d.replaced AND NOT ? AND NOT ?) AS in_service,
+            (d.shim_rank IS NOT NULL AND d.shim_rank < ?) AS outdated,
+            d.clock_offset_us NOT BETWEEN ? AND ? AS wrong_clock,
             ? AS missing, ? AS repeated
           FROM (?) d) d",
-        now_us,
-        any_agent(sql!("a.value ->> 'hooks' = 'uninstalled'")),
+        has_expired.clone(),
+        has_retired.clone(),
         now_us - ACTIVE_FOR_US,
         now_us - SILENT_AFTER_US,
-        any_agent(sql!("a.value ->> 'hooks' NOT IN ('installed', 'managed')")),
+        has_expired,
+        has_retired,
+        shim_rank(CURRENT_SHIM).unwrap_or(0),
         1 - TOLERATED_CLOCK_OFFSET_US,
         TOLERATED_CLOCK_OFFSET_US - 1,
         beyond_distinct("b.numbered"),
@@ -76,11 +100,6 @@ pub fn within(scope: Scope) -> Sql {
         Scope::Everyone => sql!("TRUE"),
         Scope::Person(id) => sql!("d.person_id = ?", id),
     }
-}
-
-/// Whether the device `d` has reported an agent whose JSON, `a.value`, meets the condition.
-fn any_agent(condition: Sql) -> Sql {
-    sql!("EXISTS (SELECT 1 FROM ? WHERE ?)", agents(), condition)
 }
 
 /// What follows `FROM`: each agent of the device `d` as `a`.
@@ -177,6 +196,8 @@ pub struct Census {
     pub idle: i64,
     pub silent: i64,
     pub hooks_off: i64,
+    pub unrecorded: i64,
+    pub outdated: i64,
     pub with_drops: i64,
     pub unowned: i64,
     pub backlog_records: i64,
@@ -186,18 +207,28 @@ pub struct Census {
 impl Census {
     pub async fn take(db: &mut Db, scope: Scope) -> sqlx::Result<Self> {
         let unproven = Basis::ALL.iter().filter(|basis| !basis.is_proof());
+        let now_us = clock::now_us();
+        let (active_us, silent_us) = (now_us - ACTIVE_FOR_US, now_us - SILENT_AFTER_US);
+
+        // By the times and not by `state`, which the engines would work out anew for each mention.
         db.one(sql!(
-            "SELECT COUNT(*) FILTER (WHERE state = 'active') AS active,
-               COUNT(*) FILTER (WHERE state = 'idle') AS idle,
-               COUNT(*) FILTER (WHERE state = 'silent') AS silent,
+            "SELECT COUNT(*) FILTER (WHERE NOT uninstalled AND last_seen_us > ?) AS active,
+               COUNT(*) FILTER (WHERE NOT uninstalled AND last_seen_us BETWEEN ? AND ?) AS idle,
+               COUNT(*) FILTER (WHERE NOT uninstalled AND last_seen_us <= ?) AS silent,
                COUNT(*) FILTER (WHERE hooks_off) AS hooks_off,
+               COUNT(unrecorded_us) AS unrecorded,
+               COUNT(*) FILTER (WHERE outdated) AS outdated,
                COUNT(*) FILTER (WHERE dropped > 0) AS with_drops,
-               COUNT(*) FILTER (WHERE basis ?) AS unowned,
+               COUNT(*) FILTER (WHERE (?) AND NOT whole_machine) AS unowned,
                CAST(COALESCE(SUM(backlog_records), 0) AS BIGINT) AS backlog_records,
                MAX(last_batch_us) AS last_batch_us
              FROM ? WHERE ? AND ?",
-            Sql::in_texts(unproven.map(|basis| basis.as_str())),
-            devices(clock::now_us()),
+            active_us,
+            silent_us + 1,
+            active_us,
+            silent_us,
+            Sql::join(unproven.map(|basis| sql!("basis = ?", basis.as_str())), " OR "),
+            devices(now_us),
             sql!(IN_SERVICE),
             within(scope),
         ))
@@ -219,12 +250,17 @@ pub struct Loss {
 
 /// Of every device that has any, those with the most missing first.
 pub async fn losses(db: &mut Db, scope: Scope) -> sqlx::Result<Vec<Loss>> {
+    losses_where(db, within(scope)).await
+}
+
+/// Likewise, of the devices `d` that meet the condition.
+pub async fn losses_where(db: &mut Db, condition: Sql) -> sqlx::Result<Vec<Loss>> {
     let query = sql!(
         "SELECT d.id, p.name AS person, d.host, d.dropped, d.unparsed, d.missing, d.last_batch_us
-         FROM ? JOIN people p ON p.id = d.person_id
-         WHERE (d.received <> d.numbered OR d.dropped > 0 OR d.unparsed > 0) AND ?",
+         FROM ? JOIN people p ON p.id = d.person_id WHERE ? AND ?",
         devices(clock::now_us()),
-        within(scope),
+        sql!(MAY_HAVE_LOST),
+        condition,
     );
     let mut losses: Vec<Loss> = db.all(query).await?;
 

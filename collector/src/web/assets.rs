@@ -20,6 +20,7 @@ const STYLES: &str = concat!(
     include_str!("../../assets/styles/activity.css"),
     include_str!("../../assets/styles/alerts.css"),
     include_str!("../../assets/styles/prompts.css"),
+    include_str!("../../assets/styles/fleet.css"),
 );
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";

@@ -43,6 +43,7 @@ const NAVIGATION: &[(&str, &[Destination])] = &[
         to("/rules", "Rules", 'w', Access::AUDIT, "M2 3h12L9.5 8.5V13l-3-1.5v-3z"),
     ]),
     ("Govern the fleet", &[
+        to("/coverage", "Coverage", 'n', Access::AUDIT, "M6 3a2.3 2.3 0 100 4.6A2.3 2.3 0 006 3zM1.5 13.5a4.5 4 0 019 0M10.5 6.5l1.5 1.5 2.5-3"),
         to("/inventory", "Inventory", 'i', Access::READ, "M8 2l5.5 3v6L8 14l-5.5-3V5zM2.5 5L8 8l5.5-3M8 8v6"),
         to("/guards", "Guards", 'q', Access::READ, "M8 2l5 2v4c0 3-2.2 5-5 6-2.8-1-5-3-5-6V4zM5.8 8l1.6 1.6 2.8-3"),
         to("/devices", "Devices", 'd', Access::READ, "M3 3.5h10v7H3zM1.5 13h13"),

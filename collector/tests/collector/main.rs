@@ -6,6 +6,7 @@ mod alerts;
 mod evidence;
 mod export;
 mod findings;
+mod fleet;
 mod health;
 mod ingest;
 mod layers;

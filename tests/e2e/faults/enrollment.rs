@@ -96,7 +96,7 @@ async fn a_revoked_managed_device_returns_only_by_hand() {
     let (collector, laptop) = (Collector::start(Engine::Sqlite).await, Laptop::new(true));
     laptop.install(&collector.url, &collector.enroll_token);
     assert!(laptop.flushes());
-    let revoke = collector.request(reqwest::Method::POST, "/devices/1/revoke");
+    let revoke = collector.request(reqwest::Method::POST, "/devices/2/revoke");
     revoke.bearer_auth(&collector.admin_token).send().await.unwrap().error_for_status().unwrap();
     laptop.record(0);
 
@@ -107,7 +107,8 @@ async fn a_revoked_managed_device_returns_only_by_hand() {
     assert!(!laptop.flushes() && !laptop.run(&["install"], "").status.success());
     forget_devices(&collector).await;
     assert!(!laptop.flushes());
-    assert_eq!(collector.items("devices", "").await.len(), 1);
+    let devices = collector.items("devices", "").await;
+    assert_eq!(devices.iter().filter(|device| device["whole_machine"] == false).count(), 1);
 
     assert!(laptop.run(&["install", "--token", &collector.token("enroll")], "").status.success());
     assert!(laptop.flushes());

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::coverage::is_false;
 use crate::capture::Policy;
 
 /// A machine remembers its last device at this many collectors.
@@ -30,6 +31,9 @@ pub struct EnrollRequest {
     /// the owner of the one that is known here, unless the enrolment token is tied to another.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_token_digests: Vec<String>,
+    /// The device is to stand for a managed install, and for none of the machine's accounts.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub whole_machine: bool,
 }
 
 /// The device's own token, and the capture policy.
@@ -87,6 +91,20 @@ pub struct CheckIn {
     /// On a managed machine, the enrolment token of its config, which may say whose it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub managed_token: Option<String>,
+    /// A random name for the managed install, which all devices on its machine share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub installation: Option<String>,
+    /// A CI job has set it up, so it is not missed when it is gone.
+    #[serde(skip_serializing_if = "is_false")]
+    pub in_ci: bool,
+    /// `uninstall` has left no hooks on the machine, whether or not it has any agent.
+    #[serde(skip_serializing_if = "is_false")]
+    pub uninstalled: bool,
+    /// The agent that last finished a turn which no hook reported and no import has read, and when.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unrecorded_agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unrecorded_us: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -95,12 +113,27 @@ pub struct CheckIn {
 pub struct AgentStatus {
     pub agent: String,
     pub version: Option<String>,
-    /// `installed`, `managed`, `untrusted` (awaiting the user's review), `disabled` or `missing`; or
-    /// `uninstalled`, if `uninstall` has left no hooks on the machine.
+    /// `installed`, `managed`, `untrusted` (awaiting the user's review), `disabled` or `missing`;
+    /// `uninstalled`, if `uninstall` has left no hooks on the machine; or `absent`, for hooks that
+    /// await the trust of an agent which the machine does not have.
     pub hooks: String,
     /// How many of the user's own command hooks there are, and how many of them are timed.
     pub user_hooks: u32,
     pub wrapped_hooks: u32,
+}
+
+impl AgentStatus {
+    pub const ABSENT: &str = "absent";
+    pub const UNINSTALLED: &str = "uninstalled";
+
+    pub fn hooks_run(&self) -> bool {
+        matches!(self.hooks.as_str(), "installed" | "managed")
+    }
+
+    /// Whether the agent is there, and its work would go unrecorded.
+    pub fn hooks_are_off(&self) -> bool {
+        !self.hooks_run() && self.hooks != Self::ABSENT
+    }
 }
 
 /// The collector's clock and the capture policy.

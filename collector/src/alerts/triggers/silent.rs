@@ -32,6 +32,7 @@ struct Device {
     id: DeviceId,
     agents: String,
     last_seen_us: i64,
+    short_lived: bool,
     missing: i64,
     dropped: i64,
 }
@@ -51,7 +52,7 @@ pub(in crate::alerts) async fn troubles(
     );
     let viewed_us = db.optional(oldest_unviewed).await?.map_or(now_us, |(time_us,)| time_us);
     let query = sql!(
-        "SELECT d.id, d.agents, d.last_seen_us, d.missing, d.dropped FROM ? WHERE ?",
+        "SELECT d.id, d.agents, d.last_seen_us, d.short_lived, d.missing, d.dropped FROM ? WHERE ?",
         device_health::devices(now_us),
         sql!(device_health::IN_SERVICE),
     );
@@ -81,7 +82,7 @@ impl Device {
                 Occurrence { time_us, device_id, cause, name, amount, ..Occurrence::default() };
             hits.push(Hit { hit_key, item: None, occurrence });
         };
-        if (since_us..viewed_us).contains(&(seen_us + quiet_us)) {
+        if !self.short_lived && (since_us..viewed_us).contains(&(seen_us + quiet_us)) {
             add("quiet", None, Some(quiet_us), seen_us + quiet_us);
         }
         if seen_us < since_us {

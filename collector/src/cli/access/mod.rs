@@ -2,6 +2,7 @@
 
 mod device;
 mod person;
+mod roster;
 mod token;
 mod user;
 
@@ -28,6 +29,9 @@ pub(super) enum Command {
     /// Merge people, and undo that
     #[command(subcommand)]
     Person(person::Command),
+    /// Say who ought to be reporting
+    #[command(subcommand)]
+    Roster(roster::Command),
 }
 
 pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitCode> {
@@ -45,6 +49,7 @@ pub(super) async fn run(command: Command, flags: &Flags) -> anyhow::Result<ExitC
         Command::Token(command) => token::run(command, &store).await,
         Command::User(command) => user::run(command, &store).await,
         Command::Device(command) => device::run(command, &store).await,
+        Command::Roster(command) => roster::run(command, &store).await,
         Command::Person(command) => person::run(command, &store).await,
     };
     store.close().await;

@@ -8,14 +8,15 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use super::questions;
 use crate::base::ids::DeviceId;
-use crate::fleet::devices::{Device, Problem, hooks_run};
+use crate::fleet::devices::{Device, Problem};
+use crate::fleet::gaps;
 use crate::identity::Caller;
 use crate::identity::owners::Basis;
 use crate::query;
 use crate::store::Db;
-use crate::views::device_health::{self, Census};
+use crate::views::device_health::{self, CURRENT_SHIM, Census};
 use crate::web::list::{ListPage, Listing};
-use crate::web::{self, Consent, Link, Page, Parameters, Shell, Site, WebError, show};
+use crate::web::{self, Consent, Link, Page, Parameters, Question, Shell, Site, WebError, show};
 
 const PATH: &str = "/devices";
 
@@ -23,7 +24,7 @@ static DEVICES: ListPage = ListPage {
     path: PATH,
     noun: "device",
     // Finished CI jobs would bury the rest.
-    at_first: "-state:expired",
+    at_first: "-state:expired,retired,replaced",
     example: "user:ana   host:build*   agent:codex hooks:disabled   problem:gaps",
     page_rows: 100,
     ..ListPage::USUAL
@@ -40,7 +41,7 @@ struct DevicesPage {
 
 /// The devices in service that have this problem.
 pub fn problem_link(problem: Problem) -> Link {
-    Link::to(PATH).with("q", format!("problem:{problem} -state:expired -state:revoked"))
+    Link::to(PATH).with("q", format!("problem:{problem} -state:expired,retired,replaced,revoked"))
 }
 
 #[derive(Template)]
@@ -70,8 +71,11 @@ pub(super) async fn list(
     caller: Caller,
     parameters: Parameters,
 ) -> Result<Response, WebError> {
-    let (listing, items) = Listing::load(&site, &caller, &DEVICES, parameters).await?;
-    let census = Census::take(&mut super::snapshot(&site).await?, caller.scope()).await?;
+    let counting = async { Census::take(&mut super::snapshot(&site).await?, caller.scope()).await };
+    let (listed, census) =
+        tokio::join!(Listing::load(&site, &caller, &DEVICES, parameters), counting);
+    let ((listing, items), census) = (listed?, census?);
+
     let page = DevicesPage { shell: Shell::new(&caller, PATH, "Devices"), listing, items, census };
     page.listing.answer(&page)
 }
@@ -106,4 +110,32 @@ pub(super) async fn revoke(
 
     device.revoke(&site.store, &caller.name).await?;
     Ok(Redirect::to(&format!("{PATH}/{id}")).into_response())
+}
+
+pub(super) async fn acknowledge(
+    State(site): State<Site>,
+    caller: Caller,
+    Path(id): Path<DeviceId>,
+) -> Result<Redirect, WebError> {
+    find(&mut super::snapshot(&site).await?, &caller, id).await?;
+    gaps::acknowledge(&site.store, Some(id), &caller.name).await?;
+    Ok(Redirect::to(&format!("{PATH}/{id}")))
+}
+
+pub(super) async fn acknowledge_all(
+    State(site): State<Site>,
+    caller: Caller,
+    consent: Consent,
+) -> Result<Response, WebError> {
+    if consent == Consent::Missing {
+        let open = gaps::open(&mut super::snapshot(&site).await?, caller.scope()).await?;
+        let title = format!("Acknowledge the gaps of {}?", show::counted(open.len(), "device"));
+        let question = Question::new(title, "Acknowledge them")
+            .effect("They leave the Overview, until a device loses more.")
+            .lives_on("Each device still shows what it has lost.");
+        return Ok(question.into_response());
+    }
+
+    gaps::acknowledge(&site.store, None, &caller.name).await?;
+    Ok(Redirect::to(PATH).into_response())
 }

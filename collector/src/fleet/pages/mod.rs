@@ -1,5 +1,6 @@
 //! The pages about devices and their owners.
 
+mod coverage;
 mod devices;
 mod owners;
 mod questions;
@@ -13,8 +14,15 @@ use crate::web::{Access, Routes, Site};
 
 pub(super) fn routes() -> Routes {
     Routes::default()
+        .get("/coverage", Access::AUDIT, coverage::list)
+        .get("/coverage/roster", Access::ADMIN, coverage::roster)
+        .post("/coverage/roster", Access::ADMIN, coverage::import)
+        .post("/coverage/roster/preview", Access::ADMIN, coverage::preview)
+        .post("/coverage/roster/clear", Access::ADMIN, coverage::clear)
         .get("/devices", Access::READ, devices::list)
         .get("/devices/{id}", Access::READ, devices::one)
+        .post("/devices/acknowledge", Access::TRIAGE, devices::acknowledge_all)
+        .post("/devices/{id}/acknowledge", Access::TRIAGE, devices::acknowledge)
         .post("/devices/{id}/revoke", Access::ADMIN, devices::revoke)
         .post("/devices/{id}/assign", Access::ADMIN, owners::assign)
         .post("/devices/{id}/disown", Access::ADMIN, owners::disown)

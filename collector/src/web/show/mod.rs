@@ -40,6 +40,9 @@ pub fn tone(word: &str) -> &'static str {
         "blocked" | "block" | "critical" | "high" | "revoked" | "failing" => "bad",
         "failed" | "error" | "timeout" | "medium" | "waiting" | "silent" | "retrying"
         | "uninstalled" => "warn",
+        "covered" => "good",
+        "unrecorded" | "hooks-off" => "bad",
+        "never-enrolled" | "unconfirmed" | "outdated" => "warn",
         "pending" | "ask" | "defer" | "low" | "working" | "open" => "info",
         _ => "quiet",
     }

@@ -39,8 +39,7 @@ async fn a_device_shows_its_health_and_a_clone_hides_no_gap(engine: Engine) {
         send_numbered(&ana, first_seq, count).await;
     }
     let agents = json!([{"agent": "codex", "version": "0.99.1", "hooks": "untrusted"}]);
-    let report =
-        json!({"shim_version": "0.1.0", "agents": agents, "backlog_records": 7, "settled_seq": 9});
+    let report = json!({"shim_version": env!("CARGO_PKG_VERSION"), "agents": agents, "backlog_records": 7, "settled_seq": 9});
     assert_eq!(check_in(&ana, report).await, 200);
     collector.settle().await;
 

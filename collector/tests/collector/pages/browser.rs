@@ -62,6 +62,11 @@ async fn the_demo_is_alive_and_leaves_nothing_behind() {
     for filter in ["agent:codex", "is:rewritten", "is:unverified", "subagent:*", "decider:user"] {
         assert!(page(&format!("/calls?q={filter}")).await.contains("data-row"), "{filter}");
     }
+    let coverage = page("/coverage").await;
+    for news in ["ran unrecorded", "No machine has enrolled", "last heard from", "was uninstalled"]
+    {
+        assert!(coverage.contains(news), "{news}");
+    }
     let later = format!(
         "/calls?q=since:{}",
         hooktrail::base::clock::rfc3339(hooktrail::base::clock::now_us())
@@ -78,6 +83,7 @@ async fn the_demo_is_alive_and_leaves_nothing_behind() {
 async fn an_investigator_finds_the_way_in_chromium() {
     let demo = Demo::start().await;
     run_script("demo.test.js", &demo.url, &demo.token, &[]).await;
+    run_script("fleet.test.js", &demo.url, &demo.token, &[]).await;
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 pub mod browser;
 mod counts;
+mod navigation;
 mod session_story;
 mod stories;
 mod triage;

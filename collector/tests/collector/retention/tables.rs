@@ -100,6 +100,7 @@ async fn spread_her_name(collector: &Collector) {
 
     let admin = succeeds(collector, &["token", "create", "--role=admin", "--person=zelda"]);
     let admin = admin.split_whitespace().next().unwrap();
+    crate::fleet::import(collector, "Name,Email\nZelda,zelda@example.com").await;
     let hold = json!({"kind": "period", "name": "2001-01-01", "reason": "case 7"});
     assert!(post(collector, admin, "/retention/holds", hold).await < 400);
 
