@@ -12,7 +12,6 @@ use crate::query::filter::{Field, Fields, ListField, Rows, Target, Values};
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::device_health;
-use crate::views::inventory::can_report;
 use crate::web::list::Facet;
 
 /// A check's id is made of its device's, its required hook's and its agent's place.
@@ -102,7 +101,7 @@ fn checks(now_us: i64, devices: Sql) -> Sql {
          WHERE ? AND ? AND a.value ->> 'agent' ? GROUP BY d.id, a.value ->> 'agent'",
         device_health::agents(),
         devices,
-        can_report("d.id", now_us),
+        device_health::is_at_work("d.id", now_us),
         Sql::in_texts(dialects::ALL.iter().map(|dialect| dialect.name())),
     );
     sql!(

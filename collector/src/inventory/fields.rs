@@ -8,7 +8,7 @@ use crate::base::ids::{DeviceId, PersonId};
 use crate::query::filter::{Field, ListField, Pattern, Values};
 use crate::sql;
 use crate::store::Sql;
-use crate::views::inventory::can_report;
+use crate::views::device_health::is_at_work;
 
 const TRAITS: &[&str] = &[
     "bypass",
@@ -65,7 +65,7 @@ impl Holder {
 
 /// What joins `d`, if it can still report. A finished CI job reaches nothing any more.
 pub(super) fn device_in_service(id: &'static str, now_us: i64) -> Sql {
-    sql!("JOIN devices d ON d.id = ? AND ?", sql!(id), can_report("d.id", now_us))
+    sql!("JOIN devices d ON d.id = ? AND ?", sql!(id), is_at_work("d.id", now_us))
 }
 
 pub(super) fn of_person(id: Option<PersonId>) -> Sql {

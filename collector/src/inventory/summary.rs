@@ -8,7 +8,6 @@ use crate::identity::Scope;
 use crate::sql;
 use crate::store::Db;
 use crate::views::device_health;
-use crate::views::inventory::can_report;
 
 pub(super) const NEW_FOR_DAYS: i64 = 7;
 const SHOWN_OF_KIND: i64 = 8;
@@ -73,7 +72,7 @@ impl Summary {
             "SELECT COUNT(*) FROM devices d WHERE ? AND ?
                AND NOT EXISTS (SELECT 1 FROM inventory_sources WHERE device_id = d.id)",
             within,
-            can_report("d.id", now_us),
+            device_health::is_at_work("d.id", now_us),
         );
         Ok(Self {
             groups,

@@ -95,6 +95,17 @@ pub fn devices(now_us: i64) -> Sql {
     )
 }
 
+/// Whether agents are expected to work on the device with this id. None works as a whole machine.
+pub fn is_at_work(device_id: &'static str, now_us: i64) -> Sql {
+    sql!(
+        "EXISTS (SELECT 1 FROM (SELECT d.id FROM ? WHERE ? AND NOT d.whole_machine) at_work
+                 WHERE at_work.id = ?)",
+        devices(now_us),
+        sql!(IN_SERVICE),
+        sql!(device_id),
+    )
+}
+
 pub fn within(scope: Scope) -> Sql {
     match scope {
         Scope::Everyone => sql!("TRUE"),

@@ -36,7 +36,7 @@ pub(super) async fn take_in(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<()> {
 }
 
 /// The condition that the device with this id can still report.
-pub fn can_report(device_id: &'static str, now_us: i64) -> Sql {
+fn can_report(device_id: &'static str, now_us: i64) -> Sql {
     sql!(
         "NOT EXISTS (SELECT 1 FROM tokens k WHERE k.device_id = ?
                        AND (k.revoked_us IS NOT NULL OR k.expires_us <= ?))",
