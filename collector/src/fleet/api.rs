@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::coverage::{CoverageItem, Summary};
 use super::devices::Device;
+use super::gaps;
+use super::pages::upload;
 use super::roster::{self, Changes, Options};
-use super::{gaps, upload};
 use crate::base::ids::DeviceId;
 use crate::identity::Caller;
 use crate::query;

@@ -8,7 +8,6 @@ pub mod gaps;
 mod pages;
 pub mod roster;
 pub mod tables;
-mod upload;
 
 pub use devices::Problem;
 pub use pages::problem_link;

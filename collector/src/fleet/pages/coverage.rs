@@ -6,9 +6,9 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Redirect, Response};
 
+use super::upload;
 use crate::fleet::coverage::{CoverageItem, CoverageState, CoveredMachine, Summary, Tie};
 use crate::fleet::roster::{self, Changes};
-use crate::fleet::upload;
 use crate::identity::Caller;
 use crate::web::list::{ListPage, Listing};
 use crate::web::{self, Consent, Link, Page, Parameters, Question, Shell, Site, WebError, show};

@@ -4,6 +4,7 @@ mod coverage;
 mod devices;
 mod owners;
 mod questions;
+pub(super) mod upload;
 
 use std::time::Duration;
 

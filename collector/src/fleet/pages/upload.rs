@@ -7,14 +7,14 @@ use axum::body::{Body, Bytes};
 use axum::http::{HeaderMap, StatusCode, header};
 use futures_util::stream;
 
-use super::roster::{MAX_FILE_BYTES, Options, RosterFile};
+use crate::fleet::roster::{MAX_FILE_BYTES, Options, RosterFile};
 use crate::web::WebError;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// For a form's other fields, and the boundaries between them.
 const MAX_ENVELOPE_BYTES: usize = 64 << 10;
 
-pub(super) async fn body(body: Body) -> Result<Bytes, WebError> {
+pub async fn body(body: Body) -> Result<Bytes, WebError> {
     let reading = axum::body::to_bytes(body, MAX_FILE_BYTES + MAX_ENVELOPE_BYTES);
     let read = tokio::time::timeout(TIMEOUT, reading).await;
 
@@ -25,13 +25,13 @@ pub(super) async fn body(body: Body) -> Result<Bytes, WebError> {
         })
 }
 
-pub(super) async fn parse(bytes: Bytes, options: Options) -> Result<RosterFile, WebError> {
+pub async fn parse(bytes: Bytes, options: Options) -> Result<RosterFile, WebError> {
     let reading = tokio::task::spawn_blocking(move || RosterFile::read(&bytes, options));
     Ok(reading.await.map_err(WebError::internal)??)
 }
 
 /// From the field `file` of a multipart form.
-pub(super) async fn from_form(headers: &HeaderMap, form: Body) -> Result<RosterFile, WebError> {
+pub async fn from_form(headers: &HeaderMap, form: Body) -> Result<RosterFile, WebError> {
     let malformed = |error: multer::Error| WebError::bad_request(format!("bad upload: {error}"));
     let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
     let boundary = multer::parse_boundary(kind.unwrap_or_default()).map_err(malformed)?;
