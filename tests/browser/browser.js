@@ -93,5 +93,6 @@ export async function everyPage(page) {
     await page.goto(list);
     paths.push(await page.locator("[data-row]").first().getAttribute("href"));
   }
+  paths.push("/inventory/changes", "/inventory/files", "/guards/required");
   return [...paths.map(String), "/blocks/turns", "/hooks/runs", "/rules/try"];
 }

@@ -51,7 +51,7 @@ const LAUNCHERS: &[&str] = &[
 const SHELLS: &[&str] = &["bash", "dash", "env", "sh", "zsh"];
 
 /// After these, an interpreter gets its code and no file.
-const CODE_OPTIONS: &[&str] =
+pub(crate) const CODE_OPTIONS: &[&str] =
     &["-c", "-e", "-E", "-ne", "-pe", "-p", "-r", "--eval", "--print", "-Command", "eval"];
 
 pub fn from_command(command: &str) -> String {

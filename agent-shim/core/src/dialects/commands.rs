@@ -1,6 +1,6 @@
 //! What a configured command runs, and how its script ends, as far as reading it can tell.
 
-use crate::hook_name::is_launcher;
+use crate::hook_name::{CODE_OPTIONS, is_launcher};
 use crate::wire::Trait;
 
 const SCRIPT_ENDINGS: &[&str] =
@@ -61,26 +61,33 @@ fn add_scripts(words: &[String], depth: usize, found: &mut Vec<Script>) {
             folder = Some(into);
         }
 
-        let mut is_program = true;
+        let (mut is_program, mut is_in_shell) = (true, true);
         for (at, word) in command.iter().enumerate() {
             let is_assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
             let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
 
-            if matches!(word.as_str(), "-c" | "-lc" | "-ec") {
+            if is_in_shell && matches!(word.as_str(), "-c" | "-lc" | "-ec") {
                 if let Some(line) = command.get(at + 1).filter(|_| depth < MAX_DEPTH) {
                     add_scripts(&split(line), depth + 1, found);
                 }
+                break;
+            } else if word.contains(['(', '`']) || !is_in_shell && CODE_OPTIONS.contains(&&**word) {
                 break;
             } else if is_assignment || matches!(word.as_str(), "if" | "then" | "exec" | "!" | "{") {
                 continue;
             } else if word.starts_with('-') || is_launcher(name) {
                 is_program = false;
+                is_in_shell =
+                    if word.starts_with('-') { is_in_shell } else { name.ends_with("sh") };
                 continue;
             }
 
+            // After a launcher, a name with a slash in it may be a package's.
             let has_ending = SCRIPT_ENDINGS.iter().any(|ending| word.ends_with(ending));
-            let is_path = word.contains(['/', '\\']) && (is_program || !word.starts_with('@'));
-            let is_one_name = !word.contains(['(', '*', '`', '\'', '"']) && !word.contains("://");
+            let is_path = word.contains(['/', '\\'])
+                && (is_program || word.starts_with(['/', '~', '$', '.']));
+            let is_one_name =
+                !word.contains([')', '<', '>', '*', '\'', '"']) && !word.contains("://");
             if is_one_name && (is_path || has_ending && !is_program) {
                 let path = match folder.filter(|_| !word.starts_with(['/', '~', '$'])) {
                     Some(folder) => format!("{folder}/{word}"),
@@ -94,8 +101,10 @@ fn add_scripts(words: &[String], depth: usize, found: &mut Vec<Script>) {
 }
 
 pub(super) fn traits(words: &[String]) -> Vec<Trait> {
-    let is_address =
-        |word: &str| word.contains("://") && is_remote(word) || word.starts_with("github:");
+    let is_address = |word: &str| {
+        ["http:", "https:", "git+", "github:"].iter().any(|start| word.starts_with(start))
+            && is_remote(word)
+    };
     let program = words.first().and_then(|word| word.rsplit(['/', '\\']).next());
     let package = words.iter().skip(1).find(|word| !word.starts_with('-') && !is_launcher(word));
     let runs_address = program.is_some_and(is_launcher)

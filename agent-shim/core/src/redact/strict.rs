@@ -98,6 +98,13 @@ fn value_start(previous: &str, word: &str) -> Option<usize> {
         return Some(0);
     }
 
+    // A header that has come apart into several arguments.
+    let is_header =
+        previous.ends_with(':') && previous.contains('-') && !previous.contains(['"', '\'']);
+    if is_header || ["Bearer", "Basic"].contains(&previous) {
+        return Some(0);
+    }
+
     // A header, as one quoted word.
     if word.starts_with(['"', '\'']) && word.ends_with(':') {
         return Some(word.len());
@@ -123,6 +130,8 @@ fn may_be_password(word: &str) -> bool {
 /// The first blank after `start` that is outside any quotes which its word opens. A bracket that
 /// closes a permission rule is no part of the value.
 fn value_end(text: &str, start: usize) -> usize {
+    // A value in quotes of its own ends with them, whatever it stands in.
+    let skipped = if text[start..].starts_with(['"', '\'']) { start } else { 0 };
     let mut open = None;
     let ends = |&(at, character): &(usize, char)| {
         match (open, character) {
@@ -133,7 +142,10 @@ fn value_end(text: &str, start: usize) -> usize {
         let is_last_bracket = character == ')' && at + 1 == text.len();
         at >= start && (is_last_bracket || open.is_none() && character.is_whitespace())
     };
-    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
+    text.char_indices()
+        .skip_while(|(at, _)| *at < skipped)
+        .find(ends)
+        .map_or(text.len(), |(at, _)| at)
 }
 
 /// For a name too, which has no syntax to go by.

@@ -53,6 +53,7 @@ fn with_secrets(any: &str, generated: &str) -> Value {
             "odd flags": command(&["-k", generated, &format!("--team={generated}"), generated]),
             "docker": command(&["run", "-e", &format!("PLAIN={any}"), &format!("--env=OTHER={any}")]),
             "remote": command(&["--header", &format!("X-Team: {any}"), "-H", &format!("X-Other:{any}")]),
+            "apart": command(&["-H", "X-Team:", any, "--auth", "Bearer", any]),
             "json": command(&["--config", &format!(r#"{{"team": "{any}"}}"#)]),
             "database": command(&[&format!("postgres://ana:{any}@db/shop")]),
             generated: command(&[]),
@@ -151,7 +152,7 @@ fn at_the_level_of_facts_only_names_and_codes_leave_and_nothing_counts_as_change
             .all(|(one, other)| (&one.key, &one.digest) == (&other.key, &other.digest))
     );
 
-    let by_tool = of_claude("[[rule]]\ntools = ['mcp__vault__*']\nlevel = 'facts'", settings);
+    let by_tool = of_claude("[[rule]]\ntool = ['mcp__vault__*']\nlevel = 'facts'", settings);
     let sent = json!(by_tool).to_string();
     assert!(!sent.contains("serve marmot") && sent.contains("Bash(marmot *)"), "{sent}");
 }
