@@ -16,8 +16,8 @@ use crate::web::list::Facet;
 const AGENT: ListField = ListField::new("agent", Values::Text("f.agent"));
 const FILE: ListField = ListField::new("file", Values::Text("f.file"));
 const STATE: ListField = ListField::new("state", Values::Words(SourceState::WORDS, "f.state"));
-const EVENT: ListField = ListField::new("event", Values::Text("v.event"));
-const FLAW: ListField = ListField::new("flaw", Values::Text("v.flaw"));
+const EVENT: ListField = ListField::new("event", Values::Text("h.event"));
+const FLAW: ListField = ListField::new("flaw", Values::Text("h.flaw"));
 
 pub(super) const FACETS: &[Facet] = &[
     Facet::new("Kind", Field::Own(&KIND)),
@@ -32,8 +32,8 @@ static ITEMS: Rows = Rows {
     tables: |now_us, _| {
         sql!(
             "inventory_items x JOIN inventory_sources f ON f.id = x.source_id ?
-             LEFT JOIN hook_versions v
-               ON v.source_id = x.source_id AND v.item_key = x.item_key AND v.until_us IS NULL",
+             LEFT JOIN hook_versions h
+               ON h.source_id = x.source_id AND h.item_key = x.item_key AND h.until_us IS NULL",
             fields::device_in_service("f.device_id", now_us),
         )
     },
@@ -104,7 +104,7 @@ impl Item for Configured {
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
         let query = sql!(
-            "SELECT x.*, f.device_id, f.agent, f.file, f.state, v.event, v.matcher, v.flaw, ?
+            "SELECT x.*, f.device_id, f.agent, f.file, f.state, h.event, h.matcher, h.flaw, ?
              FROM ? WHERE x.id ?",
             sql!(Holder::COLUMNS),
             Self::TARGET.tables(),
