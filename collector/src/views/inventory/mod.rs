@@ -12,8 +12,7 @@ pub mod tables;
 pub use changes::{ChangeKind, ItemChange};
 
 use crate::log::{self, Entry, Kind};
-use crate::sql;
-use crate::store::{Db, Sql};
+use crate::store::Db;
 
 /// So many reports are in memory at once.
 const REPORTS_AT_ONCE: usize = 16;
@@ -33,14 +32,4 @@ pub(super) async fn take_in(db: &mut Db, fresh: &[Entry]) -> sqlx::Result<()> {
     }
 
     hook_runs::count(db, fresh).await
-}
-
-/// The condition that the device with this id can still report.
-fn can_report(device_id: &'static str, now_us: i64) -> Sql {
-    sql!(
-        "NOT EXISTS (SELECT 1 FROM tokens k WHERE k.device_id = ?
-                       AND (k.revoked_us IS NOT NULL OR k.expires_us <= ?))",
-        sql!(device_id),
-        now_us,
-    )
 }

@@ -1,9 +1,10 @@
 //! The inventory's tables. What has changed goes with the content that told of it. What is still
-//! configured stays for as long as its device can report.
+//! configured stays for as long as its device is in service.
 
 use crate::base::clock;
 use crate::sql;
 use crate::store::{Change, Db, Expired, Sql, Tables};
+use crate::views::device_health;
 
 pub const TABLES: Tables = Tables {
     owner: module_path!(),
@@ -39,8 +40,8 @@ async fn expire(db: &mut Db, expired: &Expired) -> sqlx::Result<()> {
         db.run(sql!(statement, Sql::in_ints(expired.contents.clone()))).await?;
     }
 
-    let can_report = super::can_report("inventory_sources.device_id", clock::now_us());
-    remove_sources(db, sql!("is_expired AND NOT ?", can_report)).await
+    let is_at_work = device_health::is_at_work("inventory_sources.device_id", clock::now_us());
+    remove_sources(db, sql!("is_expired AND NOT ?", is_at_work)).await
 }
 
 async fn remove_sources(db: &mut Db, which: Sql) -> sqlx::Result<()> {
