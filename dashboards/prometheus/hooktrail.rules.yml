@@ -1,21 +1,35 @@
 # Counters and histograms are each collector's own, so they are summed. Gauges are read from the
 # database, and every collector reports the same value.
+#
+# `rate` and `increase` miss what a series already held when it first appeared, such as a guard that
+# failed on its very first run. So the first value of each new series is added, here and in the panels.
 groups:
   - name: hooktrail.recording
     rules:
       - record: hook:hooktrail_hook_duration_seconds:p95_10m
         expr: |
-          histogram_quantile(0.95,
-            sum by (agent, event, hook, le) (rate(hooktrail_hook_duration_seconds_bucket[10m])))
+          histogram_quantile(0.95, sum by (agent, event, hook, le) (
+            increase(hooktrail_hook_duration_seconds_bucket[10m])
+            or label_replace(
+              min_over_time(hooktrail_hook_duration_seconds_bucket[10m])
+                unless last_over_time(hooktrail_hook_duration_seconds_bucket[1h] offset 10m),
+              "part", "first", "", "")))
       - record: hook:hooktrail_hook_runs:rate10m
-        expr: sum by (agent, event, hook) (rate(hooktrail_hook_verdicts_total[10m]))
-      - record: hook:hooktrail_hook_failed_open:increase10m
-        # `increase` misses what a series already held when it first appeared, and a guard that
-        # fails on its very first run must not go unseen.
         expr: |
           sum by (agent, event, hook) (
-            (hooktrail_hook_failed_open_total unless last_over_time(hooktrail_hook_failed_open_total[1h] offset 10m))
-            or increase(hooktrail_hook_failed_open_total[10m]))
+            rate(hooktrail_hook_verdicts_total[10m])
+            or label_replace(
+              min_over_time(hooktrail_hook_verdicts_total[10m])
+                unless last_over_time(hooktrail_hook_verdicts_total[1h] offset 10m),
+              "part", "first", "", "") / 600)
+      - record: hook:hooktrail_hook_failed_open:increase10m
+        expr: |
+          sum by (agent, event, hook) (
+            increase(hooktrail_hook_failed_open_total[10m])
+            or label_replace(
+              min_over_time(hooktrail_hook_failed_open_total[10m])
+                unless last_over_time(hooktrail_hook_failed_open_total[1h] offset 10m),
+              "part", "first", "", ""))
 
   - name: hooktrail.alerts
     rules:
@@ -71,7 +85,13 @@ groups:
           summary: "{{ $value | humanizePercentage }} of the roster are not known to report"
 
       - alert: HooktrailRecordsDropped
-        expr: sum by (reason) (increase(hooktrail_records_dropped_total[1h])) > 0
+        expr: |
+          sum by (reason) (
+            increase(hooktrail_records_dropped_total[1h])
+            or label_replace(
+              min_over_time(hooktrail_records_dropped_total[1h])
+                unless last_over_time(hooktrail_records_dropped_total[1h] offset 1h),
+              "part", "first", "", "")) > 0
         labels:
           severity: warning
         annotations:

@@ -27,7 +27,7 @@ impl Metrics {
             "Requests to store something that were turned down, by HTTP status.",
         );
         let refusals = register(registry, IntCounterVec::new(refusals, &["status"])?)?;
-        for status in ["400", "401", "413", "429", "503"] {
+        for status in ["400", "401", "403", "408", "413", "415", "429", "500", "503"] {
             refusals.with_label_values(&[status]);
         }
 
@@ -40,11 +40,14 @@ impl Metrics {
             "The shim's own time on the agent's path, without starting the process.",
         );
         let shim_duration =
-            HistogramVec::new(shim_duration.buckets(SHIM_BUCKETS.into()), &["agent"]);
+            HistogramVec::new(shim_duration.buckets(SHIM_BUCKETS.into()), &["agent"])?;
+        for dialect in hooktrail_core::dialects::ALL {
+            shim_duration.with_label_values(&[dialect.name()]);
+        }
         Ok(Self {
             refusals,
             ignored_telemetry: register(registry, ignored?)?,
-            shim_duration: register(registry, shim_duration?)?,
+            shim_duration: register(registry, shim_duration)?,
         })
     }
 

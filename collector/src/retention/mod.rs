@@ -75,6 +75,9 @@ pub fn start(retention: &Retention, workers: &Workers, registry: &Registry) -> a
         "Records that this collector's retention removed, in whole or only their content.",
     );
     let removed = register(registry, IntCounterVec::new(removed, &["part"])?)?;
+    for part in ["content", "record"] {
+        removed.with_label_values(&[part]);
+    }
     let succeeded = IntGauge::new(
         "hooktrail_retention_last_success_timestamp_seconds",
         "When a run last removed all that was due.",

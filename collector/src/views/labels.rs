@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use hooktrail_core::dialects;
 
-const OTHER: &str = "other";
+pub(super) const OTHER: &str = "other";
 const MAX_VALUE_BYTES: usize = 64;
 
 pub fn agent(name: &str) -> &'static str {
@@ -21,6 +21,12 @@ pub(super) struct Capped {
 impl Capped {
     pub fn new(limit: usize) -> Self {
         Self { limit, seen: Mutex::default() }
+    }
+
+    /// The known values always get through, and do not count against the limit.
+    pub fn beside<'a>(known: impl Iterator<Item = &'a str>, limit: usize) -> Self {
+        let seen: HashSet<String> = known.map(|value| format!(" {value}")).collect();
+        Self { limit: limit + seen.len(), seen: Mutex::new(seen) }
     }
 
     pub fn label<'a>(&self, value: &'a str) -> &'a str {

@@ -2,28 +2,39 @@
 //!
 //! It is counted as the views take records in, which happens once for each record however many
 //! collectors there are and however often it was sent. Add the collectors' series up.
+//!
+//! `rate` and `increase` miss what a series holds when it is first scraped, so each starts at 0 as
+//! soon as its labels can be known.
 
 use std::collections::HashSet;
 
-use hooktrail_core::dialects::{Term, ToolKind};
+use hooktrail_core::dialects::{self, Term, ToolKind};
+use hooktrail_core::words::Verdict;
 use prometheus::{HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry};
 
 use super::labels::{self, Capped};
-use super::{Round, Run, Source};
+use super::{Call, Outcome, Round, Run, Source};
+use crate::base::clock::MINUTE_US;
 use crate::base::metrics::{register, seconds};
 use crate::log::{Entry, Kind};
 
-const HOOK_BUCKETS: &[f64] = &[
-    0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0,
-    120.0, 300.0, 600.0,
-];
+/// The bounds of the buckets within each power of ten, in hundredths. Prometheus can put a
+/// percentile anywhere in its bucket, and the pages' own are within 2.5% of the truth. So the two
+/// stay within 25% of each other only if no bound is more than 1.21 times the last.
+const STEPS: [i64; 13] = [100, 120, 145, 175, 210, 250, 300, 350, 420, 500, 600, 700, 840];
+const LONGEST_HOOK_US: i64 = 10 * MINUTE_US;
 
+/// Each is 79 series. Runs of any further one count under `other`.
+const MAX_HISTOGRAMS: usize = 400;
+/// These two are beside the names that the dialects know.
 const MAX_EVENTS: usize = 64;
+const MAX_TOOLS: usize = 64;
 /// Pairs of an event and a hook.
 const MAX_HOOKS: usize = 200;
-const MAX_TOOLS: usize = 64;
 const MAX_SECRET_KINDS: usize = 256;
 const MAX_DROP_REASONS: usize = 16;
+
+const ANY_AGENTS_TOOLS: [&str; 3] = ["mcp", "unknown", labels::OTHER];
 
 pub(super) struct Metrics {
     hook_duration: HistogramVec,
@@ -37,6 +48,7 @@ pub(super) struct Metrics {
     redactions: IntCounterVec,
     event_names: Capped,
     hook_names: Capped,
+    histograms: Capped,
     tool_names: Capped,
     secret_kinds: Capped,
     drop_reasons: Capped,
@@ -44,25 +56,25 @@ pub(super) struct Metrics {
 
 impl Metrics {
     pub fn new(registry: &Registry) -> prometheus::Result<Self> {
-        let histogram = |name: &str, help: &str, labels: &[&str], buckets: &[f64]| {
-            let options = HistogramOpts::new(name, help).buckets(buckets.to_vec());
+        let histogram = |name: &str, help: &str, labels: &[&str]| {
+            let options = HistogramOpts::new(name, help).buckets(hook_buckets());
             register(registry, HistogramVec::new(options, labels)?)
         };
         let counter = |name: &str, help: &str, labels: &[&str]| {
             register(registry, IntCounterVec::new(Opts::new(name, help), labels)?)
         };
+        let known_events = dialects::ALL.iter().flat_map(|dialect| dialect.events());
+        let known_tools = dialects::ALL.iter().flat_map(|dialect| dialect.tools());
         let metrics = Self {
             hook_duration: histogram(
                 "hooktrail_hook_duration_seconds",
                 "How long one run of a hook took.",
                 &["agent", "event", "hook", "evidence"],
-                HOOK_BUCKETS,
             )?,
             hook_wait: histogram(
                 "hooktrail_hook_wait_seconds",
                 "How long an agent waited for all the hooks of one firing, by its own telemetry.",
                 &["agent", "event"],
-                HOOK_BUCKETS,
             )?,
             verdicts: counter(
                 "hooktrail_hook_verdicts_total",
@@ -87,9 +99,13 @@ impl Metrics {
                 &["reason"],
             )?,
             redactions: counter("hooktrail_redactions_total", "Secrets replaced.", &["kind"])?,
-            event_names: Capped::new(MAX_EVENTS),
+            event_names: Capped::beside(known_events.map(|event| event.name), MAX_EVENTS),
             hook_names: Capped::new(MAX_HOOKS),
-            tool_names: Capped::new(MAX_TOOLS),
+            tool_names: Capped::beside(
+                known_tools.map(|(name, _)| *name).chain(ANY_AGENTS_TOOLS),
+                MAX_TOOLS,
+            ),
+            histograms: Capped::new(MAX_HISTOGRAMS),
             secret_kinds: Capped::new(MAX_SECRET_KINDS),
             drop_reasons: Capped::new(MAX_DROP_REASONS),
         };
@@ -108,6 +124,14 @@ impl Metrics {
         ] {
             metrics.drops.with_label_values(&[metrics.drop_reasons.label(reason)]);
         }
+        for dialect in dialects::ALL {
+            for event in dialect.events() {
+                metrics.events.with_label_values(&[dialect.name(), event.name]);
+            }
+            for tool in dialect.tools().iter().map(|(name, _)| *name).chain(ANY_AGENTS_TOOLS) {
+                metrics.start_outcomes(dialect.name(), tool);
+            }
+        }
         // So that the histogram can be found before any hook has run.
         metrics.hook_duration.with_label_values(&["other", "other", "other", "wrap"]);
         Ok(metrics)
@@ -125,15 +149,8 @@ impl Metrics {
         let counted = changes.old_calls.iter().filter(|call| call.outcome.is_definite());
         let counted: HashSet<_> = counted.map(|call| call.key()).collect();
         for call in changes.new_calls.iter().filter(|call| is_live(call.evidence)) {
-            if call.outcome.is_definite() && !counted.contains(&call.key()) {
-                let tool = call.tool.as_deref().unwrap_or("unknown");
-                let tool = self.tool_names.label(if ToolKind::of(tool) == ToolKind::Mcp {
-                    "mcp"
-                } else {
-                    tool
-                });
-                let labels = [agent(call.session_id), tool, call.outcome.as_str()];
-                self.calls.with_label_values(&labels).inc();
+            if !counted.contains(&call.key()) {
+                self.observe_call(agent(call.session_id), call);
             }
         }
         for run in changes.first_sightings().into_iter().filter(|run| is_live(run.evidence)) {
@@ -142,6 +159,25 @@ impl Metrics {
         for run in changes.failed_open.iter().filter(|run| is_live(run.evidence)) {
             let (event, hook) = self.event_and_hook(run);
             self.failed_open.with_label_values(&[agent(run.session_id), event, hook]).inc();
+        }
+    }
+
+    fn observe_call(&self, agent: &str, call: &Call) {
+        let tool = call.tool.as_deref().unwrap_or("unknown");
+        let kind = ToolKind::of(tool);
+        let tool = self.tool_names.label(if kind == ToolKind::Mcp { "mcp" } else { tool });
+
+        if call.outcome.is_definite() {
+            self.calls.with_label_values(&[agent, tool, call.outcome.as_str()]).inc();
+        }
+        if kind == ToolKind::Other {
+            self.start_outcomes(agent, tool);
+        }
+    }
+
+    fn start_outcomes(&self, agent: &str, tool: &str) {
+        for outcome in Outcome::ALL.iter().filter(|outcome| outcome.is_definite()) {
+            self.calls.with_label_values(&[agent, tool, outcome.as_str()]);
         }
     }
 
@@ -181,14 +217,29 @@ impl Metrics {
 
     fn observe_run(&self, agent: &str, run: &Run) {
         let (event, hook) = self.event_and_hook(run);
-        self.verdicts.with_label_values(&[agent, event, hook, run.verdict.as_str()]).inc();
-        // It starts at 0 with the hook's first run, so that `increase` sees the first failure.
-        self.failed_open.with_label_values(&[agent, event, hook]);
+        let runs = self.verdicts.with_label_values(&[agent, event, hook, run.verdict.as_str()]);
+        if runs.get() == 0 {
+            for verdict in Verdict::ALL {
+                self.verdicts.with_label_values(&[agent, event, hook, verdict.as_str()]);
+            }
+            self.failed_open.with_label_values(&[agent, event, hook]);
+        }
+        runs.inc();
+
         if let Some(duration_us) = run.duration_us {
             let wrapped = run.evidence & Source::Wrap.bit() != 0;
             let evidence = if wrapped { Source::Wrap } else { Source::Transcript };
             let labels = [agent, event, hook, evidence.as_str()];
+            let fits = self.histograms.label_within(&labels.join(" "), hook) != labels::OTHER;
+            let rest = [agent, labels::OTHER, labels::OTHER, evidence.as_str()];
+            let labels = if fits { labels } else { rest };
             self.hook_duration.with_label_values(&labels).observe(seconds(duration_us));
         }
     }
+}
+
+/// From 1 ms to 10 minutes.
+fn hook_buckets() -> Vec<f64> {
+    let bounds_us = (1..).flat_map(|power| STEPS.map(|step| step * 10_i64.pow(power)));
+    bounds_us.take_while(|bound_us| *bound_us <= LONGEST_HOOK_US).map(seconds).collect()
 }
