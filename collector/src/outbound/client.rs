@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use reqwest::header::RETRY_AFTER;
+use reqwest::header::{RETRY_AFTER, SET_COOKIE};
 use reqwest::{RequestBuilder, Response, StatusCode, redirect};
 
 use super::{Failure, Options, Retry};
@@ -72,6 +72,12 @@ impl Client {
 }
 
 impl Reply {
+    /// The name and value of each cookie that it sets.
+    pub fn cookies(&self) -> impl Iterator<Item = (&str, &str)> {
+        let lines = self.response.headers().get_all(SET_COOKIE).into_iter();
+        lines.filter_map(|line| line.to_str().ok()?.split(';').next()?.trim().split_once('='))
+    }
+
     pub async fn read_body(&mut self) -> Result<Vec<u8>, Failure> {
         let timeout = self.timeout;
         let mut body = Vec::new();

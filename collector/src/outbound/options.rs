@@ -48,6 +48,11 @@ impl TryFrom<PathBuf> for Authorities {
 pub struct Headers(pub(super) HeaderMap);
 
 impl Headers {
+    /// Empty if there is none of this name.
+    pub fn text(&self, name: &str) -> &str {
+        self.0.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
     /// Makes a section's `token` the `Authorization` header, unless `headers` has set that.
     pub fn with_token(mut self, scheme: &str, token: Option<&Secret>) -> Result<Self, String> {
         if let Some(token) = token {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
-use super::endpoint::Poster;
+use super::endpoint::{Cookies, Poster};
 use super::{Answer, Failure};
 use crate::base::clock::{MILLISECOND_US, SECOND_US};
 use crate::base::random;
@@ -21,6 +21,8 @@ const ACK_PATIENCE: Duration = Duration::from_secs(300);
 
 pub(super) struct Splunk {
     poster: Poster,
+    /// Those in the config, which go along with a load balancer's.
+    cookies: Cookies,
     index: Option<String>,
     sourcetype: Option<String>,
 }
@@ -35,7 +37,8 @@ impl Splunk {
         let channel = [4, 2, 2, 2, 6].map(|bytes| hex::encode(&random::bytes::<6>()[..bytes]));
         endpoint.options.headers.insert("x-splunk-request-channel", channel.join("-").parse()?);
         let own_paths = [EVENT_PATH, "/services/collector/event/1.0", "/services/collector"];
-        Ok(Self { poster: Poster::new(endpoint, &own_paths), index, sourcetype })
+        let cookies = Cookies::of_header(endpoint.options.headers.text("cookie"));
+        Ok(Self { poster: Poster::new(endpoint, &own_paths), cookies, index, sourcetype })
     }
 
     pub fn event(&self, entry: &Entry, json: &str, format: Format) -> Vec<u8> {
@@ -65,7 +68,7 @@ impl Splunk {
         match (reply.status, code) {
             (StatusCode::OK, Some(_)) => {
                 if let Some(id) = answer["ackId"].as_u64().or(answer["ackID"].as_u64()) {
-                    self.await_indexing(id).await?;
+                    self.await_indexing(id, &reply).await?;
                 }
                 Ok(Answer::Taken { but_for: 0 })
             }
@@ -77,11 +80,16 @@ impl Splunk {
         }
     }
 
-    async fn await_indexing(&self, id: u64) -> Result<(), Failure> {
+    /// Each indexer counts its ids from 0, so only the one that took the events may be asked.
+    async fn await_indexing(&self, id: u64, taken: &Reply) -> Result<(), Failure> {
+        let mut cookies = self.cookies.clone();
+        cookies.learn(taken);
+
         let deadline = Instant::now() + ACK_PATIENCE;
         while Instant::now() < deadline {
             let question = json!({"acks": [id]}).to_string().into_bytes();
-            let mut reply = self.poster.post(ACK_PATH, JSON, question).await?;
+            let mut reply = self.poster.post_with(&cookies, ACK_PATH, JSON, question).await?;
+            cookies.learn(&reply);
             let answer: Value =
                 serde_json::from_slice(&reply.read_body().await?).unwrap_or_default();
             match answer["acks"][id.to_string()].as_bool() {

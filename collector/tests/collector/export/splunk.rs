@@ -153,3 +153,32 @@ async fn events_count_as_sent_only_once_they_are_acknowledged() {
     caught_up(&collector, "siem").await;
     assert!(receiver.taken("/services/collector/ack").starts_with(br#"{"acks":[7]}"#));
 }
+
+/// The balancer here is a mock too. It names a new cookie in each answer, as Amazon's does.
+#[tokio::test]
+async fn a_poll_goes_to_the_indexer_that_took_the_events() {
+    use axum::http::{HeaderMap, Uri};
+    use axum::response::AppendHeaders;
+
+    let balancer = async |uri: Uri, headers: HeaderMap| {
+        let cookies = headers.get("cookie").map_or("", |cookies| cookies.to_str().unwrap());
+        let (node, answer) = match (uri.path(), cookies) {
+            (EVENTS, _) => ("node=b1; Path=/; HttpOnly", json!({"code": 0, "ackId": 0})),
+            (_, "node=b1; own=kept; zone=z") => ("node=b2", json!({"acks": {"0": false}})),
+            (_, "node=b2; own=kept; zone=z") => ("node=b3", json!({"acks": {"0": true}})),
+            _ => ("node=a", json!({"code": 14})),
+        };
+        (AppendHeaders([("set-cookie", node), ("set-cookie", "zone=z")]), answer.to_string())
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let settings = format!(
+        "[[export]]\nname = 'siem'\nkind = 'splunk'\nurl = 'http://{}'\ntoken = 't'\n\
+         delay = '0s'\nheaders = {{ Cookie = 'own=kept' }}",
+        listener.local_addr().unwrap(),
+    );
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(balancer)).into_future());
+
+    let collector = Collector::with_config(Engine::Sqlite, &settings).await;
+    collector.device("ana", "laptop").await.send(&[event("s", "Stop", json!({}))]).await;
+    assert_eq!(caught_up(&collector, "siem").await["state"], "ok");
+}
