@@ -26,6 +26,7 @@ mod ship;
 mod spool;
 mod state;
 mod transcript;
+mod usage;
 mod wrap;
 
 pub use cli::main;

@@ -18,7 +18,7 @@ fn the_rules_pass_their_unit_tests() {
 }
 
 /// Every expression of every Grafana panel, with its variables filled in.
-fn dashboard_queries() -> Vec<String> {
+pub fn dashboard_queries() -> Vec<String> {
     let mut queries = Vec::new();
     for file in fs::read_dir(path("../dashboards/grafana")).unwrap() {
         let dashboard: Value =

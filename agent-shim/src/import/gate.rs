@@ -45,12 +45,25 @@ impl Gate {
         let (latest_us, count) = self.position;
         self.position = if time_us > latest_us { (time_us, 0) } else { (latest_us, count + 1) };
 
-        let is_live = self.live_us.iter().any(|times_us| times_us.contains(&time_us));
-        self.in_live_turn = is_live || (self.in_live_turn && phase != Phase::Prompt);
+        self.in_live_turn = self.is_live(time_us) || (self.in_live_turn && phase != Phase::Prompt);
+        self.standing_at(self.position)
+    }
 
-        if self.position.0 < self.wanted_us.start {
+    /// For what takes no position, since the marks of earlier releases have none for it.
+    pub fn is_new(&self, time_us: i64) -> bool {
+        time_us < self.wanted_us.end
+            && !self.is_live(time_us)
+            && self.standing_at(self.position.max((time_us, 0))) == Standing::New
+    }
+
+    fn is_live(&self, time_us: i64) -> bool {
+        self.live_us.iter().any(|times_us| times_us.contains(&time_us))
+    }
+
+    fn standing_at(&self, position: Position) -> Standing {
+        if position.0 < self.wanted_us.start {
             Standing::Old
-        } else if self.imported.iter().any(|part| part.contains(&self.position)) {
+        } else if self.imported.iter().any(|part| part.contains(&position)) {
             Standing::Imported
         } else if self.in_live_turn {
             Standing::Live

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use hooktrail_core::capture::Capture;
-use hooktrail_core::dialects::{self, Moment, Phase, Replay, Story};
+use hooktrail_core::dialects::{self, Meter, Moment, Phase, Replay, Spent, Story};
 use hooktrail_core::text::digest;
 use hooktrail_core::wire::{Record, RecordKind};
 use serde_json::{Value, json};
@@ -18,6 +18,7 @@ use super::writer::Stopped;
 use crate::repository::{Calls, Repositories};
 use crate::ship::Session;
 use crate::spool::{Position, Recorded};
+use crate::usage::HeldUsage;
 use crate::{clock, project};
 
 /// So many rows of the files that a session may be forked from are recognised.
@@ -34,6 +35,8 @@ pub struct Thread<'a, 'run> {
     identity: Option<Identity>,
     repositories: Repositories<'run>,
     calls: Calls,
+    meter: Meter,
+    usage: HeldUsage,
     origin: Option<u64>,
     copies: HashSet<u64>,
     /// What has been added since the last mark.
@@ -63,6 +66,8 @@ impl<'a, 'run> Thread<'a, 'run> {
             session: Session::default(),
             identity: None,
             calls: Calls::default(),
+            meter: Meter::default(),
+            usage: HeldUsage::default(),
             origin: None,
             copies: HashSet::new(),
             unmarked: None,
@@ -112,12 +117,15 @@ impl<'a, 'run> Thread<'a, 'run> {
     }
 
     fn read_row(&mut self, mut row: Value) -> Result<(), Stopped> {
+        // A running total goes on from the rows that were copied.
+        let spent = self.meter.read(self.source.dialect, &row, self.import.capture);
         if self.replay.is_copy(&row) || self.is_in_relative(&row) {
             return Ok(());
         }
         self.story.read(&mut *self.replay, &mut row);
         let parts = self.session.select(self.source.dialect, &row);
         self.take_moments()?;
+        self.hold_usage(spent)?;
 
         for part in parts {
             let written = part["timestamp"].as_str().unwrap_or(&self.story.timestamp);
@@ -141,6 +149,32 @@ impl<'a, 'run> Thread<'a, 'run> {
             }
         }
         Ok(())
+    }
+
+    fn hold_usage(&mut self, all: Vec<Spent>) -> Result<(), Stopped> {
+        for spent in all {
+            if self.identity.is_none() {
+                self.identity = self.identify();
+            }
+            let written = spent.timestamp.as_deref().unwrap_or(&self.story.timestamp);
+            if let Some((time_us, identity)) = clock::parse_us(written).zip(self.identity.as_ref())
+                && identity.gate.is_new(time_us)
+            {
+                self.usage.add(spent, time_us, self.story.subagent.as_deref());
+            }
+        }
+
+        if self.usage.is_full() {
+            self.add_usage();
+            self.hand_over_if_full()?;
+        }
+        Ok(())
+    }
+
+    fn add_usage(&mut self) {
+        for record in self.usage.take_records(self.source.dialect.name(), self.import.capture) {
+            self.add(record);
+        }
     }
 
     /// Some forks say nothing of being one, but begin with the same row as another file.
@@ -256,6 +290,8 @@ impl<'a, 'run> Thread<'a, 'run> {
     }
 
     fn mark(&mut self) {
+        // What a mark covers is never read again, so nothing of it may still be held.
+        self.add_usage();
         if let Some((part, identity)) = self.unmarked.take().zip(self.identity.as_ref()) {
             let (session, subagent) = (identity.session.clone(), identity.subagent.clone());
             self.import.remember(Recorded::Imported { session, subagent, part });

@@ -23,6 +23,13 @@ use crate::repository::Repositories;
 use crate::spool::{Batch, DropReason, Entry, Mark, Role, Spool};
 use crate::state::Rules;
 
+/// Which of the tokens that sessions hold back are sealed.
+#[derive(Clone, Copy, PartialEq)]
+enum Usage {
+    All,
+    Due,
+}
+
 /// Seals all that is there now, and returns the ledger as it then stands.
 ///
 /// `between` runs after each batch, so that a long backlog starts to leave at once.
@@ -39,7 +46,30 @@ pub fn seal(
 /// As [`seal`], but of the entries it takes only these.
 pub fn seal_entries(
     spool: &Spool,
+    waiting: &[String],
+    rules: &Rules,
+    survey: Option<Survey>,
+    patience: Duration,
+    between: impl FnMut(),
+) -> anyhow::Result<Ledger> {
+    seal_some(spool, waiting, Usage::All, rules, survey, patience, between)
+}
+
+/// As [`seal`], for a caller that stays and comes again: a running turn keeps its tokens.
+pub fn seal_what_is_due(
+    spool: &Spool,
+    rules: &Rules,
+    survey: Option<Survey>,
+    patience: Duration,
+    between: impl FnMut(),
+) -> anyhow::Result<Ledger> {
+    seal_some(spool, &spool.ready()?, Usage::Due, rules, survey, patience, between)
+}
+
+fn seal_some(
+    spool: &Spool,
     mut waiting: &[String],
+    usage: Usage,
     rules: &Rules,
     mut survey: Option<Survey>,
     patience: Duration,
@@ -51,7 +81,7 @@ pub fn seal_entries(
         let ledger = Ledger::load(spool)?;
         finish_last_batch(spool, &ledger)?;
         let mut sealer =
-            Sealer { spool, rules, capture: &capture, ledger, draft: Draft::default() };
+            Sealer { spool, rules, capture: &capture, usage, ledger, draft: Draft::default() };
         let more = sealer.seal_one(&mut waiting, survey, !spool.is_full(rules))?;
         drop(lock);
         survey = survey.map(|survey| Survey { is_forced: false, ..survey });
@@ -140,6 +170,7 @@ struct Sealer<'a> {
     spool: &'a Spool,
     rules: &'a Rules,
     capture: &'a Capture,
+    usage: Usage,
     ledger: Ledger,
     draft: Draft,
 }
@@ -158,6 +189,11 @@ impl Sealer<'_> {
         if has_space && !more {
             for (id, session) in &mut self.ledger.sessions {
                 more |= session.read_transcripts(id, self.capture, &mut self.draft);
+                if !self.draft.has_room() {
+                    more = true;
+                } else if self.usage == Usage::All || session.has_usage_due() {
+                    session.send_usage(id, self.capture, &mut self.draft);
+                }
             }
             if !more {
                 let forgotten = self.ledger.forget_old_sessions().into_iter();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hooktrail_core::capture::{Capture, Level, Origin, Redacted};
 use hooktrail_core::dialects::{
-    self, Installable, Key, Phase, RowMemory, Status, StatusReport, Term,
+    self, Installable, Key, Meter, Phase, RowMemory, Status, StatusReport, Term,
 };
 use hooktrail_core::wire::{Gaps, Record, RecordKind, Secrets};
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ use crate::machine::ThisMachine;
 use crate::repository::is_input_withheld;
 use crate::spool::{DropReason, Leads, Recorded};
 use crate::transcript::{Sink, Transcript};
+use crate::usage::HeldUsage;
 use crate::{clock, platform};
 
 /// Agents write their last rows after the event that ends the session.
@@ -27,6 +28,10 @@ const LAST_ROWS: Duration = Duration::from_secs(3);
 const SILENCE: Duration = Duration::from_secs(30 * 60);
 /// The same, where its process is known to run: a question can wait overnight.
 const SILENCE_OF_RUNNING_AGENT: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A turn's last answer may be written just after its stop.
+const USAGE_AFTER_TURN: Duration = Duration::from_secs(1);
+const USAGE_IN_LONG_TURN: Duration = Duration::from_secs(5 * 60);
 
 const CALLS_REMEMBERED: usize = 256;
 /// Rows are read only after a backlog of events, so this is more than a batch of them.
@@ -67,6 +72,11 @@ pub struct Session {
     #[serde(alias = "goals", skip_serializing_if = "RowMemory::is_empty")]
     row_memory: RowMemory,
     transcripts: BTreeMap<String, Transcript>,
+    /// One for each transcript.
+    meters: BTreeMap<String, Meter>,
+    #[serde(skip_serializing_if = "HeldUsage::is_empty")]
+    usage: HeldUsage,
+    is_in_turn: bool,
 }
 
 impl Session {
@@ -95,6 +105,32 @@ impl Session {
         self.withheld_calls.clear();
         self.untied_subagents.clear();
         self.transcripts.values_mut().for_each(Transcript::forget_rows);
+        self.meters.retain(|key, meter| key == MAIN || meter.has_running_totals());
+    }
+
+    pub fn has_usage_due(&self) -> bool {
+        self.usage.earliest_us().is_some_and(|earliest_us| {
+            (!self.is_in_turn && clock::age(self.active_us) > USAGE_AFTER_TURN)
+                || clock::age(earliest_us) > USAGE_IN_LONG_TURN
+                || !self.is_live()
+        })
+    }
+
+    pub fn send_usage(&mut self, id: &str, capture: &Capture, draft: &mut Draft) {
+        for record in self.usage.take_records(&self.agent, capture) {
+            draft.add(&Record {
+                agent_version: self.agent_version.clone(),
+                session_id: Some(id.to_owned()),
+                project: self.project.clone(),
+                ..record
+            });
+        }
+    }
+
+    /// The time of a row, unless that is of the session's past.
+    fn time_if_new(&self, timestamp: Option<&str>) -> Option<i64> {
+        let time_us = timestamp.and_then(clock::parse_us).unwrap_or_else(clock::now_us);
+        self.history_until_us.is_none_or(|until_us| time_us >= until_us).then_some(time_us)
     }
 
     /// Learns from one of the session's records, and adds to it what is known already.
@@ -114,6 +150,11 @@ impl Session {
         }
         let phase = Phase::of(Key::EventName.of(&record.body).as_str().unwrap_or_default());
         self.watched.add(record, phase);
+        self.is_in_turn = match phase {
+            Phase::Prompt | Phase::BeforeTool => true,
+            Phase::TurnEnd | Phase::TurnFailure | Phase::Interrupt | Phase::SessionEnd => false,
+            _ => self.is_in_turn,
+        };
         match phase {
             Phase::SessionStart => self.start(record, leads),
             Phase::SubagentStart => self.remember_subagent(&record.body),
@@ -345,20 +386,34 @@ struct Rows<'a> {
     draft: &'a mut Draft,
 }
 
+impl Rows<'_> {
+    fn hold_usage(&mut self, row: &Value) {
+        let session = &mut *self.session;
+        let meter = session.meters.entry(self.subagent.unwrap_or(MAIN).to_owned()).or_default();
+
+        for spent in meter.read(self.dialect, row, self.capture) {
+            if let Some(time_us) = session.time_if_new(spent.timestamp.as_deref()) {
+                session.usage.add(spent, time_us, self.subagent);
+            }
+        }
+        if session.usage.is_full() {
+            session.send_usage(self.id, self.capture, self.draft);
+        }
+    }
+}
+
 impl Sink for Rows<'_> {
     fn has_room(&self) -> bool {
         self.draft.has_room()
     }
 
     fn take(&mut self, row: &Value) -> bool {
+        self.hold_usage(row);
         let session = &mut *self.session;
         session.active_us = clock::now_us();
         let selected = session.select(self.dialect, row);
 
-        let written_us = row["timestamp"].as_str().and_then(clock::parse_us);
-        if let (Some(written_us), Some(until_us)) = (written_us, session.history_until_us)
-            && written_us < until_us
-        {
+        if session.time_if_new(row["timestamp"].as_str()).is_none() {
             return false;
         }
 

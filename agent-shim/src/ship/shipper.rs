@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::ledger::Ledger;
 use super::link::Link;
-use super::seal::seal;
+use super::seal::seal_what_is_due;
 use super::succession::Program;
 use crate::files::{self, Stamp};
 use crate::inventory::{SCAN_EVERY, Survey};
@@ -144,7 +144,8 @@ impl<'a> Shipper<'a> {
         }
         let stamps = Some(self.watched());
         let has_entries = self.spool.ready().is_ok_and(|names| !names.is_empty());
-        let has_news = self.ledger.sessions.values().any(|session| session.has_news());
+        let mut sessions = self.ledger.sessions.values();
+        let has_news = sessions.any(|session| session.has_news() || session.has_usage_due());
         let was_surveyed = self.surveyed.is_some_and(|at| at.elapsed() < SCAN_EVERY);
         if !has_entries && !has_news && was_surveyed && stamps == self.seen {
             return false;
@@ -159,7 +160,7 @@ impl<'a> Shipper<'a> {
         if survey.is_forced {
             self.surveyed = Some(Instant::now());
         }
-        let sealed = seal(&self.spool, &rules, Some(survey), ROUND, || {
+        let sealed = seal_what_is_due(&self.spool, &rules, Some(survey), ROUND, || {
             link.unsent = true;
             link.work(state);
         });

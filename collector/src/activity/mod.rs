@@ -9,15 +9,20 @@ mod not_analysed;
 mod overview;
 mod period;
 mod sessions;
+mod usage;
 pub(crate) mod wording;
 
 pub use overview::Sources;
 pub use period::Period;
+pub use usage::Prices;
 
 use crate::web::{Access, Routes};
 
 pub fn routes() -> Routes<Sources> {
-    let overview = Routes::default().get("/", Access::READ, overview::page);
+    let overview = Routes::default()
+        .get("/", Access::READ, overview::page)
+        .get("/sessions/{id}", Access::READ, sessions::detail)
+        .merge(usage::routes(), |sources| sources);
     overview.merge(pages(), |sources| &sources.site).merge(api::routes(), |sources| &sources.site)
 }
 
@@ -28,7 +33,6 @@ fn pages() -> Routes {
         .get("/blocks", Access::READ, blocks::of_calls)
         .get("/blocks/turns", Access::READ, blocks::of_turns)
         .get("/sessions", Access::READ, sessions::list)
-        .get("/sessions/{id}", Access::READ, sessions::detail)
         .get("/hooks", Access::READ, hooks::list)
         .get("/hooks/detail", Access::READ, hooks::detail)
         .get("/hooks/runs", Access::READ, hooks::runs)

@@ -49,10 +49,11 @@ struct Overview {
 pub struct Sources {
     pub site: Site,
     pub health: Arc<Health>,
+    pub prices: Arc<super::Prices>,
 }
 
 pub(super) async fn page(
-    State(Sources { site, health }): State<Sources>,
+    State(Sources { site, health, .. }): State<Sources>,
     caller: Caller,
     Query(parameters): Query<Parameters>,
 ) -> Page {

@@ -4,7 +4,7 @@ mod request;
 
 pub use hooktrail_core::dialects::MAX_RUNS;
 use hooktrail_core::dialects::{self, Key, Phase, Reading, name};
-use hooktrail_core::wire::Record;
+use hooktrail_core::wire::{Record, usage_key};
 pub use request::Asked;
 
 use crate::base::clock;
@@ -24,6 +24,7 @@ pub fn read(kind: Kind, record: &Record) -> Reading {
         Kind::Transcript => Reading::of_row(dialect, body),
         Kind::Status => Reading::of_status(dialect, body),
         Kind::Otlp => Reading::of_telemetry(dialect, body),
+        Kind::Usage => Reading::of_usage(body),
         _ => Reading::default(),
     };
 
@@ -32,7 +33,17 @@ pub fn read(kind: Kind, record: &Record) -> Reading {
         facts.code = name(&body["reason"]);
         facts.count = body["count"].as_u64().unwrap_or(0).try_into().unwrap_or(u32::MAX);
     }
-    if facts.signal.is_some() || facts.unrecognised {
+    if let Some(usage) = &mut facts.usage {
+        let session_id = record.session_id.as_deref().unwrap_or_default();
+        usage.thread.get_or_insert_with(|| usage_key(session_id));
+
+        // Telemetry names no request, so one is known by where and when its numbers were logged.
+        for request in usage.requests.iter_mut().filter(|_| kind == Kind::Otlp) {
+            request.id = usage_key(&format!("{session_id} {} {}", record.time_us, request.id));
+        }
+    }
+    let is_telemetry_of_model = kind == Kind::Otlp && facts.usage.is_some();
+    if facts.signal.is_some() || facts.unrecognised || is_telemetry_of_model {
         let version = record.agent_version.as_deref().or_else(|| dialect.version_in_row(body));
         facts.version = version.map(text::name);
     }

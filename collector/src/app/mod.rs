@@ -154,7 +154,11 @@ impl App {
         Ok(Self {
             explore: Explore { store: store.clone(), capture: Arc::new(Capture::new(&policy)) },
             ingest: Arc::new(Ingest::new(&site, policy, &config.limits, &registry).await?),
-            activity: activity::Sources { site: site.clone(), health: health.clone() },
+            activity: activity::Sources {
+                site: site.clone(),
+                health: health.clone(),
+                prices: Arc::new(config.usage.clone()),
+            },
             findings: findings::triage(&site),
             metrics: Arc::new(Metrics::new(&registry, health.clone())?),
             meters: Meters::new(&registry)?,

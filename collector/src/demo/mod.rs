@@ -9,6 +9,7 @@ mod session;
 mod tasks;
 mod tool_call;
 mod triage;
+mod usage;
 
 use std::net::{Ipv4Addr, SocketAddr};
 

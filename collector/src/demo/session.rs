@@ -10,6 +10,7 @@ use super::dice::Dice;
 use super::machine::Agent;
 use super::machine::Profile;
 use super::tasks::Task;
+use super::usage::Meter;
 use crate::base::clock::{self, MILLISECOND_US, SECOND_US};
 
 /// One of the fleet's own hooks.
@@ -22,6 +23,9 @@ pub struct Hook {
 const PROMPT_CHECK: Hook =
     Hook { event: "UserPromptSubmit", command: "./hooks/prompt-check.sh", typical_ms: 9 };
 const STOP_CHECK: Hook = Hook { event: "Stop", command: "./hooks/tests-pass.sh", typical_ms: 210 };
+
+/// The last has no price in the demo's settings.
+const MODELS: &[&str] = &["demo-large", "demo-large", "demo-small", "demo-small", "demo-preview"];
 
 const BRANCHES: &[&str] = &["main", "orders-paging", "fix-rounding", "upgrade-linter"];
 
@@ -38,6 +42,8 @@ pub struct Session<'a> {
     project: &'static str,
     branch: &'static str,
     mode: &'static str,
+    model: &'static str,
+    meter: Meter,
     records: Vec<Record>,
 }
 
@@ -50,8 +56,11 @@ impl<'a> Session<'a> {
     ) -> Self {
         let project = *dice.pick(profile.projects);
         let branch = *dice.pick(BRANCHES);
+        let model = *dice.pick(MODELS);
         Self {
             id: dice.uuid(),
+            model,
+            meter: Meter::default(),
             branch,
             mode: if dice.one_in(3) { "acceptEdits" } else { "default" },
             folder: format!("/home/{}/{project}", profile.user),
@@ -72,6 +81,10 @@ impl<'a> Session<'a> {
         for task in tasks {
             self.pause(6 * SECOND_US);
             self.prompt(task.prompt, Verdict::None, "");
+            if self.profile.agent == Agent::Codex {
+                let policy = json!({"sandbox_policy": {"type": "workspace-write"}});
+                self.transcript(json!({"type": "turn_context", "payload": policy}));
+            }
             if !self.take_steps(task) {
                 return self.records;
             }
@@ -97,8 +110,22 @@ impl<'a> Session<'a> {
 
     fn stop(&mut self, task: &Task, verdict: Verdict, reason: &str) {
         self.pause(3 * SECOND_US);
+        self.ask_model();
+        self.send_usage();
         self.event("Stop", json!({"last_assistant_message": task.answer}));
         self.run_hook(&STOP_CHECK, &json!({}), verdict, reason);
+    }
+
+    pub fn ask_model(&mut self) {
+        self.meter.ask_model(self.dice, self.time_us);
+    }
+
+    fn send_usage(&mut self) {
+        let body = self.capture.usage(self.meter.take(self.model, self.time_us));
+        self.records.push(Record {
+            session_id: Some(self.id.clone()),
+            ..Record::new(RecordKind::Usage, self.time_us, self.profile.agent.as_str(), body)
+        });
     }
 
     pub fn pause(&mut self, typical_us: i64) -> i64 {
@@ -153,7 +180,7 @@ impl<'a> Session<'a> {
     pub fn event(&mut self, name: &str, fields: Value) {
         let common = json!({
             "session_id": self.id, "cwd": self.folder, "hook_event_name": name,
-            "permission_mode": self.mode, "model": "demo-model",
+            "permission_mode": self.mode, "model": self.model,
         });
         let subagent = self.subagent.as_ref().map(|id| json!({"agent_id": id}));
         self.add(RecordKind::Event, joined(&joined(&common, subagent.unwrap_or_default()), fields));

@@ -41,6 +41,7 @@ impl Session<'_> {
 
     fn call(&mut self, action: &Action, fate: Fate) {
         self.pause(3 * SECOND_US);
+        self.ask_model();
         let (tool, input) = self.input(action);
         let id = format!("demo_{}", self.dice.hex(20));
         let mut call = json!({"tool_name": tool, "tool_input": input, "tool_use_id": id});

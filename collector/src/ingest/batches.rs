@@ -158,6 +158,7 @@ fn kind_of(record: &Record) -> Kind {
         Ok(RecordKind::Unparsed) => Kind::Unparsed,
         Ok(RecordKind::Dropped) => Kind::Dropped,
         Ok(RecordKind::Inventory) => Kind::Inventory,
+        Ok(RecordKind::Usage) => Kind::Usage,
         Err(_) => Kind::Other,
     }
 }

@@ -13,6 +13,8 @@ words! {
         Otlp = "otlp",
         /// One call out of the event that ends a batch, which is stored too.
         ListedCall = "listed-call",
+        /// The tokens of some requests to a model.
+        Usage = "usage",
         /// Input that the shim could not parse.
         Unparsed = "unparsed",
         /// A device's count of the records that it gave up.

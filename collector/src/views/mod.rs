@@ -21,6 +21,7 @@ mod tally;
 mod threads;
 mod totals;
 pub mod turns;
+pub mod usage;
 pub mod waits;
 mod window;
 

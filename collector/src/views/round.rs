@@ -133,6 +133,7 @@ async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
     if !is_replay {
         totals_of(&changes, &sessions).save(db).await?;
     }
+    super::usage::take_in(db, &fresh).await?;
     copy_messages(db, &fresh).await?;
     let agents = session_ids.into_iter().map(|id| (id, sessions.agent(id).to_owned())).collect();
     Ok(Round { fresh, changes, agents })

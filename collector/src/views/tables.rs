@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::actions::{self, Update};
-use super::{GroupKey, round};
+use super::{GroupKey, round, usage};
 use crate::sql;
 use crate::store::{Change, Db, Expired, SessionRange, Sql, Tables};
 
@@ -17,8 +17,11 @@ pub const TABLES: Tables = Tables {
         "hook_totals",
         "links",
         "retired_device_totals",
+        "session_settings",
         "session_summaries",
         "sightings",
+        "usage_requests",
+        "usage_totals",
     ],
     apply: |db, change| Box::pin(apply(db, change)),
 };
@@ -49,6 +52,7 @@ async fn expire(db: &mut Db, expired: &Expired) -> sqlx::Result<()> {
     let records = Sql::in_ints(expired.records.clone());
     db.run(sql!("DELETE FROM messages WHERE record_id ?", contents)).await?;
     db.run(sql!("DELETE FROM links WHERE record_id ?", records)).await?;
+    usage::expire(db, expired).await?;
     round::refresh(db, &keys, Update::removing(&expired.contents)).await
 }
 
@@ -70,7 +74,7 @@ async fn clear(db: &mut Db, sessions: SessionRange) -> sqlx::Result<()> {
     ] {
         db.run(sql!(statement, sessions.holds_row())).await?;
     }
-    Ok(())
+    usage::remove(db, sessions.holds_row()).await
 }
 
 const RETIRE_DEVICE_TOTALS: &str = "

@@ -51,6 +51,7 @@ const NAVIGATION: &[(&str, &[Destination])] = &[
     ("Tune the agents", &[
         to("/permission-prompts", "Permission prompts", 'm', Access::READ, "M8 2a6 6 0 100 12A6 6 0 008 2zM6.2 6.5a1.8 1.8 0 112.6 1.6c-.5.3-.8.6-.8 1.1M8 11.2v.1"),
         to("/hooks", "Hooks", 'h', Access::READ, "M11 5v5.5a3.5 3.5 0 01-7 0V8l2 2M11 2a1.5 1.5 0 100 3 1.5 1.5 0 000-3z"),
+        to("/usage", "Usage", 't', Access::READ, "M3 13.5V8M8 13.5v-11M13 13.5V5.5"),
     ]),
     ("Keep the record", &[
         to("/audit", "Audit log", 'l', Access::AUDIT, "M3.5 2h9v12h-9zM6 5h4M6 8h4M6 11h2"),

@@ -16,3 +16,4 @@ mod proof;
 mod retention;
 mod search;
 mod triage;
+mod usage;

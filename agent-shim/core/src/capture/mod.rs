@@ -39,7 +39,7 @@ use self::walk::Walk;
 use crate::dialects::Key;
 use crate::redact::marker::{Marker, Why};
 use crate::redact::{Fingerprint, Reading, Redactor, Tally};
-use crate::wire::{Gaps, Secrets};
+use crate::wire::{Gaps, Secrets, Usage};
 
 /// Further walks over a record, until one changes nothing.
 const MAX_WALKS: usize = 6;
@@ -103,6 +103,13 @@ impl Capture {
     /// A transcript row, a hook run or another report about a decision.
     pub fn evidence(&self, value: Value, origin: Origin) -> Redacted {
         self.walk(value, Part::Evidence, origin)
+    }
+
+    /// The body of a `usage` record. It holds only numbers and names, which every level keeps.
+    pub fn usage(&self, usage: Usage) -> Redacted {
+        let subagent = usage.subagent.as_deref().map(|id| self.text(id));
+        let value = json!(Usage { model: self.text(&usage.model), subagent, ..usage });
+        Redacted { value, tally: Tally::default(), gaps: Gaps::default() }
     }
 
     /// The level that the policy's rules give an event.

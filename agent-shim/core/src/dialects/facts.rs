@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Phase, ToolKind};
+use crate::wire::Usage;
 use crate::words;
 use crate::words::Verdict;
 
@@ -157,6 +158,8 @@ pub struct Facts {
     pub sandbox: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub version: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub usage: Option<Box<Usage>>,
     #[serde(skip_serializing_if = "is_default")]
     pub redactions: BTreeMap<String, u32>,
     /// It was read from a transcript after the fact, and is news to nobody.

@@ -24,6 +24,7 @@ mod status;
 mod summary;
 mod telemetry;
 mod tools;
+mod usage;
 mod values;
 mod version;
 mod vocabulary;
@@ -48,6 +49,7 @@ pub use self::status::{Status, StatusReport};
 pub use self::summary::{Summary, patch_files};
 pub use self::telemetry::{Attributes, Telemetry};
 pub use self::tools::{MCP_PREFIX, MCP_SEPARATOR, Request, Shell, ToolKind, mcp_tool};
+pub use self::usage::{Meter, Spent};
 pub use self::values::name;
 pub use self::version::Version;
 pub use self::vocabulary::{Key, Term, input_of};
@@ -90,6 +92,11 @@ pub trait Dialect: Sync {
     fn name(&self) -> &'static str;
 
     fn title(&self) -> &'static str;
+
+    /// Whose API it speaks, as OpenTelemetry's `gen_ai.provider.name` spells that.
+    fn provider(&self) -> &'static str {
+        self.name()
+    }
 
     /// A name has the same phase in every dialect that knows it.
     fn events(&self) -> &'static [Event];
@@ -193,6 +200,11 @@ pub trait Dialect: Sync {
 
     fn version_in_row<'a>(&self, _row: &'a Value) -> Option<&'a str> {
         None
+    }
+
+    /// The requests to a model that a whole row tells of. [`Meter::read`] calls it.
+    fn usage_in_row(&self, _row: &Value, _meter: &mut Meter) -> Vec<Spent> {
+        Vec::new()
     }
 
     /// What is kept of an OpenTelemetry log record, if it is the agent's and of use.

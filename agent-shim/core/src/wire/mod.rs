@@ -9,6 +9,7 @@ mod device;
 mod inventory;
 mod record;
 mod repository;
+mod usage;
 
 pub use batch::{Acknowledgement, BatchHeader, DeviceRefusal, TokenFault};
 pub use coverage::{Gap, Gaps, MAX_SECRETS, Secrets, Sighting};
@@ -22,6 +23,7 @@ pub use inventory::{
 };
 pub use record::{Dropped, HookRun, Record, RecordKind};
 pub use repository::{Commit, MAX_COMMITS, Repository, remote_name};
+pub use usage::{MAX_USAGE_REQUESTS, ModelRequest, Tokens, Usage, UsageBasis, usage_key};
 
 use serde::{Deserialize, Serialize};
 

@@ -27,6 +27,8 @@ crate::words! {
         Dropped = "dropped",
         /// `body` is an [`Inventory`](super::Inventory).
         Inventory = "inventory",
+        /// `body` is a [`Usage`](super::Usage), and `time_us` is that of its last request.
+        Usage = "usage",
     }
 }
 

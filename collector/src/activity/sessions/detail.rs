@@ -12,6 +12,7 @@ use super::time_shares::{self, Share};
 use super::{SESSIONS, pauses, rows};
 use crate::activity::findings::{self, MAX_FINDINGS};
 use crate::activity::not_analysed::NotAnalysed;
+use crate::activity::usage::{Prices, SessionUsage};
 use crate::findings::Brief;
 use crate::identity::{Caller, Scope};
 use crate::query::filter::Field;
@@ -42,6 +43,7 @@ struct SessionPage<'a> {
     lines: Vec<Line<'a>>,
     findings: Vec<Brief>,
     not_analysed: Option<NotAnalysed>,
+    usage: SessionUsage,
     page: usize,
     pages: usize,
     cut: bool,
@@ -52,6 +54,7 @@ struct SessionPage<'a> {
 
 pub async fn detail(
     State(site): State<Site>,
+    State(prices): State<std::sync::Arc<Prices>>,
     caller: Caller,
     Path(id): Path<String>,
     Query(parameters): Query<Parameters>,
@@ -77,6 +80,7 @@ pub async fn detail(
         shares: time_shares::shares(&outline, pauses, session.started_us..session.last_us),
         lines: lines::of_page(db, &outline, &story, (page - 1) * PAGE_ROWS, PAGE_ROWS).await?,
         findings: findings::of_session(db, session.id).await?,
+        usage: SessionUsage::load(db, &session, &prices).await?,
         not_analysed: NotAnalysed::of_session(db, session.id).await?,
         cut: outline.is_cut,
         blocked_calls: outline.calls.iter().filter(|call| call.blocked).count(),

@@ -17,7 +17,7 @@ use super::listener;
 use crate::base::values::Secret;
 use crate::retention::memory;
 use crate::store::{Location, Places};
-use crate::{access, alerts, export, findings, ingest, proof, retention};
+use crate::{access, activity, alerts, export, findings, ingest, proof, retention};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:7878";
 
@@ -44,6 +44,7 @@ pub struct Config {
     pub storage: retention::Storage,
     pub proof: proof::Settings,
     pub export: Vec<export::Export>,
+    pub usage: activity::Prices,
     /// Those that the file names, even if it leaves them empty.
     #[serde(skip)]
     sections: BTreeSet<memory::Section>,

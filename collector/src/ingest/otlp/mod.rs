@@ -1,7 +1,7 @@
 //! OTLP/HTTP logs from the agents' own exporters, in protobuf or JSON.
 //!
-//! Decisions, results, hook totals and changes of permission mode are redacted and kept. The rest
-//! is counted, and is no failure: an exporter would only log that we had turned it down.
+//! Decisions, results, hook totals, tokens and changes of permission mode are redacted and kept.
+//! The rest is counted, and is no failure: an exporter would only log our refusal.
 
 mod decode;
 mod select;

@@ -33,6 +33,12 @@ impl Filter {
         self.dropping(|term| term.field == Some(field))
     }
 
+    /// As [`Self::keeping`], but it prints as what is left.
+    pub fn only_clauses(&self, test: impl Fn(Option<Field>) -> bool) -> Self {
+        let kept = self.keeping(test);
+        Self::parse(&syntax::print(&kept.clauses, " "), self.fields).unwrap_or(kept)
+    }
+
     pub fn has(&self, field: Field, value: &str) -> bool {
         self.required().any(|term| term.is(field, value))
     }

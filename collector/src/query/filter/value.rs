@@ -49,6 +49,7 @@ impl Field {
                 "partly-read",
                 "objection",
                 "asked",
+                "no-usage",
             ]),
             Self::Own(field) => field.words(),
             _ => None,

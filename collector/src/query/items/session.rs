@@ -40,6 +40,8 @@ pub struct SessionItem {
     #[serde(rename = "hook_ms", serialize_with = "milliseconds")]
     #[schemars(with = "f64")]
     pub hook_us: i64,
+    /// Missing if no source has told of any. /api/v1/usage has them by class, and their cost.
+    pub tokens: Option<i64>,
     pub model: Option<String>,
     pub agent_version: Option<String>,
     #[sqlx(try_from = "String")]
@@ -64,6 +66,8 @@ impl Item for SessionItem {
             "s.id, ss.started_us, substr(m.text, 1, 200) AS title, ? AS state, ss.last_us,
              CASE WHEN ss.silent_from_us > ? THEN ss.waiting_since_us END AS waiting_since_us,
              ss.prompts, ss.calls, ss.blocks, ss.hook_runs, ss.hook_us,
+             (SELECT CAST(SUM(input + output + cache_read + cache_write + cache_write_1h) AS BIGINT)
+              FROM usage_totals WHERE session_id = s.id AND counted) AS tokens,
              ss.model, ss.agent_version, ss.transcript, s.device_id IS NOT NULL AS verified,
              m.record_id IS NULL AND ss.title_record IS NOT NULL AS expired, ? AS imported",
             SessionState::column(now_us),

@@ -124,7 +124,7 @@ impl Chart {
 /// What is usual takes the product's own colour, so that what is not stands out.
 fn tone(name: &str) -> &'static str {
     match name {
-        "succeeded" | "none" | "p50" | "classifier" => "plain",
+        "succeeded" | "none" | "p50" | "classifier" | "tokens" => "plain",
         "p95" => "pale",
         "hook" => "bad",
         "rule" => "warn",

@@ -39,6 +39,7 @@ const EXPECTED: &[(Option<&[Role]>, &[&str])] = &[
         "GET /api/v1/inventory-files", "GET /api/v1/inventory-files/{id}", "GET /api/v1/inventory-files/counts",
         "GET /api/v1/guards", "GET /api/v1/guards/{id}", "GET /api/v1/guards/counts",
         "GET /api/v1/required-hook-checks", "GET /api/v1/required-hook-checks/{id}", "GET /api/v1/required-hook-checks/counts",
+        "GET /usage", "GET /api/v1/usage",
         "GET /devices", "GET /devices/{id}",
         "GET /account", "POST /account/password", "POST /account/sign-out-everywhere",
         "POST /account/claim-code",

@@ -73,6 +73,7 @@ async fn work(device: &Device, marker: &str) {
         event(&session, "PostToolUse", plain),
         event(&session, "Stop", json!({"last_assistant_message": marker})),
         block("Stop", marker, json!({})),
+        crate::usage::used(&session, marker, &[(&session, [1, 2, 3, 4, 5])]),
     ];
     records.iter_mut().for_each(|record| record["project"] = marker.into());
     device.send(&records).await;

@@ -13,6 +13,7 @@ mod replay;
 mod select;
 mod telemetry;
 pub(super) mod transcript;
+mod usage;
 mod vocabulary;
 mod waking;
 
@@ -20,8 +21,8 @@ use serde_json::Value;
 
 use super::sender::transcript_name;
 use super::{
-    Attributes, Dialect, Event, Installable, Key, Phase, Reading, Resemblance, RowMemory,
-    Telemetry, Term, ToolKind,
+    Attributes, Dialect, Event, Installable, Key, Meter, Phase, Reading, Resemblance, RowMemory,
+    Spent, Telemetry, Term, ToolKind,
 };
 
 /// Each event that is safe to observe.
@@ -89,6 +90,10 @@ impl Dialect for ClaudeCode {
 
     fn title(&self) -> &'static str {
         "Claude Code"
+    }
+
+    fn provider(&self) -> &'static str {
+        "anthropic"
     }
 
     fn events(&self) -> &'static [Event] {
@@ -179,6 +184,10 @@ impl Dialect for ClaudeCode {
 
     fn read_telemetry(&self, body: &Value, reading: &mut Reading) {
         telemetry::read(body, reading);
+    }
+
+    fn usage_in_row(&self, row: &Value, _meter: &mut Meter) -> Vec<Spent> {
+        Vec::from_iter(usage::of_row(row))
     }
 
     fn installable(&self) -> Option<&'static dyn Installable> {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::usage;
 use crate::dialects::telemetry::Call;
 use crate::dialects::values::{flag, milliseconds, name};
 use crate::dialects::{Attributes, DecidedBy, Decision, Ending, Phase, Reading, Telemetry};
@@ -22,6 +23,7 @@ pub fn select(attributes: &Attributes) -> Option<Telemetry<'_>> {
         "tool_decision" | "hook_execution_complete" | "permission_mode_changed" => {
             Phase::BeforeTool
         }
+        usage::EVENT => return Some(usage::select(attributes)),
         _ => return None,
     };
 
@@ -64,6 +66,7 @@ pub fn read(body: &Value, reading: &mut Reading) {
                 None => Ending::Ran,
             });
         }
+        usage::EVENT => usage::read(body, reading),
         "hook_execution_complete" => {
             facts.code = name(&body["hook_event"]);
             facts.duration_us = milliseconds(&body["total_duration_ms"]);

@@ -8,14 +8,15 @@ mod replay;
 mod select;
 mod telemetry;
 mod transcript;
+mod usage;
 mod vocabulary;
 
 use serde_json::Value;
 
 use super::sender::transcript_name;
 use super::{
-    Answer, Attributes, Dialect, Ending, Event, Finished, Installable, Key, Phase, Reading,
-    Resemblance, RowMemory, Telemetry, Term, ToolKind,
+    Answer, Attributes, Dialect, Ending, Event, Finished, Installable, Key, Meter, Phase, Reading,
+    Resemblance, RowMemory, Spent, Telemetry, Term, ToolKind,
 };
 use crate::words::Verdict;
 
@@ -52,6 +53,10 @@ impl Dialect for Codex {
 
     fn title(&self) -> &'static str {
         "Codex"
+    }
+
+    fn provider(&self) -> &'static str {
+        "openai"
     }
 
     fn events(&self) -> &'static [Event] {
@@ -130,6 +135,10 @@ impl Dialect for Codex {
 
     fn read_telemetry(&self, body: &Value, reading: &mut Reading) {
         telemetry::read(body, reading);
+    }
+
+    fn usage_in_row(&self, row: &Value, meter: &mut Meter) -> Vec<Spent> {
+        Vec::from_iter(usage::of_row(row, meter))
     }
 
     fn installable(&self) -> Option<&'static dyn Installable> {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::transcript::read_refusal;
+use super::usage;
 use crate::dialects::telemetry::Call;
 use crate::dialects::values::{flag, milliseconds, name};
 use crate::dialects::{Attributes, DecidedBy, Decision, Ending, Phase, Reading, Telemetry};
@@ -16,6 +17,7 @@ pub fn select(attributes: &Attributes) -> Option<Telemetry<'_>> {
     let phase = match event {
         "tool_decision" => Phase::BeforeTool,
         "tool_result" => Phase::AfterTool,
+        usage::EVENT => return usage::select(attributes),
         _ => return None,
     };
     let tool = match text("tool_name") {
@@ -36,6 +38,10 @@ pub fn select(attributes: &Attributes) -> Option<Telemetry<'_>> {
 }
 
 pub fn read(body: &Value, reading: &mut Reading) {
+    if body["otlp_event"] == usage::EVENT {
+        return usage::read(body, reading);
+    }
+
     reading.facts.event = name(&body["otlp_event"]);
     reading.set_call(body);
 

@@ -9,13 +9,14 @@ mod inventory;
 mod names;
 mod replay;
 mod transcript;
+mod usage;
 mod vocabulary;
 
 use serde_json::Value;
 
 use super::{
-    Answer, Dialect, Ending, Event, Finished, Installable, Key, Phase, Reading, Resemblance,
-    RowMemory, Term, ToolKind,
+    Answer, Dialect, Ending, Event, Finished, Installable, Key, Meter, Phase, Reading, Resemblance,
+    RowMemory, Spent, Term, ToolKind,
 };
 
 /// In PascalCase, which selects the payloads that have an event's name in them.
@@ -46,6 +47,10 @@ impl Dialect for Copilot {
 
     fn title(&self) -> &'static str {
         "Copilot CLI"
+    }
+
+    fn provider(&self) -> &'static str {
+        "github"
     }
 
     fn events(&self) -> &'static [Event] {
@@ -122,6 +127,10 @@ impl Dialect for Copilot {
 
     fn version_in_row<'a>(&self, row: &'a Value) -> Option<&'a str> {
         row["data"]["copilotVersion"].as_str()
+    }
+
+    fn usage_in_row(&self, row: &Value, meter: &mut Meter) -> Vec<Spent> {
+        usage::of_row(row, meter)
     }
 
     fn installable(&self) -> Option<&'static dyn Installable> {

@@ -5,6 +5,7 @@ mod install;
 mod inventory;
 mod replay;
 mod transcript;
+mod usage;
 mod vocabulary;
 
 use serde_json::Value;
@@ -13,8 +14,8 @@ use super::sender::transcript_name;
 use super::summary::input_digest;
 use super::values::texts;
 use super::{
-    Answer, Dialect, Ending, Event, Finished, Installable, Key, Phase, Reading, Resemblance,
-    RowMemory, Signal, Term, ToolKind, call_row,
+    Answer, Attributes, Dialect, Ending, Event, Finished, Installable, Key, Meter, Phase, Reading,
+    Resemblance, RowMemory, Signal, Spent, Telemetry, Term, ToolKind, call_row,
 };
 use crate::words::Verdict;
 
@@ -54,6 +55,10 @@ impl Dialect for Gemini {
 
     fn title(&self) -> &'static str {
         "Gemini CLI"
+    }
+
+    fn provider(&self) -> &'static str {
+        "gcp.gemini"
     }
 
     fn events(&self) -> &'static [Event] {
@@ -135,6 +140,18 @@ impl Dialect for Gemini {
 
     fn read_row(&self, row: &Value, reading: &mut Reading) {
         call_row::read(row, reading);
+    }
+
+    fn usage_in_row(&self, row: &Value, meter: &mut Meter) -> Vec<Spent> {
+        usage::of_row(row, meter)
+    }
+
+    fn select_telemetry<'a>(&self, attributes: &'a Attributes) -> Option<Telemetry<'a>> {
+        usage::select(attributes)
+    }
+
+    fn read_telemetry(&self, body: &Value, reading: &mut Reading) {
+        usage::read(body, reading);
     }
 
     fn installable(&self) -> Option<&'static dyn Installable> {

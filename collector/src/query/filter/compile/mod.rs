@@ -8,6 +8,7 @@ pub(super) mod actions;
 mod content;
 mod declared;
 mod one_row;
+mod settings;
 mod terms;
 mod values;
 

@@ -60,6 +60,7 @@ impl Compiler {
 
     fn is_about_a_row(self, term: &Term) -> bool {
         matches!(term.field, None | Some(Field::Reason | Field::Text))
+            || term.field.and_then(Field::setting).is_some()
             || matches!(self.term(term).about, Some(Related::Call | Related::Run))
     }
 }

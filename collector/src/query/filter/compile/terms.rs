@@ -11,7 +11,7 @@ use crate::query::filter::target::Related::{Call, Record, Run};
 use crate::query::filter::value::Value;
 use crate::query::filter::{Field, Target};
 use crate::store::Sql;
-use crate::views::{SessionState, Source};
+use crate::views::{SessionState, Source, usage};
 use crate::{log, sql};
 
 impl Compiler {
@@ -54,7 +54,10 @@ impl Compiler {
         )
     }
 
-    fn name(self, field: Field, name: &Pattern) -> Test {
+    pub(super) fn name(self, field: Field, name: &Pattern) -> Test {
+        if let Some(setting) = field.setting() {
+            return self.ran_under(setting, name);
+        }
         let few_sessions = |condition| match name.start() {
             "" => Test::own(condition),
             _ => Test::own(self.target.in_sessions(condition)),
@@ -145,6 +148,7 @@ impl Compiler {
             ),
             (_, "partly-read") => self.partly_read(),
             (_, "asked") => self.on(Call, sql!("(c.asked_us IS NOT NULL)")),
+            (_, "no-usage") => Test::own(usage::is_missing_in(self.target.session_column())),
             (_, "rewritten") => self.on(Call, sql!("c.rewritten")),
             (_, "failed-open") if self.target == Target::Calls => Test::own(sql!("c.failed_open")),
             (_, "failed-open") => self.on(Run, sql!("h.failed_open")),

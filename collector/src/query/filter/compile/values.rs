@@ -34,11 +34,11 @@ pub enum ValueSource {
 }
 
 impl FieldValues {
-    fn of(source: ValueSource, value: Sql) -> Self {
+    pub(super) fn of(source: ValueSource, value: Sql) -> Self {
         Self { joins: Sql::default(), value, source }
     }
 
-    fn joined(joins: Sql, value: Sql) -> Self {
+    pub(super) fn joined(joins: Sql, value: Sql) -> Self {
         Self { joins, value, source: ValueSource::Joined }
     }
 
@@ -124,7 +124,7 @@ impl Compiler {
             _ if field.names_entities() => {
                 FieldValues::joined(self.join_entities(field), sql!("named.name"))
             }
-            _ => return None,
+            _ => self.setting_values(field.setting()?),
         })
     }
 
@@ -173,6 +173,14 @@ impl Compiler {
             sql!("CAST(r.facts AS json) ->> 'subagent'"),
         );
         FieldValues::of(ValueSource::Row, self.or_related(own, "tool_calls", "subagent"))
+    }
+
+    /// For any target but sessions. It is null on the session's own thread.
+    pub(super) fn subagent_of_item(self) -> Sql {
+        match self.target {
+            Target::Runs => self.or_related(sql!("NULL"), "tool_calls", "subagent"),
+            _ => self.subagents().value,
+        }
     }
 
     fn or_related(self, own: Sql, table: &'static str, column: &'static str) -> Sql {

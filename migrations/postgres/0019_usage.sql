@@ -1,0 +1,67 @@
+-- Tokens, and what each session ran under. These are views: `hooktrail rebuild` remakes them.
+
+-- Each record that names a model, a version or a sandbox, or is a prompt. A value holds until the
+-- next row that has one. `subagent` is empty for the session's own thread.
+CREATE TABLE session_settings (
+    session_id BIGINT NOT NULL,
+    subagent TEXT COLLATE "C" NOT NULL,
+    time_us BIGINT NOT NULL,
+    record_id BIGINT NOT NULL,
+    verified BOOLEAN NOT NULL,
+    is_prompt BOOLEAN NOT NULL,
+    model TEXT COLLATE "C",
+    version TEXT COLLATE "C",
+    sandbox TEXT COLLATE "C",
+    PRIMARY KEY (session_id, subagent, time_us, record_id)
+);
+
+-- One session's tokens of one model in one hour, as one source tells them. `time_us` is that of
+-- the last request, and `record_id` is the last record. Each request had to read more than
+-- `context` tokens. Of a thread's two sources, only one is `counted`.
+CREATE TABLE usage_totals (
+    id BIGINT PRIMARY KEY,
+    session_id BIGINT NOT NULL,
+    thread BIGINT NOT NULL,
+    time_us BIGINT NOT NULL,
+    record_id BIGINT NOT NULL,
+    context BIGINT NOT NULL,
+    requests BIGINT NOT NULL,
+    input BIGINT NOT NULL,
+    output BIGINT NOT NULL,
+    cache_read BIGINT NOT NULL,
+    cache_write BIGINT NOT NULL,
+    cache_write_1h BIGINT NOT NULL,
+    is_telemetry BOOLEAN NOT NULL,
+    counted BOOLEAN NOT NULL,
+    model TEXT COLLATE "C" NOT NULL
+);
+CREATE INDEX usage_totals_by_session ON usage_totals (session_id);
+CREATE INDEX usage_totals_by_thread ON usage_totals (thread);
+CREATE INDEX usage_totals_by_time ON usage_totals (time_us);
+
+-- Each request once, with what it has added to which total.
+CREATE TABLE usage_requests (
+    id BIGINT NOT NULL,
+    attempt BIGINT NOT NULL,
+    total_id BIGINT NOT NULL,
+    input BIGINT NOT NULL,
+    output BIGINT NOT NULL,
+    cache_read BIGINT NOT NULL,
+    cache_write BIGINT NOT NULL,
+    cache_write_1h BIGINT NOT NULL,
+    in_subagent BOOLEAN NOT NULL,
+    PRIMARY KEY (id, attempt)
+);
+CREATE INDEX usage_requests_by_total ON usage_requests (total_id);
+
+-- What earlier releases have stored.
+INSERT INTO session_settings
+SELECT session_id, COALESCE(substring(facts FROM '"subagent":"([^"]*)"'), ''), time_us, id, device_id IS NOT NULL,
+       facts LIKE '%"signal":"prompted"%',
+       substring(facts FROM '"model":"([^"]*)"'),
+       substring(facts FROM '"version":"([^"]*)"'),
+       substring(facts FROM '"sandbox":"([^"]*)"')
+FROM records
+WHERE session_id IS NOT NULL AND id <= (SELECT position FROM cursors WHERE follower = 'views')
+  AND (facts LIKE '%"signal":"prompted"%' OR facts LIKE '%"model":%' OR facts LIKE '%"version":%'
+       OR facts LIKE '%"sandbox":%');
