@@ -3,14 +3,21 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
+use hooktrail_core::dialects::Phase;
+
 use super::entry::Entry;
+use crate::base::clock;
 use crate::base::ids::SessionId;
 use crate::log;
 use crate::query::filter::Target;
 use crate::query::{Item, SessionItem};
 use crate::sql;
 use crate::store::{Db, Sql};
-use crate::views::turns;
+use crate::views::Window;
+use crate::views::turns::{self, AfterStop};
+
+/// The runs of other hooks on a stop are among so many records before it.
+const RECORDS_BEFORE_STOP: i64 = 100;
 
 #[derive(Default)]
 pub(super) struct Turns {
@@ -59,22 +66,24 @@ impl Turns {
         );
         let events = log::Entry::select(db, from).await?;
 
-        let by_session = events.chunk_by(|a, b| a.session_id == b.session_id);
         let mut found = Self::default();
-        for turn in Vec::from_iter(by_session.flat_map(turns::split)) {
-            let Some(id) = turn.prompt.session_id else { continue };
-            let started_us = turn.prompt.time_us;
-            found.prompts.entry(id).or_default().push(started_us);
+        for of_session in events.chunk_by(|a, b| a.session_id == b.session_id) {
+            for turn in turns::split(of_session) {
+                let Some(id) = turn.prompt.session_id else { continue };
+                let started_us = turn.prompt.time_us;
+                found.prompts.entry(id).or_default().push(started_us);
 
-            if let Some((session, end)) = sessions.get(&id).zip(turn.end)
-                && window.contains(&end.id.max(turn.prompt.id))
-            {
-                found.finished.push(Turn {
-                    session: session.clone(),
-                    started_us,
-                    ended_us: turns::ended_us(db, end).await?.max(started_us),
-                    ending: end.facts.event.clone(),
-                });
+                let Some((session, first_end)) = sessions.get(&id).zip(turn.end) else { continue };
+                let is_here = |end: &log::Entry| window.contains(&end.id.max(turn.prompt.id));
+                let end = true_end(db, of_session, first_end, is_here).await?;
+                if let Some(end) = end.filter(|end| is_here(end)) {
+                    found.finished.push(Turn {
+                        session: session.clone(),
+                        started_us,
+                        ended_us: turns::ended_us(db, end).await?.max(started_us),
+                        ending: end.facts.event.clone(),
+                    });
+                }
             }
         }
         Ok(found)
@@ -85,4 +94,46 @@ impl Turns {
         let prompts = self.prompts.get(&session_key)?;
         prompts[..prompts.partition_point(|prompt_us| *prompt_us <= time_us)].last().copied()
     }
+}
+
+/// Passes over the stops from which a hook has sent the agent back. `events` are the session's
+/// boundaries, in order. The answer is right only for an end that `is_here`, which saves queries.
+async fn true_end<'a>(
+    db: &mut Db,
+    events: &'a [log::Entry],
+    mut end: &'a log::Entry,
+    is_here: impl Fn(&log::Entry) -> bool,
+) -> sqlx::Result<Option<&'a log::Entry>> {
+    while turns::is_stop(end) {
+        let later = &events
+            [events.partition_point(|event| (event.time_us, event.id) <= (end.time_us, end.id))..];
+        let next = later
+            .iter()
+            .find(|event| event.facts.signal.is_some() && event.verified() == end.verified());
+
+        let endings = [Phase::TurnEnd, Phase::TurnFailure, Phase::Interrupt];
+        let ends_again = next.is_some_and(|next| endings.contains(&next.facts.phase()));
+        let matters = is_here(end) || next.is_some_and(&is_here);
+        if !(ends_again || matters && was_sent_back(db, end, next).await?) {
+            break;
+        }
+
+        let Some(next) = next else { return Ok(None) };
+        end = next;
+    }
+    Ok(Some(end))
+}
+
+/// It looks no further than the next boundary, so that a later window comes to the same answer.
+async fn was_sent_back(
+    db: &mut Db,
+    stop: &log::Entry,
+    next: Option<&log::Entry>,
+) -> sqlx::Result<bool> {
+    let Some(session_id) = stop.session_id else { return Ok(false) };
+    let until_us = next.map_or(i64::MAX, |next| next.time_us - 1);
+    let around = Window::around(db, session_id, stop.id, RECORDS_BEFORE_STOP, until_us).await?;
+
+    let is_trusted = around.events().any(|event| event.id == stop.id);
+    Ok(is_trusted && turns::after_stop(&around, stop.id, clock::now_us()) == AfterStop::GoesOn)
 }

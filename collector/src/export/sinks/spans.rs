@@ -3,7 +3,7 @@
 //! Ids are digests, so spans that go out in different requests, or from different collectors, meet
 //! in one trace.
 
-use hooktrail_core::dialects::Phase;
+use hooktrail_core::dialects::{self, Phase};
 use hooktrail_core::words::Verdict;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::trace::v1::span::SpanKind;
@@ -117,10 +117,12 @@ fn of_item(body: &Body, turns: &Turns) -> Option<Span> {
 
 fn of_turn(turn: &Turn) -> Span {
     let origin = &turn.session.origin;
-    let name = format!("invoke_agent {}", origin.agent.as_deref().unwrap_or("unknown"));
+    let agent = origin.agent.as_deref().unwrap_or(dialects::UNKNOWN);
+    let name = format!("invoke_agent {agent}");
     let place = Place::of_turn(origin, Some(turn.started_us));
     let own = attributes(json!({
         "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.provider.name": dialects::of(agent).provider(),
         "gen_ai.request.model": turn.session.model,
         "hooktrail.ended_by": turn.ending,
     }));

@@ -78,7 +78,10 @@ async fn each_turn_is_a_trace_of_its_calls_and_their_hook_runs() {
         assert_eq!((length("traceId"), length("spanId")), (24, 12), "16 and 8 bytes, in base64");
         assert!(nanoseconds(span, "startTimeUnixNano") <= nanoseconds(span, "endTimeUnixNano"));
     }
-    assert!(spans.iter().any(|span| span["name"] == "invoke_agent codex"));
+    for (agent, provider) in [("codex", "openai"), ("claude-code", "anthropic")] {
+        let turn = spans.iter().find(|span| span["name"] == format!("invoke_agent {agent}"));
+        assert_eq!(turn.unwrap()["gen_ai.provider.name"], provider);
+    }
     spans.retain(|span| span["gen_ai.conversation.id"] == "Ses-A");
     let under = |parent: &Value| -> Vec<Value> {
         let is_child = |it: &&Value| {
@@ -103,6 +106,39 @@ async fn each_turn_is_a_trace_of_its_calls_and_their_hook_runs() {
         (&log["eventName"], &body["decided_by"]),
         (&json!("hooktrail.tool_call"), &json!("hook"))
     );
+}
+
+#[tokio::test]
+#[ignore = "needs OpenTelemetry's Python definitions; run tests/run"]
+async fn a_turn_goes_on_past_a_stop_that_a_hook_has_blocked() {
+    let receiver = Receiver::start(|_| (200, Vec::new()));
+    let collector = Collector::with_config(Engine::Sqlite, &config(&receiver)).await;
+    let device = collector.device("ana", "laptop").await;
+    let prompt = |session| event(session, "UserPromptSubmit", json!({"prompt": "Go"}));
+    let stop = |session| event(session, "Stop", json!({}));
+    let run = json!({"name": "tests", "hook_event_name": "Stop", "verdict": "block"});
+    let block = |session| hooktrail_tests::record("hook-run", "claude-code", session, run.clone());
+
+    device.send(&[prompt("slow"), stop("slow"), block("slow")]).await;
+    device.send(&[prompt("left"), stop("left"), block("left")]).await;
+    caught_up(&collector, "otel").await;
+    let rest = [
+        stop("slow"),
+        event("left", "SessionEnd", json!({})),
+        prompt("quick"),
+        stop("quick"),
+        stop("quick"),
+    ];
+    device.send(&rest).await;
+    caught_up(&collector, "otel").await;
+
+    let mut turns = decode("traces", &receiver.taken("/otlp/v1/traces"));
+    turns.retain(|span| span["gen_ai.operation.name"] == "invoke_agent");
+    assert_eq!(each(&turns, "gen_ai.conversation.id"), "left quick slow");
+    for (session, last_stop) in [("slow", &rest[0]), ("quick", &rest[4])] {
+        let turn = turns.iter().find(|span| span["gen_ai.conversation.id"] == session).unwrap();
+        assert_eq!(turn["endTimeUnixNano"], format!("{}000", last_stop["time_us"]), "{session}");
+    }
 }
 
 async fn a_failure_of_spans_repeats_no_logs_and_a_partial_success_is_a_gap(engine: Engine) {
