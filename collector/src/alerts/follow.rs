@@ -135,7 +135,9 @@ impl Follower for Notice {
         let mut timers = Timers::new();
         let mut db = self.store.read().await?;
         for rule in &self.rules {
-            let hits = triggers::notice(&mut db, rule, attempt.range).await?;
+            let mut hits = triggers::notice(&mut db, rule, attempt.range).await?;
+            let now_us = clock::now_us();
+            hits.retain(|(hit, _)| !rule.is_stale(hit.occurrence.time_us, now_us));
             if hits.is_empty() {
                 continue;
             }

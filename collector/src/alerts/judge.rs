@@ -87,7 +87,7 @@ impl Follower for Judge {
     async fn pass_over(&self, db: &mut Db, record_id: i64) -> sqlx::Result<bool> {
         CURSOR.lock(db).await?;
         let due = sql!("? = ? AND due_us <= ?", sql!(RECORD), record_id, clock::now_us());
-        hits::set_due(db, Some(NEVER_US), due).await
+        Ok(!hits::set_due(db, Some(NEVER_US), due).await?.is_empty())
     }
 }
 
@@ -113,43 +113,50 @@ async fn due_hits(
         return Ok(());
     }
 
-    let (mut muting, mut judged) = (Muting::of(&mut db, rule).await?, Vec::new());
-    for due in due {
-        let standing = confirm(&mut db, rule, &due.hit, now_us).await?;
-        let muted = match &standing {
-            Confirmation::Holds(held) => muting.covers(&mut db, &held.0, held.1.person_id).await?,
-            Confirmation::Undecided | Confirmation::Gone => false,
-        };
-        judged.push((standing, due, muted));
+    outcome.more |= due.len() == AT_ONCE;
+
+    let all = Vec::from_iter(due.iter().map(|due| &due.hit));
+    let confirmations = confirm(&mut db, rule, &all, now_us).await?;
+    let mut muting = Muting::of(&mut db, rule).await?;
+    let (mut holding, mut settled, mut undecided, mut gone) = (vec![], vec![], vec![], vec![]);
+    for (due, confirmation) in due.iter().zip(confirmations) {
+        let timer = (due.id, due.due_us);
+        match confirmation {
+            Confirmation::Holds(held) => {
+                let muted = muting.covers(&mut db, &held.0, held.1.person_id).await?;
+                holding.push((due.id, held, muted));
+                settled.push(timer);
+            }
+            Confirmation::Undecided => undecided.push(timer),
+            // The next sweep would only notice it again.
+            Confirmation::Gone if due.hit.occurrence.record_id.is_none() => settled.push(timer),
+            // Later evidence may make it true.
+            Confirmation::Gone => gone.push(timer),
+        }
     }
     drop(db);
 
-    outcome.more |= judged.len() == AT_ONCE;
-    let mut count = 0;
     let mut db = store.write().await?;
     CURSOR.lock(&mut db).await?;
-    for (standing, due, muted) in judged {
-        let unchanged = sql!("id = ? AND due_us = ?", due.id, due.due_us);
-        match standing {
-            Confirmation::Holds(held) => {
-                if hits::set_due(&mut db, None, unchanged).await? {
-                    count += u64::from(count_hit(&mut db, rule, due.id, &held, muted).await?);
-                }
-            }
-            Confirmation::Undecided => {
-                hits::set_due(&mut db, Some(now_us + GRACE_US / 2), unchanged).await?;
-            }
-            // The next sweep would only notice it again.
-            Confirmation::Gone if due.hit.occurrence.record_id.is_none() => {
-                hits::set_due(&mut db, None, unchanged).await?;
-            }
-            // Later evidence may make it true.
-            Confirmation::Gone => hits::remove(&mut db, unchanged).await?,
-        }
+    hits::remove(&mut db, unchanged(gone)).await?;
+    hits::set_due(&mut db, Some(now_us + GRACE_US / 2), unchanged(undecided)).await?;
+    let settled = hits::set_due(&mut db, None, unchanged(settled)).await?;
+
+    let mut count = 0;
+    for (id, held, muted) in holding.iter().filter(|(id, ..)| settled.contains(id)) {
+        count += u64::from(count_hit(&mut db, rule, *id, held, *muted).await?);
     }
     attempt.commit(db).await?;
     outcome.raised.push((rule.name.0.clone(), count));
     Ok(())
+}
+
+/// Those of these timers, each an id and when it was due, that no other collector has judged since.
+fn unchanged(timers: Vec<(i64, i64)>) -> Sql {
+    sql!(
+        "id IN (SELECT h.id FROM ? CROSS JOIN alert_hits h WHERE h.id = wanted.a AND h.due_us = wanted.b)",
+        Sql::pairs(timers),
+    )
 }
 
 /// Tells whether it raised an alert.
@@ -180,7 +187,8 @@ async fn count_hit(
         &group,
         now_us + clock::MINUTE_US,
     );
-    let latest: Option<(i64, i64)> = db.optional(latest).await?;
+    let latest: Option<(i64, i64)> =
+        if rule.cooldown.is_some() { db.optional(latest).await? } else { None };
     let effect = rule.effect(hits, latest.map(|(_, raised_us)| now_us - raised_us));
     match effect {
         Effect::Counts => {

@@ -16,6 +16,7 @@ use crate::triage::Severity;
 
 /// For the evidence about one thing to come in: a transcript lags by about a second.
 pub(super) const GRACE_US: i64 = 2 * SECOND_US;
+const STALE_US: i64 = 10 * MINUTE_US;
 pub(super) const LONGEST_WINDOW_US: i64 = 7 * DAY_US;
 const USUAL_WAIT: Span = Span::seconds(30);
 
@@ -78,7 +79,7 @@ pub struct Rule {
     pub(super) severity: Option<Severity>,
     threshold: Option<std::num::NonZeroU16>,
     window: Option<Span>,
-    cooldown: Option<Span>,
+    pub(super) cooldown: Option<Span>,
     #[serde(default = "by_user", deserialize_with = "one_or_more")]
     pub(super) group_by: Vec<Grouping>,
     pub(super) min_turn: Option<Span>,
@@ -175,6 +176,11 @@ impl Rule {
             times.partition_point(|it| *it <= start + self.window_us()) - place
         });
         counts.max().unwrap_or(1) as i64
+    }
+
+    /// A perishable hit that is judged this late came out of a backlog.
+    pub(super) fn is_stale(&self, time_us: i64, now_us: i64) -> bool {
+        self.on.is_perishable() && now_us - time_us > self.after_us() + STALE_US
     }
 
     /// `hits` are the group's within the window, this one among them.

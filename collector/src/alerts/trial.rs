@@ -60,7 +60,7 @@ impl<F: FnMut(Message)> Trial<'_, F> {
         let (rule, time_us) = (self.rule, hit.occurrence.time_us);
         let mut due_us = time_us + rule.after_us().max(GRACE_US);
         let (occurrence, context) = loop {
-            match confirm(db, rule, hit, due_us).await? {
+            match confirm(db, rule, &[hit], due_us).await?.remove(0) {
                 Confirmation::Holds(held) => break *held,
                 Confirmation::Undecided => due_us += MINUTE_US / 4,
                 Confirmation::Gone => return Ok(()),

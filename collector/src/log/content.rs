@@ -42,13 +42,20 @@ pub fn pack(salt: &Salt, json: &[u8]) -> Vec<u8> {
     [&[FORMAT], salt.as_slice(), &frame.expect("compressing into memory succeeds")].concat()
 }
 
+/// So much of a stored value is enough for [`unpacked_size`].
+pub const HEAD_BYTES: usize = 1 + SALT_BYTES + 18;
+
+/// There is none if the value is damaged.
+pub fn unpacked_size(head: &[u8]) -> Option<usize> {
+    let size = zstd::zstd_safe::get_frame_content_size(head.get(1 + SALT_BYTES..)?).ok()??;
+    usize::try_from(size).ok().filter(|size| *size <= MAX_BYTES)
+}
+
 pub fn unpack(stored: &[u8]) -> io::Result<Content> {
     let damaged = || io::Error::new(io::ErrorKind::InvalidData, "the content is damaged");
     let rest = stored.strip_prefix(&[FORMAT]).ok_or_else(damaged)?;
     let (salt, frame) = rest.split_first_chunk().ok_or_else(damaged)?;
-    let size = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten();
-    let size = size.and_then(|size| usize::try_from(size).ok()).filter(|size| *size <= MAX_BYTES);
-    let size = size.ok_or_else(damaged)?;
+    let size = unpacked_size(stored).ok_or_else(damaged)?;
     let json = DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(frame, size))?;
     Ok(Content { salt: *salt, json })
 }
@@ -63,6 +70,7 @@ mod tests {
         let stored = pack(&[7; SALT_BYTES], json);
         let content = unpack(&stored).unwrap();
         assert_eq!((content.salt, content.json.as_slice()), ([7; SALT_BYTES], json.as_slice()));
+        assert_eq!(unpacked_size(&stored[..HEAD_BYTES]), Some(json.len()));
         assert!((0..stored.len()).all(|length| unpack(&stored[..length]).is_err()));
     }
 }

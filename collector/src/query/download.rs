@@ -157,7 +157,11 @@ impl Format {
 /// JSON on one line, without its end.
 pub fn json_line(item: &impl Serialize) -> String {
     // Stored JSON is passed on as it came, and may have line breaks between its values.
-    serde_json::to_string(item).expect("items serialise").replace(['\r', '\n'], " ")
+    let json = serde_json::to_string(item).expect("items serialise");
+    match memchr::memchr2(b'\r', b'\n', json.as_bytes()) {
+        Some(_) => json.replace(['\r', '\n'], " "),
+        None => json,
+    }
 }
 
 fn cell(value: &Value) -> String {

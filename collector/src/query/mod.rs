@@ -199,10 +199,9 @@ pub async fn by_id<T: Item>(db: &mut Db, scope: Scope, id: i64) -> Result<Option
 /// The items with these ids, in this order, up to a page's bytes; and how many ids that used up.
 pub async fn load_some<T: Item>(db: &mut Db, ids: &[i64]) -> sqlx::Result<(Vec<T>, usize)> {
     let (mut items, mut taken, mut bytes) = (Vec::new(), 0, 0);
-    for chunk in ids.chunks(T::LOADED_AT_ONCE) {
-        if bytes >= PAGE_BYTES {
-            break;
-        }
+    while taken < ids.len() && bytes < PAGE_BYTES {
+        let rest = &ids[taken..];
+        let chunk = &rest[..T::fitting(db, rest).await?];
         let loaded = T::load(db, chunk).await?;
         bytes += loaded.iter().map(T::text_bytes).sum::<usize>();
         let mut loaded: HashMap<i64, T> =

@@ -42,7 +42,7 @@ pub use rows::{Call, GroupKey, Outcome, Run, Source};
 pub use sessions::{IS_IMPORTED, SessionState, TranscriptState};
 pub use tally::Tally;
 pub use totals::{DAY_S, HOUR_S};
-pub use window::Window;
+pub use window::{Centre, Reach, Window};
 
 use crate::log::{Head, cursor};
 use crate::sql;

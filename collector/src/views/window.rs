@@ -6,14 +6,79 @@ use super::pairing;
 use crate::base::ids::SessionId;
 use crate::log::{Entry, Kind, in_phases};
 use crate::sql;
-use crate::store::Db;
+use crate::store::{Db, Sql};
 
+/// The records after the event that are read at once. Most often they are all that is needed.
+const FIRST_AHEAD: usize = 8;
 /// Records after the event. A turn's end and a wait's answer are much nearer than this.
 const AHEAD: usize = 100;
 /// How far the main thread is looked for among the records of subagents.
 const FAR_AHEAD: usize = 10_000;
 /// The most events of a whole session.
 const MAX_EVENTS: i64 = 150_000;
+
+/// The event that a window is around.
+#[derive(Clone, Copy)]
+pub struct Centre {
+    pub session_id: SessionId,
+    pub record_id: i64,
+    pub time_us: i64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Reach {
+    /// How many earlier records are read.
+    pub behind: usize,
+    /// Nothing that comes after the next prompt matters.
+    pub ends_at_prompt: bool,
+}
+
+impl Centre {
+    fn rows(self, condition: Sql, order: &'static str, limit: usize) -> Sql {
+        sql!(
+            "SELECT * FROM (SELECT * FROM records WHERE session_id = ? AND ?
+                            ORDER BY ? LIMIT ?) AS part",
+            self.session_id,
+            condition,
+            sql!(order),
+            limit as i64,
+        )
+    }
+
+    // Adding 0 keeps the engines on the index by time.
+
+    fn up_to(self, only: Sql, limit: usize) -> Sql {
+        let Self { record_id, time_us, .. } = self;
+        let earlier = "time_us <= ? AND (time_us < ? OR id + 0 <= ?) AND ?";
+        self.rows(sql!(earlier, time_us, time_us, record_id, only), "time_us DESC, id DESC", limit)
+    }
+
+    fn after(self, limit: usize) -> Sql {
+        let Self { record_id, time_us, .. } = self;
+        let later = "time_us >= ? AND (time_us > ? OR id + 0 > ?)";
+        self.rows(sql!(later, time_us, time_us, record_id), "time_us, id", limit)
+    }
+
+    fn is_before(self, entry: &Entry) -> bool {
+        (self.time_us, self.record_id) < (entry.time_us, entry.id)
+    }
+}
+
+async fn read(db: &mut Db, parts: impl IntoIterator<Item = Sql>) -> sqlx::Result<Vec<Entry>> {
+    Entry::select(db, sql!("(?) AS r", Sql::join(parts, " UNION ALL "))).await
+}
+
+/// The main thread has a reach of its own, so that a background subagent cannot crowd it out.
+async fn read_ahead(db: &mut Db, centre: Centre) -> sqlx::Result<Vec<Entry>> {
+    let mut next = read(db, [centre.after(AHEAD)]).await?;
+    let of_main_thread = |entry: &Entry| entry.facts.subagent.is_none();
+    if next.len() == AHEAD && !next.iter().all(of_main_thread) {
+        let mut further = read(db, [centre.after(FAR_AHEAD)]).await?;
+        further.sort_by_key(|entry| (entry.time_us, entry.id));
+        next.extend(further.into_iter().filter(of_main_thread).take(AHEAD));
+    }
+    Ok(next)
+}
 
 pub struct Window {
     /// Those around an event are in order of arrival.
@@ -28,60 +93,33 @@ impl Window {
         Self { entries, has_own_events }
     }
 
-    /// From `behind` records back, and with the prompt however far back that is. The main thread
-    /// has a reach of its own, so that a background subagent cannot crowd it out. What happened
-    /// after `until_us` is left out.
+    /// It has the prompt, however far back that is. What happened after `until_us` is left out.
     pub async fn around(
         db: &mut Db,
-        session_id: SessionId,
-        record_id: i64,
-        behind: i64,
+        centre: Centre,
+        reach: Reach,
         until_us: i64,
     ) -> sqlx::Result<Self> {
-        let time_us = || sql!("(SELECT time_us FROM records WHERE id = ?)", record_id);
-        let nearest = |rest| sql!("records r WHERE r.session_id = ? AND ?", session_id, rest);
-        // Adding 0 keeps the engines on the index by time.
-        let before = |only, limit: i64| {
-            nearest(sql!(
-                "r.time_us <= ? AND (r.time_us < ? OR r.id + 0 <= ?) AND ?
-                 ORDER BY r.time_us DESC, r.id DESC LIMIT ?",
-                time_us(),
-                time_us(),
-                record_id,
-                only,
-                limit,
-            ))
-        };
-        let after = |limit| {
-            nearest(sql!(
-                "r.time_us >= ? AND (r.time_us > ? OR r.id + 0 > ?) ORDER BY r.time_us, r.id LIMIT ?",
-                time_us(),
-                time_us(),
-                record_id,
-                limit as i64,
-            ))
-        };
-
-        let prompt = sql!("r.kind = 'event' AND r.event ?", in_phases(&[Phase::Prompt]));
-        let mut entries = Entry::select(db, before(prompt, 1)).await?;
-        entries.extend(Entry::select(db, before(sql!("TRUE"), behind)).await?);
-
+        let prompt = sql!("kind = 'event' AND event ?", in_phases(&[Phase::Prompt]));
         // A transcript's times need not be the events', so its rows are taken by arrival too.
-        for side in [
-            sql!("r.id < ? ORDER BY r.id DESC LIMIT ?", record_id, behind),
-            sql!("r.id > ? ORDER BY r.id LIMIT ?", record_id, AHEAD as i64),
-        ] {
-            let rows = nearest(sql!("r.kind = 'transcript' AND ?", side));
-            entries.extend(Entry::select(db, rows).await?);
-        }
+        let arrived = |side| sql!("kind = 'transcript' AND id ? ?", sql!(side), centre.record_id);
+        let parts = [
+            centre.up_to(prompt, 1),
+            centre.up_to(sql!("TRUE"), reach.behind),
+            centre.after(FIRST_AHEAD),
+            centre.rows(arrived("<"), "id DESC", reach.behind),
+            centre.rows(arrived(">"), "id", AHEAD),
+        ];
+        let mut entries = read(db, parts).await?;
 
-        let next = Entry::select(db, after(AHEAD)).await?;
-        let of_main_thread = |entry: &Entry| entry.facts.subagent.is_none();
-        if next.len() == AHEAD && !next.iter().all(of_main_thread) {
-            let further = Entry::select(db, after(FAR_AHEAD)).await?;
-            entries.extend(further.into_iter().filter(of_main_thread).take(AHEAD));
+        let later = || entries.iter().filter(|entry| centre.is_before(entry));
+        let is_next_prompt = |entry: &Entry| {
+            entry.is_event(Phase::Prompt) && entry.verified() && entry.facts.subagent.is_none()
+        };
+        let has_enough = reach.ends_at_prompt && later().any(is_next_prompt);
+        if later().count() >= FIRST_AHEAD && !has_enough {
+            entries.extend(read_ahead(db, centre).await?);
         }
-        entries.extend(next);
 
         entries.retain(|entry| entry.time_us <= until_us);
         entries.sort_by_key(|entry| entry.id);

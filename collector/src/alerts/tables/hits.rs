@@ -28,9 +28,9 @@ impl Timers {
     }
 }
 
-/// Tells whether there was any such hit. One that has been judged is due at no time.
-pub async fn set_due(db: &mut Db, due_us: Option<i64>, which: Sql) -> sqlx::Result<bool> {
-    Ok(db.run(sql!("UPDATE alert_hits SET due_us = ? WHERE ?", due_us, which)).await? > 0)
+/// Returns the ids of those hits. One that has been judged is due at no time.
+pub async fn set_due(db: &mut Db, due_us: Option<i64>, which: Sql) -> sqlx::Result<Vec<i64>> {
+    db.column(sql!("UPDATE alert_hits SET due_us = ? WHERE ? RETURNING id", due_us, which)).await
 }
 
 /// Towards a group's threshold, or towards none.

@@ -10,7 +10,6 @@ pub(super) use notice::notice;
 use crate::base::ids::{DeviceId, SessionId};
 use crate::findings::Brief;
 use crate::store::{Db, Param, Sql};
-use crate::triage::context::Context;
 use crate::{row, sql};
 
 /// The facts of one thing that happened.
@@ -66,23 +65,5 @@ impl Occurrence {
             occurrence.finding = findings.iter().find(is_own).cloned();
         }
         Ok(())
-    }
-
-    /// As a table of one row.
-    fn table(&self) -> Sql {
-        sql!(
-            "(SELECT ? AS record_id, ? AS session_id, ? AS subject, ? AS device_id, ? AS name)",
-            self.record_id,
-            self.session_id,
-            self.subject,
-            self.device_id,
-            self.name.as_ref(),
-        )
-    }
-
-    /// Nothing, unless it meets a condition on `x`.
-    async fn context(&self, db: &mut Db, condition: Sql) -> sqlx::Result<Option<Context>> {
-        db.optional(sql!("? WHERE ?", Context::select("x.record_id", self.table()), condition))
-            .await
     }
 }

@@ -1,6 +1,6 @@
 //! All that the rules need to know of some records, read in a few queries.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use hooktrail_actions::System;
 use hooktrail_core::dialects::{Phase, Term};
@@ -28,9 +28,9 @@ pub(super) struct Chunk {
 }
 
 /// The call that a record is about, as the views have it.
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 pub(super) struct Call {
-    record_id: i64,
+    session_id: SessionId,
     pub id: i64,
     pub subject: i64,
     pub time_us: i64,
@@ -63,16 +63,7 @@ impl Chunk {
         );
         let entries = Entry::select(db, from).await?;
 
-        let calls = sql!(
-            "SELECT r.id AS record_id, c.id, c.subject, c.time_us, c.summary_record, c.tool,
-               c.outcome = 'blocked' AS is_blocked
-             FROM records r CROSS JOIN tool_calls c
-             WHERE ? AND c.session_id = r.session_id AND c.subject = ?",
-            range.holds("r.id"),
-            sql!(SUBJECT_OF_RECORD),
-        );
-        let calls = db.all::<Call>(calls).await?.into_iter();
-        let calls: HashMap<_, _> = calls.map(|call| (call.record_id, call)).collect();
+        let calls = calls_of(db, &entries, range).await?;
 
         let sessions = sql!(
             "SELECT s.id, '#' || CAST(s.id AS TEXT) AS key, s.external_id, s.agent,
@@ -120,6 +111,36 @@ impl Chunk {
     pub fn content(&self, record_id: i64) -> Option<Record> {
         log::decode(self.bodies.get(&record_id)?)
     }
+}
+
+/// By the ids of their records. Joined to the records in one query, Postgres would read all calls.
+async fn calls_of(
+    db: &mut Db,
+    entries: &[Entry],
+    range: LogRange,
+) -> sqlx::Result<HashMap<i64, Call>> {
+    let linked = sql!(
+        "SELECT r.id, ? FROM links l CROSS JOIN records r WHERE ? AND ? AND r.id = l.record_id",
+        sql!(SUBJECT_OF_RECORD),
+        range.holds("l.record_id"),
+        range.holds("r.id"),
+    );
+    let linked: HashMap<i64, Option<i64>> = db.all(linked).await?.into_iter().collect();
+    let key = |entry: &Entry| {
+        entry.session_id.zip(linked.get(&entry.id).copied().unwrap_or(entry.subject))
+    };
+
+    let query = sql!(
+        "SELECT session_id, id, subject, time_us, summary_record, tool,
+           outcome = 'blocked' AS is_blocked
+         FROM ? CROSS JOIN tool_calls WHERE session_id = wanted.a AND subject = wanted.b",
+        Sql::pairs(BTreeSet::from_iter(entries.iter().filter_map(key))),
+    );
+    let calls = db.all::<Call>(query).await?.into_iter();
+    let calls: HashMap<_, _> = calls.map(|call| ((call.session_id, call.subject), call)).collect();
+
+    let call_of = |entry: &Entry| Some((entry.id, calls.get(&key(entry)?)?.clone()));
+    Ok(entries.iter().filter_map(call_of).collect())
 }
 
 /// A call is looked at as it was tried, and as it ran if a hook rewrote it.

@@ -31,6 +31,12 @@ pub trait Item: Serialize + JsonSchema + Sized + Send + Sync + 'static {
     /// Few enough to fit in memory when each is as large as it can be.
     const LOADED_AT_ONCE: usize;
 
+    /// How many of these, from the first on, may be loaded at once. Needed only where the sizes of
+    /// items can be had cheaply, and are mostly far below the largest.
+    fn fitting(_db: &mut Db, ids: &[i64]) -> impl Future<Output = sqlx::Result<usize>> + Send {
+        async { Ok(ids.len().min(Self::LOADED_AT_ONCE)) }
+    }
+
     /// In any order and with no regard to scope.
     fn load(db: &mut Db, ids: &[i64]) -> impl Future<Output = sqlx::Result<Vec<Self>>> + Send;
 

@@ -2,6 +2,8 @@
 //!
 //! Content stays JSON text, which is a fraction of the size of a parsed tree.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -113,6 +115,33 @@ impl Stored {
     }
 }
 
+/// A record may be a megabyte.
+const LARGEST_AT_ONCE: usize = 20;
+
+/// Most records are small, and planning a query costs Postgres more than loading twenty of them.
+async fn fitting(db: &mut Db, ids: &[i64]) -> sqlx::Result<usize> {
+    const MOST: usize = 500;
+    const BYTES: usize = 4 << 20;
+    if ids.len() <= LARGEST_AT_ONCE {
+        return Ok(ids.len());
+    }
+
+    let ids = &ids[..ids.len().min(MOST)];
+    let heads = sql!(
+        "SELECT record_id, substr(body, 1, CAST(? AS INTEGER)) FROM contents WHERE record_id ?",
+        content::HEAD_BYTES as i64,
+        Sql::in_ints(ids.iter().copied()),
+    );
+    let heads: HashMap<i64, Vec<u8>> = db.all(heads).await?.into_iter().collect();
+
+    let mut bytes = 0;
+    let fits = |id: &&i64| {
+        bytes += heads.get(id).and_then(|head| content::unpacked_size(head)).unwrap_or(0);
+        bytes <= BYTES
+    };
+    Ok(ids.iter().take_while(fits).count().max(LARGEST_AT_ONCE))
+}
+
 fn raw_length(json: &Option<Box<RawValue>>) -> usize {
     json.as_ref().map_or(0, |json| json.get().len())
 }
@@ -121,7 +150,11 @@ impl Item for EventItem {
     const TARGET: Target = Target::Events;
     const LIST: &'static str = "events";
     const NOUN: &'static str = "hook event";
-    const LOADED_AT_ONCE: usize = 20;
+    const LOADED_AT_ONCE: usize = LARGEST_AT_ONCE;
+
+    async fn fitting(db: &mut Db, ids: &[i64]) -> sqlx::Result<usize> {
+        fitting(db, ids).await
+    }
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
         let columns = sql!("?, substr(COALESCE(c.summary, m.text), 1, 200) AS summary", columns());
@@ -174,7 +207,11 @@ impl Item for RecordItem {
     const TARGET: Target = Target::Records;
     const LIST: &'static str = "records";
     const NOUN: &'static str = "record";
-    const LOADED_AT_ONCE: usize = 20;
+    const LOADED_AT_ONCE: usize = LARGEST_AT_ONCE;
+
+    async fn fitting(db: &mut Db, ids: &[i64]) -> sqlx::Result<usize> {
+        fitting(db, ids).await
+    }
 
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
         let columns = sql!(
