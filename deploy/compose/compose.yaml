@@ -2,7 +2,7 @@
 name: hooktrail
 
 x-collector: &collector
-  image: hooktrail:0.1.0
+  image: hooktrail:0.2.0
   environment:
     HOOKTRAIL_CONFIG: /etc/hooktrail/hooktrail.toml
     HOOKTRAIL_DATABASE_URL: postgres://hooktrail:${POSTGRES_PASSWORD}@postgres/hooktrail

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
-use aho_corasick::{AhoCorasick, BuildError};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
 use regex_syntax::hir::{Hir, HirKind};
 use rsigma_eval::EventValue;
 use rsigma_parser::{
@@ -18,6 +18,8 @@ use crate::events::{Event, INPUT_PREFIX};
 
 /// A longer text tells no more, and would let more texts end at one place of a field.
 const MAX_NEEDLE_BYTES: usize = 32;
+/// Needles of up to this length in all get the quickest search, whose table is 512 times as large.
+const MAX_TABLE_BYTES: usize = 8_192;
 /// A rule's clauses are the bits of a byte.
 const MAX_CLAUSES: usize = 8;
 
@@ -184,10 +186,12 @@ impl Prefilter {
         }
 
         for (field, needles) in fields {
+            let bytes: usize = needles.keys().map(|needle| needle.len()).sum();
             filter.fields.push(FieldSearch {
                 field: field.to_owned(),
                 needles: AhoCorasick::builder()
                     .ascii_case_insensitive(true)
+                    .kind((bytes <= MAX_TABLE_BYTES).then_some(AhoCorasickKind::DFA))
                     .build(needles.keys())?,
                 meets: needles.into_values().collect(),
             });

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
@@ -95,7 +96,19 @@ impl Store {
     }
 }
 
+/// SQLite counts its memory under one lock, which all connections take for every value they read.
+fn stop_counting_memory() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // SAFETY: the option takes one `int`. No other thread is in SQLite, since every connection
+        // is opened after this has returned.
+        unsafe { libsqlite3_sys::sqlite3_config(libsqlite3_sys::SQLITE_CONFIG_MEMSTATUS, 0) };
+    });
+}
+
 async fn open_sqlite(path: &Path) -> anyhow::Result<Pools> {
+    stop_counting_memory();
+
     // Unlike Postgres, SQLite gives the migrator no lock.
     let migration_lock = create_private(&path.with_extension("lock"))?;
     let _migration_lock =
