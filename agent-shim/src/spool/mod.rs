@@ -1,7 +1,19 @@
-//! Records on their way to the collector. docs/shim.md describes the files.
+//! Records on their way to the collector.
 //!
 //! A record is in exactly one place: being written in `open/`, waiting in `ready/`, or sealed in
 //! `batches/`. It leaves only when it is acknowledged, or counted as dropped.
+//!
+//! These files are a stored format:
+//!
+//! | Path | Holds |
+//! | --- | --- |
+//! | `open/`, `ready/` | One record each, named `TIME-PID.json`. Its last whole line counts: `{"v", "record", "leads", "revision"}`, where `leads` has local paths and `revision` names the policy; neither is sent |
+//! | `staged/`, `batches/` | `FIRSTSEQ-COUNT-ID.jsonl.gz`: a header line and the records, as sent. After a new enrolment the header's number is lowered on the way, so that each device counts from 0 |
+//! | `refused/` | The last 8 batches that were given up |
+//! | `parked/` | What was recorded for an earlier collector or owner |
+//! | `ledger.json` | The next sequence number, sessions and transcript offsets. Saving it commits a batch. If it is lost, numbers start again and some transcript rows are sent twice |
+//! | `recorded.jsonl` | Which parts of which sessions were recorded, so that `import` repeats none |
+//! | `meter`, `dropped/REASON` | Counters, held as the file's length: 4 kB blocks in use, and drops |
 
 mod batches;
 mod drops;

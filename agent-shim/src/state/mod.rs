@@ -2,6 +2,18 @@
 //!
 //! A repository can set a hook's environment. So a registered command names its folder, and
 //! everything that decides where records go and what they hold is read from files in it.
+//!
+//! The folder has mode 0700, and its files 0600. They are a stored format:
+//!
+//! | Path | Holds |
+//! | --- | --- |
+//! | `device.json` | URL, CA, proxy and the device's token, which can only write |
+//! | `policy.json` | The capture policy and the spool's limit: all that a hook reads |
+//! | `install.json` | What `uninstall` needs, which can include the text of a wrapped command |
+//! | `AGENT.last-hook` | Nothing. Its time is that of the agent's last hook |
+//! | `AGENT.FILE.registered` | Nothing. Its time is that from which the agent's turns must have hooks |
+//! | `spool/` | See [`crate::spool`] |
+//! | `host`, `hosts/NAME/` | The host that enrolled first, and the device, policy and spool of each other one that shares this home |
 
 mod device;
 mod hosts;
