@@ -12,6 +12,7 @@ mod owners;
 mod playbooks;
 mod prometheus;
 mod prometheus_figures;
+mod prompts;
 mod record;
 mod releases;
 mod secrets;

@@ -32,7 +32,7 @@ impl Rule {
         text.starts_with("prefix")
     }
 
-    /// `prefix(git push)`, or a `prefix_rule(…)` as it stands in a rules file.
+    /// `prefix(git push|pull)`, as the inventory writes it, or a `prefix_rule(…)` as it stands in a rules file.
     pub fn parse(text: &str) -> Result<Self, String> {
         let inside = |lead| text.strip_prefix(lead)?.strip_suffix(')');
         if let Some(arguments) = inside("prefix_rule(") {
@@ -43,12 +43,16 @@ impl Rule {
         let words = inside("prefix(").ok_or("Codex's rules are written prefix(git push)")?;
         let words =
             shlex::split(&unescaped(words)).ok_or("a quote in the prefix is never closed")?;
+        let choices = |word: &String| {
+            let parted = word.split('|').filter(|choice| choice != word);
+            parted.chain([word.as_str()]).map(str::to_owned).collect()
+        };
         match words.last().map(String::as_str) {
             None => Err("a prefix needs at least one word".into()),
             Some("*") => {
                 Err("Codex has no wildcard, and a prefix needs none; leave the * out".into())
             }
-            Some(_) => Ok(Self(words.into_iter().map(|word| vec![word]).collect())),
+            Some(_) => Ok(Self(words.iter().map(choices).collect())),
         }
     }
 

@@ -46,6 +46,8 @@ pub struct Prompt {
     pub agent: String,
     pub tool: Option<String>,
     pub user: Option<String>,
+    pub device_id: Option<i64>,
+    pub project: Option<String>,
     pub wait_us: Option<i64>,
     #[sqlx(try_from = "String")]
     pub outcome: Outcome,
@@ -117,7 +119,7 @@ fn asked(search: &Search) -> Result<Sql, SearchError> {
 /// The newest come first.
 pub async fn prompts(db: &mut Db, search: &Search) -> Result<Vec<Prompt>, SearchError> {
     let query = sql!(
-        r#"SELECT ?, s.agent, c.tool, c.wait_us, c.outcome, c.ended_us,
+        r#"SELECT ?, s.agent, s.device_id, s.project, c.tool, c.wait_us, c.outcome, c.ended_us,
                   (SELECT name FROM people WHERE id = s.person_id) AS "user",
                   EXISTS (SELECT 1 FROM hook_runs h WHERE h.session_id = c.session_id
                           AND h.subject = c.subject AND h.verdict = 'ask') AS hook_asked

@@ -4,6 +4,7 @@
 //! scope, retention and erasure hold for it as they do for those.
 
 mod api;
+mod ask_rules;
 mod check;
 mod history;
 mod pages;

@@ -10,6 +10,7 @@ use hooktrail_permissions::{Agent, Call, Input, Rules, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::ask_rules::AskRules;
 use super::history::{Mention, Prompt};
 use crate::query::inputs::{self, Examiner};
 use crate::query::{SearchError, milliseconds};
@@ -77,7 +78,11 @@ impl Examiner for Sorter {
     }
 }
 
-pub async fn with_inputs(store: &Store, prompts: Vec<Prompt>) -> Result<Vec<Asked>, SearchError> {
+pub async fn with_inputs(
+    store: &Store,
+    prompts: Vec<Prompt>,
+    ask_rules: &AskRules,
+) -> Result<Vec<Asked>, SearchError> {
     let (mut waiting, mut all, mut bytes) = (prompts.into_iter().peekable(), Vec::new(), 0);
     while waiting.peek().is_some() && bytes < MAX_BYTES {
         let batch = Vec::from_iter(waiting.by_ref().take(READ_AT_ONCE));
@@ -89,6 +94,8 @@ pub async fn with_inputs(store: &Store, prompts: Vec<Prompt>) -> Result<Vec<Aske
             let mut kind = kind.unwrap_or_else(|| without_rules(&prompt));
             if prompt.hook_asked {
                 kind.obstacle = Some(Obstacle::HookAsks);
+            } else if call.as_ref().is_some_and(|call| ask_rules.explain(&prompt, call)) {
+                kind.obstacle = Some(Obstacle::RuleAsks);
             }
             bytes += call.as_ref().map_or(0, Call::bytes);
             all.push(Asked { prompt, call, kind });
@@ -145,7 +152,10 @@ fn suggestion(group: &[&Asked]) -> Result<Suggestion, Obstacle> {
 
 fn savings(rules: &Rules, all: &[Asked]) -> Savings {
     let mut savings = Savings { prompts: 0, time_us: 0, cannot_tell: 0 };
-    for asked in all.iter().filter(|asked| !asked.prompt.hook_asked) {
+    let can_be_saved = |asked: &&Asked| {
+        !matches!(asked.kind.obstacle, Some(Obstacle::HookAsks | Obstacle::RuleAsks))
+    };
+    for asked in all.iter().filter(can_be_saved) {
         match asked.call.as_ref().map_or(Verdict::No, |call| rules.decide(call)) {
             Verdict::Yes => {
                 savings.prompts += 1;

@@ -7,6 +7,7 @@ use hooktrail_permissions::suggest::{Obstacle, Suggestion, Warning};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::ask_rules::AskRules;
 use super::check::{self, Check};
 use super::history::{self, Mention, Objections, Totals};
 use super::ranking::{self, Asked, Figures, Ranked, Savings};
@@ -115,11 +116,12 @@ impl Report {
         let mut db = store.snapshot(Some(query::TIME_LIMIT)).await?;
         let totals = history::totals(&mut db, search).await?;
         let prompts = history::prompts(&mut db, search).await?;
+        let ask_rules = AskRules::behind(&mut db, &prompts).await?;
         let since_us = search.now_us - CHECKED_DAYS * DAY_US;
         let objections = history::objections(&mut db, search.scope, since_us).await?;
         drop(db);
 
-        let asked = ranking::with_inputs(store, prompts).await?;
+        let asked = ranking::with_inputs(store, prompts, &ask_rules).await?;
         let (ranked, rubber_stamps) = (asked.len(), rubber_stamps(&asked, &objections));
         let limit = search.limit;
         let (page, groups) = query::compute(move || ranking::rank(&asked, skipped, limit)).await?;

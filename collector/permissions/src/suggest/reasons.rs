@@ -5,6 +5,7 @@ hooktrail_core::words! {
         Unread = "unread",
         OtherAgent = "other-agent",
         HookAsks = "hook-asks",
+        RuleAsks = "rule-asks",
         NoneApproved = "none-approved",
         NoRuleForTool = "no-rule-for-tool",
         AskedAnyway = "asked-anyway",
@@ -40,6 +41,10 @@ impl Obstacle {
             Self::Unread => "The input was withheld, cut or redacted, or has expired.",
             Self::OtherAgent => "Only the rules of Claude Code and Codex are understood.",
             Self::HookAsks => "A hook asked for these prompts, and no allow rule overrides it.",
+            Self::RuleAsks => {
+                "A rule on the device asks for these prompts, and no allow rule overrides it. The \
+                 inventory lists it."
+            }
             Self::NoneApproved => "Nobody has approved any of these.",
             Self::NoRuleForTool => "The agent has no allow rule for this tool.",
             Self::AskedAnyway => {

@@ -32,6 +32,13 @@ fn what_was_taken_out_of_a_command_leaves_a_doubt_only_where_it_could_matter() {
 }
 
 #[test]
+fn a_prefix_may_have_alternatives_as_the_inventory_writes_them() {
+    for (command, verdict) in [("git pull", Yes), ("git 'push|pull'", Yes), ("git log", No)] {
+        assert_eq!(decide("prefix(git push|pull)", Deny, &shell(Codex, command)), verdict);
+    }
+}
+
+#[test]
 fn without_its_input_a_call_is_judged_by_its_tool() {
     for (rule, agent, tool, verdict) in [
         ("Bash(git push *)", ClaudeCode, "Bash", CannotTell),
