@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::clock::SECOND_US;
+use crate::base::ids::SessionId;
 use crate::identity::Scope;
 use crate::log::DecidedBy;
 use crate::query::filter::Target;
@@ -36,7 +37,8 @@ pub struct Mention {
     /// The start of its command, path or URL.
     pub summary: Option<String>,
     /// As in `/api/v1/sessions/{id}`.
-    pub session_key: i64,
+    #[schemars(with = "i64")]
+    pub session_key: SessionId,
 }
 
 #[derive(sqlx::FromRow)]

@@ -132,7 +132,7 @@ impl Report {
         let mut checks = check::check(store, rules, &objections, complete).await?.into_iter();
 
         let end = skipped.saturating_add(limit);
-        Ok(Self {
+        let report = Self {
             items: page.into_iter().map(|ranked| Group::new(ranked, &mut checks)).collect(),
             next_cursor: (end < groups).then(|| end.to_string()),
             checked: Checked { calls: objections.by_call.len(), days: CHECKED_DAYS, complete },
@@ -140,7 +140,18 @@ impl Report {
             ranked,
             rubber_stamps,
             not_searched,
-        })
+        };
+
+        query::shown::note(report.mentions().map(|call| call.session_key));
+        Ok(report)
+    }
+
+    fn mentions(&self) -> impl Iterator<Item = &Mention> {
+        let examples = self.items.iter().flat_map(|group| &group.figures.examples);
+        let offers = self.items.iter().filter_map(|group| group.rule.as_ref());
+        let passed =
+            offers.flat_map(|offer| &offer.also_passes.calls).map(|passed| &passed.objection.call);
+        examples.chain(passed).chain(self.rubber_stamps.iter().map(|stamp| &stamp.call))
     }
 }
 
