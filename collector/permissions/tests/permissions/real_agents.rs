@@ -219,7 +219,7 @@ fn claude_code_denies_what_we_say() {
 #[test]
 #[ignore = "needs Claude Code; run tests/run"]
 fn claude_code_allows_what_we_say() {
-    for (file, undecided) in [(PREFIX, 32), (FORMS, 8), (PATHS, 12)] {
+    for (file, undecided) in [(PREFIX, 29), (FORMS, 6), (PATHS, 1)] {
         compare_with_claude(file, Effect::Allow, undecided);
     }
 }
