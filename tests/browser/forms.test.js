@@ -30,7 +30,7 @@ for (const javaScriptEnabled of [true, false]) {
       assert.equal(await page.locator("#secret").innerText(), password);
 
       await page.getByRole("link", { name: "Done" }).click();
-      const row = page.locator("tr", { hasText: name });
+      const row = page.getByRole("group", { name: "Accounts" }).locator("tr", { hasText: name });
       await row.waitFor();
       if (javaScriptEnabled) {
         assert.deepEqual(await cutTables(page), []);
@@ -51,10 +51,10 @@ for (const javaScriptEnabled of [true, false]) {
 
       await page.goto("/problems");
       await page.locator("[name=id]").nth(1).check();
-      await page.getByLabel("Assignee").fill("nobody at all");
+      await page.locator("[name=assignee]").fill("nobody at all");
       await page.getByRole("button", { name: "Assign" }).click();
       await page.getByRole("alert").waitFor();
-      assert.equal(await page.getByLabel("Assignee").inputValue(), "nobody at all");
+      assert.equal(await page.locator("[name=assignee]").inputValue(), "nobody at all");
       assert.equal(await page.locator("[name=id]:checked").count(), 1);
 
       await page.locator("[data-row]").first().click();

@@ -2,7 +2,7 @@
 //!
 //! A download always has an entry. A view has one unless the same caller made the same view in
 //! the same ten minutes; paging through a list is one view. Either way, the entry comes to know
-//! each session that was shown: those of a search's rows, and those that a page links to.
+//! each session that was shown: those of a search's rows, and those that an answer points to.
 
 mod query;
 mod recent;
@@ -77,30 +77,35 @@ impl View {
         let (response, sessions) = shown::during(answering).await;
         let is_download = has_header(&response, header::CONTENT_DISPOSITION, "attachment");
         let is_page = has_header(&response, header::CONTENT_TYPE, "text/html");
+        let is_json = has_header(&response, header::CONTENT_TYPE, "application/json");
         if !response.status().is_success() || (!is_download && is_without_content(self.route)) {
             return response;
         }
 
         let (head, mut body) = response.into_parts();
         let mut seen = Seen { sessions, calls: Vec::new() };
-        if is_page {
-            let html = match axum::body::to_bytes(body, usize::MAX).await {
-                Ok(html) => html,
+
+        // A search's JSON is left alone, since what an agent sent could pass for a key in it.
+        let is_whole = body.size_hint().exact().is_some();
+        let is_read = self.method == Method::GET;
+        if is_page || (is_json && is_read && is_whole && seen.sessions.is_empty()) {
+            let text = match axum::body::to_bytes(body, usize::MAX).await {
+                Ok(text) => text,
                 Err(error) => return WebError::internal(error).into_response(),
             };
-            seen.add_links(&String::from_utf8_lossy(&html));
-            body = Body::from(html);
+            seen.add_mentions(&String::from_utf8_lossy(&text), is_page);
+            body = Body::from(text);
         }
 
         // Any other form is a view only if its answer shows sessions.
-        let is_view = self.method == Method::GET || head.extensions.get::<PostedSearch>().is_some();
+        let is_view = is_read || head.extensions.get::<PostedSearch>().is_some();
         if !is_view && seen.sessions.is_empty() && seen.calls.is_empty() {
             return Response::from_parts(head, body);
         }
 
         let trail = self.trail(site, caller, &head, is_download);
         seen.note(site.store.clone(), trail.clone()).await;
-        if body.size_hint().exact().is_none() {
+        if !is_whole {
             body = followed(body, site.store.clone(), trail);
         }
         Response::from_parts(head, body)
@@ -166,10 +171,14 @@ struct Seen {
 }
 
 impl Seen {
-    /// A page that has SQL of its own still links to what it shows.
-    fn add_links(&mut self, html: &str) {
-        self.sessions.extend(numbers_after(html, "href=\"/sessions/").map(SessionId));
-        self.calls.extend(numbers_after(html, "href=\"/calls/"));
+    /// A route that has SQL of its own still links to what it shows, or gives its key.
+    fn add_mentions(&mut self, text: &str, is_page: bool) {
+        if is_page {
+            self.sessions.extend(numbers_after(text, "href=\"/sessions/").map(SessionId));
+            self.calls.extend(numbers_after(text, "href=\"/calls/"));
+        } else {
+            self.sessions.extend(numbers_after(text, "\"session_key\":").map(SessionId));
+        }
     }
 
     /// A failure is only reported: a collector whose disk is full must still be readable.
@@ -191,8 +200,7 @@ impl Seen {
     }
 }
 
-fn numbers_after<'a>(html: &'a str, lead: &'a str) -> impl Iterator<Item = i64> + 'a {
-    html.split(lead)
-        .skip(1)
-        .filter_map(|rest| rest.split(['"', '/', '?', '#']).next()?.parse().ok())
+fn numbers_after<'a>(text: &'a str, lead: &'a str) -> impl Iterator<Item = i64> + 'a {
+    let rests = text.split(lead).skip(1);
+    rests.filter_map(|rest| rest.split(['"', '/', '?', '#', ',', '}']).next()?.parse().ok())
 }

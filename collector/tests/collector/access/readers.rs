@@ -178,3 +178,19 @@ async fn old_entries_have_names_and_are_found_by_their_session() {
         async || (readers(&collector, "session:s1 actor:auditor").await == both).then_some(());
     eventually("the old entry to be read", found).await;
 }
+
+#[tokio::test]
+async fn a_route_with_its_own_query_is_found_by_what_it_points_to() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let mut records = call("s1", "Bash", "make");
+    let asked = json!({"tool_name": "Bash", "tool_input": records[0]["body"]["tool_input"]});
+    records.insert(1, event("s1", "PermissionRequest", asked));
+    records[2]["time_us"] = (records[1]["time_us"].as_i64().unwrap() + 1).into();
+    collector.device("ana", "laptop").await.send(&records).await;
+    collector.settle().await;
+
+    for (name, path) in [("page", "/permission-prompts"), ("api", "/api/v1/permission-prompts")] {
+        read(&collector, &auditor(&collector, name), path).await;
+    }
+    assert_eq!(readers(&collector, "session:s1").await, names(&["api", "page"]));
+}

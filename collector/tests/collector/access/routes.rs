@@ -109,7 +109,7 @@ async fn answer(request: RequestBuilder) -> Answer {
     match response.status().as_u16() {
         401 => Answer::AskedToSignIn,
         403 => Answer::Forbidden,
-        303 if header(&response, "location").starts_with("/sign-in?") => Answer::AskedToSignIn,
+        303 if header(&response, "location").starts_with("/sign-in?next=") => Answer::AskedToSignIn,
         _ => Answer::LetIn,
     }
 }
