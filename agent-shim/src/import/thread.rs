@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use hooktrail_core::capture::Capture;
-use hooktrail_core::dialects::{self, Meter, Moment, Phase, Replay, Spent, Story};
+use hooktrail_core::dialects::{self, Meter, Moment, Phase, Reading, Replay, Spent, Story};
 use hooktrail_core::text::digest;
 use hooktrail_core::wire::{Record, RecordKind};
 use serde_json::{Value, json};
@@ -130,6 +130,13 @@ impl<'a, 'run> Thread<'a, 'run> {
         for part in parts {
             let written = part["timestamp"].as_str().unwrap_or(&self.story.timestamp);
             let Some(time_us) = clock::parse_us(written) else { continue };
+
+            // Codex names a turn's sandbox before its prompt, which may be the first event.
+            if self.identity.is_none()
+                && Reading::of_row(self.source.dialect, &part).facts.sandbox.is_some()
+            {
+                self.identity = self.identify();
+            }
             if self.admits(time_us, Phase::Other) {
                 let (cwd, subagent) = (self.story.cwd.as_deref(), self.story.subagent.as_deref());
                 let body = self.session.capture_part(

@@ -26,7 +26,7 @@ async fn tokens_by(collector: &Collector, by: &str) -> Vec<Tokens> {
 }
 
 /// Another machine, whose hooks have seen nothing, imports the same transcripts.
-async fn assert_imported(machine: &Machine, folder: &str, expected: &[Tokens]) {
+async fn assert_imported(machine: &Machine, folder: &str, expected: &[Tokens]) -> Collector {
     let other = Machine::default();
     let collector = enrolled(&other).await;
     let copy = other.home().join(folder);
@@ -39,6 +39,7 @@ async fn assert_imported(machine: &Machine, folder: &str, expected: &[Tokens]) {
     );
     import(&other, &collector).await;
     assert_eq!(tokens_by(&collector, "session").await, expected, "imported");
+    collector
 }
 
 #[tokio::test]
@@ -136,7 +137,9 @@ async fn codex_with_telemetry_a_fork_and_another_model_and_sandbox() {
             "{filter}"
         );
     }
-    assert_imported(&machine, ".codex/sessions", &expected).await;
+
+    let imported = assert_imported(&machine, ".codex/sessions", &expected).await;
+    assert_eq!(imported.items("tool-calls", "sandbox:workspace-write").await.len(), 2);
 }
 
 #[tokio::test]
