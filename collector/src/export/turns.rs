@@ -13,11 +13,11 @@ use crate::query::filter::Target;
 use crate::query::{Item, SessionItem};
 use crate::sql;
 use crate::store::{Db, Sql};
-use crate::views::Window;
 use crate::views::turns::{self, AfterStop};
+use crate::views::{Centre, Reach, Window};
 
 /// The runs of other hooks on a stop are among so many records before it.
-const RECORDS_BEFORE_STOP: i64 = 100;
+const AROUND_STOP: Reach = Reach { behind: 100, ends_at_prompt: true };
 
 #[derive(Default)]
 pub(super) struct Turns {
@@ -132,7 +132,8 @@ async fn was_sent_back(
 ) -> sqlx::Result<bool> {
     let Some(session_id) = stop.session_id else { return Ok(false) };
     let until_us = next.map_or(i64::MAX, |next| next.time_us - 1);
-    let around = Window::around(db, session_id, stop.id, RECORDS_BEFORE_STOP, until_us).await?;
+    let centre = Centre { session_id, record_id: stop.id, time_us: stop.time_us };
+    let around = Window::around(db, centre, AROUND_STOP, until_us).await?;
 
     let is_trusted = around.events().any(|event| event.id == stop.id);
     Ok(is_trusted && turns::after_stop(&around, stop.id, clock::now_us()) == AfterStop::GoesOn)
