@@ -38,6 +38,7 @@ test("a held-up channel can be seen to, and a link opens its call through a sign
     assert.deepEqual(await flaws(page), []);
 
     for (const secret of ["password", "token"]) {
+      await page.goto("about:blank");
       await page.context().clearCookies();
       await page.goto(link);
       if (secret === "password") await page.locator("[name=name]").fill("sam");

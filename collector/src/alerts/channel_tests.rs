@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::delivery::DeliveryState;
+use super::delivery::{BACKOFF, DeliveryState};
 use super::tables::channels;
 use super::{Alerts, Channel, Message, Sender};
 use crate::base::Error;
@@ -61,6 +61,9 @@ pub(super) async fn run(
     channels::end_test(&mut db, &message.message_id, error).await?;
     if !may_be_the_address {
         channels::note_attempt(&mut db, &channel.name, error).await?;
+    }
+    if let Some(pause) = failure.as_ref().and_then(|failure| BACKOFF.asked(failure.retry)) {
+        channels::pause(&mut db, &channel.name, clock::now_us() + pause.as_micros() as i64).await?;
     }
     Ok(db.commit().await?)
 }

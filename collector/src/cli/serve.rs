@@ -129,6 +129,7 @@ async fn welcome(app: &App) -> sqlx::Result<Option<String>> {
     Ok(Some(format!(
         "\nSign in there with this admin token:\n\n    {admin}\n\n\
          Enrol a machine by pasting one line on it.\n{lines}\n\
+         The bell beside your name in the dashboard tells you when your agent needs you.\n\
          These tokens are shown only now. `hooktrail token create --role admin` makes another.\n"
     )))
 }

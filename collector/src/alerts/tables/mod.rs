@@ -179,10 +179,11 @@ pub(super) async fn drop_muted(db: &mut Db, channel: &str, alert_ids: &[i64]) ->
     Ok(dropped)
 }
 
-/// An alert that has reached somebody stays open, since that person may be acting on it.
+/// An alert that has reached somebody stays open, since that person may be acting on it. One
+/// that has not leaves its group, or its cool-down would outlast the mute.
 async fn mark_muted(db: &mut Db, alert_ids: &[i64]) -> sqlx::Result<()> {
     let update = sql!(
-        "UPDATE alerts SET state = ? WHERE id ? AND state = ? AND NOT EXISTS
+        "UPDATE alerts SET state = ?, tally = '' WHERE id ? AND state = ? AND NOT EXISTS
            (SELECT 1 FROM alert_deliveries d WHERE d.alert_id = alerts.id AND d.state = ?)",
         State::Muted.as_str(),
         Sql::in_ints(alert_ids.iter().copied()),

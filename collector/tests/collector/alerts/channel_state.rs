@@ -6,7 +6,7 @@ use hooktrail_tests::{Collector, Engine, Receiver, event, eventually, on_both_en
 use serde_json::{Value, json};
 
 use super::delivery::settled_deliveries;
-use super::{bash, channel, come_to_rest, member_token, post, refused, rule};
+use super::{bash, channel, come_to_rest, member_token, post, raised, refused, rule};
 use crate::pages::browser::run_script;
 use crate::retention::support::change;
 
@@ -64,17 +64,17 @@ async fn a_channel_is_failing_until_it_takes_a_message(engine: Engine) {
 async fn a_mute_empties_a_paused_queue_and_retry_now_sends_the_rest(engine: Engine) {
     let hook = Receiver::start(|_| (429, Vec::new()));
     let config = channel("team", "webhook", &hook.url, "")
-        + &rule("blocks", "blocked", "channels = ['team']")
+        + &rule("blocks", "blocked", "channels = ['team']\ncooldown = '1h'")
         + &rule("found", "finding", "channels = ['team']");
     let collector = Collector::with_config(engine, &config).await;
     let (ana, bo) = (collector.device("ana", "one").await, collector.device("bo", "two").await);
-    ana.send(&[refused("a", "make"), refused("a", "make test")]).await;
+    ana.send(&[refused("a", "make")]).await;
     bo.send(&[refused("b", "make"), bash("c", "PreToolUse", "git reset --hard")]).await;
     lengthen_pause(&collector).await;
     come_to_rest(&collector).await;
 
     let queued = async || collector.metric("hooktrail_alert_queue_messages", &["team"]).await;
-    assert_eq!(queued().await, 4.0);
+    assert_eq!(queued().await, 3.0);
     assert!(state_of(&collector, "team").await["paused_until"].is_string());
 
     let admin = &collector.admin_token;
@@ -86,7 +86,7 @@ async fn a_mute_empties_a_paused_queue_and_retry_now_sends_the_rest(engine: Engi
     }
     eventually("the queue to shrink", async || (queued().await == 1.0).then_some(())).await;
     let muted = collector.items("alerts", "state:muted").await;
-    assert_eq!(muted.len(), 3);
+    assert_eq!(muted.len(), 2);
     assert!(muted.iter().all(|alert| alert["deliveries"][0]["state"] == "muted"));
     assert_eq!(state_of(&collector, "team").await["state"], "failing");
 
@@ -105,6 +105,10 @@ async fn a_mute_empties_a_paused_queue_and_retry_now_sends_the_rest(engine: Engi
         json!([state["state"], state["paused_until"], state["waiting"]]),
         json!(["ok", null, 0])
     );
+
+    // Nor does the dropped alert's cool-down swallow the next one.
+    ana.send(&[refused("after", "make")]).await;
+    assert_eq!(raised(&collector, "blocks", "session_id").await, ["a", "after", "b"]);
 }
 
 async fn a_test_says_what_happened_and_cannot_be_repeated_without_end(engine: Engine) {
@@ -140,6 +144,11 @@ async fn a_test_says_what_happened_and_cannot_be_repeated_without_end(engine: En
     assert_eq!(sent.len(), 8);
     assert!(sent[7].text().contains("<@U1> A test from Hooktrail"));
     assert_eq!(collector.items("audit", "action:alert.channel-tested").await.len(), 8);
+
+    slack.answer(|_| (429, Vec::new()));
+    assert_eq!(test(json!({"channel": "team"})).await, 303);
+    lengthen_pause(&collector).await;
+    assert!(collector.text("/alerts").await.contains("Paused until"));
 }
 
 #[tokio::test]

@@ -56,14 +56,14 @@ async fn only_fresh_alerts_about_ones_own_sessions_are_notified(engine: Engine) 
     let obstacle = feed(&collector, &namesake, "").await["obstacle"].to_string();
     assert!(obstacle.contains("belongs to no person"), "{obstacle}");
 
-    let logged = async || collector.items("records", "event:content.viewed").await.len();
     let latest = feed(&collector, first_admin, "").await["latest"].to_string();
     assert_eq!(sessions(first_admin, "").await, [""; 0]);
     assert_eq!(sessions(first_admin, &latest).await, [""; 0]);
     change(&collector, sql!("UPDATE alerts SET raised_us = raised_us - ?", HOUR_US)).await;
     assert_eq!(sessions(first_admin, "0").await, [""; 0]);
-    assert!(logged().await > 0);
-    assert!(!collector.text("/api/v1/audit").await.contains("notifications"));
+
+    let logged = collector.text("/api/v1/audit").await;
+    assert!(logged.contains("/api/v1/alerts") && !logged.contains("notifications"), "{logged}");
 }
 
 #[tokio::test]
