@@ -68,7 +68,12 @@ impl Outcome {
 
         let after = |pause: Duration| now_us + pause.as_micros() as i64;
         let next_us = after(BACKOFF.pause(attempt - 1, retry));
-        let again = retry != Retry::Never && next_us <= deadline_us;
+        let again = match retry {
+            Retry::Never => false,
+            Retry::BackOff => next_us <= deadline_us,
+            // Somebody may end the pause in time, with "Retry now".
+            Retry::After(_) => now_us <= deadline_us,
+        };
         Self {
             state: if again { DeliveryState::Retrying } else { DeliveryState::Failed },
             error: Some(message),
@@ -101,6 +106,7 @@ mod tests {
     fn a_pause_holds_for_the_channel_even_if_this_message_is_given_up() {
         let (asked, then) = (Retry::After(Duration::from_hours(1)), Some(HOUR_US));
         assert_eq!(after_failure(asked, DAY_US), (DeliveryState::Retrying, then, then));
-        assert_eq!(after_failure(asked, 1), (DeliveryState::Failed, None, then));
+        assert_eq!(after_failure(asked, 1), (DeliveryState::Retrying, then, then));
+        assert_eq!(after_failure(asked, -1), (DeliveryState::Failed, None, then));
     }
 }
