@@ -3,10 +3,8 @@
 use serde::Deserialize;
 
 use super::Rule;
+use crate::log::cursor::DEFAULT_ALERTS_ALONE;
 use crate::store::{Db, settings};
-
-/// It exists while the default rules are the only ones in force.
-const ALONE_SETTING: &str = "default_alerts_alone";
 
 #[derive(Deserialize)]
 struct File {
@@ -33,8 +31,8 @@ pub fn add_to(rules: &mut Vec<Rule>, wanted: Option<bool>) {
 /// Notes which rules are in force, and tells whether a config's first ones have come with them.
 pub(super) async fn give_way(db: &mut Db, rules: &[Rule]) -> sqlx::Result<bool> {
     if !rules.is_empty() && rules.iter().all(|rule| rule.is_default) {
-        settings::set_once(db, ALONE_SETTING, "yes").await?;
+        settings::set_once(db, DEFAULT_ALERTS_ALONE, "yes").await?;
         return Ok(false);
     }
-    settings::remove(db, ALONE_SETTING).await
+    settings::remove(db, DEFAULT_ALERTS_ALONE).await
 }

@@ -12,6 +12,8 @@ pub struct Cursor<'a>(pub &'a str);
 pub const VIEWS: Cursor = Cursor("views");
 pub const FINDINGS: Cursor = Cursor("findings");
 pub const ALERTS: Cursor = Cursor("alerts");
+/// A setting that exists while [`ALERTS`] serves only the default rules, which send nothing.
+pub const DEFAULT_ALERTS_ALONE: &str = "default_alerts_alone";
 
 impl Cursor<'_> {
     /// The last record dealt with, if the follower exists.

@@ -28,6 +28,7 @@ pub(super) struct Unread {
 
 impl Horizon {
     /// An alert goes with its record, so that stays until the alert has been judged and tried.
+    /// The default rules send nothing, so nothing is kept for their sake.
     pub async fn read(db: &mut Db) -> sqlx::Result<Self> {
         db.one(sql!(
             "SELECT follower, position FROM (
@@ -37,7 +38,10 @@ impl Horizon {
                UNION ALL SELECT 'alerts', MIN(a.record_id + 0) - 1
                  FROM alert_deliveries d JOIN alerts a ON a.id = d.alert_id
                  WHERE d.next_us IS NOT NULL AND d.state = 'pending'
-             ) AS readers WHERE position IS NOT NULL ORDER BY position, follower DESC LIMIT 1"
+             ) AS readers WHERE position IS NOT NULL
+               AND NOT (follower = 'alerts' AND EXISTS (SELECT 1 FROM settings WHERE name = ?))
+             ORDER BY position, follower DESC LIMIT 1",
+            cursor::DEFAULT_ALERTS_ALONE,
         ))
         .await
     }

@@ -2,9 +2,10 @@
 
 use super::Policy;
 use super::memory::{Memory, Section};
+use crate::log::{self, cursor};
 use crate::proof::Action;
-use crate::store::Db;
-use crate::{log, sql};
+use crate::sql;
+use crate::store::{Db, settings};
 
 /// How many of the latest records are looked at for signs of a capture level.
 const LATEST_RECORDS: i64 = 500;
@@ -17,15 +18,12 @@ pub(super) async fn read(db: &mut Db) -> sqlx::Result<Memory> {
     memory.protect_if(Section::Capture, shows_a_capture_level(db).await?);
 
     // The default rules have a cursor too, and need no config.
-    let has_own_alerts = "SELECT EXISTS (SELECT 1 FROM cursors WHERE follower = 'alerts')
-                          AND NOT EXISTS (SELECT 1 FROM settings WHERE name = 'default_alerts_alone')";
-    for (section, query) in [
-        (Section::Alert, has_own_alerts),
-        (Section::Export, "SELECT EXISTS (SELECT 1 FROM exports)"),
-    ] {
-        if db.value(sql!(query)).await? {
-            memory.present.insert(section);
-        }
+    let has_alerts = cursor::ALERTS.read(db).await?.is_some();
+    if has_alerts && settings::get(db, cursor::DEFAULT_ALERTS_ALONE).await?.is_none() {
+        memory.present.insert(Section::Alert);
+    }
+    if db.value(sql!("SELECT EXISTS (SELECT 1 FROM exports)")).await? {
+        memory.present.insert(Section::Export);
     }
     Ok(memory)
 }
