@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hooktrail_core::wire::RecordKind;
+use hooktrail_core::wire::{Record, RecordKind};
 use serde_json::json;
 
 use super::dice::Dice;
@@ -151,6 +151,25 @@ impl Fleet {
         if profile.trouble == Some(Trouble::FullSpool) {
             session.add(RecordKind::Dropped, json!({"reason": "spool-full", "count": 12}));
         }
-        machine.planned.extend(session.work_on(tasks));
+
+        let records = session.work_on(tasks);
+        let waiting = records.last().filter(|_| profile.user == "dara").cloned();
+        machine.planned.extend(records);
+        if let Some(last) = waiting {
+            machine.planned.extend(signs_of_life(&last, now_us));
+        }
     }
+}
+
+/// What a shim sends for a day while its agent waits, so that the session does not fall silent.
+fn signs_of_life(last: &Record, from_us: i64) -> Vec<Record> {
+    let sign = |time_us| Record {
+        kind: RecordKind::Status.as_str().to_owned(),
+        time_us,
+        session_id: last.session_id.clone(),
+        agent: last.agent.clone(),
+        body: json!({"status": "alive"}),
+        ..Record::default()
+    };
+    (0..24 * 6).map(|count| sign(from_us + count * 10 * MINUTE_US)).collect()
 }

@@ -130,7 +130,7 @@ async fn a_story_of_two_days_and_two_subagents_is_true(engine: Engine) {
     collector.settle().await;
 
     let page = collector.text("/sessions/story").await;
-    let story = words(between(&page, "<ol class=\"story\">", "<script"));
+    let story = words(between(&page, "<ol class=\"story\">", "</section>"));
     let mut rest = story.as_str();
     for told in [
         "Close the books",
