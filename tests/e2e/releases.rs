@@ -133,6 +133,17 @@ async fn every_releases_database_opens_whole(engine: Engine) {
 }
 
 #[tokio::test]
+async fn every_releases_bundle_verifies() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    for release in releases() {
+        let bundle = collector.database.data_dir().join("bundle.jsonl");
+        fs::write(&bundle, unpack(&release.join("bundle.jsonl.gz"))).unwrap();
+        let key = fs::read_to_string(release.join("bundle-key.txt")).unwrap();
+        succeed(collector.command(&["verify", "--public-key", key.trim(), "--bundle"]).arg(bundle));
+    }
+}
+
+#[tokio::test]
 async fn every_releases_spool_is_delivered() {
     for release in releases() {
         let (collector, machine) = (Collector::start(Engine::Sqlite).await, Machine::default());
