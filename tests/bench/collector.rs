@@ -22,7 +22,7 @@ pub async fn measure(engine: Engine, records: usize) {
     report::heading(&format!("{engine:?}, up to {records} records"));
     let bare = bare_inserts(engine).await;
     let small = SmallLog::measure(engine).await;
-    let collector = Collector::start(engine).await;
+    let collector = Collector::with_config(engine, "default_alerts = false").await;
     let mut load = Load::new(&collector, records).await;
     let empty_bytes = collector.database.bytes().await;
 

@@ -19,7 +19,7 @@ const SHORT_SESSION_CALLS: usize = 500;
 const LONG_SESSION_CALLS: usize = 25_000;
 const TURNS: usize = 60;
 
-/// `plain` is the rate with no config.
+/// `plain` is the rate with no alert rule and no export.
 pub async fn measure(engine: Engine, plain: f64) {
     let folder = TempDir::new().unwrap();
     let rules = ALERTS.map(|on| format!("[[alert]]\nname = '{on}'\non = '{on}'\n"));
