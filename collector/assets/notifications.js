@@ -5,7 +5,7 @@
 // The block keeps these names apart from those of the page's other scripts.
 {
   /** @typedef {{id: number, raised: string, title: string, text: string, url: string}} Alert */
-  /** @typedef {{user: string | null, obstacle: string | null, latest: number, items: Alert[]}} Feed */
+  /** @typedef {{user: string | null, obstacle: string | null, latest: number, items: Alert[], more: number}} Feed */
 
   /** Its value is the id of the latest alert that was dealt with. Without it, notifications are off. */
   const SEEN = "notifications-after";
@@ -39,7 +39,7 @@
       const address = `/api/v1/notifications?after=${encodeURIComponent(after)}`;
       const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
       if (response.status !== 401) return response.ok ? await response.json() : null;
-      return { user: null, obstacle: "You are signed out. Sign in again to go on.", latest: Number(after), items: [] };
+      return { user: null, obstacle: "You are signed out. Sign in again to go on.", latest: Number(after), items: [], more: 0 };
     } catch {
       return null;
     }
@@ -68,6 +68,7 @@
     if (!feed || localStorage.getItem(SEEN) !== after) return;
 
     localStorage.setItem(SEEN, String(feed.latest));
+    if (feed.more > 0) notify(`${feed.more} more about your sessions`, "The Alerts page has them all.", "/alerts", `more ${feed.latest}`);
     for (const alert of feed.items) notify(alert.title, alert.text, alert.url, `${alert.id} ${alert.raised}`);
 
     if (!feed.obstacle) {

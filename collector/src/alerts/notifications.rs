@@ -19,8 +19,9 @@ use crate::triage::context::Context;
 const FRESH_US: i64 = 2 * MINUTE_US;
 /// Nor is it told of what its own backlog has raised on waking.
 const LATE_US: i64 = 60 * MINUTE_US;
-/// Of a burst, only the latest are shown.
-const MAX_AT_ONCE: i64 = 5;
+/// Of a burst, only the latest are shown, and the others are counted.
+const MAX_AT_ONCE: usize = 5;
+const MAX_COUNTED: i64 = 1_000;
 
 const NO_RULES: &str = "This collector has no alert rule in force, so it raises nothing.";
 const NO_PERSON: &str = "This sign-in belongs to no person, so no session is its own. An admin \
@@ -38,6 +39,8 @@ pub(super) struct Notifications {
     latest: i64,
     /// The oldest first, and five at most. Their links are paths.
     items: Vec<Message>,
+    /// How many earlier ones that leaves out, up to about a thousand.
+    more: usize,
 }
 
 impl Notifications {
@@ -46,11 +49,13 @@ impl Notifications {
         let db = &mut alerts.store.read().await?;
         // Alerts are raised under one lock, so none with a lower id can still appear.
         let latest = db.value(sql!("SELECT COALESCE(MAX(id), 0) FROM alerts")).await?;
-        let mut found = Self { user: None, obstacle: None, latest, items: Vec::new() };
+        let mut found = Self { user: None, obstacle: None, latest, items: Vec::new(), more: 0 };
 
         if let Some(person_id) = caller.own_person(db).await? {
             found.user = Some(people::name(db, person_id).await?);
-            found.items = fresh(db, person_id, after.unwrap_or(latest), latest).await?;
+            let ids = fresh(db, person_id, after.unwrap_or(latest), latest).await?;
+            let (shown, earlier) = ids.split_at(ids.len().min(MAX_AT_ONCE));
+            (found.items, found.more) = (messages(db, shown).await?, earlier.len());
         } else if !awaits_first_machine(db, caller).await? {
             found.obstacle = Some(NO_PERSON.to_owned());
         }
@@ -66,12 +71,13 @@ async fn awaits_first_machine(db: &mut Db, caller: &Caller) -> sqlx::Result<bool
     Ok(caller.is_first_admin(db).await? && db.value::<bool>(none_yet).await?)
 }
 
+/// Their ids, the latest first.
 async fn fresh(
     db: &mut Db,
     person_id: PersonId,
     after: i64,
     latest: i64,
-) -> sqlx::Result<Vec<Message>> {
+) -> sqlx::Result<Vec<i64>> {
     if after >= latest {
         return Ok(Vec::new());
     }
@@ -91,12 +97,14 @@ async fn fresh(
         Context::of_person(Some(person_id)),
         now_us - LATE_US,
         On::Waiting.as_str(),
-        MAX_AT_ONCE,
+        MAX_COUNTED,
     );
-    let ids: Vec<i64> = db.column(query).await?;
+    db.column(query).await
+}
 
+async fn messages(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Message>> {
     let mut messages = Vec::new();
-    for id in ids.into_iter().rev() {
+    for &id in ids.iter().rev() {
         let Some(alert) = Alert::by_id(db, id).await? else { continue };
         if !alert.is_answered(db, 1).await? {
             messages.push(Message::new(alert, "", true));

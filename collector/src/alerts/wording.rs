@@ -46,6 +46,14 @@ pub(super) async fn of_input(
     Ok(Some(text::shorten(&words, MAX_BYTES)))
 }
 
+/// What a call asks the person, from its summary. There is none for any other call.
+pub fn question_of(tool: Option<&str>, summary: Option<&str>) -> Option<String> {
+    let is_question = tool.is_some_and(|tool| ToolKind::of(tool) == ToolKind::Ask);
+    let summary = summary.filter(|summary| is_question && begins_as_json(summary))?;
+    let input = serde_json::from_str(summary);
+    Some(input.map_or_else(|_| without_json(summary), |input| what_is_asked(&input)))
+}
+
 /// For a text that is JSON or ends in some, as an API's error and many hooks' reasons do.
 pub(super) fn without_json(text: &str) -> String {
     let start = if begins_as_json(text) { Some(0) } else { text.find("{\"") };

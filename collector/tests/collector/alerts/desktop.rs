@@ -35,7 +35,7 @@ async fn only_fresh_alerts_about_ones_own_sessions_are_notified(engine: Engine) 
         let items = feed(&collector, token, after).await["items"].take();
         items.as_array().unwrap().iter().map(|item| item["session_id"].clone()).collect()
     };
-    let waiting = json!({"user": null, "obstacle": null, "latest": 0, "items": []});
+    let waiting = json!({"user": null, "obstacle": null, "latest": 0, "items": [], "more": 0});
     assert_eq!(feed(&collector, first_admin, "").await, waiting);
 
     let (ana, bo) = (enroll(&collector, "ana").await, enroll(&collector, "bo").await);
@@ -61,6 +61,11 @@ async fn only_fresh_alerts_about_ones_own_sessions_are_notified(engine: Engine) 
     assert_eq!(sessions(first_admin, &latest).await, [""; 0]);
     change(&collector, sql!("UPDATE alerts SET raised_us = raised_us - ?", HOUR_US)).await;
     assert_eq!(sessions(first_admin, "0").await, [""; 0]);
+
+    ana.send(&["a", "b", "c", "d", "e", "f", "g"].map(fails)).await;
+    come_to_rest(&collector).await;
+    assert_eq!(sessions(first_admin, &latest).await.len(), 5);
+    assert_eq!(feed(&collector, first_admin, &latest).await["more"], 2);
 
     let logged = collector.text("/api/v1/audit").await;
     assert!(logged.contains("/api/v1/alerts") && !logged.contains("notifications"), "{logged}");
