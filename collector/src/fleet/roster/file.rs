@@ -72,7 +72,12 @@ impl RosterFile {
             layout(&text).ok_or_else(|| Error::refused(NO_HEADER))?;
 
         let mut file = Self { columns: columns.described(), ..Self::default() };
-        let (mut holders, mut faults) = (HashMap::new(), Vec::new());
+        let mut holders = HashMap::new();
+        let above = rows(&text, delimiter).take(rows_above.saturating_sub(1));
+        let mut faults =
+            Vec::from_iter(above.filter(|(_, cells)| lists_somebody(cells)).map(|(line, _)| {
+                format!("line {line}: it lists somebody above the header, so put one header first")
+            }));
         for (line, cells) in rows(&text, delimiter).skip(rows_above) {
             let is_header = cells.iter().map(str::trim).eq(&columns.header);
             let is_remark = cells[0].starts_with('#') && !cells.as_slice().contains('@');
@@ -212,6 +217,13 @@ fn layout(text: &str) -> Option<(u8, usize, Columns)> {
             Some((delimiter, 0, Columns::of_first_row(&first)?))
         })
     })
+}
+
+/// Whether a row above the header is a person's. A title may give an address too, after a label.
+fn lists_somebody(cells: &StringRecord) -> bool {
+    let first = text::fold(cleaned(&cells[0]));
+    let is_label = first.starts_with('#') || first.ends_with(':') || first.ends_with(" by");
+    !is_label && cells.iter().any(|cell| address(cleaned(cell)).is_ok())
 }
 
 fn read_row(cells: &StringRecord, columns: &Columns, options: Options) -> Result<Row, String> {

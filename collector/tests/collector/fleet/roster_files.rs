@@ -71,6 +71,8 @@ fn what_cannot_be_read_is_refused_by_its_line_and_cause() {
         ),
         ("login\nan\u{1b}a", "line 2: \"an\\u{1b}a\" has a line break or control"),
         (&format!("email\n{}", "no\n".repeat(25)), "and 5 more"),
+        ("email\na@x.example\n\nemail,team\nb@x.example,Dev", "line 2: it lists somebody above"),
+        ("a@x.example,Dev\nb@x.example,User\nc@x.example,Dev", "line 1: it lists somebody above"),
         ("Who,Where\nAna,Leeds", "no column says who"),
         ("email\n", "lists nobody"),
         ("PK\u{3}\u{4}\0\0", "as CSV"),
