@@ -80,7 +80,10 @@ impl RosterFile {
             }));
         for (line, cells) in rows(&text, delimiter).skip(rows_above) {
             let is_header = cells.iter().map(str::trim).eq(&columns.header);
-            let is_remark = cells[0].starts_with('#') && !cells.as_slice().contains('@');
+            // A staff number may be written as `#1001`.
+            let is_text = |rest: &str| !rest.starts_with(char::is_numeric);
+            let is_remark =
+                cells[0].strip_prefix('#').is_some_and(is_text) && !cells.as_slice().contains('@');
             if is_header || is_remark {
                 continue;
             }

@@ -55,6 +55,7 @@ fn every_way_of_saving_it_gives_the_same_people() {
     }
     assert_eq!(labels(b"Ana;ana@example.com\r\nBo;bo@example.com").len(), 2);
     assert_eq!(labels(b"SamAccountName\nCORP\\Ana\nroot"), ["ana", "root"]);
+    assert_eq!(labels(b"Number,Account\n#1001,ana\n# Left\n1002,bo"), ["ana", "bo"]);
 }
 
 #[test]
