@@ -28,6 +28,8 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// "Inactive" is not among them, since an MDM says that of a machine whose user is still there.
 const HAS_LEFT: &[&str] =
     &["suspended", "archived", "deprovisioned", "deactivated", "disabled", "terminated"];
+/// What people and spreadsheets write for a person who has no account.
+const NO_ACCOUNT: &[&str] = &["n/a", "#n/a", "-", "–", "—", "?", "tbd", "none", "null", "unknown"];
 const NO_HEADER: &str = "no column says who a person is; head one of them \"email\" or \"account\"";
 
 #[derive(Clone, Copy, Default)]
@@ -262,6 +264,7 @@ fn read_row(cells: &StringRecord, columns: &Columns, options: Options) -> Result
 
     let email = values(Meaning::Email).next().map(address).transpose()?;
     let mut accounts: Vec<String> = listed(Meaning::Account).map(account).collect();
+    accounts.retain(|name| !NO_ACCOUNT.contains(&name.as_str()));
     if options.accounts_from_email {
         let names = email.iter().chain(&accounts);
         let mailboxes = names.filter_map(|name| Some(name.split_once('@')?.0.to_owned()));

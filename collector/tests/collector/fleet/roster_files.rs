@@ -55,6 +55,7 @@ fn every_way_of_saving_it_gives_the_same_people() {
     }
     assert_eq!(labels(b"Ana;ana@example.com\r\nBo;bo@example.com").len(), 2);
     assert_eq!(labels(b"SamAccountName\nCORP\\Ana\nroot"), ["ana", "root"]);
+    assert_eq!(labels(b"email,login\na@x.example,-\nb@x.example,-").len(), 2);
     assert_eq!(labels(b"Number,Account\n#1001,ana\n# Left\n1002,bo"), ["ana", "bo"]);
 }
 
@@ -74,6 +75,7 @@ fn what_cannot_be_read_is_refused_by_its_line_and_cause() {
         (&format!("email\n{}", "no\n".repeat(25)), "and 5 more"),
         ("email\na@x.example\n\nemail,team\nb@x.example,Dev", "line 2: it lists somebody above"),
         ("a@x.example,Dev\nb@x.example,User\nc@x.example,Dev", "line 1: it lists somebody above"),
+        ("name,login\nAna,ana\nBo,N/A\nCy,N/A", "line 3: it has neither"),
         ("Who,Where\nAna,Leeds", "no column says who"),
         ("email\n", "lists nobody"),
         ("PK\u{3}\u{4}\0\0", "as CSV"),
