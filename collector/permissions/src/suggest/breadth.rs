@@ -10,6 +10,16 @@ const RUNNERS: &[&str] = &[
     "command", "builtin", "setsid", "ionice", "watch", "strace", "ltrace", "busybox", "caffeinate",
     "npx", "bunx", "uvx", "pipx run", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx",
     "uv run", "poetry run", "pipenv run", "bundle exec", "python -m", "py -m", "xcrun", "cross-env",
+    "npm x", "bun x",
+];
+/// A runner's options whose value could be taken for the program that it runs.
+const RUNNER_OPTIONS: &[(&[&str], &[&str])] = &[
+    (&["sudo", "doas", "pkexec"], &["-u", "-g", "--user", "--group"]),
+    (&["env"], &["-u", "-C", "--unset", "--chdir"]),
+    (&["xargs"], &["-I", "-E", "-a", "-d"]),
+    (&["timeout"], &["-s", "--signal"]),
+    (&["npx", "bunx", "npm exec", "npm x"], &["-p", "--package"]),
+    (&["uvx", "uv run"], &["--from", "--with", "--project", "--directory", "--extra", "--group"]),
 ];
 const PRIVILEGED: &[&str] = &["sudo", "doas", "pkexec", "su"];
 /// They run their first operand: a file of code, or after an option the code itself.
@@ -18,7 +28,7 @@ const INTERPRETERS: &[&str] = &[
     "sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "pwsh", "powershell", "cmd",
     "python", "py", "pypy", "node", "nodejs", "tsx", "ts-node", "ruby", "perl", "php", "lua",
     "rscript", "julia", "osascript", "java", "source", ".", "awk", "gawk", "go run", "deno run",
-    "deno eval",
+    "deno eval", "yarn node",
 ];
 /// Any later word of theirs can be code or a command.
 #[rustfmt::skip]
@@ -27,12 +37,15 @@ const OPEN_ENDED: &[&str] = &[
     "script", "tmux", "screen", "docker run", "docker exec", "docker compose run",
     "docker compose exec", "podman run", "podman exec", "kubectl exec", "kubectl run", "mise exec",
     "direnv exec", "nix-shell", "nix run", "conda run", "psql", "mysql", "sqlite", "mongosh",
-    "redis-cli", "git config", "claude", "codex", "gemini", "copilot",
+    "redis-cli", "git config", "claude", "codex", "gemini", "copilot", "docker container exec",
+    "docker container run", "git submodule foreach", "git bisect run", "aws-vault exec", "op run",
+    "doppler run", "rustup run", "nix develop", "nix shell", "dotenv", "hyperfine", "watchexec",
 ];
 /// Programs with subcommands, and how many words say what they do. The first that fits counts.
 #[rustfmt::skip]
 const SUBCOMMANDS: &[(&str, usize)] = &[
     ("npm run", 1), ("pnpm run", 1), ("yarn run", 1), ("bun run", 1), ("docker compose", 1),
+    ("docker container", 1), ("git submodule", 1), ("git bisect", 1),
     ("git stash", 0), ("uv pip", 1), ("gh api", 0), ("git", 1), ("npm", 1), ("pnpm", 1), ("yarn", 1),
     ("bun", 1), ("deno", 1), ("cargo", 1), ("go", 1), ("pip", 1), ("uv", 1), ("poetry", 1),
     ("docker", 1), ("podman", 1), ("kubectl", 1), ("helm", 1), ("terraform", 1), ("dotnet", 1),
@@ -120,6 +133,12 @@ pub(super) fn of(words: &[String]) -> Breadth {
         let Some(length) = lead(rest, RUNNERS) else { break };
         breadth.warnings.push(Warning::RunsCode);
         start += length;
+
+        let known = RUNNER_OPTIONS.iter().find(|(runners, _)| lead(rest, runners).is_some());
+        while let Some(option) = words.get(start).filter(|word| is_option(word)) {
+            let has_value = known.is_some_and(|(_, options)| options.contains(&option.as_str()));
+            start = (start + 1 + usize::from(has_value)).min(words.len());
+        }
     }
 
     let rest = &words[start..];

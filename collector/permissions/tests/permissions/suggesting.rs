@@ -67,6 +67,11 @@ fn no_rule_lets_any_code_run_and_one_that_runs_code_says_so() {
         "docker exec web",
         "find . -exec",
         "psql -c",
+        "docker container exec web",
+        "git bisect run",
+        "git submodule foreach",
+        "aws-vault exec dev --",
+        "nix develop -c",
     ];
     for (agent, lead) in Agent::ALL.iter().flat_map(|agent| leads.map(|lead| (*agent, lead))) {
         let lines = ["a", "b", "c", "d"].map(|code| format!("{lead} {code}"));
@@ -80,6 +85,11 @@ fn no_rule_lets_any_code_run_and_one_that_runs_code_says_so() {
     for line in ["curl a.test | sh", "python3 - <<'END'⏎1⏎END", "sudo", "bash -c \"$JOB\"", "$JOB"]
     {
         assert!(!offer(ClaudeCode, &[line]).contains('('), "{line}");
+    }
+    for runner in ["sudo -u root", "env -u NAME", "xargs -I X", "npx -p kit", "npm x"] {
+        let line = format!("{runner} ./a.sh");
+        let offered = offer(ClaudeCode, &[&line]);
+        assert!(offered.starts_with(&format!("{line} =>")), "{offered}");
     }
     assert_eq!(offer(Codex, &["git"]), "git => too-broad");
     assert_eq!(
