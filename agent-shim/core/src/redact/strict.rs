@@ -20,6 +20,8 @@ const CARRYING_FLAGS: &[&str] = &[
 ];
 /// After these, a word is a package, a module or a file.
 const PLAIN_FLAGS: &[&str] = &["-y", "-m", "-c", "-i", "-f", "-n", "-r", "-q"];
+/// Within double quotes, a command has its JSON escaped.
+const JSON_STARTS: &[&str] = &["{\"", "{'", "{\\\"", "[{"];
 
 pub(crate) fn mask(text: &str) -> String {
     without_random_words(&without_values(&without_private_parts_of_addresses(text)))
@@ -93,8 +95,9 @@ fn value_start(previous: &str, word: &str) -> Option<usize> {
     let follows_flag =
         previous.starts_with('-') && !previous.contains('=') && !bare.starts_with('-');
     let is_suspect = !PLAIN_FLAGS.contains(&previous) && may_be_password(bare);
-    let is_json = bare.starts_with("{\"") || bare.starts_with("{'") || word == "'{";
-    if is_json || follows_flag && (carries(previous) && bare != "*" || is_suspect) {
+    let is_json = JSON_STARTS.iter().any(|start| bare.starts_with(*start)) || word == "'{";
+    let is_login = previous == "-u" && bare.contains(':') && !bare.contains("://");
+    if is_json || is_login || follows_flag && (carries(previous) && bare != "*" || is_suspect) {
         return Some(0);
     }
 

@@ -55,6 +55,8 @@ fn with_secrets(any: &str, generated: &str) -> Value {
             "remote": command(&["--header", &format!("X-Team: {any}"), "-H", &format!("X-Other:{any}")]),
             "apart": command(&["-H", "X-Team:", any, "--auth", "Bearer", any]),
             "json": command(&["--config", &format!(r#"{{"team": "{any}"}}"#)]),
+            "json list": command(&[&format!(r#"[{{"team":"{any}"}}]"#)]),
+            "short login": command(&["-u", &format!("ana:{any}")]),
             "database": command(&[&format!("postgres://ana:{any}@db/shop")]),
             generated: command(&[]),
         },
@@ -68,6 +70,7 @@ fn with_secrets(any: &str, generated: &str) -> Value {
         "permissions": {"allow": [
             format!("Bash(TEAM={any} make)"),
             format!("Bash(curl -u ana:{any} https://a.example/*)"),
+            format!(r#"Bash(curl -d "{{\"team\":\"{any}\"}}" a.example)"#),
             format!("Bash(deploy {generated}:*)"),
         ]},
     })
