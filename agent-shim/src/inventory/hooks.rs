@@ -23,20 +23,42 @@ const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin"];
 
 /// Those that this scan has read, since many hooks share one.
 #[derive(Default)]
-pub struct Scripts(HashMap<PathBuf, Result<(FileDigests, Answers), SourceState>>);
+pub struct Scripts(HashMap<PathBuf, Result<Script, SourceState>>);
+
+#[derive(Clone)]
+struct Script {
+    digests: FileDigests,
+    answers: Answers,
+    lacks_interpreter: bool,
+}
 
 impl Scripts {
-    fn read(
-        &mut self,
-        path: &Path,
-        capture: &Capture,
-    ) -> Result<(FileDigests, Answers), SourceState> {
+    fn read(&mut self, path: &Path, capture: &Capture) -> Result<Script, SourceState> {
         let read = || {
             let bytes = disk::read(path, MAX_SCRIPT_BYTES)?;
             let unknown = Answers { may_decide: true, ..Answers::default() };
-            Ok((capture.digests(&bytes), str::from_utf8(&bytes).map_or(unknown, Answers::of)))
+            let text = str::from_utf8(&bytes);
+            Ok(Script {
+                digests: capture.digests(&bytes),
+                answers: text.map_or(unknown, Answers::of),
+                lacks_interpreter: cfg!(unix) && text.is_ok_and(lacks_interpreter),
+            })
         };
         self.0.entry(path.to_owned()).or_insert_with(read).clone()
+    }
+}
+
+/// A carriage return at the end of the first line becomes a part of the interpreter's name.
+fn lacks_interpreter(text: &str) -> bool {
+    let Some(line) = text.split('\n').next().and_then(|line| line.strip_prefix("#!")) else {
+        return false;
+    };
+
+    let words = Vec::from_iter(line.split([' ', '\t']).filter(|word| !word.is_empty()));
+    match words[..] {
+        [launcher, name] if launcher.ends_with("/env") && name.ends_with('\r') => true,
+        [program, ..] => program.starts_with('/') && disk::is_absent(Path::new(program)),
+        [] => false,
     }
 }
 
@@ -73,10 +95,10 @@ impl Hook<'_> {
 
             examined.stamps.push((path.clone(), Stamp::of(&path)));
             let flaw = match scripts.read(&path, capture) {
-                Ok((digests, its_answers)) => {
-                    examined.digests.push(digests);
-                    answers = answers.or(its_answers);
-                    (script.is_program && !disk::is_executable(&path))
+                Ok(read) => {
+                    examined.digests.push(read.digests);
+                    answers = answers.or(read.answers);
+                    (script.is_program && (read.lacks_interpreter || !disk::is_executable(&path)))
                         .then_some(Flaw::NotExecutable)
                 }
                 Err(SourceState::Absent) => Some(Flaw::MissingScript),

@@ -220,6 +220,8 @@ fn a_guard_that_cannot_work_is_told_from_one_that_can() {
     let (collector, machine) = enrolled();
     script(&machine, "shop/good.sh", "grep -q rm && exit 2\nexit 0");
     script(&machine, "shop/one.sh", "grep -q rm && exit 1\nexit 0");
+    script(&machine, "shop/crlf.sh", "#!/usr/bin/env sh\r\nexit 2\r\n");
+    script(&machine, "shop/orphan.sh", "#!/no/such/shell\nexit 2\n");
     machine.write("shop/plain.sh", "exit 2");
     let cases = [
         ("Bash", "\"$CLAUDE_PROJECT_DIR\"/good.sh", None),
@@ -229,6 +231,8 @@ fn a_guard_that_cannot_work_is_told_from_one_that_can() {
         ("", "exec 2>/dev/null; x=$(grep a/b c); python3 -c 'a; b/c'", None),
         ("Bash", "python3 \"$(git rev-parse --show-toplevel)/gone.py\"", Some("missing-script")),
         ("Bash", "./plain.sh", Some("not-executable")),
+        ("Bash", "./crlf.sh", Some("not-executable")),
+        ("Bash", "./orphan.sh", Some("not-executable")),
         ("bash", "./good.sh", Some("matches-no-tool")),
         ("Bash", "./one.sh", Some("only-exits-1")),
         ("Bash", "./good.sh || true", Some("answer-ignored")),
