@@ -157,7 +157,7 @@ impl Hook<'_> {
         let failure = Finished { event: &hook.event, exit_code: Some(1), stdout: "", stderr: "no" };
         let one_blocks =
             dialect.fails_closed(&handler) || dialect.answer(&failure).verdict == Verdict::Block;
-        let hides_exit = ["|| true", "|| :", "; true"].iter().any(|end| hook.line.ends_with(end));
+        let hides_exit = hides_exit_code(&hook.line);
 
         if phase.guards() && answers.exits_two {
             if hook.runs_in_background || hides_exit && !answers.may_decide {
@@ -172,6 +172,16 @@ impl Hook<'_> {
         }
         (dialect.configuration().skips)(&ThisMachine, &at.config_folder, &at.source.path, &handler)
     }
+}
+
+fn hides_exit_code(line: &str) -> bool {
+    let ends_with = |ends: &[&str]| ends.iter().any(|end| line.ends_with(*end));
+    let is_logged = !line.contains("pipefail")
+        && line.rsplit_once(" | ").is_some_and(|(_, last)| last.starts_with("tee "));
+
+    // A line that exits 2 by itself may well end in `exit 0`.
+    ends_with(&["|| true", "|| :", "; true"])
+        || !Answers::of(line).exits_two && (is_logged || ends_with(&["|| exit 0", "; exit 0"]))
 }
 
 /// A setting in one file can switch off the hooks of another. `all` are one agent's.

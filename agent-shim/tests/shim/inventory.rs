@@ -236,6 +236,9 @@ fn a_guard_that_cannot_work_is_told_from_one_that_can() {
         ("bash", "./good.sh", Some("matches-no-tool")),
         ("Bash", "./one.sh", Some("only-exits-1")),
         ("Bash", "./good.sh || true", Some("answer-ignored")),
+        ("Bash", "./good.sh || exit 0", Some("answer-ignored")),
+        ("Bash", "./good.sh | tee -a log", Some("answer-ignored")),
+        ("Bash", "grep -q rm && exit 2; exit 0", None),
     ];
     machine.write(
         "shop/.claude/settings.json",
