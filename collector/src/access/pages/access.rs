@@ -128,11 +128,18 @@ pub(super) async fn create_account(
 pub(super) async fn set_role(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Path(id): Path<TokenId>,
     Form(fields): Form<Fields>,
-) -> Result<Redirect, WebError> {
-    another(&site, &caller, id).await?.set_role(&site.store, fields.role, &caller.name).await?;
-    Ok(Redirect::to(PATH))
+) -> Result<Response, WebError> {
+    let account = another(&site, &caller, id).await?;
+    if consent == Consent::Missing && fields.role != account.role {
+        let mut db = site.store.read().await?;
+        return Ok(questions::set_role(&mut db, &account, fields.role).await?.into_response());
+    }
+
+    account.set_role(&site.store, fields.role, &caller.name).await?;
+    Ok(Redirect::to(PATH).into_response())
 }
 
 pub(super) async fn reset_password(

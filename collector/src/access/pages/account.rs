@@ -2,9 +2,10 @@
 
 use askama::Template;
 use axum::extract::State;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 
+use super::questions;
 use super::sign_in::{Done, signed_out};
 use crate::access::SignIn;
 use crate::access::accounts::Account;
@@ -12,7 +13,7 @@ use crate::access::{passwords, sign_ins};
 use crate::base::Error;
 use crate::identity::{Caller, Role, claims, people};
 use crate::log;
-use crate::web::{self, Address, Form, Page, Shell, WebError, show};
+use crate::web::{self, Address, Consent, Form, Page, Shell, WebError, show};
 use std::sync::Arc;
 
 #[derive(Template)]
@@ -77,7 +78,13 @@ pub(super) async fn change_password(
 pub(super) async fn sign_out_everywhere(
     State(state): State<Arc<SignIn>>,
     caller: Caller,
+    consent: Consent,
 ) -> Result<Response, WebError> {
+    if consent == Consent::Missing {
+        let mut db = state.site.store.read().await?;
+        return Ok(questions::sign_out_everywhere(&mut db, &caller).await?.into_response());
+    }
+
     sign_ins::close_everywhere(&state, &caller).await?;
     Ok(signed_out(&state, Some(Done::SignedOutEverywhere)))
 }

@@ -1,4 +1,4 @@
-//! What the admins' page says before it ends a token or an account.
+//! What the pages say before they end or change a token, an account or its sign-ins.
 
 use crate::access::accounts::Account;
 use crate::base::clock;
@@ -31,6 +31,27 @@ pub(super) async fn revoke_token(
         Ok(Role::Metrics) => question,
         _ => question.effect(signed_out(db, token.id).await?),
     })
+}
+
+pub(super) async fn set_role(db: &mut Db, account: &Account, role: Role) -> sqlx::Result<Question> {
+    let title = format!("Change {} from {} to {role}?", account.name, account.role);
+    let rights = match role {
+        Role::Admin => "It reads everybody’s sessions, and may change all that you may.",
+        Role::Analyst => "It reads everybody’s sessions, and triages findings and alerts.",
+        Role::Auditor => "It reads everybody’s sessions, and triages nothing.",
+        _ => "It reads only this person’s own sessions.",
+    };
+    let question = Question::new(title, "Change the role")
+        .effect(rights)
+        .effect("That holds at once, also where it is signed in already.");
+    with_other_tokens(db, account, question).await
+}
+
+pub(super) async fn sign_out_everywhere(db: &mut Db, caller: &Caller) -> sqlx::Result<Question> {
+    Ok(Question::new(format!("Sign {} out everywhere?", caller.name), "Sign out everywhere")
+        .effect(signed_out(db, caller.token_id).await?)
+        .effect("Desktop notifications stop there, until you sign in again.")
+        .lives_on("Your password and your tokens. Whoever has one can sign in again."))
 }
 
 pub(super) async fn reset_password(db: &mut Db, account: &Account) -> sqlx::Result<Question> {

@@ -135,7 +135,7 @@ async fn an_action_says_whom_it_reaches_before_it_acts(engine: Engine) {
     let hold = number(&collector, "SELECT id FROM holds").await;
     let device = format!("/devices/{}", laptop.id);
     #[rustfmt::skip]
-    let actions: [(String, Fields, &[&str], &str); 10] = [
+    let actions: [(String, Fields, &[&str], &str); 12] = [
         (format!("/retention/holds/{hold}/release"), &[], &["person a.lima", "covers 1 session"], "hold.released"),
         ("/people/merge".into(), &[("from", "A.Lima"), ("into", "ana")], &["Merge a.lima into ana", "move 1 machine, 1 session"], "people.merged"),
         ("/people/unmerge".into(), &[("person", "a.lima")], &["a.lima out of ana"], "people.unmerged"),
@@ -143,25 +143,38 @@ async fn an_action_says_whom_it_reaches_before_it_acts(engine: Engine) {
         (format!("{device}/disown"), &[], &["bo no longer reads its 1 session"], "device.assigned"),
         (format!("{device}/revoke"), &[], &["Revoke laptop", "enrol again: first enroll"], "device.revoked"),
         (format!("/access/accounts/{account}/password"), &[], &["Reset the password of ana", "her-script"], "account.password_set"),
+        (format!("/access/accounts/{account}/role"), &[("role", "admin")], &["from member to admin", "her-script"], "account.role_set"),
         (format!("/access/accounts/{account}/remove"), &[], &["Remove the account ana", "her-script"], "account.removed"),
         ("/access/tokens/2/revoke".into(), &[], &["first enroll", "go on sending"], "token.revoked"),
         ("/access/tokens".into(), &[("role", "member"), ("person", "anna")], &["Nobody is called anna"], "token.created"),
+        ("/account/sign-out-everywhere".into(), &[], &["signed out of 1 browser"], "sign_in.ended"),
     ];
     for (action, fields, sayings, entry) in actions {
-        let before = logged(&collector, entry).await.len();
-        let question = submit(&browser, "/access", &action, fields).await.text().await.unwrap();
-        for saying in sayings {
-            assert!(question.contains(saying), "{saying}: {question}");
-        }
-        assert_eq!(logged(&collector, entry).await.len(), before, "{action}");
-
-        let confirmed = [&[("_confirmed", "yes")], fields].concat();
-        for _click in 0..2 {
-            let response = send(&browser, &stamp_in(&question), &action, &confirmed).await;
-            assert!(response.status().as_u16() < 400, "{action}: {response:?}");
-        }
-        assert_eq!(logged(&collector, entry).await.len(), before + 1, "{action}");
+        asks_and_acts_once(&browser, &action, fields, sayings, entry).await;
     }
+}
+
+/// `entry` is the audit action that shows that it has acted.
+async fn asks_and_acts_once(
+    browser: &Browser<'_>,
+    action: &str,
+    fields: Fields<'_>,
+    sayings: &[&str],
+    entry: &str,
+) {
+    let before = logged(browser.collector, entry).await.len();
+    let question = submit(browser, "/access", action, fields).await.text().await.unwrap();
+    for saying in sayings {
+        assert!(question.contains(saying), "{saying}: {question}");
+    }
+    assert_eq!(logged(browser.collector, entry).await.len(), before, "{action}");
+
+    let confirmed = [&[("_confirmed", "yes")], fields].concat();
+    for _click in 0..2 {
+        let response = send(browser, &stamp_in(&question), action, &confirmed).await;
+        assert!(response.status().as_u16() < 400, "{action}: {response:?}");
+    }
+    assert_eq!(logged(browser.collector, entry).await.len(), before + 1, "{action}");
 }
 
 #[tokio::test]
