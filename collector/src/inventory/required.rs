@@ -31,7 +31,7 @@ static REQUIRED: Rows = Rows {
 };
 
 /// A hook to require. What is left empty may be anything.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Requirement {
     /// As the inventory names the hook, such as `guard.sh`.
@@ -120,6 +120,15 @@ impl Requirement {
         }
         Ok(self)
     }
+}
+
+/// The one whose place this would take.
+pub(super) async fn replaced_by(
+    db: &mut Db,
+    requirement: Requirement,
+) -> Result<Option<RequiredHook>, Error> {
+    let same = tables::same_as(&requirement.checked()?);
+    Ok(RequiredHook::select(db, same).await?.pop())
 }
 
 /// It takes the place of one with the same name, agent and event, so that a new version can be approved.

@@ -3,7 +3,7 @@
 use super::Requirement;
 use crate::base::clock;
 use crate::sql;
-use crate::store::{Change, Db, Tables};
+use crate::store::{Change, Db, Sql, Tables};
 
 pub const TABLES: Tables = Tables {
     owner: module_path!(),
@@ -26,9 +26,7 @@ async fn apply(change: Change<'_>) -> sqlx::Result<()> {
 
 pub(super) async fn set(db: &mut Db, requirement: &Requirement) -> sqlx::Result<i64> {
     let Requirement { name, agent, event, matcher, digests } = requirement;
-    let same =
-        "DELETE FROM required_hooks WHERE name = ? AND agent = ? AND lower(event) = lower(?)";
-    db.run(sql!(same, name, agent, event)).await?;
+    db.run(sql!("DELETE FROM required_hooks WHERE ?", same_as(requirement))).await?;
 
     db.value(sql!(
         "INSERT INTO required_hooks (name, agent, event, matcher, digests, created_us)
@@ -41,6 +39,11 @@ pub(super) async fn set(db: &mut Db, requirement: &Requirement) -> sqlx::Result<
         clock::now_us(),
     ))
     .await
+}
+
+/// The condition on the required hook whose place this one takes.
+pub(super) fn same_as(Requirement { name, agent, event, .. }: &Requirement) -> Sql {
+    sql!("name = ? AND agent = ? AND lower(event) = lower(?)", name, agent, event)
 }
 
 /// Tells its name, if it was there.

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::{Path, State};
-use axum::response::{Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use hooktrail_core::dialects;
 use serde::Deserialize;
 
@@ -13,7 +13,7 @@ use crate::inventory::checks::{self, RequiredHookCheck, Standings};
 use crate::inventory::guards::{Broken, HookVersion};
 use crate::inventory::required::{self, RequiredHook, Requirement};
 use crate::web::list::{ListPage, Listing};
-use crate::web::{Form, Parameters, Shell, Site, WebError, show};
+use crate::web::{Consent, Form, Parameters, Question, Shell, Site, WebError, show};
 use crate::{query, sql};
 
 const PATH: &str = "/guards";
@@ -98,24 +98,66 @@ pub(super) async fn checks(
 pub(super) async fn require(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Form(form): Form<RequireForm>,
-) -> Result<Redirect, WebError> {
+) -> Result<Response, WebError> {
     let RequireForm { name, agent, event, matcher, digests } = form;
     let digests = digests.replace(',', " ").split_whitespace().map(str::to_owned).collect();
-    required::require(
-        &site.store,
-        &caller.name,
-        Requirement { name, agent, event, matcher, digests },
-    )
-    .await?;
-    Ok(Redirect::to(PATH))
+    let requirement = Requirement { name, agent, event, matcher, digests };
+
+    if consent == Consent::Missing {
+        let mut db = site.store.read().await?;
+        if let Some(old) = required::replaced_by(&mut db, requirement.clone()).await? {
+            let title = format!("Replace what is required of {}?", old.name);
+            let question = Question::new(title, "Replace it")
+                .effect(format!("This no longer counts: {}.", terms(&old.matcher, &old.digests)))
+                .effect(format!(
+                    "This takes its place, {}: {}.",
+                    reach(&old),
+                    terms(&requirement.matcher, &requirement.digests)
+                ));
+            return Ok(question.into_response());
+        }
+    }
+
+    required::require(&site.store, &caller.name, requirement).await?;
+    Ok(Redirect::to(PATH).into_response())
 }
 
 pub(super) async fn remove(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Path(id): Path<i64>,
-) -> Result<Redirect, WebError> {
+) -> Result<Response, WebError> {
+    if consent == Consent::Missing {
+        let mut db = site.store.read().await?;
+        let hook = RequiredHook::select(&mut db, sql!("x.id = ?", id)).await?.pop();
+        let hook = hook.ok_or_else(WebError::not_found)?;
+
+        let question = Question::new(format!("Stop requiring {}?", hook.name), "Stop requiring it")
+            .effect(format!("It is no longer checked {}.", reach(&hook)))
+            .effect(format!("This is forgotten: {}.", terms(&hook.matcher, &hook.digests)))
+            .lives_on("The hook itself, on each machine that has it.");
+        return Ok(question.into_response());
+    }
+
     required::remove(&site.store, &caller.name, id).await?;
-    Ok(Redirect::to(PATH))
+    Ok(Redirect::to(PATH).into_response())
+}
+
+fn reach(hook: &RequiredHook) -> String {
+    match hook.agent.as_str() {
+        "" => "on every device".to_owned(),
+        agent => format!("on every device that has {agent}"),
+    }
+}
+
+/// Such as "any version, for Bash".
+fn terms(matcher: &str, digests: &[String]) -> String {
+    let versions = match digests.len() {
+        0 => "any version".to_owned(),
+        approved => show::counted(approved, "approved version"),
+    };
+    if matcher.is_empty() { versions } else { format!("{versions}, for {matcher}") }
 }

@@ -178,6 +178,24 @@ async fn asks_and_acts_once(
 }
 
 #[tokio::test]
+async fn a_required_hook_is_replaced_or_removed_only_after_a_question() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let browser = admin(&collector).await;
+    let (action, digest) = ("/guards/required", "ab".repeat(32));
+
+    let pinned = [("name", "guard.sh"), ("matcher", "Bash"), ("digests", digest.as_str())];
+    assert_eq!(submit(&browser, "/guards", action, &pinned).await.status(), 303);
+
+    let (unpinned, sayings) =
+        ([("name", "guard.sh")], ["1 approved version, for Bash", "any version"]);
+    asks_and_acts_once(&browser, action, &unpinned, &sayings, "required_hook.added").await;
+
+    let id = number(&collector, "SELECT id FROM required_hooks").await;
+    let (action, sayings) = (format!("{action}/{id}/remove"), ["guard.sh", "every device"]);
+    asks_and_acts_once(&browser, &action, &[], &sayings, "required_hook.removed").await;
+}
+
+#[tokio::test]
 async fn a_new_password_is_confirmed_and_a_reset_lifts_the_lock() {
     let collector = Collector::start(Engine::Sqlite).await;
     let output = collector.run(&["user", "add", "ana", "--role", "member"]);
