@@ -82,7 +82,8 @@ impl Hook<'_> {
         let mut examined = Examined::default();
         let mut answers = Answers::of(&self.hook.line);
 
-        for script in commands::scripts(&self.hook.words).iter().take(MAX_SCRIPTS_OF_HOOK) {
+        let named = commands::scripts(&self.hook.words);
+        for script in named.iter().take(MAX_SCRIPTS_OF_HOOK) {
             let Some(path) = self.resolve(&script.path) else {
                 answers.may_decide = true;
                 continue;
@@ -108,8 +109,25 @@ impl Hook<'_> {
             examined.flaw = examined.flaw.or(flaw);
         }
 
-        examined.flaw = examined.flaw.or_else(|| self.flaw_in_settings(answers));
+        let is_altered = named.first().is_some_and(|script| script.is_altered);
+        examined.flaw = examined
+            .flaw
+            .or_else(|| self.flaw_in_fields())
+            .or_else(|| self.flaw_in_settings(answers))
+            .or(is_altered.then_some(Flaw::AlteredCommand));
         examined
+    }
+
+    fn flaw_in_fields(&self) -> Option<Flaw> {
+        let fields = self.settings.pointer(&self.hook.pointer)?;
+        let needs_type = self.dialect.profile().layout.has_groups;
+        let is_command = fields["type"].as_str().map_or(!needs_type, |kind| kind == "command");
+        if !is_command && !self.hook.line.is_empty() {
+            return Some(Flaw::NotACommand);
+        }
+
+        let timeout = fields["timeoutSec"].as_f64().or(fields["timeout"].as_f64())?;
+        (timeout < self.dialect.timeout_of_a_second()).then_some(Flaw::TimeoutTooShort)
     }
 
     /// `None` where the path depends on a session: on its variables, or on where it works.
@@ -207,7 +225,8 @@ pub fn mark_switched_off(dialect: &dyn Installable, all: &mut [Scanned]) {
         };
         if switches.iter().any(reaches) {
             for facts in items.iter_mut().filter_map(|item| item.hook.as_mut()) {
-                facts.flaw.get_or_insert(Flaw::SwitchedOff);
+                let certain = facts.flaw.filter(|flaw| *flaw != Flaw::AlteredCommand);
+                facts.flaw = certain.or(Some(Flaw::SwitchedOff));
             }
         }
     }

@@ -216,6 +216,22 @@ fn a_hook_is_the_same_when_wrapped_and_another_when_its_script_changes() {
 }
 
 #[test]
+fn a_type_or_a_timeout_that_keeps_a_script_from_running_is_a_flaw() {
+    let (collector, machine) = enrolled();
+    script(&machine, "shop/good.sh", "exit 2");
+    let hook = |kind: &str, timeout: f64| json!({"type": kind, "command": "./good.sh", "timeout": timeout});
+    let hooks = [hook("prompt", 5.0), hook("command", 0.001), hook("command", 1.0)];
+    let settings = json!({"hooks": {"PreToolUse": [{"hooks": hooks}]}});
+    machine.write("shop/.claude/settings.json", settings.to_string());
+    start_session(&machine, "shop");
+    machine.flush();
+
+    let report = latest(&collector, ".claude/settings.json");
+    let flaws = [0_usize, 1, 2].map(|at| report["items"][at]["hook"]["flaw"].as_str());
+    assert_eq!(flaws, [Some("not-a-command"), Some("timeout-too-short"), None]);
+}
+
+#[test]
 fn a_guard_that_cannot_work_is_told_from_one_that_can() {
     let (collector, machine) = enrolled();
     script(&machine, "shop/good.sh", "grep -q rm && exit 2\nexit 0");
@@ -239,6 +255,18 @@ fn a_guard_that_cannot_work_is_told_from_one_that_can() {
         ("Bash", "./good.sh || exit 0", Some("answer-ignored")),
         ("Bash", "./good.sh | tee -a log", Some("answer-ignored")),
         ("Bash", "grep -q rm && exit 2; exit 0", None),
+        ("Bash", "timeout -s KILL 5 ~/gone.sh", Some("missing-script")),
+        ("Bash", "nice -n 5 timeout 5 ./good.sh", None),
+        ("Bash", "bash -n good.sh", Some("altered-command")),
+        ("Bash", "SKIP=1 ./good.sh", Some("altered-command")),
+        ("Bash", "SKIP=1 sh -c ./good.sh", Some("altered-command")),
+        ("Bash", "export SKIP=1; ./good.sh", Some("altered-command")),
+        ("Bash", "exit 0; ./good.sh", Some("altered-command")),
+        ("Bash", "test -f /never && ./good.sh", Some("altered-command")),
+        ("Bash", "test -f ./good.sh && ./good.sh", None),
+        ("Bash", "bash -e \"$CLAUDE_PROJECT_DIR/good.sh\" --strict", None),
+        ("Bash", "python3 -u good.sh", None),
+        ("Bash", "uv run good.sh", None),
     ];
     machine.write(
         "shop/.claude/settings.json",

@@ -124,9 +124,10 @@ fn standing_of_copies() -> Sql {
     sql!(
         "SELECT MIN(CASE
              WHEN q.digests <> '' AND (v.name <> q.name OR replace(q.digests, v.digest, '') = q.digests)
+               OR q.digests <> '' AND v.flaw = 'altered-command'
                OR q.matcher NOT IN ('', v.matcher) THEN ?
              WHEN v.flaw = 'never-fires' THEN ?
-             WHEN v.flaw IS NOT NULL THEN ?
+             WHEN v.flaw <> 'altered-command' THEN ?
              WHEN f.state <> 'read' THEN ?
              WHEN f.scope = 'project' THEN ?
              WHEN v.last_run_us IS NULL THEN ? ELSE ? END)

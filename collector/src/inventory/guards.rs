@@ -203,6 +203,11 @@ impl Broken {
                 "It refuses only by exit 1, which lets the action go ahead. Exit 2 blocks."
             }
             Flaw::AnswerIgnored => "It runs in the background, or its exit code is thrown away.",
+            Flaw::NotACommand => "Its type is not “command”, so its command is not run.",
+            Flaw::TimeoutTooShort => "Its timeout is under a second, which may end it unheard.",
+            Flaw::AlteredCommand => {
+                "An option, a variable or a condition before its script may disable it."
+            }
             Flaw::Untrusted => "Its agent skips it until its user has reviewed it.",
             Flaw::SwitchedOff => "A setting switches it off.",
             Flaw::NeverFires => "Events that should run it were recorded, and no run of it.",

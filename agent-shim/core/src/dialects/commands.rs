@@ -22,6 +22,15 @@ const TOP_OF_REPOSITORY: &str = "$(git rev-parse --show-toplevel)";
 pub const REPOSITORY_VARIABLE: &str = "HOOKTRAIL_REPOSITORY";
 /// So many shells within shells are looked into.
 const MAX_DEPTH: usize = 3;
+/// They start the program that follows their own options and numbers.
+const WRAPPERS: &[&str] = &["timeout", "gtimeout", "nice", "ionice", "nohup", "time", "stdbuf"];
+/// With these, an interpreter still runs the whole script as it is written.
+#[rustfmt::skip]
+const HARMLESS_OPTIONS: &[&str] = &[
+    "--", "-u", "-B", "-I", "-w", "-q", "-y", "-A", "--yes", "--quiet", "--silent", "--script",
+    "--frozen", "--locked", "--offline", "--no-project", "--no-sync", "--no-warnings", "--login",
+    "--norc", "--noprofile", "--experimental-strip-types", "-NoProfile", "-NonInteractive", "-File",
+];
 
 /// A file that a command line runs.
 #[derive(Debug, PartialEq)]
@@ -29,6 +38,8 @@ pub struct Script {
     pub path: String,
     /// It is started itself, and not by an interpreter.
     pub is_program: bool,
+    /// An option, a variable or a condition before it may keep it from doing its work.
+    pub is_altered: bool,
 }
 
 pub fn join(words: &[String]) -> String {
@@ -48,12 +59,13 @@ pub(crate) fn split(line: &str) -> Vec<String> {
 
 pub fn scripts(words: &[String]) -> Vec<Script> {
     let mut found = Vec::new();
-    add_scripts(words, 0, &mut found);
+    add_scripts(words, 0, false, &mut found);
     found
 }
 
-fn add_scripts(words: &[String], depth: usize, found: &mut Vec<Script>) {
+fn add_scripts(words: &[String], depth: usize, mut is_prepared: bool, found: &mut Vec<Script>) {
     let mut folder = None;
+    let mut conditions: Vec<&[String]> = Vec::new();
     for command in words.split(|word| matches!(word.as_str(), ";" | "&&" | "|" | "&")) {
         if let [change, into, ..] = command
             && change == "cd"
@@ -61,21 +73,45 @@ fn add_scripts(words: &[String], depth: usize, found: &mut Vec<Script>) {
             folder = Some(into);
         }
 
+        let mut plain_words = command.iter().map(String::as_str);
+        match plain_words.find(|word| !matches!(*word, "if" | "then" | "!" | "{")) {
+            Some("[" | "[[" | "test" | "command" | "which") => conditions.push(command),
+            Some("export" | "source" | ".") => is_prepared = true,
+            Some("exit") => is_prepared |= conditions.is_empty(),
+            Some("set") => {
+                is_prepared |= !plain_words.all(|word| word == "pipefail" || is_shell_habit(word));
+            }
+            Some(first) => is_prepared |= first.contains('=') && plain_words.next().is_none(),
+            None => {}
+        }
+
         let (mut is_program, mut is_in_shell) = (true, true);
+        let (mut is_altered, mut is_in_wrapper) = (is_prepared, false);
         for (at, word) in command.iter().enumerate() {
             let is_assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
             let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
 
+            let is_of_wrapper = is_in_wrapper
+                && (word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+                    || matches!(command[at - 1].as_str(), "-s" | "--signal"));
+            is_in_wrapper = is_of_wrapper || is_program && WRAPPERS.contains(&name);
+            if is_in_wrapper {
+                is_altered |= word.starts_with("0.");
+                continue;
+            }
+
             if is_in_shell && matches!(word.as_str(), "-c" | "-lc" | "-ec") {
                 if let Some(line) = command.get(at + 1).filter(|_| depth < MAX_DEPTH) {
-                    add_scripts(&split(line), depth + 1, found);
+                    add_scripts(&split(line), depth + 1, is_altered, found);
                 }
                 break;
             } else if word.contains(['(', '`']) || !is_in_shell && CODE_OPTIONS.contains(&&**word) {
                 break;
             } else if is_assignment || matches!(word.as_str(), "if" | "then" | "exec" | "!" | "{") {
+                is_altered |= word == "!" || is_assignment && !is_harmless(word, is_in_shell);
                 continue;
             } else if word.starts_with('-') || is_launcher(name) {
+                is_altered |= word.starts_with('-') && !is_harmless(word, is_in_shell);
                 is_program = false;
                 is_in_shell =
                     if word.starts_with('-') { is_in_shell } else { name.ends_with("sh") };
@@ -93,11 +129,24 @@ fn add_scripts(words: &[String], depth: usize, found: &mut Vec<Script>) {
                     Some(folder) => format!("{folder}/{word}"),
                     None => word.clone(),
                 };
-                found.push(Script { path, is_program });
+                // A line may well look whether its own script is there.
+                is_altered |= conditions.iter().any(|condition| !condition.contains(word));
+                found.push(Script { path, is_program, is_altered });
             }
             break;
         }
     }
+}
+
+fn is_harmless(option: &str, is_in_shell: bool) -> bool {
+    HARMLESS_OPTIONS.contains(&option)
+        || option.starts_with("--allow-")
+        || is_in_shell && is_shell_habit(option)
+}
+
+/// Options such as `-e` and `-euo`, which careful people give a shell.
+fn is_shell_habit(option: &str) -> bool {
+    option.strip_prefix('-').is_some_and(|flags| flags.chars().all(|flag| "euxlo".contains(flag)))
 }
 
 pub(super) fn traits(words: &[String]) -> Vec<Trait> {
@@ -170,7 +219,14 @@ impl Answers {
         let mut answers =
             Self { may_decide: DECIDING.iter().any(|word| code.contains(word)), ..Self::default() };
         for (at, word) in code.match_indices("exit") {
-            let argument = code[at + word.len()..].trim_start_matches([' ', '(']);
+            // These are words of a message, whereas `exit_with(…)` may be a way to answer.
+            let after = &code[at + word.len()..];
+            let ending = after.split(|next: char| !next.is_alphanumeric() && next != '_').next();
+            if matches!(ending, Some("ing" | "ed" | "s")) {
+                continue;
+            }
+
+            let argument = after.trim_start_matches([' ', '(']);
             match argument.split(|character: char| !character.is_ascii_digit()).next() {
                 Some("0") => {}
                 Some("1") => answers.exits_one = true,

@@ -333,4 +333,9 @@ pub trait Installable: Dialect {
     fn subagent_transcript(&self, _machine: &dyn Machine, transcript: &Path, _id: &str) -> PathBuf {
         transcript.to_owned()
     }
+
+    /// What a hook's timeout says for one second.
+    fn timeout_of_a_second(&self) -> f64 {
+        1.0
+    }
 }

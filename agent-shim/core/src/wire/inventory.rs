@@ -85,6 +85,11 @@ crate::words! {
         OnlyExitsOne = "only-exits-1",
         /// It runs in the background, or its exit code is thrown away.
         AnswerIgnored = "answer-ignored",
+        /// It has a command, and a type that runs none.
+        NotACommand = "not-a-command",
+        TimeoutTooShort = "timeout-too-short",
+        /// Its command does more than plainly run its script. This is only a doubt.
+        AlteredCommand = "altered-command",
         Untrusted = "untrusted",
         SwitchedOff = "switched-off",
         /// Only the collector can tell this.

@@ -193,9 +193,12 @@ fn a_matcher_is_given_up_on_only_if_no_tool_could_have_its_name() {
 #[test]
 fn a_script_that_may_answer_in_another_way_is_not_taken_for_one_that_only_exits_one() {
     let only_one = Answers { exits_one: true, ..Answers::default() };
-    for script in
-        ["grep -q rm && exit 1\nexit 0", "# exit 2\nif bad: sys.exit(1)", "process.exit(1)"]
-    {
+    for script in [
+        "grep -q rm && exit 1\nexit 0",
+        "# exit 2\nif bad: sys.exit(1)",
+        "process.exit(1)",
+        "echo Exiting; exit 1",
+    ] {
         assert_eq!(Answers::of(script), only_one, "{script}");
     }
     for script in

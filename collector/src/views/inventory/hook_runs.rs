@@ -198,8 +198,12 @@ impl Version {
     /// What a hook has done outweighs what its settings suggest.
     fn flaw(&self) -> Option<Flaw> {
         let (has_run, has_decided) = (self.last_run_us.is_some(), self.decisions > 0);
-        let reported = self.reported_flaw.as_deref().and_then(|word| word.parse().ok());
+        let reported: Option<Flaw> =
+            self.reported_flaw.as_deref().and_then(|word| word.parse().ok());
+        // A doubt must hide no flaw that is certain.
+        let doubt = reported.filter(|flaw| *flaw == Flaw::AlteredCommand && !has_decided);
         let reported = reported.filter(|flaw| match flaw {
+            Flaw::AlteredCommand => false,
             Flaw::MatchesNoTool | Flaw::Untrusted | Flaw::SwitchedOff => !has_run,
             Flaw::OnlyExitsOne | Flaw::AnswerIgnored => !has_decided,
             _ => true,
@@ -211,6 +215,7 @@ impl Version {
         reported
             .or((self.is_guard && exits_one && !has_decided).then_some(Flaw::OnlyExitsOne))
             .or((self.missed >= misses_allowed).then_some(Flaw::NeverFires))
+            .or(doubt)
     }
 
     async fn save(self, db: &mut Db) -> sqlx::Result<()> {

@@ -137,6 +137,10 @@ impl Installable for Gemini {
     fn replay(&self, machine: &dyn Machine, path: &Path) -> Option<Box<dyn Replay>> {
         Some(Box::new(super::replay::Transcript::at(machine, path)?))
     }
+
+    fn timeout_of_a_second(&self) -> f64 {
+        1_000.0
+    }
 }
 
 /// Each file's `hooksConfig`, the weakest first.
