@@ -24,7 +24,8 @@ const PLAIN_FLAGS: &[&str] = &["-y", "-m", "-c", "-i", "-f", "-n", "-r", "-q"];
 const JSON_STARTS: &[&str] = &["{\"", "{'", "{\\\"", "[{"];
 
 pub(crate) fn mask(text: &str) -> String {
-    without_random_words(&without_values(&without_private_parts_of_addresses(text)))
+    let text = without_values(&without_private_parts_of_addresses(text));
+    without_random_words(&without_base64(&text))
 }
 
 /// An address loses its login, its query and its fragment.
@@ -41,7 +42,8 @@ fn without_private_parts_of_addresses(mut rest: &str) -> String {
         let authority = address.split('/').next().unwrap_or_default();
         let is_port = |port: &str| port.bytes().all(|byte| byte.is_ascii_digit());
         let has_login = authority.contains('@')
-            || authority.split_once(':').is_some_and(|(_, port)| !is_port(port));
+            || authority.split_once(':').is_some_and(|(_, port)| !is_port(port))
+            || has_login_with_slash(authority, address);
         if let Some((_, host)) = address.rsplit_once('@').filter(|_| has_login) {
             plain += &format!("{MASK}@");
             address = host;
@@ -53,6 +55,22 @@ fn without_private_parts_of_addresses(mut rest: &str) -> String {
         }
     }
     plain + rest
+}
+
+/// As in `ana:123/word@host`. A package's scope or version has an `@` too, and so may a query.
+fn has_login_with_slash(authority: &str, address: &str) -> bool {
+    let Some((before, after)) = address.rsplit_once('@') else { return false };
+    let name = authority.split(':').next().unwrap_or_default();
+    let is_host = name.is_empty() || name.contains('.') || name == "localhost";
+
+    let place = after.split(['/', ':']).next().unwrap_or_default();
+    let is_numbered = place.trim_start_matches('v').starts_with(char::is_numeric)
+        && place.parse::<std::net::Ipv4Addr>().is_err();
+    let is_version = is_numbered || before.ends_with(".git") || ["latest", "main"].contains(&place);
+    let is_ordinary = before.ends_with('/')
+        || is_version
+        || is_host && (name == authority || before.contains(['?', '#']));
+    !is_ordinary
 }
 
 /// Masks the values of variables, headers and telling options, and arguments that are JSON.
@@ -92,8 +110,12 @@ fn value_start(previous: &str, word: &str) -> Option<usize> {
         return None;
     }
 
-    let follows_flag =
-        previous.starts_with('-') && !previous.contains('=') && !bare.starts_with('-');
+    let is_after_flag = previous.starts_with('-') && !previous.contains('=');
+    if is_after_flag && bare.starts_with('-') && carries(previous) && !like_option(bare) {
+        return Some(0);
+    }
+
+    let follows_flag = is_after_flag && !bare.starts_with('-');
     let is_suspect = !PLAIN_FLAGS.contains(&previous) && may_be_password(bare);
     let is_json = JSON_STARTS.iter().any(|start| bare.starts_with(*start)) || word == "'{";
     let is_login = previous == "-u" && bare.contains(':') && !bare.contains("://");
@@ -126,6 +148,18 @@ fn value_start(previous: &str, word: &str) -> Option<usize> {
     })
 }
 
+/// A flag such as `--password` may take no value, and then another option follows it.
+fn like_option(word: &str) -> bool {
+    let name = word.split('=').next().unwrap_or_default();
+    match name.strip_prefix("--") {
+        Some(long) => {
+            long.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+                || !looks::like_password(long.as_bytes())
+        }
+        None => name.len() <= "-it".len(),
+    }
+}
+
 fn may_be_password(word: &str) -> bool {
     !word.contains(['/', '\\', '$']) && looks::like_password(word.as_bytes())
 }
@@ -151,11 +185,38 @@ fn value_end(text: &str, start: usize) -> usize {
         .map_or(text.len(), |(at, _)| at)
 }
 
+/// Its slashes would cut it into words that are each too short to be judged.
+fn without_base64(text: &str) -> String {
+    let in_word = |character: char| character.is_ascii_alphanumeric() || "+/".contains(character);
+    without_words(text, in_word, is_base64)
+}
+
+/// It changes case far more often than a path does.
+fn is_base64(word: &str) -> bool {
+    let bytes = word.as_bytes();
+    let capitals = bytes.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    let rises = bytes
+        .windows(2)
+        .filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    // A path keeps the steps round a token, which is masked by itself.
+    let is_token = |step: &str| step.len() >= 16 && step.contains(char::is_numeric);
+
+    bytes.len() >= 20
+        && word.contains('/')
+        && !word.split('/').any(is_token)
+        && capitals * 10 >= bytes.len() * 3
+        && rises.count() * 8 >= bytes.len()
+        && looks::unguessable(bytes)
+}
+
 /// For a name too, which has no syntax to go by.
 pub(crate) fn without_random_words(text: &str) -> String {
     let in_word =
         |character: char| character.is_ascii_alphanumeric() || "-_+!#%^".contains(character);
+    without_words(text, in_word, is_random)
+}
 
+fn without_words(text: &str, in_word: fn(char) -> bool, is_secret: fn(&str) -> bool) -> String {
     let mut plain = String::new();
     for span in marker::spans(text) {
         if span.marker.is_some() {
@@ -164,7 +225,7 @@ pub(crate) fn without_random_words(text: &str) -> String {
         }
         for piece in span.text.split_inclusive(|character| !in_word(character)) {
             let word = piece.trim_end_matches(|character| !in_word(character));
-            plain += &match is_random(word) {
+            plain += &match is_secret(word) {
                 true => format!("{MASK}{}", &piece[word.len()..]),
                 false => piece.to_owned(),
             };

@@ -57,6 +57,8 @@ fn with_secrets(any: &str, generated: &str) -> Value {
             "json": command(&["--config", &format!(r#"{{"team": "{any}"}}"#)]),
             "json list": command(&[&format!(r#"[{{"team":"{any}"}}]"#)]),
             "short login": command(&["-u", &format!("ana:{any}")]),
+            "dash": command(&["--password", &format!("-{any}")]),
+            "slash": {"url": format!("https://ana:123/{any}@a.example/mcp")},
             "database": command(&[&format!("postgres://ana:{any}@db/shop")]),
             generated: command(&[]),
         },
@@ -103,6 +105,13 @@ fn no_secret_leaves_from_any_place_and_no_shared_digest_depends_on_a_weak_one() 
 }
 
 #[test]
+fn base64_with_slashes_and_no_digit_does_not_leave() {
+    let parts = ["qZxKvB", "jWmQfT", "zHkXpG", "wJdVcY"];
+    let detail = server(json!({"command": "serve", "args": [parts.join("/")]})).detail;
+    assert!(parts.iter().all(|part| !detail.contains(*part)), "{detail}");
+}
+
+#[test]
 fn a_script_s_digest_is_its_checksum_unless_it_holds_a_password() {
     let capture = Capture::new(&policy(""));
     let at = Whereabouts { path: "", home: "", local_key: "k" };
@@ -122,6 +131,8 @@ fn ordinary_commands_stay_readable_and_telling_ones_get_a_trait() {
         ("docker run -i --rm -e GITHUB_TOKEN ghcr.io/github/github-mcp-server", &[]),
         ("uvx awslabs.s3-tables-mcp-server@latest --port 8080 --log-level=debug", &[]),
         ("npx mcp-remote https://mcp.example.com/sse", &[]),
+        ("npx mcp-remote http://localhost:4873/@team/kit@1.2", &[]),
+        ("serve /Users/Ana/IdeaProjects/MyApp/SDK/README", &[]),
         ("node /tmp/x/index.js", &[Trait::TempFolder]),
         ("/dev/shm/server", &[Trait::TempFolder]),
         ("uvx --from git+https://example.com/a/b.git serve", &[Trait::Download]),
