@@ -2,14 +2,17 @@
 
 use askama::Template;
 use axum::extract::{Path, State};
-use axum::response::{Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
 use super::list::FACETS;
 use super::{ExceptionItem, Order};
 use crate::identity::Caller;
+use crate::query::Item;
 use crate::web::list::{ListPage, Listing, download_if_asked};
-use crate::web::{Access, Form, Parameters, Routes, Shell, Site, WebError, show};
+use crate::web::{
+    Access, Consent, Form, Parameters, Question, Routes, Shell, Site, WebError, show,
+};
 
 static EXCEPTIONS: ListPage = ListPage {
     path: "/exceptions",
@@ -68,10 +71,34 @@ async fn add(
 async fn end(
     State(site): State<Site>,
     caller: Caller,
+    consent: Consent,
     Path(id): Path<i64>,
     Form(origin): Form<Origin>,
-) -> Result<Redirect, WebError> {
+) -> Result<Response, WebError> {
+    if consent == Consent::Missing {
+        let mut db = site.store.read().await?;
+        let exception = ExceptionItem::load(&mut db, &[id]).await?.pop();
+        return Ok(before_ending(&exception.ok_or_else(WebError::not_found)?).into_response());
+    }
+
     super::end(&site.store, &caller, id).await?;
     let back = origin.problem_id.map(|id| format!("/problems/{id}"));
-    Ok(Redirect::to(back.as_deref().unwrap_or(EXCEPTIONS.path)))
+    Ok(Redirect::to(back.as_deref().unwrap_or(EXCEPTIONS.path)).into_response())
+}
+
+fn before_ending(exception: &ExceptionItem) -> Question {
+    let what = if exception.whole_rule { "of the whole rule" } else { "of this problem" };
+    let narrowed = match exception.filter.as_str() {
+        "" => String::new(),
+        filter => format!(" that match {filter}"),
+    };
+    let title = format!("End the exception for “{}”?", exception.title);
+    let mut question = Question::new(title, "End the exception")
+        .effect(format!("New findings {what}{narrowed} are open again, and can raise alerts."));
+
+    if let Some(owner) = &exception.owner {
+        question = question.effect(format!("It belongs to {owner}."));
+    }
+    let covered = show::counted(exception.covered, "finding");
+    question.lives_on(format!("What it has covered stays excepted: {covered}."))
 }

@@ -196,6 +196,21 @@ async fn a_required_hook_is_replaced_or_removed_only_after_a_question() {
 }
 
 #[tokio::test]
+async fn an_exception_is_ended_only_after_a_question() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let laptop = collector.device("ana", "laptop").await;
+    crate::triage::send(&collector, &laptop, &call("s1", "Bash", crate::triage::PUSH)).await;
+    let browser = admin(&collector).await;
+
+    let problem = collector.items("problems", "").await[0]["id"].to_string();
+    let order = [("problem_id", problem.as_str()), ("reason", "The release job")];
+    assert_eq!(browser.post("/exceptions", &order).await.status(), 303);
+
+    let sayings = ["open again", "stays excepted: 1 finding"];
+    asks_and_acts_once(&browser, "/exceptions/1/end", &[], &sayings, "exception.ended").await;
+}
+
+#[tokio::test]
 async fn a_new_password_is_confirmed_and_a_reset_lifts_the_lock() {
     let collector = Collector::start(Engine::Sqlite).await;
     let output = collector.run(&["user", "add", "ana", "--role", "member"]);
