@@ -215,3 +215,16 @@ async fn a_story_reads_well_on_a_phone_in_chromium() {
     collector.settle().await;
     run_script("story.test.js", &collector.url, &collector.admin_token, &[]).await;
 }
+
+#[tokio::test]
+async fn a_question_reads_as_one() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let options = json!([{"label": "Red"}, {"label": "Blue"}]);
+    let input = json!({"questions": [{"question": "Which colour?", "options": options}]});
+    let device = collector.device("ana", "laptop").await;
+    device.send(&[tool("s", "PreToolUse", "ask", "AskUserQuestion", &input)]).await;
+    collector.settle().await;
+
+    let story = words(&collector.text("/sessions/s").await);
+    assert!(story.contains("Which colour? (Red / Blue)"), "{story}");
+}
