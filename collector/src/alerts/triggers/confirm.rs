@@ -36,7 +36,7 @@ struct Candidate {
 }
 
 enum Look {
-    Stands(Occurrence),
+    Stands(Box<Occurrence>),
     Undecided,
     Gone,
 }
@@ -63,7 +63,7 @@ pub(in crate::alerts) async fn confirm(
         match look_at_session(db, rule, occurrence.clone(), now_us).await? {
             Look::Stands(occurrence) => {
                 let group = groups.entry((item.is_some(), occurrence.session_id.is_some()));
-                group.or_default().push(Candidate { place, item: *item, occurrence });
+                group.or_default().push(Candidate { place, item: *item, occurrence: *occurrence });
             }
             Look::Undecided => answers[place] = Confirmation::Undecided,
             Look::Gone => {}
@@ -112,7 +112,7 @@ async fn look_at_session(
     let reach = match rule.on {
         On::Waiting => AROUND_WAIT,
         On::Finished | On::Failed => AROUND_STOP,
-        _ => return Ok(Look::Stands(occurrence)),
+        _ => return Ok(Look::Stands(occurrence.into())),
     };
     let Some((session_id, record_id)) = occurrence.session_id.zip(occurrence.record_id) else {
         return Ok(Look::Gone);
@@ -128,7 +128,7 @@ async fn look_at_session(
         if let Some(call) = wait.call {
             (occurrence.record_id, occurrence.subject) = (Some(call.id), call.subject);
         }
-        return Ok(Look::Stands(occurrence));
+        return Ok(Look::Stands(occurrence.into()));
     }
 
     // An HTTP hook's copy of an event is not among them.
@@ -139,7 +139,7 @@ async fn look_at_session(
         return Ok(Look::Gone);
     }
     if rule.on == On::Failed {
-        return Ok(Look::Stands(occurrence));
+        return Ok(Look::Stands(occurrence.into()));
     }
 
     match turns::after_stop(&window, record_id, now_us) {
@@ -154,7 +154,9 @@ async fn look_at_session(
     if is_short || course.awaits_tasks(&window) {
         return Ok(Look::Gone);
     }
-    Ok(Look::Stands(Occurrence { cause: "stop".to_owned(), amount: length_us, ..occurrence }))
+    Ok(Look::Stands(
+        Occurrence { cause: "stop".to_owned(), amount: length_us, ..occurrence }.into(),
+    ))
 }
 
 /// What a candidate `x` must still meet.
