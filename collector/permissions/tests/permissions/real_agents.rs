@@ -88,7 +88,7 @@ impl Laptop {
             );
         }
         let server =
-            json!({"command": "python3", "args": [own_file("tests/permissions/cases/server.py")]});
+            json!({"command": "python3", "args": [own_file("tests/permissions/cases/mcp_server.py")]});
         let servers =
             json!({"mcpServers": {"one": server, "one2": server, "two": server, "three": server}});
         let (servers, uses_mcp) =
