@@ -18,10 +18,12 @@ fn replay_at(level: &str, recording: &str) -> (Collector, Vec<Value>) {
     collector.seen().policy["level"] = level.into();
     machine.install(&collector, &[]).expect_success();
     let folder = shared_tests().join("recordings").join(recording);
+    // Named as `install` does, since the start and end of a session look alike in most agents.
+    let agent = recording.split('-').next().unwrap().replace("claude", "claude-code");
     for line in fs::read_to_string(folder.join("hook-events.jsonl")).unwrap().lines() {
         let mut event: Value = serde_json::from_str(line).unwrap();
         event["transcript_path"] = json!(folder.join("transcript.jsonl"));
-        machine.hook(&event);
+        machine.hook_with(&["--agent", &agent], &event);
     }
     machine.flush();
     machine.flush();
@@ -259,9 +261,9 @@ fn the_real_agents_own_fields_are_all_known_at_the_lowest_level() {
     }
 
     for recording in fs::read_dir(shared_tests().join("recordings")).unwrap() {
-        let (collector, rows) =
-            replay_at("facts", recording.unwrap().file_name().to_str().unwrap());
-        assert!(!rows.is_empty());
+        let name = recording.unwrap().file_name().into_string().unwrap();
+        let (collector, rows) = replay_at("facts", &name);
+        assert!(!rows.is_empty(), "{name}");
         let bodies = rows.into_iter().chain(collector.bodies("event"));
         let unknown: Vec<_> = bodies.filter(has_unknown).map(|body| body.to_string()).collect();
         assert_eq!(unknown, [""; 0]);

@@ -84,7 +84,13 @@ impl Machine {
 
     #[track_caller]
     pub fn hook(&self, event: &Value) {
-        Outcome::of(&mut self.shim(&["hook"]), event.to_string().as_bytes()).expect_silence();
+        self.hook_with(&[], event);
+    }
+
+    #[track_caller]
+    pub fn hook_with(&self, flags: &[&str], event: &Value) {
+        let mut hook = self.shim(&["hook"]);
+        Outcome::of(hook.args(flags), event.to_string().as_bytes()).expect_silence();
     }
 
     #[track_caller]

@@ -87,8 +87,7 @@ impl Laptop {
                 "a\n",
             );
         }
-        let server =
-            json!({"command": "python3", "args": [own_file("tests/permissions/cases/mcp_server.py")]});
+        let server = json!({"command": "python3", "args": [own_file("tests/permissions/cases/mcp_server.py")]});
         let servers =
             json!({"mcpServers": {"one": server, "one2": server, "two": server, "three": server}});
         let (servers, uses_mcp) =
