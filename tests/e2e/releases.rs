@@ -104,7 +104,7 @@ async fn every_releases_database_opens_whole(engine: Engine) {
         let config = keeping_all(&checkpoint);
         let collector = Collector::on(Arc::new(restore(engine, &release)), &config, &[]).await;
         assert_lists_as_they_were(&collector, &release).await;
-        let finding = collector.items("findings", "").await.pop().unwrap();
+        let finding = collector.items("findings", "kind:credential-read").await.pop().unwrap();
         let rule = collector
             .text(&format!("/rules/detail?id={}", finding["rule"].as_str().unwrap()))
             .await;
@@ -139,7 +139,8 @@ async fn every_releases_bundle_verifies() {
         let bundle = collector.database.data_dir().join("bundle.jsonl");
         fs::write(&bundle, unpack(&release.join("bundle.jsonl.gz"))).unwrap();
         let key = fs::read_to_string(release.join("bundle-key.txt")).unwrap();
-        succeed(collector.command(&["verify", "--public-key", key.trim(), "--bundle"]).arg(bundle));
+        let mut verify = collector.command(&["verify", "--public-key", key.trim()]);
+        succeed(verify.arg("--bundle").arg(bundle));
     }
 }
 

@@ -87,8 +87,15 @@ async fn a_disk_that_fills_up_acknowledges_nothing_more_and_recovers() {
     collector.kill();
     let serve =
         collector.database.command(&["serve", "--listen", &collector.url.replace("http://", "")]);
+    // The migrations have already put much into the write-ahead log.
+    let log = std::fs::metadata(collector.database.data_dir().join("hooktrail.db-wal")).unwrap();
+    let limit = log.len() + 1_500_000;
     let limited = tokio::process::Command::new("sh")
-        .args(["-c", r#"trap '' XFSZ; exec prlimit --fsize=3000000:unlimited "$@""#, "sh"])
+        .args([
+            "-c",
+            &format!(r#"trap '' XFSZ; exec prlimit --fsize={limit}:unlimited "$@""#),
+            "sh",
+        ])
         .arg(serve.get_program())
         .args(serve.get_args())
         .stdout(Stdio::null())
