@@ -3,7 +3,6 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use hooktrail::sql;
 use hooktrail_tests::{Collector, Engine, Machine, eventually, on_both_engines, path, succeed};
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -31,14 +30,6 @@ async fn told(collector: &Collector, list: &str, filter: &str, fields: &[&str]) 
     let mut lines = Vec::from_iter(collector.items(list, filter).await.iter().map(line));
     lines.sort();
     lines
-}
-
-async fn until_all_is_read(collector: &Collector) {
-    let behind = "SELECT EXISTS (SELECT 1 FROM cursors, chain_head WHERE position < last_record)";
-    eventually("the followers", async || {
-        (!collector.store.read().await.ok()?.value::<bool>(sql!(behind)).await.ok()?).then_some(())
-    })
-    .await;
 }
 
 async fn require(collector: &Collector, requirement: Value) -> u16 {
@@ -77,7 +68,7 @@ async fn changes_are_listed_and_found_and_what_is_current_outlives_them(engine: 
     settings("default", &["Bash(git push *)"]);
     servers(json!({"old": {"command": "/tmp/old", "env": {"MODE": "a"}}}));
     machine.install(&collector, &["--agent", "codex"]);
-    until_all_is_read(&collector).await;
+    collector.await_followers().await;
     assert_eq!(
         told(&collector, "inventory", "", &["kind", "name", "agent", "scope"]).await,
         [
@@ -100,7 +91,7 @@ async fn changes_are_listed_and_found_and_what_is_current_outlives_them(engine: 
         json!({"old": {"command": "/tmp/old", "env": {"MODE": "b"}}, "fresh": {"command": "/tmp/fresh"}}),
     );
     machine.flush(&collector).await;
-    until_all_is_read(&collector).await;
+    collector.await_followers().await;
     let expected = [
         "added fresh",
         "changed old",

@@ -8,6 +8,7 @@ use std::time::Duration;
 use hooktrail::identity::Role;
 use hooktrail::identity::tokens::NewToken;
 use hooktrail::log::{Head, cursor};
+use hooktrail::sql;
 use hooktrail::store::{Engine, Store};
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
@@ -147,6 +148,17 @@ impl Collector {
         eventually("the views to catch up", async || {
             let position = cursor::VIEWS.read(&mut self.store.read().await.ok()?).await.ok()??;
             (position >= end).then_some(())
+        })
+        .await;
+    }
+
+    /// Waits until every follower, and not only the views, is at the end of the log.
+    pub async fn await_followers(&self) {
+        let behind =
+            "SELECT EXISTS (SELECT 1 FROM cursors, chain_head WHERE position < last_record)";
+        eventually("the followers to catch up", async || {
+            let is_behind: bool = self.store.read().await.ok()?.value(sql!(behind)).await.ok()?;
+            (!is_behind).then_some(())
         })
         .await;
     }

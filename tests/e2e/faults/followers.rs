@@ -138,6 +138,8 @@ async fn a_record_that_kills_every_collector_does_so_once(engine: Engine) {
     let mut first = Collector::on(database.clone(), "", FAULTS).await;
     let mut second = Collector::on(database, "", FAULTS).await;
     let device = first.device("ana", "laptop").await;
+    // A collector that starts with records waiting rehearses its first range, and would survive.
+    first.await_followers().await;
     let mut records = vec![risky("before"), fault("findings", "abort"), risky("after")];
     if cfg!(target_os = "linux") {
         records.push(fault("findings", "memory"));

@@ -41,12 +41,8 @@ pub fn fails(collector: &Collector, arguments: &[&str], saying: &str) {
 
 /// Waits until all that has been received has been read, and is more than a second old.
 pub async fn age(collector: &Collector) {
-    collector.settle().await;
+    collector.await_followers().await;
     let head = Head::read(&mut collector.store.read().await.unwrap()).await.unwrap();
-    let slowest = "SELECT MIN(position) FROM cursors";
-    let read = async || (number(collector, slowest).await >= head.last_record).then_some(());
-    eventually("the followers to catch up", read).await;
-
     let old = async || (clock::now_us() > head.received_us + SECOND_US).then_some(());
     eventually("a second to pass", old).await;
 }
