@@ -138,6 +138,23 @@ async fn the_line_for_powershell_does_the_same() {
 }
 
 #[tokio::test]
+#[ignore = "needs curl and PowerShell; run tests/run"]
+async fn both_lines_fail_when_no_script_comes() {
+    let (depot, machine) =
+        (Depot::with(&[&linux_shim(), WINDOWS_SHIM], "").await, Machine::default());
+    let unanswered = |start: &str| depot.line(start).replace("/install.", "/shims/install.");
+
+    assert_refused(&mut sh(&machine, &unanswered("curl")), "404");
+    assert_refused(&mut sh(&machine, &format!("missing-{}", depot.line("curl"))), "not found");
+
+    // A device-management tool runs the line as part of a file.
+    assert_refused(
+        &mut powershell(&machine, &format!("{}; exit 0", unanswered("& "))),
+        "such shim",
+    );
+}
+
+#[tokio::test]
 #[ignore = "needs curl; run tests/run"]
 async fn a_script_that_is_cut_short_does_nothing() {
     let (depot, machine) = (Depot::with(&[&linux_shim()], "").await, Machine::default());

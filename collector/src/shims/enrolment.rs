@@ -9,6 +9,9 @@ use crate::web::Site;
 const HOW_TO_ADD: &str = "Set `shim_dir` to a folder with a release's files, or run \
     `deploy/build-release` in the checkout. Only a Mac builds the shim for macOS.";
 
+/// A plain `sh` would succeed with no script, as when the collector is down or `curl` is missing.
+const RUN_OR_FAIL: &str = r#"sh -c 'eval "$(cat)"; exit 1' sh"#;
+
 #[derive(Template)]
 #[template(path = "shims/enrolment.html")]
 pub struct Enrolment {
@@ -42,15 +45,17 @@ impl Enrolment {
             let options = options(word(url, posix_quoted));
             lines.push(Line {
                 place: format!("On {}", titles(&posix)),
-                command: format!("curl -fsS {script} | sh -s -- {options}"),
+                command: format!("curl -fsS {script} | {RUN_OR_FAIL} {options}"),
             });
         }
         if !windows.is_empty() {
             let script = word(&format!("{url}/install.ps1"), powershell_quoted);
             let options = options(word(url, powershell_quoted));
+            let load = format!("[scriptblock]::Create((irm {script}))");
             lines.push(Line {
                 place: "On Windows, in PowerShell".to_owned(),
-                command: format!("& ([scriptblock]::Create((irm {script}))) {options}"),
+                // Without `throw`, a script file goes on after a failed download, and exits 0.
+                command: format!("& $(try {{ {load} }} catch {{ throw }}) {options}"),
             });
         }
         lines.push(Line {

@@ -1,5 +1,5 @@
 # Installs or upgrades hooktrail-shim from a Hooktrail collector, and enrols this machine:
-#   & ([scriptblock]::Create((irm URL/install.ps1))) --url URL --token TOKEN
+#   & $(try { [scriptblock]::Create((irm URL/install.ps1)) } catch { throw }) --url URL --token TOKEN
 # Every option goes to `hooktrail-shim install`. HOOKTRAIL_INSTALL_DIR chooses the folder.
 # For Windows PowerShell 5.1 and later. It throws where it fails, since `exit` would close the window.
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs or upgrades hooktrail-shim from a Hooktrail collector, and enrols this machine:
-#   curl -fsS URL/install.sh | sh -s -- --url URL --token TOKEN
+#   curl -fsS URL/install.sh | sh -c 'eval "$(cat)"; exit 1' sh --url URL --token TOKEN
 # Every option goes to `hooktrail-shim install`. HOOKTRAIL_INSTALL_DIR chooses the folder.
 
 # A shell runs nothing in these braces before it has read the last, so half a script does nothing.
@@ -117,4 +117,7 @@ case :$PATH: in
   *:"$folder":*) ;;
   *) echo "$folder is not on your PATH. The hooks do not need that, but \`hooktrail-shim doctor\` does." ;;
 esac
+
+# The pasted line fails unless the script itself says otherwise.
+exit 0
 }
