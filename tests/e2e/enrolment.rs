@@ -201,6 +201,6 @@ async fn every_line_allows_plain_http_and_no_request_changes_a_script() {
             request = request.header(header, "elsewhere'$(id)");
         }
         let text = request.send().await.unwrap().text().await.unwrap();
-        assert!(text.contains("'http://localhost.example:7878'") && !text.contains("elsewhere"));
+        assert!(text.contains("http://localhost.example:7878") && !text.contains("elsewhere"));
     }
 }

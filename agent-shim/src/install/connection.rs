@@ -1,9 +1,9 @@
 //! Settles how the collector is reached, from flags and from the installer's own environment.
 
-use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
+use hooktrail_core::wire::is_loopback;
 use ureq::http::Uri;
 use ureq::{Proxy, ProxyProtocol};
 
@@ -72,11 +72,6 @@ impl ConnectionFlags {
         let ca_bundle = ca_bundle.map(std::path::absolute).transpose()?;
         Ok(Connection { url: url.to_owned(), ca: ca.filter(|_| secure), ca_bundle, proxy })
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 fn proxy_from_variables(uri: &Uri, secure: bool) -> Option<String> {

@@ -20,7 +20,7 @@ pub fn routes() -> Routes<Shims> {
 }
 
 async fn posix_script(State(shims): State<Shims>) -> impl IntoResponse {
-    script(include_str!("install.sh"), &enrolment::posix_quoted(&shims.public_url))
+    script(include_str!("install.sh"), &enrolment::posix_word(&shims.public_url))
 }
 
 async fn powershell_script(State(shims): State<Shims>) -> impl IntoResponse {

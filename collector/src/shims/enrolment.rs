@@ -1,7 +1,8 @@
 //! The lines that enrol a machine, as the first start prints them and the pages show them.
 
 use askama::Template;
-use url::{Host, Url};
+use hooktrail_core::wire::is_loopback;
+use url::Url;
 
 use super::folder::{self, System};
 use crate::web::Site;
@@ -35,22 +36,22 @@ impl Enrolment {
             present.into_iter().partition(|system| *system == System::Windows);
 
         let url = site.public_url.as_str();
-        let is_local = is_loopback(url);
+        let is_local = Url::parse(url).is_ok_and(|url| url.host_str().is_some_and(is_loopback));
         let allow_http = if site.is_https() || is_local { "" } else { " --allow-http" };
         let options = |url: String| format!("--url {url} --token {token}{allow_http}");
 
         let mut lines = Vec::new();
         if !posix.is_empty() {
-            let script = word(&format!("{url}/install.sh"), posix_quoted);
-            let options = options(word(url, posix_quoted));
+            let script = posix_word(&format!("{url}/install.sh"));
+            let options = options(posix_word(url));
             lines.push(Line {
                 place: format!("On {}", titles(&posix)),
                 command: format!("curl -fsS {script} | {RUN_OR_FAIL} {options}"),
             });
         }
         if !windows.is_empty() {
-            let script = word(&format!("{url}/install.ps1"), powershell_quoted);
-            let options = options(word(url, powershell_quoted));
+            let script = powershell_word(&format!("{url}/install.ps1"));
+            let options = options(powershell_word(url));
             let load = format!("[scriptblock]::Create((irm {script}))");
             lines.push(Line {
                 place: "On Windows, in PowerShell".to_owned(),
@@ -60,7 +61,7 @@ impl Enrolment {
         }
         lines.push(Line {
             place: "Where the shim is installed already".to_owned(),
-            command: format!("hooktrail-shim install {}", options(word(url, posix_quoted))),
+            command: format!("hooktrail-shim install {}", options(posix_word(url))),
         });
 
         let mut limits = Vec::new();
@@ -89,23 +90,15 @@ fn titles(systems: &[System]) -> String {
     Vec::from_iter(systems.iter().map(|system| system.title())).join(" or ")
 }
 
-fn is_loopback(url: &str) -> bool {
-    Url::parse(url).is_ok_and(|url| match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        name => name == Some(Host::Domain("localhost")),
-    })
-}
-
-/// In quotes only where a shell needs them, as for the brackets of an IPv6 address.
-fn word(text: &str, quoted: fn(&str) -> String) -> String {
+/// In quotes only where PowerShell needs them, as for the brackets of an IPv6 address.
+fn powershell_word(text: &str) -> String {
     let is_plain =
         text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./:".contains(&byte));
-    if is_plain { text.to_owned() } else { quoted(text) }
+    if is_plain { text.to_owned() } else { powershell_quoted(text) }
 }
 
-pub fn posix_quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
+pub fn posix_word(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into_owned()
 }
 
 /// For ASCII, such as an address. PowerShell takes typographic quotes for quotes too.

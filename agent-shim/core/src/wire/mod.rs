@@ -11,6 +11,8 @@ mod record;
 mod repository;
 mod usage;
 
+use std::net::IpAddr;
+
 pub use batch::{Acknowledgement, BatchHeader, DeviceRefusal, TokenFault};
 pub use coverage::{Gap, Gaps, MAX_SECRETS, Secrets, Sighting};
 pub use device::{
@@ -52,6 +54,12 @@ pub const MAX_BATCH_RECORDS: usize = 2_000;
 pub const MAX_BATCH_BYTES: usize = 8 << 20;
 /// The most bytes in one record's line.
 pub const MAX_RECORD_BYTES: usize = 1 << 20;
+
+/// Whether plain HTTP to this host of a URL stays on the machine, and so needs no `--allow-http`.
+pub fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
+}
 
 /// The body of every refusal by the API.
 #[derive(Debug, Serialize, Deserialize)]
