@@ -6,6 +6,7 @@ mod config;
 mod demo;
 mod detection;
 mod not_analysed;
+mod progress;
 mod rebuild;
 mod record;
 mod search;

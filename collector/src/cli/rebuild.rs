@@ -1,27 +1,20 @@
 //! `hooktrail rebuild`. Collectors go on meanwhile, and stopping it halfway does no harm.
 
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
+use super::progress::Ticker;
 use crate::app;
 use crate::app::config::{Config, Flags};
 use crate::base::clock;
 use crate::views::rebuild::{self, Progress};
 use crate::web::show;
 
-const PROGRESS_EVERY: Duration = Duration::from_secs(2);
-
 pub(super) async fn run(flags: &Flags) -> anyhow::Result<ExitCode> {
     let store = super::open_existing(&Config::load(flags)?).await?;
     eprintln!("Making the views again.");
 
-    let mut shown: Option<Instant> = None;
-    let report = |progress| {
-        if shown.is_none_or(|shown| shown.elapsed() >= PROGRESS_EVERY) {
-            shown = Some(Instant::now());
-            eprintln!("{}", describe(progress));
-        }
-    };
+    let mut ticker = Ticker::default();
+    let report = |progress| ticker.show(|| describe(progress));
     rebuild::run(&store, app::SCHEMA, report).await?;
     println!("The views are up to date.");
 

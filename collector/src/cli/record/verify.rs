@@ -4,18 +4,16 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 
 use super::records;
 use crate::app::config::Config;
+use crate::cli::progress::Ticker;
 use crate::proof::verify::{self, Verification, Watcher};
 use crate::proof::{PublicKey, Seal, Trusted, Witness, bundle};
 use crate::store::Store;
 use crate::web::show;
-
-const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -65,8 +63,8 @@ pub(super) async fn report(
     trusted: &Trusted,
     saved: &[(String, Seal)],
 ) -> anyhow::Result<Verification> {
-    let outcome =
-        verify::verify(store, trusted, saved, None, &mut Terminal(Instant::now())).await?;
+    let mut terminal = Terminal(Ticker::quiet_at_first());
+    let outcome = verify::verify(store, trusted, saved, None, &mut terminal).await?;
     for id in &outcome.acceptances {
         println!("Note: at record {id}, an operator accepted the log as it then was.");
     }
@@ -107,8 +105,7 @@ pub(super) fn bundle(path: &Path, args: &Args, config: &Config) -> anyhow::Resul
     Ok(ExitCode::SUCCESS)
 }
 
-/// When progress was last shown.
-struct Terminal(Instant);
+struct Terminal(Ticker);
 
 impl Watcher for Terminal {
     fn problem(&mut self, line: &str) {
@@ -116,9 +113,6 @@ impl Watcher for Terminal {
     }
 
     fn progress(&mut self, position: i64, end: i64) {
-        if self.0.elapsed() >= PROGRESS_EVERY {
-            self.0 = Instant::now();
-            eprintln!("At record {} of {}…", show::count(position), show::count(end));
-        }
+        self.0.show(|| format!("At record {} of {}…", show::count(position), show::count(end)));
     }
 }
