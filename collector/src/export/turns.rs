@@ -1,12 +1,12 @@
 //! Which turn of a session a moment belongs to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use hooktrail_core::dialects::Phase;
 
-use super::entry::Entry;
-use crate::base::clock;
+use super::entry::{Body, Entry};
+use crate::base::clock::{self, SECOND_US};
 use crate::base::ids::SessionId;
 use crate::log;
 use crate::query::filter::Target;
@@ -19,9 +19,12 @@ use crate::views::{Centre, Reach, Window};
 /// The runs of other hooks on a stop are among so many records before it.
 const AROUND_STOP: Reach = Reach { behind: 100, ends_at_prompt: true };
 
+/// Hooks on one event start together, so another may start this much before ours.
+const HEAD_START_US: i64 = SECOND_US;
+
 #[derive(Default)]
 pub(super) struct Turns {
-    /// The times of each session's prompts, in order.
+    /// The times of each session's prompts around the window, in order.
     prompts: HashMap<SessionId, Vec<i64>>,
     /// The turns that end in the window.
     pub finished: Vec<Turn>,
@@ -56,15 +59,7 @@ impl Turns {
         let sessions = SessionItem::load(db, &ids).await?;
         let sessions: HashMap<SessionId, _> =
             sessions.into_iter().map(|session| (session.id, session)).collect();
-        let with_entries = entries.iter().filter_map(|entry| entry.body.origin()?.session_key);
-        let all =
-            Sql::in_ints(with_entries.chain(sessions.keys().copied()).collect::<BTreeSet<_>>());
-        let from = sql!(
-            "records r WHERE r.session_id ? AND ? ORDER BY r.session_id, r.time_us, r.id",
-            all,
-            turns::may_be_boundary(),
-        );
-        let events = log::Entry::select(db, from).await?;
+        let events = boundaries_around(db, &window, entries).await?;
 
         let mut found = Self::default();
         for of_session in events.chunk_by(|a, b| a.session_id == b.session_id) {
@@ -89,11 +84,64 @@ impl Turns {
         Ok(found)
     }
 
-    /// When the latest turn that had begun by then began.
-    pub fn start_of(&self, session_key: SessionId, time_us: i64) -> Option<i64> {
+    /// When the turn of one of the window's items began.
+    pub fn start_of(&self, body: &Body) -> Option<i64> {
+        let (session_key, time_us) = moment(body)?;
         let prompts = self.prompts.get(&session_key)?;
         prompts[..prompts.partition_point(|prompt_us| *prompt_us <= time_us)].last().copied()
     }
+}
+
+/// An item belongs to the latest turn that had begun in this session by this time.
+fn moment(body: &Body) -> Option<(SessionId, i64)> {
+    let time_us = match body {
+        // A later change of state belongs to the turn of its finding.
+        Body::Finding(entry) => entry.change.finding.time_us,
+        Body::Run(run) if Phase::of(&run.event) == Phase::Prompt => body.time_us() + HEAD_START_US,
+        _ => body.time_us(),
+    };
+    Some((body.origin()?.session_key?, time_us))
+}
+
+/// Each session's boundaries in order, from the prompt before the first thing that the window has of
+/// it to the prompt after the last. So a turn costs no more in a long session than in a short one.
+async fn boundaries_around(
+    db: &mut Db,
+    window: &RangeInclusive<i64>,
+    entries: &[Entry],
+) -> sqlx::Result<Vec<log::Entry>> {
+    let moments = sql!(
+        "SELECT a, b FROM ? UNION ALL
+         SELECT r.session_id, r.time_us FROM records r WHERE r.id BETWEEN ? AND ? AND ?",
+        Sql::pairs(entries.iter().filter_map(|entry| moment(&entry.body))),
+        *window.start(),
+        *window.end(),
+        turns::may_be_boundary(),
+    );
+    let prompts = sql!(
+        "SELECT p.time_us FROM records p WHERE p.session_id = a AND p.kind = 'event' AND p.event ?",
+        log::in_phases(&[Phase::Prompt]),
+    );
+    let spans = sql!(
+        "SELECT a,
+           COALESCE((? AND p.time_us < first_us ORDER BY p.time_us DESC LIMIT 1), first_us) AS from_us,
+           COALESCE((? AND p.time_us > last_us ORDER BY p.time_us LIMIT 1), ?) AS to_us
+         FROM (SELECT a, MIN(b) AS first_us, MAX(b) AS last_us FROM (?) AS moments GROUP BY a) AS ends",
+        prompts.clone(),
+        prompts,
+        i64::MAX,
+        moments,
+    );
+
+    // `IS TRUE` keeps the planner from the index of subjects, which has all of a session's turns.
+    let from = sql!(
+        "(WITH spans AS MATERIALIZED (?) SELECT * FROM spans) AS spans CROSS JOIN records r
+         WHERE r.session_id = a AND r.time_us BETWEEN from_us AND to_us AND (?) IS TRUE
+         ORDER BY r.session_id, r.time_us, r.id",
+        spans,
+        turns::may_be_boundary(),
+    );
+    log::Entry::select(db, from).await
 }
 
 /// Passes over the stops from which a hook has sent the agent back. `events` are the session's

@@ -3,7 +3,7 @@
 //! Ids are digests, so spans that go out in different requests, or from different collectors, meet
 //! in one trace.
 
-use hooktrail_core::dialects::{self, Phase};
+use hooktrail_core::dialects;
 use hooktrail_core::words::Verdict;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::trace::v1::span::SpanKind;
@@ -14,15 +14,11 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::otlp::{attributes, describe, describe_origin, nanoseconds, resource, scope};
-use crate::base::clock::SECOND_US;
 use crate::export::entry::Body;
 use crate::export::turns::{Turn, Turns};
 use crate::export::window::Window;
 use crate::query::Origin;
 use crate::views::Outcome;
-
-/// Hooks on one event start together, so another may start this much before ours.
-const HEAD_START_US: i64 = SECOND_US;
 
 #[derive(Default)]
 pub(super) struct Place {
@@ -42,14 +38,8 @@ impl Place {
 
     /// For a record, which is no span, the place of its turn.
     pub fn of(body: &Body, turns: &Turns) -> Option<Self> {
-        let origin = body.origin()?;
-        let early = matches!(body, Body::Run(run) if Phase::of(&run.event) == Phase::Prompt);
-        let time_us = match body {
-            // A later change of state belongs to the turn of its finding.
-            Body::Finding(entry) => entry.change.finding.time_us,
-            _ => body.time_us() + if early { HEAD_START_US } else { 0 },
-        };
-        let turn = Self::of_turn(origin, turns.start_of(origin.session_key?, time_us));
+        let origin = body.origin().filter(|origin| origin.session_key.is_some())?;
+        let turn = Self::of_turn(origin, turns.start_of(body));
         Some(match body {
             Body::Call(call) => turn.child("call", call.subject),
             Body::Run(run) if run.call_id.is_some() => {

@@ -1,6 +1,6 @@
 //! What goes out is read back with OpenTelemetry's own definitions, in Python.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{Seek, Write};
 use std::process::Command;
 use std::sync::Arc;
@@ -10,13 +10,17 @@ use hooktrail_tests::{Collector, Database, Engine, Receiver, event, on_both_engi
 use opentelemetry_proto::tonic::collector::logs::v1::{
     ExportLogsPartialSuccess, ExportLogsServiceRequest, ExportLogsServiceResponse,
 };
+use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use prost::Message;
 use serde_json::{Value, json};
 
 use super::{caught_up, failing};
 use crate::search::fleet::{self, each};
 
-on_both_engines!(a_failure_of_spans_repeats_no_logs_and_a_partial_success_is_a_gap);
+on_both_engines!(
+    a_failure_of_spans_repeats_no_logs_and_a_partial_success_is_a_gap,
+    a_turn_is_whole_though_its_records_come_apart_and_out_of_order,
+);
 
 fn config(receiver: &Receiver) -> String {
     format!(
@@ -139,6 +143,30 @@ async fn a_turn_goes_on_past_a_stop_that_a_hook_has_blocked() {
         let turn = turns.iter().find(|span| span["gen_ai.conversation.id"] == session).unwrap();
         assert_eq!(turn["endTimeUnixNano"], format!("{}000", last_stop["time_us"]), "{session}");
     }
+}
+
+async fn a_turn_is_whole_though_its_records_come_apart_and_out_of_order(engine: Engine) {
+    let receiver = Receiver::start(|_| (200, Vec::new()));
+    let collector = Collector::with_config(engine, &config(&receiver)).await;
+    let device = collector.device("ana", "laptop").await;
+    let prompt = || event("long", "UserPromptSubmit", json!({"prompt": "Go"}));
+    let stop = || event("long", "Stop", json!({}));
+    let turns = [[prompt(), stop()], [prompt(), stop()], [prompt(), stop()]];
+
+    for (turn, part) in [(2, 1), (2, 0), (0, 0), (1, 0), (0, 1), (1, 1)] {
+        device.send(std::slice::from_ref(&turns[turn][part])).await;
+        caught_up(&collector, "otel").await;
+    }
+
+    let sent = ExportTraceServiceRequest::decode(receiver.taken("/otlp/v1/traces").as_slice());
+    let spans = sent.unwrap().resource_spans.into_iter().flat_map(|resource| resource.scope_spans);
+    let spans = spans.flat_map(|scope| scope.spans);
+    // A later account of a turn replaces an earlier one.
+    let ends: BTreeMap<_, _> =
+        spans.map(|span| (span.start_time_unix_nano, span.end_time_unix_nano)).collect();
+    let nanoseconds = |event: &Value| event["time_us"].as_u64().unwrap() * 1_000;
+    let expected = turns.iter().map(|[prompt, stop]| (nanoseconds(prompt), nanoseconds(stop)));
+    assert_eq!(ends, BTreeMap::from_iter(expected));
 }
 
 async fn a_failure_of_spans_repeats_no_logs_and_a_partial_success_is_a_gap(engine: Engine) {
