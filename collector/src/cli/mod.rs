@@ -1,5 +1,8 @@
 //! The command line.
 
+#[macro_use]
+mod console;
+
 mod access;
 mod alert;
 mod config;
@@ -79,12 +82,9 @@ pub async fn main() -> ExitCode {
         Command::Record(command) => record::run(command, &flags).await,
         Command::Config(command) => config::run(command, &flags).await,
         Command::Completions { shell } => {
-            clap_complete::generate(
-                shell,
-                &mut Cli::command(),
-                "hooktrail",
-                &mut std::io::stdout(),
-            );
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "hooktrail", &mut script);
+            println!("{}", String::from_utf8_lossy(&script).trim_end());
             Ok(ExitCode::SUCCESS)
         }
         Command::Detection(command) => detection::run(command, &flags).await,

@@ -1,4 +1,4 @@
-use std::process::{Output, Stdio};
+use std::process::Output;
 
 use hooktrail_tests::{Collector, Engine};
 use serde_json::Value;
@@ -36,10 +36,25 @@ async fn the_command_prints_what_the_api_lists_and_hostile_text_stays_text() {
     }
     let refused = collector.run(&["search", "--url", &collector.url, "--token", "wrong"]);
     assert!(!refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains("401"));
+}
 
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let mut command = collector.database.command(&["search", "--format", "jsonl"]);
-    let closed = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
-    assert!(closed.status.success() && closed.stderr.is_empty());
+#[tokio::test]
+async fn no_command_minds_a_reader_that_has_left() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    fleet::send(&collector).await;
+    collector.settle().await;
+
+    let commands: [&[&str]; 4] = [
+        &["search", "--format", "jsonl"],
+        &["verify"],
+        &["config", "check"],
+        &["completions", "bash"],
+    ];
+    for arguments in commands {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let closed = collector.command(arguments).stdout(writer).output().unwrap();
+        let said = String::from_utf8_lossy(&closed.stderr);
+        assert!(closed.status.success() && !said.contains("pipe"), "{arguments:?}: {said}");
+    }
 }
