@@ -1,4 +1,4 @@
-//! JSON that an agent wrote, put into words for a message.
+//! JSON that an agent wrote, put into words for a message or a page.
 
 use hooktrail_core::dialects::ToolKind;
 use serde_json::Value;
@@ -46,12 +46,20 @@ pub(super) async fn of_input(
     Ok(Some(text::shorten(&words, MAX_BYTES)))
 }
 
-/// What a call asks the person, from its summary. There is none for any other call.
-pub fn question_of(tool: Option<&str>, summary: Option<&str>) -> Option<String> {
-    let is_question = tool.is_some_and(|tool| ToolKind::of(tool) == ToolKind::Ask);
-    let summary = summary.filter(|summary| is_question && begins_as_json(summary))?;
-    let input = serde_json::from_str(summary);
-    Some(input.map_or_else(|_| without_json(summary), |input| what_is_asked(&input)))
+/// A call's summary, if that is its input as JSON. A command or a pattern may look like JSON too,
+/// and must stay as it was typed.
+pub fn summary_in_words(tool: Option<&str>, summary: Option<&str>) -> Option<String> {
+    let summary = summary.filter(|summary| begins_as_json(summary))?;
+    let in_words: fn(&Value) -> String = match ToolKind::of(tool?) {
+        ToolKind::Ask => what_is_asked,
+        ToolKind::Mcp | ToolKind::Delegate | ToolKind::Other => describe,
+        _ => return None,
+    };
+
+    // A long one was cut short.
+    let input = serde_json::from_str::<Value>(summary);
+    let words = input.map_or_else(|_| without_brackets(summary), |input| in_words(&input));
+    (!words.is_empty()).then_some(words)
 }
 
 /// For a text that is JSON or ends in some, as an API's error and many hooks' reasons do.

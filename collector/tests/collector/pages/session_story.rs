@@ -228,3 +228,27 @@ async fn a_question_reads_as_one() {
     let story = words(&collector.text("/sessions/s").await);
     assert!(story.contains("Which colour? (Red / Blue)"), "{story}");
 }
+
+#[tokio::test]
+async fn an_input_of_json_reads_as_words_and_a_pattern_as_it_was_typed() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let issue = json!({"team_name": "shop", "labels": ["bug", "urgent"]});
+    let long = json!({"title": "Notes", "body": "word ".repeat(1_000)});
+    let cases = [
+        ("mcp__tracker__file", issue, "team name: shop, labels: bug, urgent"),
+        ("mcp__wiki__write", long, "title: Notes, body: word word"),
+        ("TodoWrite", json!({"todos": [{"content": "Test"}]}), "todos: (content: Test)"),
+        ("Grep", json!({"pattern": "[[:digit:]]+"}), "[[:digit:]]+"),
+    ];
+    let records =
+        cases.each_ref().map(|(name, input, _)| tool("s", "PreToolUse", name, name, input));
+    collector.device("ana", "laptop").await.send(&records).await;
+    collector.settle().await;
+
+    for path in ["/sessions/s", "/calls"] {
+        let page = words(&collector.text(path).await);
+        for (.., expected) in &cases {
+            assert!(page.contains(expected), "{path}, {expected}: {page}");
+        }
+    }
+}
