@@ -5,7 +5,7 @@
 // The block keeps these names apart from those of the page's other scripts.
 {
   /** @typedef {{id: number, raised: string, title: string, text: string, url: string}} Alert */
-  /** @typedef {{user: string | null, obstacle: string | null, latest: number, items: Alert[], more: number}} Feed */
+  /** @typedef {{user: string | null, presumed: boolean, obstacle: string | null, latest: number, items: Alert[], more: number}} Feed */
 
   /** Its value is the id of the latest alert that was dealt with. Without it, notifications are off. */
   const SEEN = "notifications-after";
@@ -17,6 +17,7 @@
   const TICKER = document.currentScript?.dataset.ticker ?? "";
   const ICON = document.querySelector("link[rel=icon]")?.getAttribute("href") ?? undefined;
   const OFF = "Desktop notifications are off. Switch them on to hear of each alert about your own sessions, such as an agent that waits for you.";
+  const NOT_THEM = "Notifications stay off. To get your own, add an account for yourself under Access, sign in with it, click your name and claim your machine.";
   const UNSUPPORTED = "This browser cannot show desktop notifications. A personal channel, such as ntfy, reaches a phone.";
 
   /** Why this browser will show none, if that is known. */
@@ -39,7 +40,7 @@
       const address = `/api/v1/notifications?after=${encodeURIComponent(after)}`;
       const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
       if (response.status !== 401) return response.ok ? await response.json() : null;
-      return { user: null, obstacle: "You are signed out. Sign in again to go on.", latest: Number(after), items: [], more: 0 };
+      return { user: null, presumed: false, obstacle: "You are signed out. Sign in again to go on.", latest: Number(after), items: [], more: 0 };
     } catch {
       return null;
     }
@@ -148,7 +149,10 @@
     if (/Android/.test(navigator.userAgent)) return UNSUPPORTED;
 
     const feed = await readFeed("");
-    if (feed && !feed.obstacle) localStorage.setItem(SEEN, String(feed.latest));
+    if (!feed || feed.obstacle) return standing(feed);
+    if (feed.presumed && !confirm(`Are you ${feed.user}, whose machine was the first to enrol? You would be notified of their sessions.`)) return NOT_THEM;
+
+    localStorage.setItem(SEEN, String(feed.latest));
     return standing(feed);
   };
 

@@ -3,6 +3,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use url::Url;
 
 use super::history::Alert;
 use super::{Alerts, Message, On};
@@ -27,12 +28,15 @@ const NO_RULES: &str = "This collector has no alert rule in force, so it raises 
 const NO_PERSON: &str = "This sign-in belongs to no person, so no session is its own. An admin \
     gives your machine to you under Devices, and makes you a token or an account for that person \
     under Access.";
+const NO_MACHINE: &str = "No machine has enrolled yet. Enrol yours, then switch them on.";
 
 /// The alerts of the last two minutes about the caller's own sessions.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Notifications {
     /// Whose sessions those are.
     user: Option<String>,
+    /// `user` only had the first machine to enrol, and may be a colleague of the caller.
+    presumed: bool,
     /// Why none will come, in words.
     obstacle: Option<String>,
     /// Give it as `after` next time.
@@ -49,21 +53,43 @@ impl Notifications {
         let db = &mut alerts.store.read().await?;
         // Alerts are raised under one lock, so none with a lower id can still appear.
         let latest = db.value(sql!("SELECT COALESCE(MAX(id), 0) FROM alerts")).await?;
-        let mut found = Self { user: None, obstacle: None, latest, items: Vec::new(), more: 0 };
+        let mut found = Self {
+            user: None,
+            presumed: false,
+            obstacle: None,
+            latest,
+            items: Vec::new(),
+            more: 0,
+        };
 
         if let Some(person_id) = caller.own_person(db).await? {
             found.user = Some(people::name(db, person_id).await?);
+            found.presumed = caller.person_id.is_none()
+                && (is_for_others(&alerts.public_url) || has_others(db, person_id).await?);
+
             let ids = fresh(db, person_id, after.unwrap_or(latest), latest).await?;
             let (shown, earlier) = ids.split_at(ids.len().min(MAX_AT_ONCE));
             (found.items, found.more) = (messages(db, shown).await?, earlier.len());
         } else if !awaits_first_machine(db, caller).await? {
             found.obstacle = Some(NO_PERSON.to_owned());
+        } else if is_for_others(&alerts.public_url) {
+            found.obstacle = Some(NO_MACHINE.to_owned());
         }
         if !alerts.rules.iter().any(|rule| rule.enabled) {
             found.obstacle = Some(NO_RULES.to_owned());
         }
         Ok(found)
     }
+}
+
+/// Whether the line that the first start printed can enrol any machine but the collector's own.
+fn is_for_others(public_url: &str) -> bool {
+    let is_own = |url: Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+    !Url::parse(public_url).is_ok_and(is_own)
+}
+
+async fn has_others(db: &mut Db, person_id: PersonId) -> sqlx::Result<bool> {
+    db.value(sql!("SELECT EXISTS (SELECT 1 FROM devices WHERE person_id <> ?)", person_id)).await
 }
 
 async fn awaits_first_machine(db: &mut Db, caller: &Caller) -> sqlx::Result<bool> {

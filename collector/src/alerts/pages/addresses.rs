@@ -74,8 +74,12 @@ pub(super) async fn show(
             },
         });
     }
-    let title =
-        if user.is_empty() { "My addresses".to_owned() } else { format!("Addresses of {user}") };
+
+    // The first admin is taken for whoever enrolled first, so the page says who that is.
+    let title = match person_id.filter(|_| person_id != caller.person_id) {
+        Some(person_id) => format!("Addresses of {}", people::name(&mut db, person_id).await?),
+        None => "My addresses".to_owned(),
+    };
     web::render(&AddressesPage {
         shell: Shell::new(&caller, "/alerts", title),
         has_person: person_id.is_some(),

@@ -35,7 +35,9 @@ async fn only_fresh_alerts_about_ones_own_sessions_are_notified(engine: Engine) 
         let items = feed(&collector, token, after).await["items"].take();
         items.as_array().unwrap().iter().map(|item| item["session_id"].clone()).collect()
     };
-    let waiting = json!({"user": null, "obstacle": null, "latest": 0, "items": [], "more": 0});
+    let waiting = json!({
+        "user": null, "presumed": false, "obstacle": null, "latest": 0, "items": [], "more": 0,
+    });
     assert_eq!(feed(&collector, first_admin, "").await, waiting);
 
     let (ana, bo) = (enroll(&collector, "ana").await, enroll(&collector, "bo").await);
@@ -48,6 +50,7 @@ async fn only_fresh_alerts_about_ones_own_sessions_are_notified(engine: Engine) 
     assert_eq!(collector.items("alerts", "").await.len(), 3);
 
     assert_eq!(sessions(first_admin, "0").await, ["hers"]);
+    assert_eq!(feed(&collector, first_admin, "").await["presumed"], true);
     assert_eq!(sessions(&member_token(&collector, "ana").await, "0").await, ["hers"]);
     // The second machine only claims its name.
     assert_eq!(sessions(&member_token(&collector, "bo").await, "0").await, [""; 0]);
@@ -69,6 +72,32 @@ async fn only_fresh_alerts_about_ones_own_sessions_are_notified(engine: Engine) 
 
     let logged = collector.text("/api/v1/audit").await;
     assert!(logged.contains("/api/v1/alerts") && !logged.contains("notifications"), "{logged}");
+}
+
+#[tokio::test]
+async fn where_a_colleague_can_enrol_first_the_first_admin_is_only_presumed_to_be_them() {
+    let config = "public_url = 'https://trail.example'";
+    let collector = Collector::with_config(Engine::Sqlite, config).await;
+    let first_admin = &collector.admin_token;
+    let obstacle = feed(&collector, first_admin, "").await["obstacle"].to_string();
+    assert!(obstacle.contains("No machine has enrolled"), "{obstacle}");
+
+    enroll(&collector, "bo").await;
+    assert_eq!(feed(&collector, first_admin, "").await["presumed"], true);
+    let own = new_token(&collector, &["--role", "member", "--person", "bo"]);
+    assert_eq!(feed(&collector, &own, "").await["presumed"], false);
+
+    let page = collector.request(Method::GET, "/alerts/mine").bearer_auth(first_admin).send();
+    assert!(page.await.unwrap().text().await.unwrap().contains("Addresses of bo"));
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and npm packages; run tests/run"]
+async fn the_first_admin_is_asked_who_they_are_in_chromium() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    enroll(&collector, "bo").await;
+    enroll(&collector, "ana").await;
+    run_script("first-admin.test.js", &collector.url, &collector.admin_token, &[]).await;
 }
 
 #[tokio::test]
