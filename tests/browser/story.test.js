@@ -19,7 +19,7 @@ test("on a phone, the answer is on the screen", () =>
   signedIn({ viewport: PHONE, timezoneId: "UTC" }, async (page) => {
     const main = page.locator("main");
     for (const [path, ...answers] of [
-      ["/blocks", "guard.sh", "Keep the ledger"],
+      ["/blocks", "guard.sh", "Keep the ledger", "Bash"],
       ["/blocks/turns", "objected after the call ran", "Totals differ"],
       ["/hooks?range=7d", "lint.sh", "1 block"],
       ["/hooks/runs", "objected"],
