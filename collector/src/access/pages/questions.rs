@@ -14,7 +14,7 @@ pub(super) async fn revoke_token(
     caller: &Caller,
     token: &Token,
 ) -> sqlx::Result<Question> {
-    let title = format!("Revoke the {} token “{}”?", token.role, token.name);
+    let title = format!("Revoke “{}” ({} token {})?", token.name, token.role, token.id);
     let mut question = Question::new(title, "Revoke the token")
         .effect("Whatever uses it stops at once, for good.");
 
@@ -66,7 +66,7 @@ pub(super) async fn reset_password(db: &mut Db, account: &Account) -> sqlx::Resu
 pub(super) async fn remove_account(db: &mut Db, account: &Account) -> sqlx::Result<Question> {
     let mut question =
         Question::new(format!("Remove the account {}?", account.name), "Remove the account")
-            .effect(format!("It loses the role {}.", account.role))
+            .effect(format!("It stops working at once, and loses the role {}.", account.role))
             .effect(signed_out(db, account.id).await?);
 
     if !account.is_local() {

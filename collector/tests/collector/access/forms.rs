@@ -145,7 +145,7 @@ async fn an_action_says_whom_it_reaches_before_it_acts(engine: Engine) {
         (format!("/access/accounts/{account}/password"), &[], &["Reset the password of ana", "her-script"], "account.password_set"),
         (format!("/access/accounts/{account}/role"), &[("role", "admin")], &["from member to admin", "her-script"], "account.role_set"),
         (format!("/access/accounts/{account}/remove"), &[], &["Remove the account ana", "her-script"], "account.removed"),
-        ("/access/tokens/2/revoke".into(), &[], &["first enroll", "go on sending"], "token.revoked"),
+        ("/access/tokens/2/revoke".into(), &[], &["first enroll", "enroll token 2", "go on sending"], "token.revoked"),
         ("/access/tokens".into(), &[("role", "member"), ("person", "anna")], &["Nobody is called anna"], "token.created"),
         ("/account/sign-out-everywhere".into(), &[], &["signed out of 1 browser"], "sign_in.ended"),
     ];
