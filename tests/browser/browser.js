@@ -7,7 +7,7 @@ import { chromium } from "playwright-core";
 /** @typedef {import("playwright-core").Page} Page */
 
 /** Long enough for a loaded machine. */
-const PATIENCE_MS = 90_000;
+export const PATIENCE_MS = 90_000;
 export const PHONE = { width: 390, height: 844 };
 export const LAPTOP = { width: 1024, height: 768 };
 export const DESKTOP = { width: 1440, height: 900 };

@@ -7,6 +7,7 @@ use reqwest::{Method, Response};
 
 use super::browser::{Browser, header, shown_secret, sign_in_form};
 use super::{logged, printed};
+use crate::pages::browser::run_script;
 use crate::retention::support::{call, change, contains, number};
 
 on_both_engines!(a_form_acts_once_on_any_collector, an_action_says_whom_it_reaches_before_it_acts);
@@ -240,4 +241,16 @@ async fn a_new_password_is_confirmed_and_a_reset_lifts_the_lock() {
     futures_util::future::join_all((0..10).map(|_| attempt("a guess"))).await;
     assert_eq!(attempt(second).await, 429);
     assert_eq!(attempt(&printed(&collector, "user reset-password ana")).await, 303);
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and npm packages; run tests/run"]
+async fn forms_about_people_say_what_they_do_in_chromium() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    collector.device("a.lima", "laptop").await.send(&call("s1", "Bash", "make")).await;
+    collector.settle().await;
+    let password = printed(&collector, "user add ana --role member");
+
+    let more = [("PASSWORD", password.as_str())];
+    run_script("people.test.js", &collector.url, &collector.admin_token, &more).await;
 }

@@ -22,7 +22,8 @@ pub struct Answers {
     pub outage: Option<u16>,
     /// Null answers 403.
     pub user_info: Value,
-    claims: Value,
+    /// Of the next ID token. Where they have no nonce, it is the code that is redeemed.
+    pub claims: Value,
     key: EcdsaKeyPair,
 }
 
@@ -113,7 +114,7 @@ impl Answers {
             // Entra ID's older endpoint writes the lifetime as a string.
             "/token" => json!({
                 "access_token": "a", "token_type": "Bearer", "expires_in": "3599",
-                "id_token": self.id_token(),
+                "id_token": self.id_token(request),
             }),
             "/me" if !self.user_info.is_null() => self.user_info.clone(),
             _ => return (403, json!({})),
@@ -136,9 +137,11 @@ impl Answers {
         json!({"keys": [{"kty": "EC", "crv": "P-256", "x": BASE64.encode(x), "y": BASE64.encode(y)}]})
     }
 
-    fn id_token(&self) -> String {
+    fn id_token(&self, request: &Request) -> String {
+        let code = request.text().split('&').find_map(|field| field.strip_prefix("code="));
         let now = hooktrail::base::clock::now_us() / 1_000_000;
         let mut claims = json!({"iss": self.issuer, "aud": "trail", "iat": now, "exp": now + 600});
+        claims["nonce"] = json!(code);
         claims.as_object_mut().unwrap().extend(self.claims.as_object().unwrap().clone());
 
         let parts = [json!({"alg": self.algorithm}), claims];

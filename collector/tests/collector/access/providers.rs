@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::browser::Browser;
 use super::mock_provider::MockProvider;
 use super::{logged, printed};
+use crate::pages::browser::run_script;
 
 on_both_engines!(an_address_leads_to_a_person_only_if_it_is_verified_and_nobody_elses);
 
@@ -229,4 +230,12 @@ async fn single_sign_on_can_be_begun_in_several_tabs() {
     let stamp = format!("{}.00./access", hooktrail::base::clock::now_us());
     let question = admin.post("/access/accounts/3/remove", &[("_form", &stamp)]).await;
     assert!(question.text().await.unwrap().contains("Their groups at http"));
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and npm packages; run tests/run"]
+async fn single_sign_on_works_in_two_tabs_in_chromium() {
+    let (provider, collector) = start(Engine::Sqlite, EVERYBODY).await;
+    provider.change(|answers| answers.claims = ana("1", json!({})));
+    run_script("sign-on.test.js", &collector.url, &collector.admin_token, &[]).await;
 }
