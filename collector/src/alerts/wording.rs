@@ -16,6 +16,8 @@ const MAX_VALUE_BYTES: usize = 100;
 const MAX_PARTS: usize = 12;
 /// More than any message quotes.
 const MAX_BYTES: usize = 1_000;
+/// The parser goes no deeper.
+const MAX_DEPTH: usize = 128;
 
 /// The call's input, if its summary is JSON. That is cut short, so the record is read again.
 pub(super) async fn of_input(
@@ -56,10 +58,44 @@ pub fn summary_in_words(tool: Option<&str>, summary: Option<&str>) -> Option<Str
         _ => return None,
     };
 
-    // A long one was cut short.
-    let input = serde_json::from_str::<Value>(summary);
-    let words = input.map_or_else(|_| without_brackets(summary), |input| in_words(&input));
+    let words = match summary.strip_suffix('…') {
+        Some(start) => format!("{} …", in_words(&parse_start(start)?).trim_end_matches('…')),
+        None => in_words(&serde_json::from_str::<Value>(summary).ok()?),
+    };
     (!words.is_empty()).then_some(words)
+}
+
+/// As much as there is of JSON that was cut short.
+fn parse_start(json: &str) -> Option<Value> {
+    let (mut closers, mut last_comma) = (String::new(), None);
+    let (mut in_string, mut is_escaped) = (false, false);
+    for (at, mark) in json.char_indices() {
+        match mark {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' => in_string = !in_string,
+            _ if in_string => {}
+            '{' | '[' if closers.len() >= MAX_DEPTH => return None,
+            '{' => closers.push('}'),
+            '[' => closers.push(']'),
+            '}' | ']' => closers.truncate(closers.len().saturating_sub(1)),
+            ',' => last_comma = Some((at, closers.clone())),
+            _ => {}
+        }
+    }
+
+    let closed = |start: &str, closers: &str| {
+        let whole: String = start.chars().chain(closers.chars().rev()).collect();
+        serde_json::from_str::<Value>(&whole).ok()
+    };
+    if in_string {
+        closers.push('"');
+    }
+    // A cut in a name or an escape cannot be closed, so that part is left out.
+    closed(json, &closers).or_else(|| {
+        let (at, closers) = last_comma?;
+        closed(&json[..at], &closers)
+    })
 }
 
 /// For a text that is JSON or ends in some, as an API's error and many hooks' reasons do.
@@ -146,4 +182,20 @@ fn describe(value: &Value) -> String {
 fn part(value: &Value) -> Option<String> {
     let words = Some(describe(value)).filter(|words| !words.is_empty())?;
     Some(if value.is_object() { format!("({words})") } else { words })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_summary_that_was_cut_short_reads_like_a_whole_one() {
+        for (tool, summary, words) in [
+            ("ExitPlanMode", r#"{"plan":"Test\nShi…"#, "Approve this plan? Test\nShi …"),
+            ("AskUserQuestion", r#"{"questions":[{"question":"Go?","opt…"#, "Go? …"),
+            ("mcp__db__query", r#"{"sql":"a \"}, b","rows":[1,2,…"#, "sql: a \"}, b, rows: 1, 2 …"),
+        ] {
+            assert_eq!(summary_in_words(Some(tool), Some(summary)).as_deref(), Some(words));
+        }
+    }
 }
