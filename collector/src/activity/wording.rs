@@ -3,6 +3,7 @@
 use hooktrail_core::dialects::{self, Phase, Term};
 use hooktrail_core::words::Verdict;
 
+use crate::alerts;
 use crate::log::{Entry, Signal};
 use crate::query::RunItem;
 
@@ -46,9 +47,13 @@ pub fn heading(event: &Entry) -> Heading {
 }
 
 /// What a person needs of an event's text. The rest of a task's report is for the model.
-pub fn gist<'a>(event: &Entry, text: &'a str) -> &'a str {
+pub fn gist(event: &Entry, text: &str) -> String {
+    if event.facts.phase() == Phase::TurnFailure {
+        return alerts::without_json(text);
+    }
+
     let mut dialects = dialects::ALL.iter().filter(|_| event.facts.signal == Some(Signal::Woken));
-    dialects.find_map(|dialect| dialect.gist_of_report(text)).unwrap_or(text)
+    dialects.find_map(|dialect| dialect.gist_of_report(text)).unwrap_or(text).to_owned()
 }
 
 /// Nothing for a code that says nothing.

@@ -39,7 +39,7 @@ pub use message::Message;
 pub use metrics::{Counters, queue_gauges};
 pub use rule::{On, Rule};
 pub use trial::try_rule;
-pub use wording::summary_in_words;
+pub use wording::{summary_in_words, without_json};
 
 use crate::base::Error;
 use crate::store::Store;

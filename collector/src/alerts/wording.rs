@@ -99,7 +99,7 @@ fn parse_start(json: &str) -> Option<Value> {
 }
 
 /// For a text that is JSON or ends in some, as an API's error and many hooks' reasons do.
-pub(super) fn without_json(text: &str) -> String {
+pub fn without_json(text: &str) -> String {
     let start = if begins_as_json(text) { Some(0) } else { text.find("{\"") };
     let Some((lead, json)) = start.map(|start| text.split_at(start)) else {
         return text.to_owned();

@@ -157,8 +157,7 @@ impl Texts {
             }
             Part::Run(id) => Line::Run(Box::new(self.runs.remove(&id)?)),
             Part::Event(entry) => {
-                let text =
-                    self.messages.get(&entry.id).map(|text| wording::gist(entry, text).to_owned());
+                let text = self.messages.get(&entry.id).map(|text| wording::gist(entry, text));
                 Line::Event { entry, heading: wording::heading(entry), text }
             }
             Part::Pause { duration_us } => Line::Pause { duration_us },

@@ -252,3 +252,15 @@ async fn an_input_of_json_reads_as_words_and_a_pattern_as_it_was_typed() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_failed_turn_says_why_in_words() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let said = format!("API Error: 429 {}", json!({"error": {"message": "Slow down"}}));
+    let failure = json!({"error": "rate_limit", "last_assistant_message": said});
+    collector.device("ana", "laptop").await.send(&[event("s", "StopFailure", failure)]).await;
+    collector.settle().await;
+
+    let story = words(&collector.text("/sessions/s").await);
+    assert!(story.contains("API Error: 429 Slow down"), "{story}");
+}
