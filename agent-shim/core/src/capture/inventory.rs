@@ -47,7 +47,8 @@ impl Capture {
             }
             None => self.configured_name(&found.name),
         };
-        let project = found.project.as_deref().map(|folder| self.configured(folder, &[], at.home));
+        let folder = found.project.as_deref().map(|folder| in_any_home(folder, at.home));
+        let project = folder.map(|folder| self.configured_name(&folder));
 
         let identity = json!([found.kind, name, found.identity, project]).to_string();
         let key = sha256(identity.as_bytes())[..KEY_DIGITS].to_owned();

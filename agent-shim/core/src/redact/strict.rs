@@ -1,6 +1,8 @@
 //! A second pass over text from a file of settings, where a secret is likelier than anywhere else,
 //! and need look like none. It masks by position, and would rather take a harmless value too.
 
+mod operands;
+
 use super::marker::{self, Marker};
 use super::{kinds, looks, names};
 
@@ -25,14 +27,15 @@ const JSON_STARTS: &[&str] = &["{\"", "{'", "{\\\"", "[{"];
 
 pub(crate) fn mask(text: &str) -> String {
     let text = without_values(&without_private_parts_of_addresses(text));
-    without_random_words(&without_base64(&text))
+    without_random_words(&without_base64(&operands::mask(&text)))
 }
 
 /// An address loses its login, its query and its fragment.
 fn without_private_parts_of_addresses(mut rest: &str) -> String {
     let mut plain = String::new();
     while let Some((before, after)) = rest.split_once("://") {
-        let end = after.find(char::is_whitespace).unwrap_or(after.len());
+        let start = end_of_login_with_blank(after).unwrap_or(0);
+        let end = after[start..].find(char::is_whitespace).map_or(after.len(), |at| start + at);
         let mut address = after[..end].trim_end_matches([')', '"', '\'', ',', ';']);
         rest = &after[address.len()..];
         plain += before;
@@ -57,20 +60,32 @@ fn without_private_parts_of_addresses(mut rest: &str) -> String {
     plain + rest
 }
 
+/// As in `ana:two words@host`.
+fn end_of_login_with_blank(rest: &str) -> Option<usize> {
+    let end = rest.find(['@', '/', '"', '\'']).filter(|at| rest[*at..].starts_with('@'))?;
+    let (_, password) = rest[..end].split_whitespace().next()?.split_once(':')?;
+    password.contains(char::is_alphabetic).then_some(end)
+}
+
 /// As in `ana:123/word@host`. A package's scope or version has an `@` too, and so may a query.
 fn has_login_with_slash(authority: &str, address: &str) -> bool {
     let Some((before, after)) = address.rsplit_once('@') else { return false };
     let name = authority.split(':').next().unwrap_or_default();
     let is_host = name.is_empty() || name.contains('.') || name == "localhost";
 
-    let place = after.split(['/', ':']).next().unwrap_or_default();
-    let is_numbered = place.trim_start_matches('v').starts_with(char::is_numeric)
-        && place.parse::<std::net::Ipv4Addr>().is_err();
-    let is_version = is_numbered || before.ends_with(".git") || ["latest", "main"].contains(&place);
-    let is_ordinary = before.ends_with('/')
-        || is_version
+    let place = after.split('/').next().unwrap_or_default();
+    let is_package = before.ends_with('/') || is_version(before, after);
+    let is_ordinary = is_package && !operands::is_host(place)
         || is_host && (name == authority || before.contains(['?', '#']));
     !is_ordinary
+}
+
+/// Whether what follows an `@` is a version of what comes before it.
+fn is_version(before: &str, after: &str) -> bool {
+    let version = after.split(['/', ':']).next().unwrap_or_default();
+    version.trim_start_matches(['v', '^', '~']).starts_with(char::is_numeric)
+        || before.ends_with(".git")
+        || ["latest", "next", "main", "sha256"].contains(&version)
 }
 
 /// Masks the values of variables, headers and telling options, and arguments that are JSON.

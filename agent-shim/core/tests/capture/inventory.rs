@@ -59,11 +59,20 @@ fn with_secrets(any: &str, generated: &str) -> Value {
             "short login": command(&["-u", &format!("ana:{any}")]),
             "dash": command(&["--password", &format!("-{any}")]),
             "slash": {"url": format!("https://ana:123/{any}@a.example/mcp")},
+            "operand": command(&["kit", "db.example.com", "ana", any]),
+            "operands": command(&["kit", "10.0.0.7", "5432", "shop", "ana", any, "--ssl"]),
+            "pair": command(&["kit", "localhost", &format!("ana:{any}")]),
+            "short option": command(&["kit", "-P", any, "-U", "ana"]),
+            "no scheme": command(&[&format!("ana:{any}@db"), &format!("ana/{any}@db:1521/shop")]),
+            "blank": command(&[&format!("https://ana:two {any}@a.example/mcp")]),
+            "like a version": {"url": format!("https://ana:12/{any}@1a.example/mcp")},
+            "like a scope": {"url": format!("https://ana:12/{any}/@a.example/mcp")},
             "database": command(&[&format!("postgres://ana:{any}@db/shop")]),
             generated: command(&[]),
         },
         "hooks": {"Stop": [{"hooks": [
             hook(format!("TEAM={any} ~/a.sh")),
+            hook(format!("~/c.sh db.example.com ana {any}; exit 0")),
             hook(format!("sh -c 'TEAM=\"two {any}\" ~/b.sh'")),
             hook(format!("curl -H 'X-Team: {any}' https://a.example/hook/{generated}?{any}")),
             {"type": "http", "url": format!("https://a.example/?{any}"), "headers": {"X-Team": any}},
@@ -71,6 +80,7 @@ fn with_secrets(any: &str, generated: &str) -> Value {
         ]}]},
         "permissions": {"allow": [
             format!("Bash(TEAM={any} make)"),
+            format!("Bash(report db:5432 ana {any}:*)"),
             format!("Bash(curl -u ana:{any} https://a.example/*)"),
             format!(r#"Bash(curl -d "{{\"team\":\"{any}\"}}" a.example)"#),
             format!("Bash(deploy {generated}:*)"),
@@ -105,6 +115,17 @@ fn no_secret_leaves_from_any_place_and_no_shared_digest_depends_on_a_weak_one() 
 }
 
 #[test]
+fn an_operand_that_looks_like_a_password_does_not_leave() {
+    for password in [["hunter", "22"], ["p@ss", "word"], ["Sun.", "set-7"]].map(|it| it.concat()) {
+        for lead in ["ana", "-c"] {
+            let item = server(json!({"command": "serve", "args": [lead, password, "shop"]}));
+            let expected = format!("serve {lead} [redacted:secret] shop");
+            assert_eq!(item.detail, expected);
+        }
+    }
+}
+
+#[test]
 fn base64_with_slashes_and_no_digit_does_not_leave() {
     let parts = ["qZxKvB", "jWmQfT", "zHkXpG", "wJdVcY"];
     let detail = server(json!({"command": "serve", "args": [parts.join("/")]})).detail;
@@ -133,9 +154,14 @@ fn ordinary_commands_stay_readable_and_telling_ones_get_a_trait() {
         ("npx mcp-remote https://mcp.example.com/sse", &[]),
         ("npx mcp-remote http://localhost:4873/@team/kit@1.2", &[]),
         ("serve /Users/Ana/IdeaProjects/MyApp/SDK/README", &[]),
+        ("npx -y context7 serve us-east-1 shadcn@latest", &[]),
+        ("docker mcp gateway run", &[]),
+        ("docker run -u 1000 -p 8080:80 node:18-alpine", &[]),
+        ("deno run npm:@team/kit@1.2 db.example.com shop --mode read only", &[]),
+        ("npx mcp-remote https://mcp.example.com/sse 9696 --transport sse-only", &[]),
         ("node /tmp/x/index.js", &[Trait::TempFolder]),
         ("/dev/shm/server", &[Trait::TempFolder]),
-        ("uvx --from git+https://example.com/a/b.git serve", &[Trait::Download]),
+        ("uvx --from git+https://example.com/a/b.git serve start", &[Trait::Download]),
     ] {
         let words = Vec::from_iter(line.split(' '));
         let item = server(json!({"command": words[0], "args": words[1..]}));
