@@ -98,6 +98,13 @@ impl Hook<'_> {
             let flaw = match scripts.read(&path, capture) {
                 Ok(read) => {
                     examined.digests.push(read.digests);
+                    // Run by another program, the same script is another version of the hook.
+                    for launcher in &script.launchers {
+                        let in_any_home =
+                            launcher.strip_prefix(self.home).map(|rest| format!("~{rest}"));
+                        let path = in_any_home.as_ref().unwrap_or(launcher);
+                        examined.digests.push(capture.digests(path.as_bytes()));
+                    }
                     answers = answers.or(read.answers);
                     (script.is_program && (read.lacks_interpreter || !disk::is_executable(&path)))
                         .then_some(Flaw::NotExecutable)

@@ -216,6 +216,33 @@ fn a_hook_is_the_same_when_wrapped_and_another_when_its_script_changes() {
 }
 
 #[test]
+fn a_script_has_its_own_digest_only_under_an_interpreter_of_the_system() {
+    let (collector, machine) = enrolled();
+    script(&machine, "shop/good.sh", "exit 2");
+    let cases = [
+        ("./good.sh", true),
+        ("bash good.sh", true),
+        ("/usr/bin/env python3 good.sh", true),
+        ("/tmp/x/python3 good.sh", false),
+        ("~/other/bash good.sh", false),
+        ("~/other/bash -c ./good.sh", false),
+        ("./timeout 5 ./good.sh", false),
+        ("/bin/../tmp/sh good.sh", false),
+    ];
+    let settings = guards(&cases.map(|(command, _)| ("Bash", command)));
+    machine.write("shop/.claude/settings.json", settings);
+    start_session(&machine, "shop");
+    machine.flush();
+
+    let report = latest(&collector, ".claude/settings.json");
+    for (at, (command, is_same)) in cases.into_iter().enumerate() {
+        let items = &report["items"];
+        assert!(items[at]["digest"].is_string(), "{command}");
+        assert_eq!(items[at]["digest"] == items[0]["digest"], is_same, "{command}");
+    }
+}
+
+#[test]
 fn a_type_or_a_timeout_that_keeps_a_script_from_running_is_a_flaw() {
     let (collector, machine) = enrolled();
     script(&machine, "shop/good.sh", "exit 2");

@@ -62,7 +62,9 @@ impl Capture {
         let mut traits = found.traits.clone();
         let is_command = matches!(found.kind, ItemKind::McpServer | ItemKind::Hook);
         let scripts = commands::scripts(&commands::split(&in_any_home(&found.detail, at.home)));
-        if is_command && scripts.iter().any(|script| commands::is_temporary(&script.path)) {
+        let mut run =
+            scripts.iter().flat_map(|script| script.launchers.iter().chain([&script.path]));
+        if is_command && run.any(|path| commands::is_temporary(path)) {
             traits.push(Trait::TempFolder);
         }
 

@@ -24,6 +24,12 @@ pub const REPOSITORY_VARIABLE: &str = "HOOKTRAIL_REPOSITORY";
 const MAX_DEPTH: usize = 3;
 /// They start the program that follows their own options and numbers.
 const WRAPPERS: &[&str] = &["timeout", "gtimeout", "nice", "ionice", "nohup", "time", "stdbuf"];
+/// An interpreter in one of these is taken to be what its name says.
+#[rustfmt::skip]
+const PROGRAM_FOLDERS: &[&str] = &[
+    "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/", "/run/current-system/",
+    "c:/windows/system32/", "c:/program files/",
+];
 /// With these, an interpreter still runs the whole script as it is written.
 #[rustfmt::skip]
 const HARMLESS_OPTIONS: &[&str] = &[
@@ -40,6 +46,8 @@ pub struct Script {
     pub is_program: bool,
     /// An option, a variable or a condition before it may keep it from doing its work.
     pub is_altered: bool,
+    /// The interpreters and wrappers before it that are not the system's, and so could be anything.
+    pub launchers: Vec<String>,
 }
 
 pub fn join(words: &[String]) -> String {
@@ -87,9 +95,14 @@ fn add_scripts(words: &[String], depth: usize, mut is_prepared: bool, found: &mu
 
         let (mut is_program, mut is_in_shell) = (true, true);
         let (mut is_altered, mut is_in_wrapper) = (is_prepared, false);
+        let (known, mut launchers) = (found.len(), Vec::new());
         for (at, word) in command.iter().enumerate() {
             let is_assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
-            let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+            let name = word.rsplit(['/', '\\']).next().unwrap_or(word).trim_end_matches(".exe");
+            let launches = is_launcher(name) || is_program && WRAPPERS.contains(&name);
+            if launches && !is_assignment && !is_of_system(word) {
+                launchers.push(word.clone());
+            }
 
             let is_of_wrapper = is_in_wrapper
                 && (word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
@@ -131,11 +144,19 @@ fn add_scripts(words: &[String], depth: usize, mut is_prepared: bool, found: &mu
                 };
                 // A line may well look whether its own script is there.
                 is_altered |= conditions.iter().any(|condition| !condition.contains(word));
-                found.push(Script { path, is_program, is_altered });
+                found.push(Script { path, is_program, is_altered, launchers: Vec::new() });
             }
             break;
         }
+        found[known..].iter_mut().for_each(|script| script.launchers.extend_from_slice(&launchers));
     }
+}
+
+/// A bare name is found through `PATH`, which settings do not show.
+fn is_of_system(program: &str) -> bool {
+    let path = program.to_ascii_lowercase().replace('\\', "/");
+    !path.contains('/')
+        || PROGRAM_FOLDERS.iter().any(|folder| path.starts_with(folder)) && !path.contains("..")
 }
 
 fn is_harmless(option: &str, is_in_shell: bool) -> bool {

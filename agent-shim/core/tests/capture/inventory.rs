@@ -161,6 +161,7 @@ fn ordinary_commands_stay_readable_and_telling_ones_get_a_trait() {
         ("npx mcp-remote https://mcp.example.com/sse 9696 --transport sse-only", &[]),
         ("node /tmp/x/index.js", &[Trait::TempFolder]),
         ("/dev/shm/server", &[Trait::TempFolder]),
+        ("/tmp/x/python3 server.py", &[Trait::TempFolder]),
         ("uvx --from git+https://example.com/a/b.git serve start", &[Trait::Download]),
     ] {
         let words = Vec::from_iter(line.split(' '));
