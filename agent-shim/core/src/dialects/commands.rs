@@ -38,6 +38,14 @@ const HARMLESS_OPTIONS: &[&str] = &[
     "--norc", "--noprofile", "--experimental-strip-types", "-NoProfile", "-NonInteractive", "-File",
 ];
 
+/// They change only what a program prints, and how.
+#[rustfmt::skip]
+const HARMLESS_VARIABLES: &[&str] = &[
+    "LOG_LEVEL", "LOGLEVEL", "LOG_FILE", "LOG_FORMAT", "RUST_LOG", "DEBUG", "VERBOSE", "NO_COLOR",
+    "FORCE_COLOR", "TERM", "LANG", "LC_ALL", "TZ", "PYTHONUNBUFFERED", "PYTHONUTF8",
+    "PYTHONIOENCODING", "PYTHONDONTWRITEBYTECODE", "NODE_NO_WARNINGS",
+];
+
 /// A file that a command line runs.
 #[derive(Debug, PartialEq)]
 pub struct Script {
@@ -84,12 +92,18 @@ fn add_scripts(words: &[String], depth: usize, mut is_prepared: bool, found: &mu
         let mut plain_words = command.iter().map(String::as_str);
         match plain_words.find(|word| !matches!(*word, "if" | "then" | "!" | "{")) {
             Some("[" | "[[" | "test" | "command" | "which") => conditions.push(command),
-            Some("export" | "source" | ".") => is_prepared = true,
+            Some("source" | ".") => is_prepared = true,
+            Some("export") => is_prepared |= !plain_words.all(is_harmless_variable),
             Some("exit") => is_prepared |= conditions.is_empty(),
             Some("set") => {
                 is_prepared |= !plain_words.all(|word| word == "pipefail" || is_shell_habit(word));
             }
-            Some(first) => is_prepared |= first.contains('=') && plain_words.next().is_none(),
+            Some(first) => {
+                let only_assigns =
+                    first.contains('=') && plain_words.all(|word| word.contains('='));
+                let mut assignments = command.iter().filter(|word| word.contains('='));
+                is_prepared |= only_assigns && !assignments.all(|word| is_harmless_variable(word));
+            }
             None => {}
         }
 
@@ -163,6 +177,14 @@ fn is_harmless(option: &str, is_in_shell: bool) -> bool {
     HARMLESS_OPTIONS.contains(&option)
         || option.starts_with("--allow-")
         || is_in_shell && is_shell_habit(option)
+        || is_harmless_variable(option)
+}
+
+fn is_harmless_variable(assignment: &str) -> bool {
+    assignment.split_once('=').is_some_and(|(name, value)| {
+        (HARMLESS_VARIABLES.contains(&name) || name.ends_with("_LOG_LEVEL"))
+            && !value.contains(['(', '`'])
+    })
 }
 
 /// Options such as `-e` and `-euo`, which careful people give a shell.
