@@ -247,7 +247,6 @@ impl Answers {
             "\"continue\"",
             "exec ",
             "source ",
-            "set -e",
             "require('.",
             "require(\".",
             "from .",
@@ -259,8 +258,12 @@ impl Answers {
         let code = lines.filter(|line| !line.starts_with('#') && !line.starts_with("//"));
         let code = Vec::from_iter(code).join("\n").to_ascii_lowercase();
 
-        let mut answers =
-            Self { may_decide: DECIDING.iter().any(|word| code.contains(word)), ..Self::default() };
+        // With this option, it ends with the code of any other script that fails.
+        let passes_on =
+            code.contains("set -e") && code.lines().any(|line| !scripts(&split(line)).is_empty());
+        let may_decide = passes_on || DECIDING.iter().any(|word| code.contains(word));
+
+        let mut answers = Self { may_decide, ..Self::default() };
         for (at, word) in code.match_indices("exit") {
             // These are words of a message, whereas `exit_with(…)` may be a way to answer.
             let after = &code[at + word.len()..];

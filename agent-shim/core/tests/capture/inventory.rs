@@ -236,12 +236,16 @@ fn a_script_that_may_answer_in_another_way_is_not_taken_for_one_that_only_exits_
         "# exit 2\nif bad: sys.exit(1)",
         "process.exit(1)",
         "echo Exiting; exit 1",
+        "#!/bin/bash\nset -euo pipefail\nline=$(jq -r .command)\ngrep -q rm >/dev/null && exit 1",
     ] {
         assert_eq!(Answers::of(script), only_one, "{script}");
     }
-    for script in
-        ["cd x || exit 1\nexit $?", "exit 1\nexit 2", "print({'permissionDecision': d}); exit(1)"]
-    {
+    for script in [
+        "cd x || exit 1\nexit $?",
+        "exit 1\nexit 2",
+        "set -e\ncd x || exit 1\n./check.sh",
+        "print({'permissionDecision': d}); exit(1)",
+    ] {
         assert_ne!(Answers::of(script), only_one, "{script}");
     }
 }
