@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 on_both_engines!(
     changes_are_listed_and_found_and_what_is_current_outlives_them,
     each_version_of_a_guard_has_its_own_runs_and_a_required_one_is_checked,
+    a_decision_clears_the_doubt_about_one_command_only,
 );
 
 const TEAM_RULE: &str = "title: Deny rule removed
@@ -130,6 +131,37 @@ async fn changes_are_listed_and_found_and_what_is_current_outlives_them(engine: 
     servers(json!({}));
     machine.flush(&collector).await;
     assert_eq!(changes().await, ["removed fresh", "removed old"]);
+}
+
+async fn a_decision_clears_the_doubt_about_one_command_only(engine: Engine) {
+    let (collector, machine) = (Collector::start(engine).await, Machine::default());
+    let refusal = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}});
+    script(&machine, "guard.sh", &format!("#!/bin/sh\necho '{refusal}'\n"));
+    let configure = |variable: &str| {
+        let hook = json!({"type": "command", "command": format!("{variable}=1 ~/guard.sh")});
+        let settings = json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}});
+        machine.write(".claude/settings.json", &settings.to_string());
+    };
+    let flaws = async || {
+        machine.flush(&collector).await;
+        told(&collector, "inventory", "flaw:*", &["flaw"]).await
+    };
+
+    configure("STRICT");
+    machine.install(&collector, &[]);
+    assert_eq!(flaws().await, ["altered-command"]);
+
+    let home = machine.home().to_str().unwrap();
+    let event = json!({
+        "session_id": "s", "cwd": home, "hook_event_name": "PreToolUse", "tool_name": "Bash",
+        "tool_use_id": "1", "tool_input": {"command": "ls"},
+    });
+    let wrap = ["wrap", "--agent", "claude-code", "--", &format!("{home}/guard.sh")];
+    machine.feed(&wrap, event.to_string().as_bytes());
+    assert!(flaws().await.is_empty());
+
+    configure("SKIP");
+    assert_eq!(flaws().await, ["altered-command"]);
 }
 
 async fn each_version_of_a_guard_has_its_own_runs_and_a_required_one_is_checked(engine: Engine) {

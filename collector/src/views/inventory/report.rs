@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use hooktrail_core::wire::{
-    Inventory, InventoryItem, ItemScope, MAX_ITEMS, Occasion, Record, SourceState,
+    Flaw, Inventory, InventoryItem, ItemScope, MAX_ITEMS, Occasion, Record, SourceState,
 };
 use serde_json::Value;
 
@@ -121,8 +121,8 @@ impl Report {
 
         self.keep_within_limits(db).await?;
         let source_id = self.save_source(db).await?;
-        self.save_items(db, source_id, known.is_some()).await?;
-        self.save_hooks(db, source_id).await?;
+        let changed = self.save_items(db, source_id, known.is_some()).await?;
+        self.save_hooks(db, source_id, &changed).await?;
 
         if self.state.is_complete() && self.items.is_empty() {
             db.run(sql!("DELETE FROM inventory_sources WHERE id = ?", source_id)).await?;
@@ -174,7 +174,13 @@ impl Report {
         .await
     }
 
-    async fn save_items(&self, db: &mut Db, source_id: i64, was_known: bool) -> sqlx::Result<()> {
+    /// Returns the keys of those that have changed.
+    async fn save_items(
+        &self,
+        db: &mut Db,
+        source_id: i64,
+        was_known: bool,
+    ) -> sqlx::Result<Vec<String>> {
         let known =
             db.all::<Item>(sql!("SELECT * FROM inventory_items WHERE source_id = ?", source_id));
         let mut known =
@@ -186,6 +192,7 @@ impl Report {
         };
 
         let (mut items, mut changes) = (new_items(), new_changes());
+        let mut changed = Vec::new();
         for reported in self.items.values() {
             let earlier = known.remove(&reported.key);
             let mut item = self.stored_form(reported);
@@ -193,6 +200,9 @@ impl Report {
                 None => arrival,
                 Some(earlier) => self.has_changed(earlier, &item).then_some(ChangeKind::Changed),
             };
+            if change == Some(ChangeKind::Changed) {
+                changed.push(reported.key.clone());
+            }
 
             item.added_us =
                 earlier.as_ref().map_or(arrival.map(|_| self.time_us), |was| was.added_us);
@@ -214,7 +224,8 @@ impl Report {
             db.run(sql!(delete, source_id, Sql::in_texts(known.into_keys()))).await?;
         }
         items.run(db).await?;
-        changes.run(db).await
+        changes.run(db).await?;
+        Ok(changed)
     }
 
     /// A device that starts afresh has another key for its own digests.
@@ -270,7 +281,12 @@ impl Report {
     }
 
     /// Whatever could change how a hook runs starts a version, so that old runs prove nothing of it.
-    async fn save_hooks(&self, db: &mut Db, source_id: i64) -> sqlx::Result<()> {
+    async fn save_hooks(
+        &self,
+        db: &mut Db,
+        source_id: i64,
+        changed: &[String],
+    ) -> sqlx::Result<()> {
         let in_use = "SELECT * FROM hook_versions WHERE source_id = ? AND until_us IS NULL";
         let known = db.all::<KnownHook>(sql!(in_use, source_id)).await?.into_iter();
         let mut known: HashMap<_, _> = known.map(|hook| (hook.item_key.clone(), hook)).collect();
@@ -280,7 +296,11 @@ impl Report {
             let Some(hook) = &item.hook else { continue };
             let flaw = hook.flaw.map(|flaw| flaw.as_str());
             if let Some(known) = known.remove(&item.key) {
-                if (&known.digest, &known.matcher) == (&item.digest, &hook.matcher)
+                // A decision clears the doubt about one command, and not about the next.
+                let is_in_new_doubt =
+                    hook.flaw == Some(Flaw::AlteredCommand) && changed.contains(&item.key);
+                if !is_in_new_doubt
+                    && (&known.digest, &known.matcher) == (&item.digest, &hook.matcher)
                     && (known.is_timed, known.reported_flaw.as_deref()) == (hook.is_timed, flaw)
                 {
                     continue;
