@@ -10,8 +10,15 @@ const RUNNERS: &[&str] = &[
     "command", "builtin", "setsid", "ionice", "watch", "strace", "ltrace", "busybox", "caffeinate",
     "npx", "bunx", "uvx", "pipx run", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx",
     "uv run", "poetry run", "pipenv run", "bundle exec", "python -m", "py -m", "xcrun", "cross-env",
-    "npm x", "bun x",
+    "npm x", "bun x", "uv tool run",
 ];
+/// In a command that no table here knows, a program is likely to follow these.
+const HANDING_OVER: &[&str] = &["--", "run", "exec", "x", "shell", "ssh"];
+/// With the interpreters and the programs that have subcommands, these are programs wherever they
+/// stand.
+const UNMISTAKABLE: &[&str] = &["make", "npx", "uvx", "pytest", "sudo", "xargs", "curl", "wget"];
+/// The program that an unknown one runs is looked for among so many words.
+const MAX_WORDS_OF_RUNNER: usize = 16;
 /// A runner's options whose value could be taken for the program that it runs.
 const RUNNER_OPTIONS: &[(&[&str], &[&str])] = &[
     (&["sudo", "doas", "pkexec"], &["-u", "-g", "--user", "--group"]),
@@ -40,6 +47,7 @@ const OPEN_ENDED: &[&str] = &[
     "redis-cli", "git config", "claude", "codex", "gemini", "copilot", "docker container exec",
     "docker container run", "git submodule foreach", "git bisect run", "aws-vault exec", "op run",
     "doppler run", "rustup run", "nix develop", "nix shell", "dotenv", "hyperfine", "watchexec",
+    "kubectl debug", "gcloud compute ssh", "cargo watch", "npm explore",
 ];
 /// Programs with subcommands, and how many words say what they do. The first that fits counts.
 #[rustfmt::skip]
@@ -71,6 +79,8 @@ const WITH_VALUE: &[&str] = &[
 const WITHOUT_SUBCOMMANDS: &[&str] = &[
     "touch", "mkdir", "rm", "rmdir", "cp", "mv", "ln", "tee", "cat", "ls", "cd", "echo", "grep", "rg",
     "chmod", "chown", "kill", "pkill", "curl", "wget", "pytest", "sed", "tar", "open", "export",
+    "head", "tail", "wc", "diff", "jq", "du", "stat", "file", "which", "eslint", "prettier", "tsc",
+    "black", "mypy", "pylint", "rustfmt", "gofmt", "shellcheck", "rspec", "rubocop", "phpunit",
 ];
 
 #[rustfmt::skip]
@@ -114,8 +124,12 @@ enum Openness {
     AnyCode,
     /// Further words could be code.
     MoreCode,
+    /// The same, for a program that is not known and has no operand yet.
+    BareUnknown,
     AnySubcommand,
     AnyArguments,
+    /// A subcommand of a program that is not known, whose operands could be anything.
+    UnknownOperands,
     Settled,
 }
 
@@ -130,7 +144,7 @@ pub(super) fn of(words: &[String]) -> Breadth {
 
         let rest = &words[start..];
         breadth.warnings.extend(lead(rest, PRIVILEGED).map(|_| Warning::Privileged));
-        let Some(length) = lead(rest, RUNNERS) else { break };
+        let Some(length) = lead(rest, RUNNERS).or_else(|| unlisted_runner(rest)) else { break };
         breadth.warnings.push(Warning::RunsCode);
         start += length;
 
@@ -148,6 +162,39 @@ pub(super) fn of(words: &[String]) -> Breadth {
         breadth.warnings.extend(program.starts_with("./").then_some(Warning::RunsProjectCode));
     }
     breadth
+}
+
+/// How many words come before the program that an unknown one seems to run.
+fn unlisted_runner(words: &[String]) -> Option<usize> {
+    if is_known(words) {
+        return None;
+    }
+
+    let words = &words[..words.len().min(MAX_WORDS_OF_RUNNER)];
+    (1..words.len()).find(|place| {
+        let rest = &words[*place..];
+        let is_handed_over = *place > 1 && HANDING_OVER.contains(&words[place - 1].as_str());
+        names_program(rest) || is_handed_over && !rest.iter().all(|word| is_option(word))
+    })
+}
+
+fn names_program(words: &[String]) -> bool {
+    let is_folder = |word: &String| {
+        word == "." || word == "source" || word.contains('/') && !word.starts_with('/')
+    };
+    let is_listed = [INTERPRETERS, UNMISTAKABLE].iter().any(|starts| lead(words, starts).is_some());
+    (is_listed || has_subcommands(words)) && !words.first().is_some_and(is_folder)
+}
+
+fn has_subcommands(words: &[String]) -> bool {
+    SUBCOMMANDS.iter().any(|(start, _)| lead(words, &[start]).is_some())
+}
+
+fn is_known(words: &[String]) -> bool {
+    let mut tables = [INTERPRETERS, OPEN_ENDED, WITHOUT_SUBCOMMANDS]
+        .into_iter()
+        .chain(WARNINGS.iter().map(|(_, starts)| *starts));
+    tables.any(|starts| lead(words, starts).is_some()) || has_subcommands(words)
 }
 
 impl Breadth {
@@ -186,18 +233,30 @@ impl Breadth {
         let is_subcommand = |word: &String| {
             word.chars().all(|letter| letter.is_ascii_lowercase() || "-:".contains(letter))
         };
-        match (with_subcommands.map(through), words.get(1)) {
-            (Some(Some(stem)), _) => (stem, Openness::Settled),
-            (Some(None), _) => (words.len(), Openness::AnySubcommand),
-            (None, _) if operands.is_empty() => (1, Openness::AnyArguments),
-            (None, Some(word))
-                if is_subcommand(word)
-                    && !is_option(word)
-                    && lead(words, WITHOUT_SUBCOMMANDS).is_none() =>
-            {
-                (2, Openness::Settled)
-            }
-            (None, _) => (1, Openness::Settled),
+        let has_subcommand =
+            words.get(1).is_some_and(|word| is_subcommand(word) && !is_option(word))
+                && lead(words, WITHOUT_SUBCOMMANDS).is_none();
+        let stem = 1 + usize::from(has_subcommand);
+
+        match with_subcommands.map(through) {
+            Some(Some(stem)) => (stem, Openness::Settled),
+            Some(None) => (words.len(), Openness::AnySubcommand),
+            None if !is_known(words) => (stem, Self::of_unknown(words, has_subcommand)),
+            None if operands.is_empty() => (1, Openness::AnyArguments),
+            None => (stem, Openness::Settled),
+        }
+    }
+
+    /// It may run other programs, unless a subcommand says that it does something else.
+    fn of_unknown(words: &[String], has_subcommand: bool) -> Openness {
+        if !has_subcommand || words.iter().any(|word| HANDING_OVER.contains(&word.as_str())) {
+            // It matters to Codex, whose every rule lets a command go on.
+            let is_bare = words[1..].iter().all(|word| is_option(word));
+            return if is_bare { Openness::BareUnknown } else { Openness::MoreCode };
+        }
+        match words.last() {
+            Some(last) if is_option(last) => Openness::Settled,
+            _ => Openness::UnknownOperands,
         }
     }
 
@@ -206,9 +265,14 @@ impl Breadth {
     pub fn warnings(mut self, has_more: bool, is_open: bool) -> Result<Vec<Warning>, Obstacle> {
         match self.openness {
             Openness::AnyCode => return Err(Obstacle::TooBroad),
-            Openness::MoreCode if has_more => return Err(Obstacle::TooBroad),
+            Openness::MoreCode | Openness::BareUnknown if has_more => {
+                return Err(Obstacle::TooBroad);
+            }
             Openness::AnySubcommand if is_open => return Err(Obstacle::TooBroad),
-            Openness::AnyArguments if is_open => self.warnings.push(Warning::AnyArguments),
+            Openness::AnyArguments | Openness::BareUnknown if is_open => {
+                self.warnings.push(Warning::AnyArguments)
+            }
+            Openness::UnknownOperands if has_more => self.warnings.push(Warning::AnyArguments),
             _ => {}
         }
         Ok(self.warnings)

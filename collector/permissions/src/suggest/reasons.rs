@@ -63,7 +63,7 @@ impl Obstacle {
                 "Codex does not look into a command that has a redirect, variable, wildcard or \
                  subshell, so no rule matches it."
             }
-            Self::TooBroad => "A rule that serves these would let any code run, or any subcommand.",
+            Self::TooBroad => "A rule that serves these could let any code run, or any subcommand.",
             Self::Untried => "We cannot tell which rule the agent would accept for these.",
         }
     }
@@ -82,7 +82,7 @@ impl Warning {
             Self::Installs => "It installs packages, whose scripts then run.",
             Self::HiddenFiles => "It covers hidden files, which often hold credentials.",
             Self::OutsideProject => "It reaches outside the project.",
-            Self::AnyArguments => "It allows the program with any arguments.",
+            Self::AnyArguments => "It allows the command with any arguments.",
             Self::AnyInput => "It allows the tool with any input.",
             Self::RunsProjectCode => "It runs the project's own code, which the agent can edit.",
             Self::LeavesSandbox => "Codex runs what a rule allows outside its sandbox.",

@@ -28,10 +28,15 @@ fn the_rule_is_the_narrowest_that_serves_all() {
         (&["npm run build", "npm run build -- -w"], "npm run build => Bash(npm run build *)"),
         (&["cargo fmt && cargo test"], "cargo fmt + cargo test => Bash(cargo fmt), Bash(cargo test)"),
         (&["make > build.log"], "Edit build.log + make => Edit(./build.log), Bash(make)"),
-        (&["shipit push *.txt"], "shipit push => Bash(shipit push *)"),
-        (&["shipit push [redacted:token]"], "shipit push => Bash(shipit push *)"),
+        (&["shipit push *.txt"], "shipit push => Bash(shipit push *) !any-arguments"),
+        (&["shipit push [redacted:token]"], "shipit push => Bash(shipit push *) !any-arguments"),
         (&["shipit push 'a (b)'"], r"shipit push => Bash(shipit push 'a \(b\)')"),
-        (&["shipit push $TARGET"], "shipit push => Bash(shipit push $TARGET)"),
+        (&["shipit push $TARGET"], "shipit push => Bash(shipit push $TARGET) !any-arguments"),
+        (&["shipit push a", "shipit push b"], "shipit push => Bash(shipit push a), Bash(shipit push b)"),
+        (&["shipit push --to a", "shipit push --to b"], "shipit push => Bash(shipit push --to *)"),
+        (&["retry 3 a", "retry 3 b"], "retry => Bash(retry 3 a), Bash(retry 3 b)"),
+        (&["retry 3 a", "retry 3 b", "retry 3 c", "retry 3 d"], "retry => too-broad"),
+        (&["ruff check ."], "ruff check => Bash(ruff check .)"),
         (&["touch a", "touch b"], "touch => Bash(touch a), Bash(touch b)"),
         (&["touch a", "touch b", "touch c", "touch d"], "touch => Bash(touch *) !any-arguments"),
         (&["git push origin a", "git push origin b"], "git push => Bash(git push origin *) !destroys"),
@@ -50,6 +55,24 @@ fn the_rule_is_the_narrowest_that_serves_all() {
 
     assert_eq!(offer(Codex, &["cargo test a", "cargo test b"]), "cargo test => prefix(cargo test)");
     assert_eq!(offer(Codex, &["cargo test 2>&1"]), "cargo test => not-plain");
+}
+
+#[test]
+fn no_wildcard_stands_for_the_program_that_an_unlisted_runner_starts() {
+    for lead in ["retry 3", "with-keys dev", "pdm run", "vault-kit run --env dev --", "./in-box.sh"]
+    {
+        let [one, other] = ["a", "b"].map(|name| format!("{lead} npm test {name}"));
+        let expected = format!("{lead} npm test => Bash({lead} npm test *) !runs-code");
+        assert_eq!(offer(ClaudeCode, &[&one, &other]), expected);
+
+        let lines = ["a", "b", "c", "d"].map(|code| format!("{lead} bash -c {code}"));
+        let several = offer(ClaudeCode, &lines.each_ref().map(String::as_str));
+        assert!(several.ends_with("too-broad"), "{several}");
+    }
+    assert_eq!(
+        offer(ClaudeCode, &["pdm run lint"]),
+        "pdm run lint => Bash(pdm run lint) !runs-code"
+    );
 }
 
 #[test]
