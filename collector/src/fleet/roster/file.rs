@@ -29,7 +29,7 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 const HAS_LEFT: &[&str] =
     &["suspended", "archived", "deprovisioned", "deactivated", "disabled", "terminated"];
 /// What people and spreadsheets write for a person who has no account.
-const NO_ACCOUNT: &[&str] = &["n/a", "#n/a", "-", "–", "—", "?", "tbd", "none", "null", "unknown"];
+const NO_ACCOUNT: &[&str] = &["n/a", "#n/a", "tbd", "none", "null", "unknown"];
 const NO_HEADER: &str = "no column says who a person is; head one of them \"email\" or \"account\"";
 
 #[derive(Clone, Copy, Default)]
@@ -76,10 +76,13 @@ impl RosterFile {
         let mut file = Self { columns: columns.described(), ..Self::default() };
         let mut holders = HashMap::new();
         let above = rows(&text, delimiter).take(rows_above.saturating_sub(1));
-        let mut faults =
-            Vec::from_iter(above.filter(|(_, cells)| lists_somebody(cells)).map(|(line, _)| {
-                format!("line {line}: it lists somebody above the header, so put one header first")
-            }));
+        let first_header = line_of_first_header(&text).unwrap_or(u64::MAX);
+        let lost = above.filter(|(line, cells)| {
+            !is_label(cells) && (*line > first_header || lists_somebody(cells, &columns))
+        });
+        let mut faults = Vec::from_iter(lost.map(|(line, _)| {
+            format!("line {line}: it lists somebody above the header, so put one header first")
+        }));
         for (line, cells) in rows(&text, delimiter).skip(rows_above) {
             let is_header = cells.iter().map(str::trim).eq(&columns.header);
             // A staff number may be written as `#1001`.
@@ -211,12 +214,14 @@ fn layout(text: &str) -> Option<(u8, usize, Columns)> {
     let headers = DELIMITERS.into_iter().flat_map(|delimiter| {
         let top = rows(text, delimiter).take(MAX_ROWS_ABOVE).enumerate();
         top.filter_map(move |(above, (_, cells))| {
-            Some((delimiter, above + 1, Columns::of_header(&cells)?))
+            Some((is_label(&cells), (delimiter, above + 1, Columns::of_header(&cells)?)))
         })
     });
-    let header = headers.min_by_key(|(_, above, columns)| (Reverse(columns.count()), *above));
+    let header = headers.min_by_key(|(is_label, (_, above, columns))| {
+        (Reverse(columns.count()), *is_label, *above)
+    });
 
-    header.or_else(|| {
+    header.map(|(_, layout)| layout).or_else(|| {
         DELIMITERS.into_iter().find_map(|delimiter| {
             let (_, first) = rows(text, delimiter).next()?;
             Some((delimiter, 0, Columns::of_first_row(&first)?))
@@ -224,11 +229,36 @@ fn layout(text: &str) -> Option<(u8, usize, Columns)> {
     })
 }
 
-/// Whether a row above the header is a person's. A title may give an address too, after a label.
-fn lists_somebody(cells: &StringRecord) -> bool {
+/// Of two lists in one file, the second may have the fuller header, and another delimiter.
+fn line_of_first_header(text: &str) -> Option<u64> {
+    let top =
+        DELIMITERS.into_iter().flat_map(|delimiter| rows(text, delimiter).take(MAX_ROWS_ABOVE));
+    let headers = top.filter(|(_, cells)| !is_label(cells) && Columns::of_header(cells).is_some());
+    headers.map(|(line, _)| line).min()
+}
+
+/// A title may give an address or an account too, after a label.
+fn is_label(cells: &StringRecord) -> bool {
     let first = text::fold(cleaned(&cells[0]));
-    let is_label = first.starts_with('#') || first.ends_with(':') || first.ends_with(" by");
-    !is_label && cells.iter().any(|cell| address(cleaned(cell)).is_ok())
+    first.starts_with('#') || first.ends_with(':') || first.ends_with(" by")
+}
+
+/// Whether a row above the header is a person's. A title has capitals or blanks.
+fn lists_somebody(cells: &StringRecord, columns: &Columns) -> bool {
+    let is_account = |cell: &str| {
+        let in_account = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '.' | '_' | '-');
+        cell.starts_with(char::is_alphabetic) && cell.chars().all(in_account)
+    };
+    let mut accounts = columns.places_of(Meaning::Account).filter_map(|place| cells.get(place));
+
+    cells.iter().any(|cell| address(cleaned(cell)).is_ok())
+        || Columns::of_header(cells).is_none() && accounts.any(|cell| is_account(cleaned(cell)))
+}
+
+/// In a column of emails a heading is refused anyway, but it would pass for an account.
+fn is_another_header(cells: &StringRecord, columns: &Columns) -> bool {
+    !columns.has(Meaning::Email)
+        && Columns::of_header(cells).is_some_and(|other| other.count() >= cells.len().max(2))
 }
 
 fn read_row(cells: &StringRecord, columns: &Columns, options: Options) -> Result<Row, String> {
@@ -239,6 +269,9 @@ fn read_row(cells: &StringRecord, columns: &Columns, options: Options) -> Result
     };
     if cells.iter().any(holds_rows) {
         return Err("a quote is not closed, and runs on into the next rows".to_owned());
+    }
+    if is_another_header(cells, columns) {
+        return Err("it is another header, so give all rows the same columns".to_owned());
     }
     if cells.iter().skip(columns.width).any(|cell| !cleaned(cell).is_empty()) {
         return Err(format!("it has {} cells, and the first row {}", cells.len(), columns.width));
@@ -264,7 +297,9 @@ fn read_row(cells: &StringRecord, columns: &Columns, options: Options) -> Result
 
     let email = values(Meaning::Email).next().map(address).transpose()?;
     let mut accounts: Vec<String> = listed(Meaning::Account).map(account).collect();
-    accounts.retain(|name| !NO_ACCOUNT.contains(&name.as_str()));
+    accounts.retain(|name| {
+        name.contains(char::is_alphanumeric) && !NO_ACCOUNT.contains(&name.as_str())
+    });
     if options.accounts_from_email {
         let names = email.iter().chain(&accounts);
         let mailboxes = names.filter_map(|name| Some(name.split_once('@')?.0.to_owned()));

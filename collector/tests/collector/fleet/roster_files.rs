@@ -55,6 +55,7 @@ fn every_way_of_saving_it_gives_the_same_people() {
     }
     assert_eq!(labels(b"Ana;ana@example.com\r\nBo;bo@example.com").len(), 2);
     assert_eq!(labels(b"SamAccountName\nCORP\\Ana\nroot"), ["ana", "root"]);
+    assert_eq!(labels(b"Staff\nAccount:,acme\n\nlogin\nana\nuser"), ["ana", "user"]);
     assert_eq!(labels(b"email,login\na@x.example,-\nb@x.example,-").len(), 2);
     assert_eq!(labels(b"Number,Account\n#1001,ana\n# Left\n1002,bo"), ["ana", "bo"]);
 }
@@ -75,6 +76,11 @@ fn what_cannot_be_read_is_refused_by_its_line_and_cause() {
         (&format!("email\n{}", "no\n".repeat(25)), "and 5 more"),
         ("email\na@x.example\n\nemail,team\nb@x.example,Dev", "line 2: it lists somebody above"),
         ("a@x.example,Dev\nb@x.example,User\nc@x.example,Dev", "line 1: it lists somebody above"),
+        ("account\nJSmith\n\naccount,team\nbo,Dev", "line 2: it lists somebody above"),
+        ("login;team\nAna;Dev\nlogin,team,host\nbo,Dev,pc", "line 2: it lists somebody above"),
+        ("ana\nuser\nbo", "line 1: it lists somebody above"),
+        ("account,team\nana,Dev\nteam,account\nDev,bo", "line 3: it is another header"),
+        ("```\naccount\nana\n```", "line 4: it has neither"),
         ("name,login\nAna,ana\nBo,N/A\nCy,N/A", "line 3: it has neither"),
         ("Who,Where\nAna,Leeds", "no column says who"),
         ("email\n", "lists nobody"),
