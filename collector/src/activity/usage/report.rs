@@ -60,6 +60,8 @@ struct Group {
     person: Option<String>,
     repository: Option<String>,
     is_telemetry: bool,
+    first_session: SessionId,
+    last_session: SessionId,
 }
 
 #[derive(sqlx::FromRow)]
@@ -85,7 +87,8 @@ impl<'a> Report<'a> {
         let matching = search.matching(TARGET)?;
         let query = sql!(
             "SELECT ?, (SELECT p.name FROM sessions s JOIN people p ON p.id = s.person_id
-                        WHERE s.id = x.session_id) AS person, ? AS repository, x.is_telemetry
+                        WHERE s.id = x.session_id) AS person, ? AS repository, x.is_telemetry,
+                    MIN(x.session_id) AS first_session, MAX(x.session_id) AS last_session
              ? GROUP BY 1, 2, 3, person, repository, x.is_telemetry LIMIT ?",
             Alike::columns(prices),
             rows::repository(),
@@ -95,6 +98,13 @@ impl<'a> Report<'a> {
         let found: Vec<Group> = db.all(query).await?;
         if found.len() > MAX_GROUPS {
             return Err(SearchError::TooMany);
+        }
+
+        // A total shows a session if it is of that session alone, as a count does.
+        let ends = found.iter().flat_map(|group| [group.first_session, group.last_session]);
+        let sessions = shown::Sessions::from_iter(ends);
+        if sessions.len() == 1 {
+            shown::note(sessions);
         }
 
         let uses_telemetry = found.iter().any(|group| group.is_telemetry);

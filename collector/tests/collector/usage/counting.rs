@@ -12,7 +12,20 @@ on_both_engines!(
     every_grouping_adds_up_to_the_total_through_rebuild_erasure_and_retention,
     copies_count_once_in_either_order,
     a_thread_counts_by_the_source_that_saw_more,
+    the_total_of_one_session_is_a_look_at_it,
 );
+
+async fn the_total_of_one_session_is_a_look_at_it(engine: Engine) {
+    let collector = Collector::start(engine).await;
+    let records = ["a1", "a2"].map(|id| used(id, "large", &[(id, [1, 0, 0, 0, 0])]));
+    collector.device("ana", "a").await.send(&records).await;
+
+    assert_eq!(lines(&collector, "by=model").await, "large=2");
+    assert!(collector.items("audit", "session:a1").await.is_empty());
+
+    assert_eq!(lines(&collector, "by=model&q=session:a1").await, "large=1");
+    assert_eq!(collector.items("audit", "session:a1").await.len(), 1);
+}
 
 async fn every_grouping_adds_up_to_the_total_through_rebuild_erasure_and_retention(engine: Engine) {
     let collector = Collector::start(engine).await;
