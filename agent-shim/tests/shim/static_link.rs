@@ -1,30 +1,10 @@
-//! The shim as it is released for Linux, on a machine whose accounts and names come from NSS modules.
+//! The static shim for Linux, on a machine whose accounts and names come from NSS modules.
 
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
 use crate::support::{Collector, Machine, Outcome, eventually, fake_token, tool_event};
 
 const USER_ID: u32 = 4242;
-
-/// Links the library that Cargo has built, as `deploy/build-release` links its own.
-fn link_statically(machine: &Machine) {
-    let built = std::env::current_exe().unwrap().parent().unwrap().to_owned();
-    let libraries = fs::read_dir(&built).unwrap().map(|entry| entry.unwrap().path());
-    let libraries = libraries.filter(|path| {
-        let name = path.file_name().unwrap().to_string_lossy();
-        name.starts_with("libhooktrail_shim-") && name.ends_with(".rlib")
-    });
-    let library = libraries.max_by_key(|path| path.metadata().unwrap().modified().unwrap());
-
-    let program = machine.path("hooktrail-shim");
-    let mut rustc = Command::new("rustc");
-    rustc.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/main.rs")).arg("--edition=2024");
-    rustc.args(["-Ctarget-feature=+crt-static", "-Crelocation-model=static", "-Cstrip=symbols"]);
-    rustc.arg(format!("--extern=hooktrail_shim={}", library.unwrap().display()));
-    Outcome::of(rustc.arg("-L").arg(built).arg("-o").arg(&program), b"").expect_success();
-}
 
 /// Runs the shim with no variables, as a user whom only `extrausers` knows. `setup` is run before.
 fn run_as_directory_user(machine: &Machine, setup: &str, words: &[&str], input: &[u8]) -> Outcome {
@@ -42,7 +22,7 @@ fn run_as_directory_user(machine: &Machine, setup: &str, words: &[&str], input: 
 #[ignore = "needs mount namespaces, libnss-extrausers and libnss-myhostname; run tests/run"]
 fn accounts_and_names_come_from_the_machines_modules_and_none_is_loaded() {
     let (collector, machine) = (Collector::start(), Machine::new());
-    link_statically(&machine);
+    fs::copy(env!("CARGO_BIN_EXE_hooktrail-shim"), machine.path("hooktrail-shim")).unwrap();
     let account = format!("ana.lima:x:{USER_ID}:{USER_ID}::{}:/bin/sh\n", machine.home().display());
     machine.write("users/passwd", &account);
     machine.write("etc/passwd", "");
