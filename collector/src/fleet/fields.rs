@@ -29,7 +29,8 @@ pub(super) static DEVICES: Rows = Rows {
             ListField::new("agent", Values::Text("(a.value ->> 'agent')")).in_any(&AGENTS),
             ListField::new("version", Values::Text("(a.value ->> 'version')")).in_any(&AGENTS),
             ListField::new("hooks", Values::Text("(a.value ->> 'hooks')")).in_any(&AGENTS),
-            ListField::new("state", Values::Words(DeviceState::WORDS, "d.state")),
+            ListField::new("state", Values::Cases(DeviceState::WORDS, has_state))
+                .counted_as("d.state"),
             ListField::new("problem", Values::Cases(Problem::WORDS, has_problem)),
             ListField::new("gaps", Values::Cases(&["open"], |_| gaps::is_open())),
         ],
@@ -38,6 +39,11 @@ pub(super) static DEVICES: Rows = Rows {
     },
     activity: None,
 };
+
+fn has_state(word: &str) -> Sql {
+    let may_have = if word == DeviceState::Silent.as_str() { "d.may_be_silent" } else { "TRUE" };
+    sql!("(? AND d.state = ?)", sql!(may_have), word)
+}
 
 fn has_problem(word: &str) -> Sql {
     word.parse().map_or(sql!("FALSE"), Problem::condition)

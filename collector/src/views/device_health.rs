@@ -48,6 +48,7 @@ words! {
 
 /// What follows `FROM`: each device as `d`, with its totals and what follows from them. Only the
 /// columns that a statement names are worked out, of which `missing` and `repeated` cost the most.
+/// `may_be_silent` needs no join, and so rules most devices out before one.
 pub fn devices(now_us: i64) -> Sql {
     let counted = sql!(
         "SELECT d.*, k.expires_us, k.revoked_us, t.last_batch_us,
@@ -75,6 +76,7 @@ pub fn devices(now_us: i64) -> Sql {
                  WHEN d.uninstalled THEN 'uninstalled'
                  WHEN d.last_seen_us > ? THEN 'active'
                  WHEN d.last_seen_us > ? THEN 'idle' ELSE 'silent' END AS state,
+            (d.checked_in_us IS NULL OR d.checked_in_us <= ?) AS may_be_silent,
             (d.revoked_us IS NULL AND NOT d.replaced AND NOT ? AND NOT ?) AS in_service,
             (d.shim_rank IS NOT NULL AND d.shim_rank < ?) AS outdated,
             d.clock_offset_us NOT BETWEEN ? AND ? AS wrong_clock,
@@ -83,6 +85,7 @@ pub fn devices(now_us: i64) -> Sql {
         has_expired.clone(),
         has_retired.clone(),
         now_us - ACTIVE_FOR_US,
+        now_us - SILENT_AFTER_US,
         now_us - SILENT_AFTER_US,
         has_expired,
         has_retired,

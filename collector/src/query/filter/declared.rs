@@ -46,7 +46,7 @@ pub struct ListField {
     pub in_any: Option<&'static OtherRows>,
     /// With this description, the field is a parameter of the list's routes too.
     pub parameter: Option<&'static str>,
-    /// The column to count by, where [`Values::Matching`] names none.
+    /// The column to count by, where the values have conditions and name none.
     pub counted_as: Option<&'static str>,
     /// For a scanned field, a condition that finds a row just as its text does.
     pub also_found: Option<fn(&Pattern) -> Sql>,

@@ -1,3 +1,5 @@
+use hooktrail::base::clock::{self, DAY_US};
+use hooktrail::sql;
 use hooktrail_core::wire;
 use hooktrail_tests::{Collector, Device, Engine, on_both_engines};
 use reqwest::Method;
@@ -10,6 +12,7 @@ on_both_engines!(
     a_gap_is_cleared_by_acknowledging_or_revoking_and_a_new_one_returns,
     ci_machines_retire_and_are_never_silent,
     a_managed_install_gives_way_to_its_users_and_speaks_for_them_when_it_goes,
+    the_silent_are_found_whether_or_not_they_ever_checked_in,
 );
 
 async fn enroll(collector: &Collector, request: Value) -> Device {
@@ -92,4 +95,25 @@ async fn a_managed_install_gives_way_to_its_users_and_speaks_for_them_when_it_go
     check_in(&machine, removed).await;
     check_in(&users[0], json!({"agents": [{"agent": "codex", "hooks": "missing"}]})).await;
     expect(&collector, "", &["ana uninstalled", "bo uninstalled", "chen covered"]).await;
+}
+
+async fn the_silent_are_found_whether_or_not_they_ever_checked_in(engine: Engine) {
+    let collector = Collector::start(engine).await;
+    for (host, days, has_checked_in) in [("a", 8, true), ("b", 8, false), ("c", 6, true)] {
+        let device = collector.device("ana", host).await;
+        let then_us = clock::now_us() - days * DAY_US;
+        let update = sql!(
+            "UPDATE devices SET enrolled_us = ?, checked_in_us = ? WHERE id = ?",
+            then_us,
+            has_checked_in.then_some(then_us),
+            device.id,
+        );
+        collector.store.write_each().await.unwrap().run(update).await.unwrap();
+    }
+
+    assert_eq!(collector.items("devices", "state:silent").await.len(), 2);
+    assert_eq!(collector.items("devices", "-state:silent").await[0]["host"], "c");
+    let counts = collector.text("/api/v1/devices/counts?by=state").await;
+    let commonest = &serde_json::from_str::<Value>(&counts).unwrap()["items"][0];
+    assert_eq!((&commonest["key"], &commonest["count"]), (&json!("silent"), &json!(2)));
 }

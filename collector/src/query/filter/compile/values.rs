@@ -131,8 +131,10 @@ impl Compiler {
     fn declared_values(self, field: &'static ListField) -> Option<FieldValues> {
         let column = match field.values {
             Values::Text(column) | Values::Words(_, column) | Values::Scale(_, column) => column,
-            Values::Matching(_) => field.counted_as?,
-            Values::Cases(..) => return self.word_by_word(Field::Own(field)),
+            Values::Cases(..) if field.counted_as.is_none() => {
+                return self.word_by_word(Field::Own(field));
+            }
+            Values::Cases(..) | Values::Matching(_) => field.counted_as?,
             Values::Scanned => {
                 return Some(FieldValues::of(ValueSource::Item(field), Sql::default()));
             }
