@@ -165,11 +165,12 @@ impl Search {
 
     /// The same search, which finds the rows of a rare entity by its index.
     async fn with_shortcut(&self, db: &mut Db, target: Target) -> sqlx::Result<Self> {
-        let also = match (self.also.clone(), self.filter.shortcut(db, target).await?) {
+        let filter = self.filter.with_entity_ids(db).await?;
+        let also = match (self.also.clone(), filter.shortcut(db, target).await?) {
             (Some(also), Some(shortcut)) => Some(sql!("(?) AND ?", also, shortcut)),
             (also, shortcut) => also.or(shortcut),
         };
-        Ok(Self { also, ..self.clone() })
+        Ok(Self { filter, also, ..self.clone() })
     }
 
     /// As [`load_some`], with links.

@@ -6,14 +6,15 @@
 use std::collections::BTreeSet;
 
 use super::compile::actions::sightings;
-use super::syntax::Node;
+use super::syntax::{Node, Term};
 use super::{Field, Filter, Target, entities};
 use crate::base::ids::SessionId;
 use crate::sql;
-use crate::store::{Db, Sql};
-use crate::views::actions;
+use crate::store::{Db, Engine, Sql};
+use crate::views::actions::{self, EntityKind};
 
 const MAX_SIGHTINGS: usize = 10_000;
+const MAX_ENTITY_IDS: usize = 200;
 /// For the targets that must look at every row of each session.
 const MAX_SESSIONS: usize = 300;
 
@@ -24,6 +25,29 @@ struct Sighting {
 }
 
 impl Filter {
+    /// Postgres knows how common an entity is only by its id. Given a name, it takes `git` for as
+    /// rare as any other, and sorts all of its calls to fill one page.
+    pub async fn with_entity_ids(&self, db: &mut Db) -> sqlx::Result<Self> {
+        let mut filter = self.clone();
+        if db.engine() != Engine::Postgres {
+            return Ok(filter);
+        }
+
+        for clause in &mut filter.clauses {
+            let Node::Term(term) = clause else { continue };
+            let Some((kinds, named)) = entities_of(term) else { continue };
+            let query = sql!(
+                "SELECT e.id FROM entities e WHERE ? AND ? LIMIT ?",
+                EntityKind::among("e.kind", kinds),
+                named,
+                MAX_ENTITY_IDS as i64 + 1,
+            );
+            term.entity_ids =
+                Some(db.column(query).await?).filter(|ids| ids.len() <= MAX_ENTITY_IDS);
+        }
+        Ok(filter)
+    }
+
     /// A condition that every match meets anyway, and that an index can answer.
     pub async fn shortcut(&self, db: &mut Db, target: Target) -> sqlx::Result<Option<Sql>> {
         if matches!(target, Target::Declared(_)) {
@@ -70,7 +94,16 @@ async fn few_sightings(db: &mut Db, clause: &Node) -> sqlx::Result<Option<Vec<Si
 
 fn sightings_of(node: &Node) -> Option<Sql> {
     let Node::Term(term) = node else { return None };
+    let (kinds, named) = entities_of(term)?;
+    Some(sql!("SELECT x.item_id, x.session_id ?", sightings(kinds, named)))
+}
+
+/// The kinds of entity that a term asks for, and its condition on `entities e`.
+fn entities_of(term: &Term) -> Option<(&'static [EntityKind], Sql)> {
     let field = term.field.filter(|field| field.names_entities())?;
-    let named = entities::condition(field, &term.written).ok()?;
-    Some(sql!("SELECT x.item_id, x.session_id ?", sightings(field.entity_kinds(), named)))
+    let named = match &term.entity_ids {
+        Some(ids) => sql!("e.id ?", Sql::in_ints(ids.iter().copied())),
+        None => entities::condition(field, &term.written).ok()?,
+    };
+    Some((field.entity_kinds(), named))
 }

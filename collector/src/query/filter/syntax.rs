@@ -24,6 +24,8 @@ pub(super) struct Term {
     pub span: Range<usize>,
     /// It is the word in a `-word` that follows other words, and so may be a command's option.
     pub may_be_option: bool,
+    /// The entities that it names, once they have been looked up and are few.
+    pub entity_ids: Option<Vec<i64>>,
 }
 
 impl Node {
@@ -38,7 +40,7 @@ impl Node {
 
 impl Term {
     pub fn new(field: Option<Field>, written: Pattern, value: Value, span: Range<usize>) -> Self {
-        Self { field, written, value, span, may_be_option: false }
+        Self { field, written, value, span, may_be_option: false, entity_ids: None }
     }
 
     /// The free text that finds this word where it stands as an option.

@@ -4,8 +4,9 @@ use hooktrail_core::dialects::ToolKind;
 
 use super::values::join;
 use super::{Compiler, Test};
+use crate::query::filter::syntax::Term;
 use crate::query::filter::target::Related::{Call, Record};
-use crate::query::filter::{Field, Pattern, Target, entities};
+use crate::query::filter::{Field, Target, entities};
 use crate::sql;
 use crate::store::Sql;
 use crate::views::actions::{BACKLOG_END, EntityKind};
@@ -23,25 +24,29 @@ const ACTING: [ToolKind; 8] = [
 ];
 
 impl Compiler {
-    pub(super) fn entity(self, field: Field, value: &Pattern) -> Test {
+    pub(super) fn entity(self, field: Field, term: &Term) -> Test {
         // The parser has refused a value that names no entity.
-        let named = entities::condition(field, value).unwrap_or_else(|_| sql!("FALSE"));
+        let named = entities::condition(field, &term.written).unwrap_or_else(|_| sql!("FALSE"));
         let kinds = field.entity_kinds();
 
         if self.target == Target::Sessions && needs_no_call(field) {
             return Test::own(sql!("(s.id IN (SELECT x.session_id ?))", sightings(kinds, named)));
         }
 
-        let mut of_call = is_seen("c.id", kinds, named.clone());
+        let seen_by = |item| match &term.entity_ids {
+            Some(ids) => is_seen_by_id(item, kinds, ids),
+            None => is_seen(item, kinds, named.clone()),
+        };
+        let mut of_call = seen_by("c.id");
         if field == Field::File {
             let as_stored =
-                sql!("c.id <= ? AND ?", sql!(BACKLOG_END), value.matches_path("c.files"));
+                sql!("c.id <= ? AND ?", sql!(BACKLOG_END), term.written.matches_path("c.files"));
             of_call = sql!("(? OR (?))", of_call, as_stored);
         }
 
         let of_call = self.on(Call, of_call);
         match self.target.is_made_of(Record) {
-            true => self.any(vec![Test::own(is_seen("-r.id", kinds, named)), of_call]),
+            true => self.any(vec![Test::own(seen_by("-r.id")), of_call]),
             false => of_call,
         }
     }
@@ -111,6 +116,15 @@ fn is_seen(item: &'static str, kinds: &[EntityKind], named: Sql) -> Sql {
         sql!(item),
         EntityKind::among("x.kind", kinds),
         named,
+    )
+}
+
+fn is_seen_by_id(item: &'static str, kinds: &[EntityKind], ids: &[i64]) -> Sql {
+    sql!(
+        "EXISTS (SELECT 1 FROM sightings x WHERE x.item_id = ? AND ? AND x.entity_id ?)",
+        sql!(item),
+        EntityKind::among("x.kind", kinds),
+        Sql::in_ints(ids.iter().copied()),
     )
 }
 

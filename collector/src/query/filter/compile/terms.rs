@@ -21,6 +21,7 @@ impl Compiler {
         }
         match (term.field, &term.value) {
             (None, _) => self.free_text(&term.written.anywhere()),
+            (Some(field), Value::Text) if field.names_entities() => self.entity(field, term),
             (Some(field), Value::Text) => self.name(field, &term.written),
             (Some(field), Value::Found(_) | Value::Assumed(_)) => self.content(field, term),
             (Some(field), Value::Words(words)) => {
@@ -81,7 +82,6 @@ impl Compiler {
                 self.on(Record, name.matches("r.mode"))
             }
             Field::Mode => self.fact_of_call(name, ["r.mode", "other.mode", "c.mode"]),
-            _ if field.names_entities() => self.entity(field, name),
             Field::Call => self.on(Call, name.matches("c.tool_use_id")),
             Field::Subagent => self.subagent(name),
             Field::Hook => self.on(Run, name.matches("h.hook")),
