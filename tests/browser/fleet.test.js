@@ -34,3 +34,13 @@ test("a roster from a spreadsheet is previewed and imported", () =>
     assert.match(await page.locator("tr", { hasText: "Müller; José" }).innerText(), /never-enrolled/);
     assert.deepEqual(found, []);
   }));
+
+test("a machine in trouble shows that on a phone", () =>
+  signedIn({ viewport: PHONE }, async (page) => {
+    for (const [problem, badge] of [["hooks", "hooks off"], ["unrecorded", "unrecorded"], ["drops", "drops"]]) {
+      await page.goto(`/devices?q=problem:${problem}`);
+      const cell = page.locator("tbody td").first();
+      const [outer, inner] = [await cell.boundingBox(), await cell.getByText(badge, { exact: true }).boundingBox()];
+      assert.ok(outer && inner && inner.x + inner.width <= outer.x + outer.width, problem);
+    }
+  }));

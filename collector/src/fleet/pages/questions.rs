@@ -20,12 +20,12 @@ struct Belongings {
 pub(super) async fn revoke(db: &mut Db, id: DeviceId, host: &str) -> sqlx::Result<Question> {
     let question = Question::new(format!("Revoke {host} (device {id})?"), "Revoke the device")
         .effect("Its token stops at once, so what its agents do from now on does not arrive.")
-        .lives_on(format!("Its {}.", sessions_of(db, id).await?));
+        .lives_on(format!("What it has sent: {}.", sessions_of(db, id).await?));
 
     let enrols =
         |token: &Token| token.role == Role::Enroll.as_str() && token.validity() == Validity::Valid;
     let tokens = Token::all(db).await?.into_iter().filter(enrols);
-    let names = Vec::from_iter(tokens.map(|token| token.name));
+    let names = Vec::from_iter(tokens.map(|token| format!("{} (token {})", token.name, token.id)));
     if names.is_empty() {
         return Ok(question.effect("No enroll token is valid, so it cannot enrol again."));
     }
