@@ -45,7 +45,6 @@ pub async fn advance(db: &mut Db, range: LogRange, analysed: Analysed) -> sqlx::
     devices::take_in(db, position, end, &fresh).await?;
     let input = Input { position, fresh, set_aside, analysed, ..Input::default() };
     let round = take_in(db, input).await?;
-    inventory::take_in(db, &round.fresh).await?;
 
     actions::rows::follow(db, position, end.max(position)).await?;
     cursor::VIEWS.set(db, end.max(position)).await?;
@@ -57,7 +56,6 @@ pub async fn make_up(db: &mut Db, record_id: i64) -> sqlx::Result<Round> {
     let position = cursor::VIEWS.lock(db).await?;
     let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
     let fresh = Entry::select(db, sql!("records r WHERE r.id = ?", record_id)).await?;
-    inventory::take_in(db, &fresh).await?;
     take_in(db, Input { position, fresh, set_aside, ..Input::default() }).await
 }
 
@@ -87,7 +85,7 @@ struct Input {
     set_aside: HashSet<i64>,
     overdue: Vec<GroupKey>,
     analysed: Analysed,
-    /// The totals that span sessions have counted these records already.
+    /// The inventory, and the totals that span sessions, have counted these records already.
     is_replay: bool,
 }
 
@@ -132,6 +130,7 @@ async fn take_in(db: &mut Db, input: Input) -> sqlx::Result<Round> {
     sessions.save(db).await?;
     if !is_replay {
         totals_of(&changes, &sessions).save(db).await?;
+        inventory::take_in(db, &fresh).await?;
     }
     super::usage::take_in(db, &fresh).await?;
     copy_messages(db, &fresh).await?;
