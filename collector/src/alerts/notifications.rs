@@ -1,6 +1,7 @@
 //! What a browser shows on the desktop: the fresh alerts about the caller's own sessions. A role
 //! that reads everybody's sessions gets no more than a member does.
 
+use hooktrail_core::wire::is_loopback;
 use schemars::JsonSchema;
 use serde::Serialize;
 use url::Url;
@@ -84,8 +85,7 @@ impl Notifications {
 
 /// Whether the line that the first start printed can enrol any machine but the collector's own.
 fn is_for_others(public_url: &str) -> bool {
-    let is_own = |url: Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-    !Url::parse(public_url).is_ok_and(is_own)
+    !Url::parse(public_url).is_ok_and(|url| url.host_str().is_some_and(is_loopback))
 }
 
 async fn has_others(db: &mut Db, person_id: PersonId) -> sqlx::Result<bool> {

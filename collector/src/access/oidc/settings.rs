@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use hooktrail_core::wire::is_loopback;
 use openidconnect::IssuerUrl;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
-use url::Host;
 
 use crate::base::values::Secret;
 use crate::identity::Role;
@@ -123,10 +123,9 @@ fn default_groups_claim() -> String {
 }
 
 fn issuer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<IssuerUrl, D::Error> {
-    let is_safe = |issuer: &IssuerUrl| match (issuer.url().scheme(), issuer.url().host()) {
-        ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
-        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
-        ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
+    let is_safe = |issuer: &IssuerUrl| match issuer.url().scheme() {
+        "https" => true,
+        "http" => issuer.url().host_str().is_some_and(is_loopback),
         _ => false,
     };
     let issuer = IssuerUrl::new(String::deserialize(deserializer)?).ok().filter(is_safe);
