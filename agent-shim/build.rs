@@ -38,6 +38,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     link_with(&format!("-L{}", folder.display()));
     link_with("-static");
+    // `main.rs` has what takes its place.
+    link_with("-Wl,--wrap=_dl_get_origin");
     Ok(())
 }
 

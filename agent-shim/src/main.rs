@@ -7,6 +7,13 @@ mod quick_start {
     #[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
     unsafe extern "C" {}
 
+    /// A static glibc asks /proc for the program's folder at each start, only to find libraries
+    /// beside it, and this program loads none. The answer is glibc's own for "unknown".
+    #[unsafe(no_mangle)]
+    extern "C" fn __wrap__dl_get_origin() -> *const std::ffi::c_char {
+        std::ptr::without_provenance(usize::MAX)
+    }
+
     #[unsafe(no_mangle)]
     extern "C" fn main() -> std::ffi::c_int {
         hooktrail_shim::stand_in_for_runtime();

@@ -143,12 +143,16 @@ impl Walk<'_> {
         let media_field = media_field(map, scope);
         self.withhold_unknown(parent, map, scope);
         let mut entries: Vec<_> = std::mem::take(map).into_iter().map(|it| (it, false)).collect();
+        let roles = Vec::from_iter(entries.iter().map(|((key, value), _)| {
+            let role = if scope.is_payload() { Role::Text } else { fields::role(key, value) };
+            (role, turn_of(key, role))
+        }));
         let (mut dropped, count) = (0, entries.len());
         self.used += 3;
         for turn in 0..4 {
             for (index, ((key, value), kept)) in entries.iter_mut().enumerate() {
-                let role = if scope.is_payload() { Role::Text } else { fields::role(key, value) };
-                if *kept || turn != turn_of(key, role) {
+                let (role, own_turn) = roles[index];
+                if turn != own_turn {
                     continue;
                 }
                 let is_note = index + 1 == count && value.is_null() && is_cut_note(key);
