@@ -1,8 +1,8 @@
 //! A hook's time is mostly that of starting a process. With glibc, a good part is saved by
 //! loading no libgcc_s and by skipping Rust's own start-up, which parses /proc/self/maps.
-#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+#![cfg_attr(all(target_os = "linux", target_env = "gnu"), no_main)]
 
-#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod quick_start {
     #[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
     unsafe extern "C" {}
@@ -21,7 +21,7 @@ mod quick_start {
     }
 }
 
-#[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 fn main() -> std::process::ExitCode {
     hooktrail_shim::main().into()
 }
