@@ -7,6 +7,7 @@ mod fleet;
 mod followers;
 mod import;
 mod load;
+mod prompts_and_usage;
 mod report;
 mod search;
 mod shim;
@@ -29,6 +30,8 @@ async fn main() {
             "postgres" => collector::measure(Engine::Postgres, records).await,
             "devices-sqlite" => devices::measure(Engine::Sqlite).await,
             "devices-postgres" => devices::measure(Engine::Postgres).await,
+            "month-sqlite" => prompts_and_usage::measure(Engine::Sqlite).await,
+            "month-postgres" => prompts_and_usage::measure(Engine::Postgres).await,
             _ => {}
         }
     }
