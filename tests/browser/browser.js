@@ -29,8 +29,8 @@ export async function signedIn(options, visit, expected) {
   try {
     const baseURL = setting("DASHBOARD_URL");
     const context = await browser.newContext({ baseURL, viewport: DESKTOP, locale: "en-US", ...options });
+    context.setDefaultTimeout(PATIENCE_MS);
     const page = await context.newPage();
-    page.setDefaultTimeout(PATIENCE_MS);
     /** @type {string[]} */
     const faults = [];
     page.on("console", (it) => it.type() === "error" && faults.push(`${page.url()}: ${it.text()}`));
@@ -44,6 +44,8 @@ export async function signedIn(options, visit, expected) {
     await page.locator("[name=token]").fill(setting("DASHBOARD_TOKEN"));
     await page.keyboard.press("Enter");
     await page.getByRole("heading", { name: "Overview" }).waitFor();
+    // The heading shows before the scripts at the end of the page listen for clicks.
+    await page.waitForLoadState();
     await visit(page);
     assert.deepEqual(faults.filter((fault) => !expected?.test(fault)), []);
   } finally {
@@ -56,7 +58,8 @@ export async function signedIn(options, visit, expected) {
  * @param {Page} page
  */
 export async function flaws(page) {
-  await page.evaluate(axe.source);
+  await page.waitForLoadState();
+  if (!(await page.evaluate("Boolean(window.axe?.run)"))) await page.evaluate(axe.source);
   /** @type {import("axe-core").AxeResults} */
   const { violations } = await page.evaluate("axe.run({preload: false, resultTypes: ['violations']})");
   const serious = violations.filter((it) => it.impact === "serious" || it.impact === "critical");
@@ -75,6 +78,7 @@ export async function overflow(page) {
  * @param {Page} page
  */
 export async function cutTables(page) {
+  await page.waitForLoadState();
   return page.locator(".scroll").evaluateAll((boxes) =>
     boxes
       .filter((box) => box.scrollWidth > box.clientWidth + 1)

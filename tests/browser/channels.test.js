@@ -1,11 +1,12 @@
 // Against a collector whose channel "team" is paused, with a question and a block in its queue.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { DESKTOP, PHONE, cutTables, flaws, setting, signedIn } from "./browser.js";
+import { DESKTOP, PATIENCE_MS, PHONE, cutTables, flaws, setting, signedIn } from "./browser.js";
 
 /** @param {import("playwright-core").Locator} wanted */
 async function reloadUntil(wanted) {
-  for (let tries = 0; tries < 200 && !(await wanted.isVisible()); tries++) await wanted.page().reload();
+  const deadline = Date.now() + PATIENCE_MS;
+  while (Date.now() < deadline && !(await wanted.isVisible())) await wanted.page().reload();
   assert.ok(await wanted.isVisible());
 }
 

@@ -54,6 +54,7 @@ for (const javaScriptEnabled of [true, false]) {
       await page.locator("[name=assignee]").fill("nobody at all");
       await page.getByRole("button", { name: "Assign" }).click();
       await page.getByRole("alert").waitFor();
+      await page.waitForLoadState();
       assert.equal(await page.locator("[name=assignee]").inputValue(), "nobody at all");
       assert.equal(await page.locator("[name=id]:checked").count(), 1);
 

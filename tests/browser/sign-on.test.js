@@ -1,7 +1,7 @@
 // Against a collector with single sign-on, whose provider takes a code for the nonce.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { PATIENCE_MS, signedIn } from "./browser.js";
+import { signedIn } from "./browser.js";
 
 /** Opens the path, and begins to sign in. Returns the provider's way back.
  * @param {import("./browser.js").Page} tab
@@ -14,7 +14,6 @@ async function begin(tab, path) {
     await route.fulfill({ contentType: "text/html", body: "At the provider" });
   });
 
-  tab.setDefaultTimeout(PATIENCE_MS);
   await tab.goto(path);
   await tab.getByRole("link", { name: "Continue with single sign-on" }).click();
   await tab.getByText("At the provider").waitFor();
