@@ -101,6 +101,8 @@ async fn a_long_download_has_one_entry_and_loses_no_session(engine: Engine) {
     for batch in Vec::from_iter((0..2_400).map(start)).chunks(1_200) {
         device.send(batch).await;
     }
+    // A reader waits only briefly for its entry, which would queue behind the followers' writes.
+    collector.await_followers().await;
 
     let path = "/api/v1/events?format=jsonl&q=event:SessionStart";
     assert_eq!(read(&collector, &auditor(&collector, "all"), path).await.lines().count(), 1_200);
