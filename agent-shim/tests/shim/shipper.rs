@@ -110,7 +110,8 @@ fn it_makes_way_for_a_replacement_that_works_and_for_no_other() {
         machine.hook(&tool_event("PreToolUse", call));
         eventually("the event arrives", || collector.records("event").len() == count);
     }
-    assert_eq!(machine.shipper_pids(), [old]);
+    // The child that tries the replacement looks like a shipper until it has started.
+    eventually("the old shipper is the only one", || machine.shipper_pids() == [old]);
 
     fs::rename(copy_shim(&machine, "new/hooktrail-shim"), &program).unwrap();
     wait_for_successor(&machine, old);
