@@ -1,5 +1,6 @@
 //! What the pages tell of the real agents' sessions.
 
+use hooktrail::base::clock::{self, DAY_US};
 use hooktrail::sql;
 use hooktrail_tests::recordings::Recording;
 use hooktrail_tests::{Collector, Engine, on_both_engines};
@@ -13,7 +14,11 @@ async fn recorded_sessions_are_told_in_full(engine: Engine) {
     let collector = Collector::start(engine).await;
     let device = collector.device("ana", "a").await;
     let [claude, codex] = ["claude-guarded", "codex-guarded"].map(Recording::load);
-    device.send(&[claude.records(), codex.records()].concat()).await;
+    // Hook runs are dated by their rows, and the Hooks page looks back no further than 90 days.
+    let lately = clock::rfc3339(clock::now_us() - 6 * DAY_US);
+    let records = claude.records().into_iter().chain(codex.records());
+    let lines = records.map(|record| record.to_string().replace("2026-12-25", &lately[..10]));
+    device.send(&Vec::from_iter(lines)).await;
     device.send(&call("detour", "1", "rm -rf build/cache", Some(("guard", "no")))).await;
     device.send(&call("detour", "2", "find build/cache -delete", None)).await;
     collector.settle().await;
