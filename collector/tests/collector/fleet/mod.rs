@@ -8,7 +8,7 @@ mod roster_imports;
 use hooktrail::base::clock::{self, DAY_US};
 use hooktrail::sql;
 use hooktrail_core::wire;
-use hooktrail_tests::{Collector, Device};
+use hooktrail_tests::{Collector, Device, eventually};
 use reqwest::{Method, Response};
 use serde_json::{Value, json};
 
@@ -50,11 +50,8 @@ async fn states(collector: &Collector, filter: &str) -> Vec<String> {
 
 /// The collector's own job may overwrite a refresh with an older look, so this waits.
 async fn expect(collector: &Collector, filter: &str, expected: &[&str]) {
-    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(10);
-    while states(collector, filter).await != expected && std::time::Instant::now() < deadline {
-        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
-    }
-    assert_eq!(states(collector, filter).await, expected, "{filter}");
+    let is_so = async || (states(collector, filter).await == expected).then_some(());
+    eventually(&format!("{filter}: {expected:?}"), is_so).await;
 }
 
 async fn concerns(collector: &Collector) -> Vec<String> {
