@@ -6,6 +6,8 @@
 
 mod changes;
 mod hook_runs;
+mod hook_versions;
+mod items;
 mod report;
 pub mod tables;
 
