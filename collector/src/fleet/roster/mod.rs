@@ -6,9 +6,14 @@
 mod columns;
 mod file;
 mod import;
+mod layout;
+mod row;
+mod sheet;
 
-pub use file::{MAX_FILE_BYTES, Options, RosterFile};
+pub use file::RosterFile;
 pub use import::{Changes, Names, clear, import, preview};
+pub use row::Options;
+pub use sheet::MAX_FILE_BYTES;
 
 use crate::base::text;
 use crate::identity::people;
