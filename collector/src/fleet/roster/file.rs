@@ -17,6 +17,7 @@ const MAX_PEOPLE: usize = 200_000;
 /// Of the accounts, and of the hosts, of one person.
 const MAX_VALUES: usize = 1_000;
 const MAX_FAULTS_NAMED: usize = 20;
+const MAX_LEFT_OUT_NAMED: usize = 100;
 const NO_HEADER: &str = "no column says who a person is; head one of them \"email\" or \"account\"";
 
 #[derive(Default)]
@@ -26,6 +27,8 @@ pub struct RosterFile {
     pub columns: Vec<String>,
     /// Rows about a person whom an earlier row has named.
     pub repeated_rows: usize,
+    pub left_out_rows: usize,
+    /// The first of those.
     pub left_out: Vec<LeftOut>,
 }
 
@@ -43,14 +46,23 @@ struct Holder {
     line: u64,
 }
 
+/// A file may have millions, so only the first are kept.
+#[derive(Default)]
+struct Faults {
+    named: Vec<String>,
+    unnamed: usize,
+}
+
 impl RosterFile {
     pub fn read(bytes: &[u8], options: Options) -> Result<Self, Error> {
         let text = sheet::decoded(bytes)?;
         let layout = Layout::of(&text).ok_or_else(|| Error::refused(NO_HEADER))?;
 
-        let mut faults = Vec::from_iter(layout.lines_lost_above(&text).into_iter().map(|line| {
-            format!("line {line}: it lists somebody above the header, so put one header first")
-        }));
+        let mut faults = Faults::default();
+        for line in layout.lines_lost_above(&text) {
+            faults.add(line, "it lists somebody above the header, so put one header first");
+        }
+
         let mut file = Self { columns: layout.columns.described(), ..Self::default() };
         let mut holders = HashMap::new();
         for (line, cells) in sheet::rows(&text, layout.delimiter).skip(layout.rows_above) {
@@ -61,19 +73,19 @@ impl RosterFile {
             let taken = Row::read(&cells, &layout.columns, options).and_then(|row| match row {
                 Row::Person(entry) => file.add(entry, line, &mut holders),
                 Row::LeftOut(reason) => {
-                    file.left_out.push(LeftOut { line, reason });
+                    file.leave_out(LeftOut { line, reason });
                     Ok(())
                 }
             });
-            faults.extend(taken.err().map(|fault| format!("line {line}: {fault}")));
+            if let Err(fault) = taken {
+                faults.add(line, &fault);
+            }
             if file.entries.len() > MAX_PEOPLE {
                 return Err(Error::Refused(format!("a roster has at most {MAX_PEOPLE} people")));
             }
         }
 
-        if !faults.is_empty() {
-            return Err(refusal(faults));
-        }
+        faults.refuse_any()?;
         if file.entries.is_empty() {
             return Err(Error::refused("the file lists nobody, so nothing was changed"));
         }
@@ -105,6 +117,13 @@ impl RosterFile {
             None => self.entries.push(Entry::default()),
         }
         absorb(&mut self.entries[index], entry)
+    }
+
+    fn leave_out(&mut self, row: LeftOut) {
+        self.left_out_rows += 1;
+        if self.left_out.len() < MAX_LEFT_OUT_NAMED {
+            self.left_out.push(row);
+        }
     }
 
     /// With only what was read, and such that it reads back the same.
@@ -144,10 +163,47 @@ fn absorb(known: &mut Entry, row: Entry) -> Result<(), String> {
     Ok(())
 }
 
-fn refusal(mut faults: Vec<String>) -> Error {
-    let unnamed = faults.len().saturating_sub(MAX_FAULTS_NAMED);
-    faults.truncate(MAX_FAULTS_NAMED);
-    faults.extend((unnamed > 0).then(|| format!("and {unnamed} more")));
+impl Faults {
+    fn add(&mut self, line: u64, fault: &str) {
+        if self.named.len() < MAX_FAULTS_NAMED {
+            self.named.push(format!("line {line}: {fault}"));
+        } else {
+            self.unnamed += 1;
+        }
+    }
 
-    Error::Refused(format!("nothing was changed, because of these rows:\n{}", faults.join("\n")))
+    fn refuse_any(self) -> Result<(), Error> {
+        let Self { mut named, unnamed } = self;
+        if named.is_empty() {
+            return Ok(());
+        }
+
+        named.extend((unnamed > 0).then(|| format!("and {unnamed} more")));
+        let rows = named.join("\n");
+        Err(Error::Refused(format!("nothing was changed, because of these rows:\n{rows}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_beyond_those_that_are_named_are_counted() {
+        let read = |row: &str| {
+            let text = format!("email,status\nana@example.com,active\n{}", row.repeat(150));
+            RosterFile::read(text.as_bytes(), Options::default())
+        };
+
+        let Ok(file) = read("bo@example.com,suspended\n") else { panic!("it was refused") };
+        assert_eq!((file.left_out_rows, file.left_out.len()), (150, MAX_LEFT_OUT_NAMED));
+
+        let Err(Error::Refused(refusal)) = read("bo,active\n") else {
+            panic!("it was not refused")
+        };
+        assert!(
+            refusal.ends_with("line 22: \"bo\" is no email address\nand 130 more"),
+            "{refusal}"
+        );
+    }
 }

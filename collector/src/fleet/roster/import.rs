@@ -75,8 +75,8 @@ impl<'a> Plan<'a> {
             removed: Names::of(self.removed.iter().map(|listed| &listed.entry)),
             columns: file.columns.clone(),
             repeated_rows: file.repeated_rows,
-            left_out_rows: file.left_out.len(),
-            left_out: file.left_out.iter().take(MAX_NAMED).cloned().collect(),
+            left_out_rows: file.left_out_rows,
+            left_out: file.left_out.clone(),
         }
     }
 }

@@ -90,8 +90,9 @@ impl Row {
 fn check_shape(cells: &StringRecord, columns: &Columns) -> Result<(), String> {
     // A quote that is never closed takes the rows after it into its cell.
     let holds_rows = |cell: &str| {
-        let is_row = |line: &str| line.bytes().filter(|byte| DELIMITERS.contains(byte)).count();
-        cell.lines().skip(1).any(|line| is_row(line) + 1 >= columns.width.max(2))
+        let delimiters_in =
+            |line: &str| line.bytes().filter(|byte| DELIMITERS.contains(byte)).count();
+        cell.lines().skip(1).any(|line| delimiters_in(line) + 1 >= columns.width.max(2))
     };
     if cells.iter().any(holds_rows) {
         return Err("a quote is not closed, and runs on into the next rows".to_owned());
