@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fields::{
-    self, AGENT, DEVICE, DIGEST, HOST, Holder, KIND, NAME, PROJECT, SCOPE, TEXT, TRAIT, USER,
+    self, AGENT, DEVICE, DIGEST, HOST, Holder, KIND, NAME, PROJECT, SCOPE, TEXT, TRAIT, USER, Words,
 };
 use crate::query::filter::{Field, Fields, ListField, Rows, Target, Values};
 use crate::query::{Item, Time, as_time};
@@ -65,11 +65,8 @@ pub struct InventoryChange {
     /// If both are as they were, what has changed is withheld, such as a variable's value.
     pub earlier_digest: Option<String>,
     pub earlier_detail: Option<String>,
-    #[sqlx(skip)]
+    #[sqlx(try_from = "Words")]
     pub traits: Vec<String>,
-    #[serde(skip)]
-    #[sqlx(rename = "traits")]
-    trait_words: String,
     pub project: Option<String>,
     pub file: String,
     record_id: i64,
@@ -107,11 +104,7 @@ impl Item for InventoryChange {
     async fn load(db: &mut Db, ids: &[i64]) -> sqlx::Result<Vec<Self>> {
         let (tables, ids) = (Self::TARGET.tables(), Sql::in_ints(ids.iter().copied()));
         let query = sql!("SELECT x.*, ? FROM ? WHERE x.id ?", sql!(Holder::COLUMNS), tables, ids);
-        let mut changes: Vec<Self> = db.all(query).await?;
-        for change in &mut changes {
-            change.traits = fields::words(&change.trait_words);
-        }
-        Ok(changes)
+        db.all(query).await
     }
 
     fn id(&self) -> i64 {

@@ -50,6 +50,17 @@ pub(super) const TEXT: ListField = ListField::new(
     Values::Matching(|pattern| pattern.anywhere().matches("(x.name || ' ' || x.detail)")),
 );
 
+/// A column that has blanks between its words.
+#[derive(sqlx::Type)]
+#[sqlx(transparent, no_pg_array)]
+pub struct Words(String);
+
+impl From<Words> for Vec<String> {
+    fn from(Words(column): Words) -> Self {
+        column.split_whitespace().map(str::to_owned).collect()
+    }
+}
+
 /// Whose an item is.
 #[derive(Serialize, JsonSchema, sqlx::FromRow)]
 pub struct Holder {
@@ -77,10 +88,6 @@ pub(super) fn is_id(column: &'static str, pattern: &Pattern) -> Sql {
         Some(id) => sql!("(? = ?)", sql!(column), id),
         None => pattern.matches_folded(sql!("CAST(? AS TEXT)", sql!(column))),
     }
-}
-
-pub(super) fn words(between_blanks: &str) -> Vec<String> {
-    between_blanks.split_whitespace().map(str::to_owned).collect()
 }
 
 fn goes_by(name: &Pattern) -> Sql {

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fields::{self, DIGEST, NAME};
-use crate::base::clock::{self, MILLISECOND_US};
+use crate::base::clock;
 use crate::identity::Scope;
 use crate::query::filter::{Fields, ListField, Rows, Target, Values};
-use crate::query::{Item, Time, as_time};
+use crate::query::{Item, Time, as_time, milliseconds};
 use crate::sql;
 use crate::store::{Db, Sql};
 use crate::views::{Tally, device_health};
@@ -21,7 +21,7 @@ const MAX_BROKEN_SHOWN: i64 = 20;
 const IS: ListField = ListField::new(
     "is",
     Values::Cases(&["guard", "in-use", "flawed"], |word| match word {
-        "guard" => sql!("x.guards > 0"),
+        "guard" => sql!("x.guard"),
         "in-use" => sql!("x.devices > 0"),
         _ => sql!("x.flawed_devices > 0"),
     }),
@@ -50,7 +50,7 @@ fn rows(now_us: i64, scope: Scope) -> Sql {
 fn versions(now_us: i64, scope: Scope, which: Sql) -> Sql {
     sql!(
         "SELECT MIN(v.id) AS id, v.name, v.digest, MIN(v.since_us) AS first_us,
-           MAX(v.last_run_us) AS last_run_us, COUNT(CASE WHEN v.is_guard THEN 1 END) AS guards,
+           MAX(v.last_run_us) AS last_run_us, COUNT(CASE WHEN v.is_guard THEN 1 END) > 0 AS guard,
            COUNT(DISTINCT CASE WHEN v.until_us IS NULL THEN v.device_id END) AS devices,
            COUNT(DISTINCT CASE WHEN v.until_us IS NULL AND v.flaw IS NOT NULL THEN v.device_id END)
              AS flawed_devices
@@ -68,10 +68,7 @@ pub struct HookVersion {
     pub name: String,
     pub digest: String,
     /// It is set on an event at which it can stop an action.
-    #[sqlx(skip)]
     pub guard: bool,
-    #[serde(skip)]
-    guards: i64,
     /// Those that have it now.
     pub devices: i64,
     /// Of those, the ones on which it cannot work.
@@ -94,33 +91,32 @@ pub struct Timings {
     pub blocks: i64,
     /// Errors and timeouts.
     pub failures: i64,
-    p50_ms: Option<f64>,
-    p95_ms: Option<f64>,
-    p99_ms: Option<f64>,
+    #[serde(rename = "p50_ms", serialize_with = "milliseconds")]
+    #[schemars(with = "Option<f64>")]
+    pub p50_us: Option<i64>,
+    #[serde(rename = "p95_ms", serialize_with = "milliseconds")]
+    #[schemars(with = "Option<f64>")]
+    pub p95_us: Option<i64>,
+    #[serde(rename = "p99_ms", serialize_with = "milliseconds")]
+    #[schemars(with = "Option<f64>")]
+    p99_us: Option<i64>,
     /// False if only the 1,000 devices where it ran last are counted.
     pub exact: bool,
-    #[serde(skip)]
-    pub p50_us: Option<i64>,
-    #[serde(skip)]
-    pub p95_us: Option<i64>,
 }
 
 impl Timings {
     fn of(tallies: &[String]) -> Self {
         let mut sum = Tally::default();
         tallies.iter().take(MAX_TALLIES).for_each(|tally| sum.merge(&Tally::from_column(tally)));
-        let in_ms = |share| Some(sum.percentile_us(share)? as f64 / MILLISECOND_US as f64);
 
         Self {
             runs: sum.runs(),
             blocks: sum.with_verdict(Verdict::Block),
             failures: sum.with_verdict(Verdict::Error) + sum.with_verdict(Verdict::Timeout),
-            p50_ms: in_ms(0.5),
-            p95_ms: in_ms(0.95),
-            p99_ms: in_ms(0.99),
-            exact: tallies.len() <= MAX_TALLIES,
             p50_us: sum.percentile_us(0.5),
             p95_us: sum.percentile_us(0.95),
+            p99_us: sum.percentile_us(0.99),
+            exact: tallies.len() <= MAX_TALLIES,
         }
     }
 }
@@ -153,7 +149,7 @@ impl Item for HookVersion {
                 MAX_TALLIES as i64 + 1,
             );
             let timings = Timings::of(&db.column::<String>(tallies).await?);
-            *item = Self { guard: version.guards > 0, timings, ..version };
+            *item = Self { timings, ..version };
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fields::{
-    self, DEVICE, DIGEST, HOST, Holder, KIND, NAME, PROJECT, SCOPE, TEXT, TRAIT, USER,
+    self, DEVICE, DIGEST, HOST, Holder, KIND, NAME, PROJECT, SCOPE, TEXT, TRAIT, USER, Words,
 };
 use crate::query::filter::{Field, Fields, ListField, Rows, Target, Values};
 use crate::query::{Item, Time, as_time};
@@ -68,11 +68,8 @@ pub struct Configured {
     pub digest: String,
     /// A command, an address, a decision or a value.
     pub detail: String,
-    #[sqlx(skip)]
+    #[sqlx(try_from = "Words")]
     pub traits: Vec<String>,
-    #[serde(skip)]
-    #[sqlx(rename = "traits")]
-    trait_words: String,
     pub project: Option<String>,
     pub file: String,
     /// Of its file. Unless that was read, the item is as it was last known.
@@ -110,11 +107,7 @@ impl Item for Configured {
             Self::TARGET.tables(),
             Sql::in_ints(ids.iter().copied()),
         );
-        let mut items: Vec<Self> = db.all(query).await?;
-        for item in &mut items {
-            item.traits = fields::words(&item.trait_words);
-        }
-        Ok(items)
+        db.all(query).await
     }
 
     fn id(&self) -> i64 {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::fields::{self, AGENT, NAME};
+use super::fields::{AGENT, NAME, Words};
 use super::tables;
 use crate::base::Error;
 use crate::log::{self, Audit, AuditAction};
@@ -51,11 +51,8 @@ pub struct RequiredHook {
     pub agent: String,
     pub event: String,
     pub matcher: String,
-    #[sqlx(skip)]
+    #[sqlx(try_from = "Words")]
     pub digests: Vec<String>,
-    #[serde(skip)]
-    #[sqlx(rename = "digests")]
-    digest_words: String,
     #[serde(rename = "created", serialize_with = "as_time")]
     #[schemars(with = "Time")]
     created_us: i64,
@@ -64,11 +61,7 @@ pub struct RequiredHook {
 impl RequiredHook {
     pub(super) async fn select(db: &mut Db, which: Sql) -> sqlx::Result<Vec<Self>> {
         let query = sql!("SELECT * FROM required_hooks x WHERE ? ORDER BY x.name, x.id", which);
-        let mut all: Vec<Self> = db.all(query).await?;
-        for required in &mut all {
-            required.digests = fields::words(&required.digest_words);
-        }
-        Ok(all)
+        db.all(query).await
     }
 }
 
