@@ -20,6 +20,14 @@ pub(super) const HAS_SESSION: &str = "((v.bits >> CAST(s.id % 63 AS INTEGER)) & 
 #[derive(Clone, Default)]
 pub struct SessionSet(pub(super) BTreeMap<i64, i64>);
 
+/// A row of `session_views`.
+#[derive(sqlx::FromRow)]
+pub(super) struct SeenBlock {
+    record_id: i64,
+    block: i64,
+    bits: i64,
+}
+
 impl SessionSet {
     /// What the readers of these entries saw.
     pub async fn of_entries(db: &mut Db, ids: &[i64]) -> sqlx::Result<HashMap<i64, Self>> {
@@ -28,9 +36,9 @@ impl SessionSet {
         Ok(Self::by_entry(rows))
     }
 
-    pub(super) fn by_entry(rows: Vec<(i64, i64, i64)>) -> HashMap<i64, Self> {
+    pub(super) fn by_entry(rows: Vec<SeenBlock>) -> HashMap<i64, Self> {
         let mut sets = HashMap::<i64, Self>::new();
-        for (record_id, block, bits) in rows {
+        for SeenBlock { record_id, block, bits } in rows {
             sets.entry(record_id).or_default().0.insert(block, bits);
         }
         sets

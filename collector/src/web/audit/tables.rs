@@ -1,6 +1,6 @@
 //! Which sessions each entry's reader saw, and whose those were that have expired since.
 
-use super::sessions::{HAS_SESSION, SessionSet};
+use super::sessions::{HAS_SESSION, SeenBlock, SessionSet};
 use crate::base::ids::SessionId;
 use crate::store::{Change, Db, Insert, Sql, Tables};
 use crate::{row, sql};
@@ -86,8 +86,8 @@ pub(super) async fn add_views(
     insert.run(db).await
 }
 
-/// The entry, block and bits of rows that the caller now has to put into the log.
-pub(super) async fn take_unchained(db: &mut Db, limit: i64) -> sqlx::Result<Vec<(i64, i64, i64)>> {
+/// Rows that the caller now has to put into the log.
+pub(super) async fn take_unchained(db: &mut Db, limit: i64) -> sqlx::Result<Vec<SeenBlock>> {
     db.all(sql!(
         "UPDATE session_views SET is_chained = TRUE WHERE (record_id, block) IN
            (SELECT record_id, block FROM session_views WHERE NOT is_chained

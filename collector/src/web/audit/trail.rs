@@ -100,6 +100,6 @@ impl Trail {
         }
         let key = AccessKey::load_or_create(&self.store).await?;
         let query = query::describe(&self.store, &key, reading.fields, &reading.parameters).await;
-        Ok(text::shorten(&query, MAX_QUERY_BYTES).to_string())
+        Ok(text::shorten(&query, MAX_QUERY_BYTES))
     }
 }

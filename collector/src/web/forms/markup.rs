@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use askama::filters;
 use axum::body::Body;
+use axum::http::header;
+use axum::response::Response;
 
 /// A part of the page, and what takes its place.
 pub(super) type Edit = (Range<usize>, String);
@@ -95,6 +97,11 @@ pub(super) fn edited(html: &str, mut edits: Vec<Edit>) -> String {
         copied = range.end;
     }
     changed + &html[copied..]
+}
+
+pub(super) fn is_page(response: &Response) -> bool {
+    let kind = response.headers().get(header::CONTENT_TYPE);
+    kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"))
 }
 
 /// A page is whole in memory before it is sent, so this waits for nothing.

@@ -6,8 +6,8 @@ use std::net::SocketAddr;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
@@ -62,9 +62,7 @@ async fn fetch(head: &Parts, page: &str) -> Option<String> {
     let answering = TowerToHyperService::new(router).call(request);
     let Ok(response) = answering.await;
 
-    let is_html =
-        response.headers().get(header::CONTENT_TYPE)?.as_bytes().starts_with(b"text/html");
-    if !is_html {
+    if !markup::is_page(&response) {
         return None;
     }
     markup::read(response.into_body()).await.ok()

@@ -59,8 +59,7 @@ impl fmt::Display for Stamp {
 
 /// Gives each posted form of a page its stamp. `address` is the one that was asked for.
 pub(in crate::web) async fn stamp_forms(response: Response, address: &str) -> Response {
-    let kind = response.headers().get(header::CONTENT_TYPE);
-    if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/html")) {
+    if !markup::is_page(&response) {
         return response;
     }
 
