@@ -47,8 +47,6 @@ impl AskRules {
         for Row { device_id, name, project } in db.all::<Row>(query).await? {
             // An ask rule matches what a deny rule would.
             let Ok(rules) = Rules::parse(&name, Effect::Deny) else { continue };
-            let project =
-                project.and_then(|folder| Some(folder.rsplit(['/', '\\']).next()?.to_owned()));
 
             let of_device = by_device.entry(device_id).or_default();
             if of_device.len() < MAX_RULES_OF_A_DEVICE {
