@@ -71,6 +71,12 @@ struct OfSession {
     session_id: SessionId,
 }
 
+#[derive(sqlx::FromRow)]
+struct OfBucket {
+    time_us: i64,
+    tokens: i64,
+}
+
 /// The sessions of one agent that have no usage.
 #[derive(sqlx::FromRow)]
 pub struct Unmeasured {
@@ -144,13 +150,13 @@ impl<'a> Report<'a> {
 
     pub async fn over_time(&self, db: &mut Db, buckets: &Buckets) -> sqlx::Result<Series> {
         let query = sql!(
-            "SELECT MAX(x.time_us), ? ? GROUP BY x.time_us / ?",
+            "SELECT MAX(x.time_us) AS time_us, ? AS tokens ? GROUP BY x.time_us / ?",
             sql!(TOKENS),
             self.matching.clone(),
             buckets.step_us,
         );
         let mut series = Series::empty("tokens", buckets);
-        for (time_us, tokens) in db.all::<(i64, i64)>(query).await? {
+        for OfBucket { time_us, tokens } in db.all(query).await? {
             if let Some(index) = buckets.index(time_us) {
                 series.values[index] = tokens;
             }
@@ -200,7 +206,7 @@ impl<'a> Report<'a> {
 
         shown::note(ids.iter().copied().map(SessionId));
         let mut sessions = SessionItem::load(db, &ids).await?;
-        sessions.sort_by_key(|session| ids.iter().position(|id| *id == session.id.0));
+        sessions.sort_by_cached_key(|session| ids.iter().position(|id| *id == session.id.0));
         let line = |session: SessionItem| Line {
             key: session.origin.session_id.clone(),
             sum: sums.get(&session.id).copied().unwrap_or_default(),

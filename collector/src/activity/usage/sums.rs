@@ -100,10 +100,12 @@ impl Sum {
         let cents = (cost * 100.0).round() as i64;
         let amount = format!("{}.{:02}", crate::web::show::count(cents / 100), cents % 100);
 
-        match () {
-            () if self.unpriced_tokens > 0 => format!("≥\u{a0}{amount}"),
-            () if cents == 0 && cost > 0.0 => "<\u{a0}0.01".to_owned(),
-            () => amount,
+        if self.unpriced_tokens > 0 {
+            format!("≥\u{a0}{amount}")
+        } else if cents == 0 && cost > 0.0 {
+            "<\u{a0}0.01".to_owned()
+        } else {
+            amount
         }
     }
 }
