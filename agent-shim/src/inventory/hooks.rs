@@ -209,6 +209,13 @@ fn hides_exit_code(line: &str) -> bool {
         || !Answers::of(line).exits_two && (is_logged || ends_with(&["|| exit 0", "; exit 0"]))
 }
 
+/// A setting that switches hooks off.
+struct Switch {
+    /// Missing if it holds in every project.
+    project: Option<PathBuf>,
+    reaches_managed: bool,
+}
+
 /// A setting in one file can switch off the hooks of another. `all` are one agent's.
 pub fn mark_switched_off(dialect: &dyn Installable, all: &mut [Scanned]) {
     let only_managed = dialect.configuration().managed_hooks_only;
@@ -221,12 +228,13 @@ pub fn mark_switched_off(dialect: &dyn Installable, all: &mut [Scanned]) {
 
         let turns_off = items.iter().any(|item| item.traits.contains(&Trait::HooksOff));
         if turns_off || items.iter().any(bars_others) {
-            switches.push((source.project.clone(), is_managed && turns_off));
+            let reaches_managed = is_managed && turns_off;
+            switches.push(Switch { project: source.project.clone(), reaches_managed });
         }
     }
 
     for Scanned { source, items, .. } in all {
-        let reaches = |(project, reaches_managed): &(Option<PathBuf>, bool)| {
+        let reaches = |Switch { project, reaches_managed }: &Switch| {
             (project.is_none() || *project == source.project)
                 && (*reaches_managed || source.scope != ItemScope::Managed)
         };
