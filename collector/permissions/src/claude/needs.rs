@@ -4,7 +4,7 @@ use hooktrail_actions::shell::{Construct, Expansion, RedirectKind, TypedCommand,
 
 use super::programs::{self, Allowing, Wrapper};
 use super::script::{File, Script, innermost, typed_line, values};
-use super::{Access, Rule};
+use super::{Access, Rule, is_within};
 use crate::call::Command;
 use crate::{Call, Effect, Verdict};
 
@@ -165,7 +165,7 @@ pub(super) fn of(commands: &[TypedCommand], files: &[File], folder: Option<&str>
     let paths = files.iter().map(|file| {
         let is_free = match (file.access, file.is_redirected) {
             (Access::Edit, true) => Verdict::No,
-            _ => file.is_in_project(folder).max(!file.is_seen),
+            _ => is_within(folder, &file.path).max(!file.is_seen),
         };
         Need::Path { access: file.access, path: file.path.clone(), is_free }
     });

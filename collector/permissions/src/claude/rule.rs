@@ -75,9 +75,10 @@ impl Rule {
         }
 
         let is_a_server = tool.starts_with(MCP_PREFIX) && mcp_tool(tool).is_none();
-        let tools =
-            if is_a_server && !tool.contains('*') { [MCP_SEPARATOR, "*"] } else { ["", ""] };
-        Ok(Self::Tool(Wildcard::new(&format!("{tool}{}", tools.concat()))))
+        if is_a_server && !tool.contains('*') {
+            return Ok(Self::Tool(Wildcard::new(&format!("{tool}{MCP_SEPARATOR}*"))));
+        }
+        Ok(Self::Tool(Wildcard::new(tool)))
     }
 
     fn with_specifier(tool: &str, inside: &str, effect: Effect) -> Result<Self, String> {

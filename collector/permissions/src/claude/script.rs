@@ -6,7 +6,7 @@ use hooktrail_actions::shell::{Construct, Expansion, RedirectKind, TypedCommand,
 use super::needs::{self, Need, Reading};
 use super::programs::{self, Wrapper};
 use super::rule::CommandPattern;
-use super::{Access, Rule, is_within};
+use super::{Access, Rule};
 use crate::call::{Command, rooted};
 use crate::codex::file_name;
 use crate::wildcard::HOLE;
@@ -19,6 +19,8 @@ const MAX_PARSED_COMMANDS: usize = 50;
 const MAX_LAYERS: usize = 8;
 /// In a longer command, no guesses are made at where a wrapper's options end.
 const MAX_GUESSED_WORDS: usize = 32;
+/// Without a bound, a chain of `cd` makes paths as long as the script.
+const MAX_FOLDER_BYTES: usize = 1 << 10;
 /// Stands for a working folder that is not known. Paths below it are not rooted.
 const SOMEWHERE: &str = "$PWD";
 
@@ -31,7 +33,7 @@ pub(crate) struct Script {
     spellings: Vec<(String, Verdict)>,
     files: Vec<File>,
     /// Some of it was not seen.
-    is_partial: bool,
+    pub is_partial: bool,
 }
 
 #[derive(Debug)]
@@ -78,10 +80,6 @@ impl Script {
         // Its needs hold about as much again.
         2 * spellings.chain(self.files.iter().map(|file| file.path.len())).sum::<usize>()
             + self.text.len()
-    }
-
-    pub fn is_partial(&self) -> bool {
-        self.is_partial
     }
 
     pub fn edited(&self) -> impl Iterator<Item = &str> {
@@ -257,17 +255,10 @@ fn files(
 
         if let ["cd", _] = values[..] {
             here = file(&words[1], Access::Read, false, true).path;
-            // Without a bound, a chain of these makes paths as long as the script.
-            if here.len() > 1024 {
+            if here.len() > MAX_FOLDER_BYTES {
                 here = SOMEWHERE.to_owned();
             }
         }
     }
     files
-}
-
-impl File {
-    pub fn is_in_project(&self, folder: Option<&str>) -> Verdict {
-        is_within(folder, &self.path)
-    }
 }

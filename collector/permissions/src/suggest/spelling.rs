@@ -58,10 +58,11 @@ fn for_commands(agent: Agent, commands: &[&[String]]) -> Result<Vec<Offer>, Obst
 }
 
 fn for_prefix(agent: Agent, commands: &[&[String]]) -> Result<Offer, Obstacle> {
-    let mut room = MAX_COMMAND_BYTES;
+    let mut bytes = 0;
     let shared = commands[0].iter().enumerate().take_while(|(place, word)| {
-        let fits = room.checked_sub(word.len() + 1).map(|left| room = left).is_some();
-        fits && is_literal(word) && commands.iter().all(|other| other.get(*place) == Some(word))
+        let is_shared = commands.iter().all(|other| other.get(*place) == Some(word));
+        bytes += word.len() + 1;
+        is_shared && is_literal(word) && bytes <= MAX_COMMAND_BYTES
     });
     let prefix = &commands[0][..shared.count()];
     let has_more = commands.iter().any(|command| command.len() > prefix.len());

@@ -87,7 +87,7 @@ fn of_claude(script: &claude::Script, call: &Call) -> Wants {
         wants.extend(commands().map(of_command));
     }
     let obstacle = match script.reading {
-        _ if script.is_partial() => Some(Obstacle::Unread),
+        _ if script.is_partial => Some(Obstacle::Unread),
         Reading::Parts => is_needless.then_some(Obstacle::AskedAnyway),
         Reading::Doubtful => Some(Obstacle::Untried),
         Reading::AlwaysAsks => Some(Obstacle::AlwaysAsks),
