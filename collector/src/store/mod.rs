@@ -17,6 +17,7 @@ use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use sqlx::sqlite::SqliteError;
 use sqlx::{PgPool, SqlitePool};
 
@@ -56,6 +57,9 @@ enum Pools {
     },
 }
 
+/// It is boxed, since the drivers' futures would add some 14 kB to that of every request.
+type Connecting<'a> = BoxFuture<'a, sqlx::Result<Db>>;
+
 impl Store {
     pub fn engine(&self) -> Engine {
         match self.0 {
@@ -65,53 +69,62 @@ impl Store {
     }
 
     /// A connection for reading, outside any transaction.
-    pub async fn read(&self) -> sqlx::Result<Db> {
-        let mut db = Db(match &self.0 {
-            Pools::Sqlite { readers, .. } => Handle::Sqlite(readers.acquire().await?),
-            Pools::Postgres { readers, watch, .. } => {
-                Handle::Postgres(readers.acquire().await?, watch.clone())
-            }
-        });
-        limit_time(&mut db, None).await?;
-        Ok(db)
+    pub fn read(&self) -> Connecting<'_> {
+        Box::pin(async move {
+            let mut db = Db(match &self.0 {
+                Pools::Sqlite { readers, .. } => Handle::Sqlite(readers.acquire().await?),
+                Pools::Postgres { readers, watch, .. } => {
+                    Handle::Postgres(readers.acquire().await?, watch.clone())
+                }
+            });
+            limit_time(&mut db, None).await?;
+            Ok(db)
+        })
     }
 
     /// A reading transaction that sees one moment of the database. Past `limit`, its queries fail
     /// with an error for which [`ran_too_long`] holds.
-    pub async fn snapshot(&self, limit: Option<Duration>) -> sqlx::Result<Db> {
-        let mut db = Db(match &self.0 {
-            Pools::Sqlite { readers, .. } => Handle::SqliteTransaction(readers.begin().await?),
-            Pools::Postgres { readers, watch, .. } => {
-                let begin = readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-                Handle::PostgresTransaction(watch.answer(begin.boxed()).await?, watch.clone())
-            }
-        });
-        limit_time(&mut db, limit).await?;
-        Ok(db)
+    pub fn snapshot(&self, limit: Option<Duration>) -> Connecting<'_> {
+        Box::pin(async move {
+            let mut db = Db(match &self.0 {
+                Pools::Sqlite { readers, .. } => Handle::SqliteTransaction(readers.begin().await?),
+                Pools::Postgres { readers, watch, .. } => {
+                    let begin =
+                        readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+                    Handle::PostgresTransaction(watch.answer(begin.boxed()).await?, watch.clone())
+                }
+            });
+            limit_time(&mut db, limit).await?;
+            Ok(db)
+        })
     }
 
     /// A writing transaction. On SQLite there is one at a time: keep it short, and never ask for
     /// a second while holding one.
-    pub async fn write(&self) -> sqlx::Result<Db> {
-        Ok(Db(match &self.0 {
-            Pools::Sqlite { writers, .. } => {
-                Handle::SqliteTransaction(writers.begin_with("BEGIN IMMEDIATE").await?)
-            }
-            Pools::Postgres { writers, watch, .. } => Handle::PostgresTransaction(
-                watch.answer(writers.begin().boxed()).await?,
-                watch.clone(),
-            ),
-        }))
+    pub fn write(&self) -> Connecting<'_> {
+        Box::pin(async move {
+            Ok(Db(match &self.0 {
+                Pools::Sqlite { writers, .. } => {
+                    Handle::SqliteTransaction(writers.begin_with("BEGIN IMMEDIATE").await?)
+                }
+                Pools::Postgres { writers, watch, .. } => Handle::PostgresTransaction(
+                    watch.answer(writers.begin().boxed()).await?,
+                    watch.clone(),
+                ),
+            }))
+        })
     }
 
     /// The writers' connection outside a transaction, for one statement or for maintenance.
-    pub async fn write_each(&self) -> sqlx::Result<Db> {
-        Ok(Db(match &self.0 {
-            Pools::Sqlite { writers, .. } => Handle::Sqlite(writers.acquire().await?),
-            Pools::Postgres { writers, watch, .. } => {
-                Handle::Postgres(writers.acquire().await?, watch.clone())
-            }
-        }))
+    pub fn write_each(&self) -> Connecting<'_> {
+        Box::pin(async move {
+            Ok(Db(match &self.0 {
+                Pools::Sqlite { writers, .. } => Handle::Sqlite(writers.acquire().await?),
+                Pools::Postgres { writers, watch, .. } => {
+                    Handle::Postgres(writers.acquire().await?, watch.clone())
+                }
+            }))
+        })
     }
 
     /// For work that a healthy database does well within `limit`. Past it, the work is dropped and
