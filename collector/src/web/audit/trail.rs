@@ -79,9 +79,8 @@ impl Trail {
 
         let list = sessions.to_string();
         let is_chained = list.len() <= MAX_LIST_BYTES;
-        if is_chained && !list.is_empty() {
-            details[SESSION_KEYS] = list.into();
-        }
+        // Even an empty list is written. Without one, the sessions would be guessed from the address.
+        details[SESSION_KEYS] = if is_chained { list } else { String::new() }.into();
 
         let batch = Audit { action: reading.action, actor: &reading.actor, details }.into_batch();
         let mut db = self.store.write().await?;

@@ -164,6 +164,9 @@ async fn old_entries_have_names_and_are_found_by_their_session() {
     let token = collector.token("auditor");
     read(&collector, &token, "/sessions/s1").await;
     collector.token("auditor");
+    // This search names the session, and shows nothing of it.
+    read(&collector, &collector.token("auditor"), "/api/v1/tool-calls?q=session:s1+tool:Read")
+        .await;
 
     // This is how the second token's view was logged before tokens had numbers.
     let call_id = number(&collector, "SELECT id FROM tool_calls").await;
