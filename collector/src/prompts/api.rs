@@ -58,13 +58,7 @@ async fn ranking(
 
 impl Question {
     pub fn read(parameters: &Parameters) -> Result<Self, WebError> {
-        let limit = parameters.get("limit")?.unwrap_or(DEFAULT_GROUPS);
-        if !(1..=MAX_GROUPS).contains(&limit) {
-            return Err(WebError::bad_request(format!(
-                "limit: expected a whole number from 1 to {MAX_GROUPS}"
-            )));
-        }
-
+        let limit = parameters.page_limit(DEFAULT_GROUPS, MAX_GROUPS)?;
         let range = parameters.text("range").unwrap_or_default();
         Ok(Self {
             typed: parameters.text("q").unwrap_or_default().to_owned(),

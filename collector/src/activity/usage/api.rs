@@ -60,11 +60,7 @@ pub async fn list(
     let filter = Filter::parse(parameters.text("q").unwrap_or_default(), TARGET.fields())?;
     let by = parameters.get("by")?.unwrap_or(By::Session);
     let skipped = parameters.get::<u32>("cursor")?.unwrap_or(0) as usize;
-    let limit = parameters.get("limit")?.unwrap_or(DEFAULT_LIMIT);
-    if !(1..=MAX_LIMIT).contains(&limit) {
-        let message = format!("limit: expected a whole number from 1 to {MAX_LIMIT}");
-        return Err(WebError::bad_request(message));
-    }
+    let limit = parameters.page_limit(DEFAULT_LIMIT, MAX_LIMIT)?;
 
     let db = &mut site.store.snapshot(Some(query::TIME_LIMIT)).await?;
     let unmeasured = report::unmeasured(db, &filter, caller.scope()).await?;

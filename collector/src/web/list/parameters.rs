@@ -97,16 +97,25 @@ impl Parameters {
 
     /// How many items to answer with.
     pub(super) fn limit(&self, format: Format) -> Result<usize, WebError> {
-        let asked = self.get::<String>("limit")?.map(|text| text.parse().unwrap_or(0));
-        match (format, asked) {
-            (Format::Json, None) => Ok(DEFAULT_LIMIT),
-            (Format::Json, Some(limit @ 1..=MAX_LIMIT)) => Ok(limit),
-            (Format::Json, Some(_)) => {
-                Err(refusal("limit", format!("expected a whole number from 1 to {MAX_LIMIT}")))
-            }
-            (_, Some(0)) => Err(refusal("limit", "expected a number above 0")),
-            (_, limit) => Ok(limit.unwrap_or(usize::MAX)),
+        match format {
+            Format::Json => self.page_limit(DEFAULT_LIMIT, MAX_LIMIT),
+            Format::JsonLines | Format::Csv => match self.asked_limit()? {
+                Some(0) => Err(refusal("limit", "expected a number above 0")),
+                limit => Ok(limit.unwrap_or(usize::MAX)),
+            },
         }
+    }
+
+    pub fn page_limit(&self, usual: usize, most: usize) -> Result<usize, WebError> {
+        let limit = Some(self.asked_limit()?.unwrap_or(usual));
+        limit
+            .filter(|limit| (1..=most).contains(limit))
+            .ok_or_else(|| refusal("limit", format!("expected a whole number from 1 to {most}")))
+    }
+
+    /// What is no number counts as 0, and is refused in the same words.
+    fn asked_limit(&self) -> Result<Option<usize>, WebError> {
+        Ok(self.get::<String>("limit")?.map(|text| text.parse().unwrap_or(0)))
     }
 }
 
