@@ -14,6 +14,7 @@ mod rebuild;
 mod record;
 mod search;
 mod serve;
+mod served;
 
 use std::process::ExitCode;
 

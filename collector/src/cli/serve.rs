@@ -17,7 +17,7 @@ use crate::identity::owners::{FIRST_ADMIN_TOKEN, FIRST_ENROLL_TOKEN};
 use crate::identity::tokens::NewToken;
 use crate::log::{Head, cursor};
 use crate::shims::Enrolment;
-use crate::store::{Store, settings};
+use crate::store::{Location, Store, settings};
 use crate::worker::{Attempt, Follower, rehearsal};
 use crate::{alerts, export, findings, views};
 
@@ -49,6 +49,11 @@ pub(super) async fn run(args: Args, flags: &Flags) -> anyhow::Result<ExitCode> {
     let mut server = Server::bind(config).await?;
     server.reloads = Some(Reloads { flags: flags.clone(), asked });
     let app = &server.app.clone();
+    let database = app.config.places().database()?;
+    let _served = match &database {
+        Location::Sqlite(path) => Some(super::served::lock_to_serve(path)?),
+        Location::Postgres(_) => None,
+    };
     if let Some(folder) = app.site.shim_dir.as_ref().filter(|folder| !folder.is_dir()) {
         tracing::warn!(folder = %folder.display(), "shim_dir is no folder, so no shim is served");
     }
@@ -60,7 +65,7 @@ pub(super) async fn run(args: Args, flags: &Flags) -> anyhow::Result<ExitCode> {
     tokio::spawn(signalled.clone().cancelled_owned().map(move |()| shutdown.cancel()));
 
     let welcome = welcome(app).await?.unwrap_or_default();
-    let (address, database) = (server.address, app.config.places().database()?);
+    let address = server.address;
     let greeting = format!(
         "Hooktrail is listening on {address}, with {database}.\nDashboard: {}\n{welcome}\n",
         app.site.public_url

@@ -94,10 +94,11 @@ async fn the_move_to_postgres_keeps_the_chain_the_tokens_and_the_holds() {
     succeeds(&old, &["retention", "run"]);
     succeeds(&old, &["hold", "add", "person", "ana", "--reason", "case 7"]);
     let calls = old.items("tool-calls", "").await;
-    old.terminate();
 
     let target = Arc::new(Database::new(Engine::Postgres));
     let command = ["move", "--to", &target.url().unwrap()];
+    fails(&old, &command, "stop the collector first");
+    old.terminate();
     assert!(succeeds(&old, &command).contains("The log is whole"));
     fails(&old, &command, "it is in use");
     let [from, to] = [&old.database, &target].map(|it| it.data_dir().join("signing.key"));

@@ -11,6 +11,7 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
 
 use crate::app::config::Config;
+use crate::cli::served;
 use crate::log::Head;
 use crate::proof::{Signer, Witness};
 use crate::store::{Location, Store};
@@ -24,6 +25,7 @@ pub(super) async fn run(to: &str, config: &Config, store: &Store) -> anyhow::Res
     else {
         bail!("this moves from SQLite to Postgres: give --data-dir, and a postgres:// URL as --to");
     };
+    let _alone = served::lock_to_move(&source)?;
     let signer = Signer::open(&config.proof_setup(), store).await?;
     let seal = signer.checkpoint().await?;
     let moved = Store::open(&target).await?;
