@@ -2,6 +2,7 @@
 
 use hooktrail::base::clock::{self, HOUR_US};
 use hooktrail::sql;
+use hooktrail::store::settings;
 use hooktrail_tests::{Collector, Engine, eventually, on_both_engines};
 use reqwest::Method;
 use serde_json::Value;
@@ -87,6 +88,28 @@ async fn the_routine_reads_what_is_new_and_now_and_then_the_whole() {
     eventually("a whole reading after a partial one", async || {
         let mut earlier = runs(&collector).await.into_iter().skip_while(|run| run["after"] != 0);
         earlier.any(|run| run["after"] != 0 && run["state"] == "passed").then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_restart_does_not_put_off_the_first_verification() {
+    let config = "[proof]\nverify_every = '1h'";
+    let mut collector = Collector::with_config(Engine::Sqlite, config).await;
+    let name = "unverified_since_us";
+    eventually("the first look", async || {
+        settings::get(&mut collector.store.read().await.ok()?, name).await.ok()?
+    })
+    .await;
+    assert!(runs(&collector).await.is_empty());
+
+    collector.terminate();
+    let earlier = (clock::now_us() - 2 * HOUR_US).to_string();
+    change(&collector, sql!("UPDATE settings SET value = ? WHERE name = ?", earlier, name)).await;
+    collector.restart().await;
+
+    eventually("a verification", async || {
+        runs(&collector).await.iter().any(|run| run["state"] == "passed").then_some(())
     })
     .await;
 }
