@@ -16,7 +16,7 @@ words! {
         /// Nothing has been sent through it yet.
         Untried = "untried",
         Ok = "ok",
-        /// From a failed attempt until one succeeds.
+        /// From a failed attempt until one succeeds, and while it is paused.
         Failing = "failing",
     }
 }
@@ -29,7 +29,7 @@ pub struct ChannelState {
     pub kind: ChannelKind,
     pub personal: bool,
     pub state: Condition,
-    /// Why the latest attempt failed.
+    /// Why it is failing.
     pub error: Option<String>,
     #[serde(rename = "last_attempt", serialize_with = "as_time")]
     #[schemars(with = "Option<Time>")]
@@ -80,17 +80,22 @@ impl ChannelState {
         );
         let Queued { waiting, oldest_us, next_us, paused_until_us } = db.one(queued).await?;
 
+        // A message that was under way when the pause began may have been taken after it.
+        let tried_us = latest.as_ref().map(|attempt| attempt.tried_us);
+        let pause = paused_until_us.map(|_| "the server asked for a pause".to_owned());
+        let error = latest.and_then(|attempt| attempt.error).or(pause);
+
         Ok(Self {
             name: name.clone(),
             kind: channel.kind,
             personal: channel.personal,
-            state: match &latest {
-                None => Condition::Untried,
-                Some(Attempt { error: None, .. }) => Condition::Ok,
-                Some(_) => Condition::Failing,
+            state: match (&error, tried_us) {
+                (Some(_), _) => Condition::Failing,
+                (None, Some(_)) => Condition::Ok,
+                (None, None) => Condition::Untried,
             },
-            tried_us: latest.as_ref().map(|attempt| attempt.tried_us),
-            error: latest.and_then(|attempt| attempt.error),
+            tried_us,
+            error,
             paused_until_us,
             waiting,
             oldest_us,

@@ -62,6 +62,10 @@ pub(super) async fn run(
     if !may_be_the_address {
         channels::note_attempt(&mut db, &channel.name, error).await?;
     }
+    // A server that takes messages again has no need of its pause, which could last for a day.
+    if failure.is_none() {
+        channels::retry_now(&mut db, &channel.name).await?;
+    }
     if let Some(pause) = failure.as_ref().and_then(|failure| BACKOFF.asked(failure.retry)) {
         channels::pause(&mut db, &channel.name, clock::now_us() + pause.as_micros() as i64).await?;
     }

@@ -14,6 +14,7 @@ on_both_engines!(
     a_channel_is_failing_until_it_takes_a_message,
     a_mute_empties_a_paused_queue_and_retry_now_sends_the_rest,
     a_test_says_what_happened_and_cannot_be_repeated_without_end,
+    a_paused_channel_is_never_ok_and_a_test_that_gets_through_ends_the_pause,
 );
 
 async fn state_of(collector: &Collector, name: &str) -> Value {
@@ -149,6 +150,27 @@ async fn a_test_says_what_happened_and_cannot_be_repeated_without_end(engine: En
     assert_eq!(test(json!({"channel": "team"})).await, 303);
     lengthen_pause(&collector).await;
     assert!(collector.text("/alerts").await.contains("Paused until"));
+}
+
+async fn a_paused_channel_is_never_ok_and_a_test_that_gets_through_ends_the_pause(engine: Engine) {
+    let hook = Receiver::start(|_| (429, Vec::new()));
+    let config = channel("team", "webhook", &hook.url, "")
+        + &rule("blocks", "blocked", "channels = ['team']");
+    let collector = Collector::with_config(engine, &config).await;
+    collector.device("ana", "laptop").await.send(&[refused("a", "make")]).await;
+    lengthen_pause(&collector).await;
+
+    // As when another collector's message was taken just after the pause began.
+    change(&collector, sql!("UPDATE alert_channels SET error = NULL")).await;
+    assert_eq!(state_of(&collector, "team").await["state"], "failing");
+    assert!(collector.text("/").await.contains("The alert channel team is failing"));
+
+    hook.answer(|_| (200, Vec::new()));
+    let (admin, team) = (&collector.admin_token, json!({"channel": "team"}));
+    assert_eq!(post(&collector, admin, "/alerts/channels/test", team).await, 303);
+    assert_eq!(settled_deliveries(&collector, "").await[0]["state"], "delivered");
+    let state = state_of(&collector, "team").await;
+    assert_eq!(json!([state["state"], state["paused_until"]]), json!(["ok", null]));
 }
 
 #[tokio::test]
