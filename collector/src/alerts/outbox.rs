@@ -18,7 +18,7 @@ use crate::worker::{Job, Schedule, Step};
 const LEASE_US: i64 = TIMEOUT.as_micros() as i64 + 5 * SECOND_US;
 const POLL: Duration = Duration::from_millis(250);
 /// Slack takes one message a second.
-const SLACK_INTERVAL: Duration = Duration::from_secs(1);
+const SLACK_INTERVAL_US: i64 = SECOND_US;
 const MUTED_AT_ONCE: usize = 500;
 
 pub(super) fn start(alerts: &Arc<Alerts>, sender: Sender, attempts: IntCounterVec) {
@@ -65,10 +65,6 @@ impl Job for Outbox {
             );
         }
 
-        if channel.kind == ChannelKind::Slack {
-            let pause = tokio::time::sleep(SLACK_INTERVAL);
-            self.alerts.workers.shutdown().run_until_cancelled(pause).await;
-        }
         // A rest after each failure keeps a long queue from hammering a server that is down.
         Ok(if outcome.state == DeliveryState::Retrying { Step::Idle } else { Step::More })
     }
@@ -113,17 +109,39 @@ impl Outbox {
         let first_due = sql!(
             "SELECT alert_id, next_us FROM alert_deliveries WHERE channel = ? AND next_us <= ?
                AND NOT EXISTS (SELECT 1 FROM alert_pauses WHERE channel = ? AND until_us > ?)
-             ORDER BY next_us LIMIT 1",
+               AND ? ORDER BY next_us LIMIT 1",
             channel,
             now_us,
             channel,
             now_us,
+            self.keeps_pace(now_us),
         );
         let due: Option<(i64, i64)> = store.read().await?.optional(first_due).await?;
         let Some((alert_id, due_us)) = due else { return Ok(None) };
 
         let mut db = store.write_each().await?;
         tables::lease(&mut db, alert_id, channel, due_us, clock::now_us() + LEASE_US).await
+    }
+
+    /// The condition that a message may go now. The pace is that of all collectors together.
+    fn keeps_pace(&self, now_us: i64) -> Sql {
+        let channel = &self.sender.channel;
+        if channel.kind != ChannelKind::Slack {
+            return sql!("TRUE");
+        }
+
+        // Bounded above too, so that a clock that was ahead holds nothing up.
+        sql!(
+            "NOT EXISTS (SELECT 1 FROM alert_channels c
+                         WHERE c.channel = ? AND c.tried_us BETWEEN ? AND ?)
+             AND NOT EXISTS (SELECT 1 FROM alert_deliveries d
+                             WHERE d.channel = ? AND d.next_us > ? AND d.is_being_sent)",
+            &channel.name,
+            now_us - SLACK_INTERVAL_US,
+            now_us + SLACK_INTERVAL_US,
+            &channel.name,
+            now_us,
+        )
     }
 
     /// Nothing comes back if the alert has gone meanwhile.

@@ -13,6 +13,7 @@ use super::{bash, channel, come_to_rest, member_token, post, refused, rule};
 
 on_both_engines!(
     a_timer_survives_a_crash_and_two_collectors_send_one_alert,
+    two_collectors_keep_to_slacks_pace_together,
     a_personal_alert_goes_to_its_own_person
 );
 
@@ -162,6 +163,20 @@ async fn a_timer_survives_a_crash_and_two_collectors_send_one_alert(engine: Engi
     let deliveries = settled_deliveries(&first, "").await;
     assert_eq!(deliveries.iter().filter(|it| it["state"] == "delivered").count(), 10);
     assert_eq!(hook.requests(0).await.len(), 11);
+}
+
+async fn two_collectors_keep_to_slacks_pace_together(engine: Engine) {
+    let slack = answering(&[]);
+    let config = channel("team", "slack", &slack.url, "")
+        + &rule("blocks", "blocked", "channels = ['team']");
+    let first = Collector::with_config(engine, &config).await;
+    let _second = Collector::on(first.database.clone(), &config, &[]).await;
+    let blocks = ["a", "b", "c"].map(|session| refused(session, "make"));
+    first.device("ana", "laptop").await.send(&blocks).await;
+
+    // Load can only lengthen these gaps.
+    let sent = slack.requests(3).await;
+    assert!(sent.windows(2).all(|pair| pair[1].at - pair[0].at >= Duration::from_secs(1)));
 }
 
 async fn a_personal_alert_goes_to_its_own_person(engine: Engine) {
