@@ -216,6 +216,8 @@ async fn each_version_of_a_guard_has_its_own_runs_and_a_required_one_is_checked(
 
     // No flush comes between the last run of one version and the first of the next.
     call("4");
+    // A file's time lags by up to a tick of the kernel's clock.
+    tokio::time::sleep(std::time::Duration::from_millis(20)).await;
     let altered = script(&machine, "guard.sh", "#!/bin/sh\nsleep 0.2\nexit 0\n");
     call("5");
     machine.flush(&collector).await;
