@@ -111,7 +111,7 @@ impl Report {
         let recent = Filter::default().with(Field::Since, &format!("{CHECKED_DAYS}d"))?;
         let recent = Search::new(recent, search.scope);
         let unchecked = recent.not_searched(store, FindingItem::TARGET, None).await?;
-        let not_searched = search.not_searched(store, Target::Calls, None).await?;
+        let not_searched = search.not_searched(store, Target::Calls, Some(Field::Wait)).await?;
 
         let mut db = store.snapshot(Some(query::TIME_LIMIT)).await?;
         let totals = history::totals(&mut db, search).await?;

@@ -108,9 +108,17 @@ impl Search {
             }
         }
 
-        let is_about_entities = |field: Option<Field>| field.is_some_and(Field::names_entities);
-        if is_about_entities(by) || !self.filter.uses_only(|field| !is_about_entities(field)) {
-            self.count_missed_actions(db, target, missed).await?;
+        let asks = |is_about: fn(Option<Field>) -> bool| {
+            is_about(by) || !self.filter.uses_only(|field| !is_about(field))
+        };
+        let asks_for_actions = asks(|field| field.is_some_and(Field::names_entities));
+        if asks_for_actions || asks(may_be_about_waits) {
+            self.count_backlog(db, target, missed).await?;
+        }
+        if asks_for_actions {
+            let calls = self.in_range(target, Target::Calls)?;
+            let with_gap = sql!("? AND ?", calls, filter::has_gap());
+            missed.partly_read = count(db, with_gap, &mut missed.exact).await?;
         }
 
         let mut gaps = Vec::new();
@@ -129,20 +137,21 @@ impl Search {
         Ok(())
     }
 
-    async fn count_missed_actions(
+    /// The calls from an earlier release that are yet to get their actions and waits.
+    async fn count_backlog(
         &self,
         db: &mut Db,
         target: Target,
         missed: &mut NotSearched,
     ) -> Result<(), SearchError> {
-        if actions::has_backlog(db).await? {
-            let calls = self.in_range(target, Target::Calls)?;
-            let waiting = sql!("? AND c.id <= ?", calls, sql!(actions::BACKLOG_END));
-            missed.not_analysed += count(db, waiting, &mut missed.exact).await?;
+        if !actions::has_backlog(db).await? {
+            return Ok(());
         }
 
-        let with_gap = sql!("? AND ?", self.in_range(target, Target::Calls)?, filter::has_gap());
-        missed.partly_read = count(db, with_gap, &mut missed.exact).await?;
+        let search = self.with(self.filter.keeping(|field| !may_be_about_waits(field)), None);
+        let calls = search.in_range(target, Target::Calls)?;
+        let waiting = sql!("? AND c.id <= ?", calls, sql!(actions::BACKLOG_END));
+        missed.not_analysed += count(db, waiting, &mut missed.exact).await?;
         Ok(())
     }
 
@@ -301,6 +310,10 @@ async fn count(db: &mut Db, rows: Sql, exact: &mut bool) -> sqlx::Result<i64> {
 /// Its answer does not rest on text that the views have copied.
 fn is_a_fact(field: Option<Field>) -> bool {
     field.is_some_and(|field| !field.is_from_content())
+}
+
+fn may_be_about_waits(field: Option<Field>) -> bool {
+    matches!(field, Some(Field::Wait | Field::Is))
 }
 
 fn is_a_time(field: Option<Field>) -> bool {

@@ -7,7 +7,7 @@ use super::{Analysed, Update, rows};
 use crate::log::{Entry, cursor};
 use crate::sql;
 use crate::store::{Db, Store};
-use crate::views::{GroupKey, round};
+use crate::views::{GroupKey, links, round, waits};
 use crate::worker::{AtShutdown, Job, LogRange, Schedule, Step, Workers, set_aside};
 
 /// No record up to this one is sure to have been analysed, and so no call with such an id.
@@ -67,6 +67,11 @@ async fn take_in(db: &mut Db, range: LogRange, analysed: Analysed) -> sqlx::Resu
     let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
     let mut entries = Entry::select(db, sql!("records r WHERE ?", range.holds("r.id"))).await?;
     entries.retain(|entry| !set_aside.contains(&entry.id));
+
+    // Earlier releases tied no request for permission to its call.
+    let requests = Vec::from_iter(entries.iter().filter(|entry| waits::is_request(entry)).cloned());
+    let position = cursor::VIEWS.lock(db).await?;
+    links::update(db, &requests, position, &set_aside).await?;
 
     let linked = sql!("SELECT session_id, subject FROM links WHERE ?", range.holds("record_id"));
     let mut keys: BTreeSet<GroupKey> = db.all(linked).await?.into_iter().collect();

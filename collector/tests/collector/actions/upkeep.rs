@@ -5,7 +5,10 @@ use serde_json::json;
 use super::{calls, ran, tried};
 use crate::retention::support::{age, change, number, succeeds};
 
-on_both_engines!(sightings_are_the_same_however_they_were_made_and_go_with_the_content);
+on_both_engines!(
+    sightings_are_the_same_however_they_were_made_and_go_with_the_content,
+    earlier_calls_get_their_waits_after_an_upgrade
+);
 
 async fn sightings(collector: &Collector) -> Vec<(i64, i64, i64, String)> {
     let query = sql!(
@@ -66,4 +69,37 @@ async fn sightings_are_the_same_however_they_were_made_and_go_with_the_content(e
     succeeds(&collector, &["retention", "run"]);
     let left = "SELECT (SELECT COUNT(*) FROM entities) + (SELECT COUNT(*) FROM sightings)";
     assert_eq!(number(&collector, left).await, 0);
+}
+
+async fn earlier_calls_get_their_waits_after_an_upgrade(engine: Engine) {
+    let mut collector = Collector::start(engine).await;
+    let asked = json!({"tool_name": "Bash", "tool_input": {"command": "make"}});
+    let mut call = asked.clone();
+    call["tool_use_id"] = "asked".into();
+    call["duration_ms"] = 0.into();
+    let story = [
+        event("s", "PreToolUse", call.clone()),
+        event("s", "PermissionRequest", asked),
+        event("s", "PostToolUse", call),
+    ];
+    collector.device("ana", "laptop").await.send(&story).await;
+    collector.settle().await;
+
+    // So a database was before it had waits.
+    collector.terminate();
+    for statement in [
+        "DELETE FROM links",
+        "UPDATE tool_calls SET asked_us = NULL, wait_us = NULL",
+        "DELETE FROM _sqlx_migrations WHERE version = 24",
+    ] {
+        change(&collector, sql!(statement)).await;
+    }
+    for filter in ["is:asked", "wait:<1h"] {
+        let said = succeeds(&collector, &["search", filter]);
+        assert!(said.contains("1 record not analysed"), "{said}");
+    }
+
+    collector.restart().await;
+    let has_wait = async || (calls(&collector, "wait:<1h").await == "asked").then_some(());
+    eventually("the call to get its wait", has_wait).await;
 }
