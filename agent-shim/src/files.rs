@@ -12,6 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{clock, platform};
 
+/// Windows refuses to replace a file for as long as anybody reads it, such as the shipper, an agent
+/// or a virus scanner.
+const READERS_PATIENCE: Duration =
+    if platform::CAN_REMOVE_OPEN_FILES { Duration::ZERO } else { Duration::from_secs(5) };
+
 /// Durable once it returns. Without `permissions`, only the owner can read the file.
 pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
     let draft = draft_of(path);
@@ -23,10 +28,30 @@ pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> i
             file.set_permissions(permissions)?;
         }
         file.sync_all()?;
-        fs::rename(&draft, path)
+        drop(file);
+        once_allowed(READERS_PATIENCE, || fs::rename(&draft, path))
     };
     write().inspect_err(|_| drop(fs::remove_file(&draft)))?;
     path.parent().map_or(Ok(()), platform::sync_folder)
+}
+
+fn once_allowed(patience: Duration, mut change: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    /// Windows' code for a file that is open without leave to delete it.
+    const SHARING_VIOLATION: i32 = 32;
+    let is_refusal = |error: &io::Error| {
+        error.kind() == ErrorKind::PermissionDenied
+            || error.raw_os_error() == Some(SHARING_VIOLATION)
+    };
+
+    let started = Instant::now();
+    loop {
+        match change() {
+            Err(error) if is_refusal(&error) && started.elapsed() < patience => {
+                sleep(Duration::from_millis(10));
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 fn draft_of(path: &Path) -> PathBuf {
@@ -118,5 +143,23 @@ impl Stamp {
         let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
         let modified_us = clock::epoch_us(metadata.modified().ok()?);
         Some(Self { bytes: metadata.len(), modified_us })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_refusal_is_tried_again_and_only_with_patience() {
+        let outcome = |seconds, kind: ErrorKind| {
+            let mut failures = [kind, kind].into_iter();
+            let change = || failures.next().map_or(Ok(()), |kind| Err(kind.into()));
+            once_allowed(Duration::from_secs(seconds), change).map_err(|error| error.kind())
+        };
+
+        assert_eq!(outcome(600, ErrorKind::PermissionDenied), Ok(()));
+        assert_eq!(outcome(0, ErrorKind::PermissionDenied), Err(ErrorKind::PermissionDenied));
+        assert_eq!(outcome(600, ErrorKind::StorageFull), Err(ErrorKind::StorageFull));
     }
 }
