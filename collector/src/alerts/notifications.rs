@@ -1,10 +1,8 @@
 //! What a browser shows on the desktop: the fresh alerts about the caller's own sessions. A role
 //! that reads everybody's sessions gets no more than a member does.
 
-use hooktrail_core::wire::is_loopback;
 use schemars::JsonSchema;
 use serde::Serialize;
-use url::Url;
 
 use super::history::Alert;
 use super::{Alerts, Message, On};
@@ -15,6 +13,7 @@ use crate::sql;
 use crate::store::Db;
 use crate::triage::State;
 use crate::triage::context::Context;
+use crate::web::is_on_loopback;
 
 /// A laptop that wakes is not told of what was raised while it slept. This outlasts the minute
 /// for which a browser may hold a hidden tab's timers back.
@@ -66,14 +65,14 @@ impl Notifications {
         if let Some(person_id) = caller.own_person(db).await? {
             found.user = Some(people::name(db, person_id).await?);
             found.presumed = caller.person_id.is_none()
-                && (is_for_others(&alerts.public_url) || has_others(db, person_id).await?);
+                && (!is_on_loopback(&alerts.public_url) || has_others(db, person_id).await?);
 
             let ids = fresh(db, person_id, after.unwrap_or(latest), latest).await?;
             let (shown, earlier) = ids.split_at(ids.len().min(MAX_AT_ONCE));
             (found.items, found.more) = (messages(db, shown).await?, earlier.len());
         } else if !awaits_first_machine(db, caller).await? {
             found.obstacle = Some(NO_PERSON.to_owned());
-        } else if is_for_others(&alerts.public_url) {
+        } else if !is_on_loopback(&alerts.public_url) {
             found.obstacle = Some(NO_MACHINE.to_owned());
         }
         if !alerts.rules.iter().any(|rule| rule.enabled) {
@@ -81,11 +80,6 @@ impl Notifications {
         }
         Ok(found)
     }
-}
-
-/// Whether the line that the first start printed can enrol any machine but the collector's own.
-fn is_for_others(public_url: &str) -> bool {
-    !Url::parse(public_url).is_ok_and(|url| url.host_str().is_some_and(is_loopback))
 }
 
 async fn has_others(db: &mut Db, person_id: PersonId) -> sqlx::Result<bool> {

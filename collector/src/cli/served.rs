@@ -1,10 +1,12 @@
 //! A lock beside a SQLite database, which keeps `serve` and `move` apart. A collector that ran on
 //! would acknowledge records that the copy lacks.
 
-use std::fs::{File, OpenOptions, TryLockError};
+use std::fs::{File, TryLockError};
 use std::path::Path;
 
 use anyhow::{Context, bail};
+
+use crate::store::create_private;
 
 /// Collectors share it. It is held until the file is dropped, or the process ends.
 pub(super) fn lock_to_serve(database: &Path) -> anyhow::Result<File> {
@@ -23,11 +25,7 @@ fn lock(
     let path = database.with_extension("served");
     let cannot_lock = || format!("cannot lock {}", path.display());
 
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file =
-        options.read(true).append(true).create(true).open(&path).with_context(cannot_lock)?;
+    let file = create_private(&path).with_context(cannot_lock)?;
 
     match attempt(&file) {
         Ok(()) => Ok(file),

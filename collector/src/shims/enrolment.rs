@@ -1,11 +1,9 @@
 //! The lines that enrol a machine, as the first start prints them and the pages show them.
 
 use askama::Template;
-use hooktrail_core::wire::is_loopback;
-use url::Url;
 
 use super::folder::{self, System};
-use crate::web::Site;
+use crate::web::{Site, is_on_loopback};
 
 const HOW_TO_ADD: &str = "Set `shim_dir` to a folder with a release's files, or run \
     `deploy/build-release` in the checkout. Only a Mac builds the shim for macOS.";
@@ -36,7 +34,7 @@ impl Enrolment {
             present.into_iter().partition(|system| *system == System::Windows);
 
         let url = site.public_url.as_str();
-        let is_local = Url::parse(url).is_ok_and(|url| url.host_str().is_some_and(is_loopback));
+        let is_local = is_on_loopback(url);
         let allow_http = if site.is_https() || is_local { "" } else { " --allow-http" };
         let options = |url: String| format!("--url {url} --token {token}{allow_http}");
 

@@ -24,7 +24,7 @@ use sqlx::{PgPool, SqlitePool};
 use db::{Connection, Handle};
 pub use db::{Db, Row};
 pub use insert::Insert;
-pub use open::Location;
+pub use open::{Location, create_private};
 pub use param::Param;
 pub use places::Places;
 pub use schema::{Change, ErasedPerson, Expired, MergeNotes, Schema, SessionRange, Tables};

@@ -223,7 +223,7 @@ fn explain_postgres(error: MigrateError, options: &PgConnectOptions) -> anyhow::
 }
 
 /// Creates the file and its folders for their owner alone, and leaves an existing one as it is.
-fn create_private(path: &Path) -> std::io::Result<File> {
+pub fn create_private(path: &Path) -> std::io::Result<File> {
     let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
     #[cfg(unix)]
     {

@@ -68,7 +68,7 @@ pub use link::{Choice, Link};
 pub use parameters::Parameters;
 pub use routes::{Access, Route, Routes, finish};
 pub use shell::Shell;
-pub use site::{Shared, Site};
+pub use site::{Shared, Site, is_on_loopback};
 
 pub type Page = Result<Html<String>, WebError>;
 

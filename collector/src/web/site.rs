@@ -36,3 +36,9 @@ impl Shared {
         self.trusted_proxies.iter().any(|network| network.holds(proxy))
     }
 }
+
+/// Whether only the collector's own machine reaches it at this address.
+pub fn is_on_loopback(public_url: &str) -> bool {
+    let url = url::Url::parse(public_url);
+    url.is_ok_and(|url| url.host_str().is_some_and(hooktrail_core::wire::is_loopback))
+}

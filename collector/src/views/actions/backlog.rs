@@ -38,10 +38,10 @@ impl Job for Backlog {
         let analysed = Analysed::of_range(store, range).await?;
 
         let mut db = store.write().await?;
-        cursor::VIEWS.lock(&mut db).await?;
+        let position = cursor::VIEWS.lock(&mut db).await?;
         let locked = Instant::now();
         if rows::shorten_backlog(&mut db, range.end, range.start).await? {
-            take_in(&mut db, range, analysed).await?;
+            take_in(&mut db, range, position, analysed).await?;
         }
         db.commit().await?;
 
@@ -63,14 +63,19 @@ async fn next_range(store: &Store) -> sqlx::Result<Option<LogRange>> {
     Ok(Some(LogRange { start: before.map_or(0, |(id,)| id), end }))
 }
 
-async fn take_in(db: &mut Db, range: LogRange, analysed: Analysed) -> sqlx::Result<()> {
+/// `position` is that of the views, whose cursor the caller has locked.
+async fn take_in(
+    db: &mut Db,
+    range: LogRange,
+    position: i64,
+    analysed: Analysed,
+) -> sqlx::Result<()> {
     let set_aside = set_aside::ids(db, cursor::VIEWS.0).await?;
     let mut entries = Entry::select(db, sql!("records r WHERE ?", range.holds("r.id"))).await?;
     entries.retain(|entry| !set_aside.contains(&entry.id));
 
     // Earlier releases tied no request for permission to its call.
     let requests = Vec::from_iter(entries.iter().filter(|entry| waits::is_request(entry)).cloned());
-    let position = cursor::VIEWS.lock(db).await?;
     links::update(db, &requests, position, &set_aside).await?;
 
     let linked = sql!("SELECT session_id, subject FROM links WHERE ?", range.holds("record_id"));
