@@ -14,6 +14,8 @@ const POSTGRES_VARIABLE: &str = "HOOKTRAIL_TEST_POSTGRES";
 pub struct Database {
     folder: TempDir,
     postgres: Option<Arc<OnServer>>,
+    /// What stands between the product and the server.
+    proxy: Option<String>,
 }
 
 struct OnServer {
@@ -34,12 +36,17 @@ impl Database {
             assert!(psql(&server, &format!("CREATE DATABASE {name}")), "cannot create a database");
             Arc::new(OnServer { server, name })
         });
-        Self { folder: TempDir::new().unwrap(), postgres }
+        Self { folder: TempDir::new().unwrap(), postgres, proxy: None }
     }
 
     /// The same Postgres database, as a collector on another machine has it.
     pub fn with_another_folder(&self) -> Self {
-        Self { folder: TempDir::new().unwrap(), postgres: self.postgres.clone() }
+        Self { folder: TempDir::new().unwrap(), postgres: self.postgres.clone(), proxy: None }
+    }
+
+    /// The product connects to this URL in place of the server's. The test itself does not.
+    pub fn behind(self, proxy: String) -> Self {
+        Self { proxy: Some(proxy), ..self }
     }
 
     pub fn data_dir(&self) -> &Path {
@@ -54,7 +61,10 @@ impl Database {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(crate::binary("hooktrail"));
         command.args(arguments).arg("--data-dir").arg(self.data_dir());
-        command.args(self.url().into_iter().flat_map(|url| ["--database-url".to_owned(), url]));
+        if let Some(postgres) = &self.postgres {
+            let server = self.proxy.as_ref().unwrap_or(&postgres.server);
+            command.arg("--database-url").arg(format!("{server}/{}", postgres.name));
+        }
         command
     }
 
@@ -70,7 +80,8 @@ impl Database {
     /// For looking behind the API, or tampering.
     pub async fn open(&self) -> Store {
         let sqlite = || Location::Sqlite(self.data_dir().join("hooktrail.db"));
-        Store::open(&self.url().map_or_else(sqlite, |url| url.parse().unwrap())).await.unwrap()
+        let location = self.url().map_or_else(sqlite, |url| url.parse().unwrap());
+        Store::open_to_serve(&location).await.unwrap()
     }
 }
 

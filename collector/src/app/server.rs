@@ -39,7 +39,7 @@ impl Server {
             }
             None => format!("{scheme}://{address}"),
         };
-        let store = Store::open(&config.places().database()?).await?;
+        let store = Store::open_to_serve(&config.places().database()?).await?;
         identity::settle_owners(&store).await?;
         let app = App::new(config, store, public_url).await?;
         Ok(Self { app, address, reloads: None, listener })

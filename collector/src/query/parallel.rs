@@ -14,8 +14,8 @@ use tokio::task::{JoinError, JoinSet};
 
 use super::SearchError;
 
-/// Half of the store's readers.
-const MAX_CONNECTIONS: usize = 6;
+/// Half of a collector's readers on Postgres.
+const MAX_CONNECTIONS: usize = 5;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| available_parallelism().map_or(1, NonZeroUsize::get));

@@ -17,8 +17,19 @@ use super::{Pools, Store, code};
 
 /// The longest wait for a connection or, on SQLite, for another process's write.
 const WAIT_LIMIT: Duration = Duration::from_secs(10);
-const READERS: u32 = 12;
-const POSTGRES_WRITERS: u32 = 8;
+const SQLITE_READERS: u32 = 12;
+
+/// The most connections that a process opens to Postgres.
+#[derive(Clone, Copy)]
+struct Share {
+    readers: u32,
+    writers: u32,
+}
+
+/// A collector keeps its connections, and PgBouncer gives out 20 unless it is told otherwise. So
+/// these two come to no more, or a command would wait in vain beside a collector.
+const COLLECTOR: Share = Share { readers: 10, writers: 6 };
+const COMMAND: Share = Share { readers: 3, writers: 1 };
 
 /// A plan made while the tables were empty must not be kept, and compiling costs these short
 /// queries more than it saves. The timeouts free the chain from a collector that hangs with it.
@@ -71,9 +82,18 @@ impl fmt::Display for Location {
 impl Store {
     /// Creates or upgrades the schema. Any number of processes may do so at once.
     pub async fn open(location: &Location) -> anyhow::Result<Self> {
+        Self::open_with(location, COMMAND).await
+    }
+
+    /// The same, with connections for many requests and jobs at once.
+    pub async fn open_to_serve(location: &Location) -> anyhow::Result<Self> {
+        Self::open_with(location, COLLECTOR).await
+    }
+
+    async fn open_with(location: &Location, share: Share) -> anyhow::Result<Self> {
         let pools = match location {
             Location::Sqlite(path) => open_sqlite(path).await,
-            Location::Postgres(options) => open_postgres(options).await,
+            Location::Postgres(options) => open_postgres(options, share).await,
         };
         pools.map(Self).with_context(|| format!("cannot open {location}"))
     }
@@ -134,11 +154,11 @@ async fn open_sqlite(path: &Path) -> anyhow::Result<Pools> {
     let pool = || SqlitePoolOptions::new().acquire_timeout(WAIT_LIMIT).test_before_acquire(false);
     let writers = pool().max_connections(1).connect_with(writer).await?;
     hooktrail_migrations::SQLITE.run(&writers).await.map_err(explain)?;
-    let readers = pool().max_connections(READERS).connect_lazy_with(options.read_only(true));
+    let readers = pool().max_connections(SQLITE_READERS).connect_lazy_with(options.read_only(true));
     Ok(Pools::Sqlite { readers, writers })
 }
 
-async fn open_postgres(options: &PgConnectOptions) -> anyhow::Result<Pools> {
+async fn open_postgres(options: &PgConnectOptions, share: Share) -> anyhow::Result<Pools> {
     let options = options.clone().application_name("hooktrail").disable_statement_logging();
     let mut first = connect(&options).await?;
     // Looking first lets an auditor whose account can only read run `verify`.
@@ -165,8 +185,8 @@ async fn open_postgres(options: &PgConnectOptions) -> anyhow::Result<Pools> {
             .connect_lazy_with(options.clone())
     };
     Ok(Pools::Postgres {
-        readers: pool(READERS, &[POSTGRES_READER]),
-        writers: pool(POSTGRES_WRITERS, &[POSTGRES_READER, POSTGRES_WRITER]),
+        readers: pool(share.readers, &[POSTGRES_READER]),
+        writers: pool(share.writers, &[POSTGRES_READER, POSTGRES_WRITER]),
         watch,
     })
 }

@@ -16,7 +16,7 @@ use std::time::Duration;
 use hooktrail::log;
 use hooktrail::sql;
 use hooktrail_core::wire::Acknowledgement;
-use hooktrail_tests::{Collector, Device, event, eventually};
+use hooktrail_tests::{Collector, Device, event, eventually, succeed};
 use serde_json::{Value, json};
 
 fn numbered(number: usize) -> Value {
@@ -65,6 +65,5 @@ async fn assert_each_stored_once(collector: &Collector, count: usize) {
                 (SELECT CAST(SUM(calls) AS BIGINT) FROM call_totals WHERE span_s = 3600)"
     );
     assert_eq!(db.one::<(i64, i64)>(counts).await.unwrap(), (count as i64, count as i64));
-    let verified = collector.run(&["verify"]);
-    assert!(verified.status.success(), "{}", String::from_utf8_lossy(&verified.stdout));
+    succeed(&mut collector.command(&["verify"]));
 }

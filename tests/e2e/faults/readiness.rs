@@ -3,6 +3,7 @@
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use hooktrail::sql;
 use hooktrail::store::Store;
 use hooktrail_tests::{Collector, Database, Engine, eventually, free_port, succeed};
@@ -77,7 +78,8 @@ async fn connections_that_fall_silent_are_replaced() {
     };
     std::thread::spawn(|| tokio::runtime::Runtime::new().unwrap().block_on(proxy));
 
-    let collector = Collector::on(Arc::new(Database::on(Some(url))), "", &[]).await;
+    let database = Database::new(Engine::Postgres).behind(url);
+    let collector = Collector::on(Arc::new(database), "", &[]).await;
     let device = collector.device("ana", "laptop").await;
     let urls = [collector.url.clone()];
     deliver(&device, &urls, 0..10, 5).await;
@@ -110,10 +112,17 @@ async fn pgbouncer_in_session_mode_works_with_its_defaults() {
     let _pgbouncer = pgbouncer.arg(file).stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
     eventually("PgBouncer", async || TcpStream::connect(("127.0.0.1", port)).await.ok()).await;
 
-    let collector = Collector::on(Arc::new(Database::on(Some(url))), "", &[]).await;
+    let database = Database::new(Engine::Postgres).behind(url);
+    let collector = Collector::on(Arc::new(database), "", &[]).await;
     let device = collector.device("ana", "laptop").await;
     deliver(&device, std::slice::from_ref(&collector.url), 0..20, 5).await;
+
+    // A crowd makes the collector open every connection that it may.
+    join_all((0..40).map(|_| collector.text("/api/v1/sessions"))).await;
     assert_each_stored_once(&collector, 20).await;
+    let complaints = String::from_utf8(collector.run(&["verify"]).stderr).unwrap();
+    assert!(!complaints.contains("could not be noted"), "{complaints}");
+    succeed(&mut collector.command(&["rebuild"]));
 }
 
 #[tokio::test]
