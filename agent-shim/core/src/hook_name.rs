@@ -2,7 +2,8 @@
 //!
 //! The name is the same on every machine and whether or not the hook is wrapped, which is what
 //! lets a run that both `wrap` and a transcript saw count once. Names outlive content, so they
-//! hold no argument, only a short digest of them: pass the redacted command.
+//! hold no argument, only a short digest of them: pass the redacted command. An argument that may
+//! be a password is left out of the digest, which would confirm a guess at it.
 
 mod prose;
 mod script;
@@ -13,6 +14,7 @@ use sha2::{Digest, Sha256};
 pub use self::prose::{is_prose, is_status_message, of_prose};
 use self::script::base_name;
 use crate::launcher;
+use crate::redact::{marker, strict};
 
 /// The name of the shim's own passive hook.
 pub const OWN_HOOK: &str = "hooktrail";
@@ -68,6 +70,18 @@ pub fn from_command(command: &str) -> String {
     }
 }
 
+/// For what a transcript has as a hook's command. Names become labels of metrics, so a prompt must
+/// not be one.
+pub fn from_transcript(command: &str) -> String {
+    if !is_prose(command) {
+        from_command(command)
+    } else if is_status_message(command) {
+        tidy(command)
+    } else {
+        of_prose(command)
+    }
+}
+
 fn from_words(words: &[String]) -> String {
     let (mut rest, mut interpreter) = (words, None);
     while let [word, after @ ..] = rest {
@@ -92,10 +106,13 @@ fn from_words(words: &[String]) -> String {
             return match split::telling_arguments(after) {
                 arguments if arguments.is_empty() => name,
                 arguments if program.contains('.') || word.contains('/') => {
-                    with_digest(&name, &arguments)
+                    let call = [&["script".to_owned()], &arguments[..]].concat();
+                    with_digest(&name, &without_secrets(&call).unwrap_or(arguments))
                 }
-                // Many one-liners start with the same `jq` or `echo`.
-                _ => with_digest(&name, words),
+                // Many one-liners start with the same `jq` or `echo`, and differ only in a pattern
+                // that looks like a password.
+                _ if words.iter().any(|word| word == "|") => with_digest(&name, words),
+                _ => with_digest(&name, without_secrets(words).as_deref().unwrap_or(words)),
             };
         }
     }
@@ -105,6 +122,13 @@ fn from_words(words: &[String]) -> String {
 /// Of a line that starts no program, such as an assignment, whose value is no part of a name.
 fn first_name(word: &str) -> &str {
     base_name(word.split('=').next().unwrap_or(word))
+}
+
+/// `None` if no word needs masking.
+fn without_secrets(words: &[String]) -> Option<Vec<String>> {
+    let line = shlex::try_join(words.iter().map(String::as_str)).ok()?;
+    let masked = strict::mask_command(&line);
+    marker::spans(&masked).any(|span| span.marker.is_some()).then(|| split::words(&masked))
 }
 
 fn with_digest(name: &str, words: &[String]) -> String {

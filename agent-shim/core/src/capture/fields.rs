@@ -1,6 +1,8 @@
 //! What the fields of the agents' events and transcripts hold, by the names that the dialects give.
 //! [`known`](super::known) says where a name has that meaning.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 use crate::dialects::{self, Key, Term};
@@ -88,6 +90,11 @@ fn is_code(text: &str) -> bool {
 /// See [`Dialect::refusal_wording`](dialects::Dialect::refusal_wording).
 pub fn refusal_wording(text: &str) -> Option<&str> {
     dialects::ALL.iter().find_map(|dialect| dialect.refusal_wording(text))
+}
+
+/// See [`Dialect::hook_command_in`](dialects::Dialect::hook_command_in).
+pub fn hook_command_in(text: &str, is_of_hook: bool) -> Option<Range<usize>> {
+    dialects::ALL.iter().find_map(|dialect| dialect.hook_command_in(text, is_of_hook))
 }
 
 /// The first line of `text` if it only gives an exit code.

@@ -10,6 +10,7 @@ mod fields;
 mod files;
 mod glob;
 mod hints;
+mod hook_command;
 mod inventory;
 mod known;
 mod listing;

@@ -7,7 +7,7 @@ use super::outline::{Source, outline};
 use super::policy::{CredentialFiles, Level};
 use super::scope::{Exposure, Part, Scope, holds_credentials};
 use super::walk::Walk;
-use super::{fields, known, listing, patch};
+use super::{fields, hook_command, known, listing, patch};
 use crate::dialects::Key;
 use crate::redact::marker::{Marker, Why};
 use crate::redact::{Hint, Reading, Secret, looks};
@@ -20,6 +20,24 @@ const HOOK_COMMAND_BYTES: usize = 16 << 10;
 
 impl Walk<'_> {
     pub fn string(&mut self, key: &str, text: String, scope: Scope) -> String {
+        let mut text = self.redacted(key, text, scope);
+
+        let place = match scope.part {
+            Part::Fact | Part::Place | Part::Input | Part::Prompt => None,
+            Part::Evidence if Key::Command.is(key) => Some(0..text.len()),
+            part => fields::hook_command_in(&text, part == Part::Evidence),
+        };
+        if let Some(place) = place.filter(|place| place.len() <= HOOK_COMMAND_BYTES) {
+            self.budget.charge(64 * place.len());
+            if let Some(masked) = hook_command::masked(&text[place.clone()]) {
+                text.replace_range(place, &masked);
+                self.unsettled = true;
+            }
+        }
+        text
+    }
+
+    fn redacted(&mut self, key: &str, text: String, scope: Scope) -> String {
         let policy = &self.capture.policy;
         let room = scope.limit.saturating_sub(self.used);
         let is_patch = scope.takes_patch && scope.part == Part::Input && patch::is_patch(&text);

@@ -29,6 +29,8 @@ mod values;
 mod version;
 mod vocabulary;
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 pub use self::answer::{Answer, Finished};
@@ -176,6 +178,12 @@ pub trait Dialect: Sync {
     /// The start of `text` if it is the agent's fixed wording for a refusal. It tells the collector
     /// what happened, and holds nothing of the user's but the names of an event, a tool and a hook.
     fn refusal_wording<'a>(&self, _text: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// Where the agent quotes the command of the hook that refused. A text that is known to be
+    /// about a hook needs none of the fixed wording before it.
+    fn hook_command_in(&self, _text: &str, _is_of_hook: bool) -> Option<Range<usize>> {
         None
     }
 

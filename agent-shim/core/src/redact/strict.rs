@@ -26,8 +26,25 @@ const PLAIN_FLAGS: &[&str] = &["-y", "-m", "-c", "-i", "-f", "-n", "-r", "-q"];
 const JSON_STARTS: &[&str] = &["{\"", "{'", "{\\\"", "[{"];
 
 pub(crate) fn mask(text: &str) -> String {
-    let text = without_values(&without_private_parts_of_addresses(text));
-    without_random_words(&without_base64(&operands::mask(&text)))
+    without_random_words(&without_base64(&by_position(text)))
+}
+
+/// Paths stay as they are, since a folder's name may look random and still tell hooks apart.
+pub(crate) fn mask_command(line: &str) -> String {
+    let masked = |word: &str| match is_path(word) {
+        true => word.to_owned(),
+        false => without_random_words(&without_base64(word)),
+    };
+    by_position(line).split_inclusive(char::is_whitespace).map(masked).collect()
+}
+
+fn is_path(word: &str) -> bool {
+    let word = word.trim_start_matches(['"', '\'']);
+    word.starts_with(['/', '~', '$', '.', '%']) || matches!(word.get(1..3), Some(":\\" | ":/"))
+}
+
+fn by_position(text: &str) -> String {
+    operands::mask(&without_values(&without_private_parts_of_addresses(text)))
 }
 
 /// An address loses its login, its query and its fragment.

@@ -28,7 +28,7 @@ fn captured(config: &str, found: &[Found]) -> Vec<InventoryItem> {
     found.iter().map(|found| capture.item(found, &[], at)).collect()
 }
 
-fn of_claude(config: &str, settings: Value) -> Vec<InventoryItem> {
+pub fn of_claude(config: &str, settings: Value) -> Vec<InventoryItem> {
     captured(config, &found("claude-code", "settings.json", &settings.to_string()))
 }
 
@@ -251,7 +251,7 @@ fn a_script_that_may_answer_in_another_way_is_not_taken_for_one_that_only_exits_
 }
 
 #[rustfmt::skip]
-const PIECES: &[&str] = &[
+pub const PIECES: &[&str] = &[
     " ", "\n", "\"", "'", "\\", "=", ":", "://", "@", "/", "?", "(", ")", "[", "]", "{", "}", ",", "//", "/*", "#",
     "-c", "-H", "--token", "sh", "cd", ";", "|", "é", "\u{a0}", "密", "a", "A1", "$", "exit", "prefix_rule",
     "pattern", "[redacted:token]",

@@ -4,6 +4,7 @@ mod config;
 mod credential_files;
 mod dialects;
 mod fingerprints;
+mod hook_commands;
 mod inventory;
 mod levels;
 mod limits;

@@ -17,6 +17,8 @@ mod usage;
 mod vocabulary;
 mod waking;
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 use super::sender::transcript_name;
@@ -149,6 +151,10 @@ impl Dialect for ClaudeCode {
 
     fn refusal_wording<'a>(&self, text: &'a str) -> Option<&'a str> {
         refusal::wording(text)
+    }
+
+    fn hook_command_in(&self, text: &str, is_of_hook: bool) -> Option<Range<usize>> {
+        refusal::command_in(text, is_of_hook)
     }
 
     fn select_row(&self, row: &Value, memory: &mut RowMemory) -> Vec<Value> {

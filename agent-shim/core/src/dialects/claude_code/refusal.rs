@@ -1,5 +1,7 @@
 //! How Claude Code words a refusal, and names the hook behind it.
 
+use std::ops::Range;
+
 use crate::hook_name;
 
 const NO_STDERR: &str = "No stderr output";
@@ -23,16 +25,32 @@ const BLOCKING_EVENTS: &[&str] = &[
 ];
 
 pub fn wording(text: &str) -> Option<&str> {
+    let (wording, rest) = after_wording(text)?;
+    let hook = if wording.contains("hook") { hook_command(rest) } else { 0 };
+    Some(&text[..text.len() - rest.len() + hook])
+}
+
+/// Which of [`REFUSALS`] the text starts with, and what follows it.
+fn after_wording(text: &str) -> Option<(&'static str, &str)> {
     let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b":_-".contains(byte);
     let name = text.bytes().take(160).take_while(in_name).count();
     let event = text[..name].split(':').next().unwrap_or_default();
     let name = if BLOCKING_EVENTS.contains(&event) { name } else { 0 };
     REFUSALS.iter().find_map(|wording| {
         let at = if wording.starts_with(' ') { name } else { 0 };
-        let rest = text[at..].strip_prefix(wording)?;
-        let hook = if wording.contains("hook") { hook_command(rest) } else { 0 };
-        Some(&text[..text.len() - rest.len() + hook])
+        Some((*wording, text[at..].strip_prefix(wording)?))
     })
+}
+
+pub fn command_in(text: &str, is_of_hook: bool) -> Option<Range<usize>> {
+    let rest = match after_wording(text) {
+        Some((wording, rest)) if wording.contains("hook") => rest.trim_start_matches('\n'),
+        None if is_of_hook => text,
+        _ => return None,
+    };
+    let (command, _) = command_and_reason(rest)?;
+    let start = text.len() - rest.len() + "[".len();
+    Some(start..start + command.len())
 }
 
 /// The length of a leading `[command]: `, by which Claude Code names the hook that blocked.
@@ -50,22 +68,30 @@ pub fn hook_refusal(text: &str) -> Option<(Option<String>, &str)> {
     (!tool.contains(char::is_whitespace)).then(|| split_command(rest))
 }
 
+/// The hook's name, if the text starts with its command, and the reason.
+pub fn split_command(text: &str) -> (Option<String>, &str) {
+    match command_and_reason(text) {
+        Some((command, reason)) => (Some(hook_name::from_transcript(command)), reason),
+        None => (None, text),
+    }
+}
+
 /// `[command]: reason`. The command may hold brackets itself, and a reason that a hook gave in JSON
 /// may start with a tag that looks the same, such as `[SEC-101]: `.
-pub fn split_command(text: &str) -> (Option<String>, &str) {
-    let Some(rest) = text.strip_prefix('[') else { return (None, text) };
+fn command_and_reason(text: &str) -> Option<(&str, &str)> {
+    let rest = text.strip_prefix('[')?;
     let mut depth = 1;
     let mut closings = rest.match_indices(['[', ']']).filter_map(|(at, bracket)| {
         depth += if bracket == "[" { 1 } else { -1 };
         (depth <= 0 && rest[at..].starts_with("]: ")).then_some(at)
     });
-    let Some(end) = closings.next().or_else(|| rest.find("]: ")) else { return (None, text) };
+    let end = closings.next().or_else(|| rest.find("]: "))?;
     let (command, reason) = (&rest[..end], &rest[end + "]: ".len()..]);
     // A bare word is a program if the reason came from stderr, which ends in a line feed.
     let is_command = command.contains(['/', '\\', '$', '='])
         || !command.starts_with(char::is_uppercase)
             && (command.contains([' ', '.']) || reason.ends_with('\n') || reason == NO_STDERR);
-    if is_command { (Some(name_of(command)), reason) } else { (None, text) }
+    is_command.then_some((command, reason))
 }
 
 /// Without the tags and the standing orders that are meant for the model.
@@ -76,17 +102,6 @@ pub fn refusal_in_short(text: &str) -> &str {
     }
     let inner = text.trim().strip_prefix("<tool_use_error>");
     inner.map_or(text, |inner| inner.trim_end_matches("</tool_use_error>"))
-}
-
-/// Names outlive content and become labels of metrics, so a prompt must not be one.
-pub fn name_of(command: &str) -> String {
-    if !hook_name::is_prose(command) {
-        hook_name::from_command(command)
-    } else if hook_name::is_status_message(command) {
-        hook_name::tidy(command)
-    } else {
-        hook_name::of_prose(command)
-    }
 }
 
 #[cfg(test)]

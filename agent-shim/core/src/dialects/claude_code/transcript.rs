@@ -6,7 +6,7 @@
 use serde_json::Value;
 
 use super::answer;
-use super::refusal::{hook_refusal, name_of, refusal_in_short, split_command};
+use super::refusal::{hook_refusal, refusal_in_short, split_command};
 use crate::dialects::values::{milliseconds, name, texts};
 use crate::dialects::{DecidedBy, Decision, Ending, Finished, Reading, RunFacts, Signal};
 use crate::hook_name;
@@ -131,7 +131,7 @@ fn mention(hook: Option<String>, verdict: Verdict) -> RunFacts {
 /// A hook appears under its `statusMessage` or its prompt if it has one, and nothing says so.
 fn run_of(command: Option<&str>, verdict: Verdict) -> RunFacts {
     let labelled = command.is_some_and(hook_name::is_prose);
-    RunFacts { labelled, ..RunFacts::new(command.map(name_of), verdict) }
+    RunFacts { labelled, ..RunFacts::new(command.map(hook_name::from_transcript), verdict) }
 }
 
 fn read_hook(attachment: &Value, reading: &mut Reading) {
