@@ -90,7 +90,8 @@ async fn a_dead_channel_and_a_failing_export_are_listed_until_they_work(engine: 
 }
 
 async fn a_failed_verification_and_a_failed_check_are_no_all_clear(engine: Engine) {
-    let collector = Collector::start(engine).await;
+    // The alerts' job reads the findings too, and would soon be listed as failing.
+    let collector = Collector::with_config(engine, "default_alerts = false").await;
     collector.device("ana", "laptop").await.send(&[bash("s", "PreToolUse", "ls")]).await;
     come_to_rest(&collector).await;
     let tamper = async |statement| {
