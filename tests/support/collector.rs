@@ -142,6 +142,14 @@ impl Collector {
         wanted.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
     }
 
+    /// A counter rises only after the commit that it counts, which is what
+    /// [`Collector::settle`] waits for.
+    pub async fn assert_counter(&self, name: &str, labels: &[&str], expected: f64) {
+        let what = format!("{name} {labels:?} to reach {expected}");
+        let reached = async || Some(self.metric(name, labels).await).filter(|sum| *sum >= expected);
+        assert_eq!(eventually(&what, reached).await, expected, "{name} {labels:?}");
+    }
+
     /// Waits until the views have taken in all that has been acknowledged.
     pub async fn settle(&self) {
         let end = Head::read(&mut self.store.read().await.unwrap()).await.unwrap().last_record;

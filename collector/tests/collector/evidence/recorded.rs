@@ -29,7 +29,7 @@ async fn every_recorded_call_has_its_right_answer(engine: Engine) {
     assert_eq!(timeout["tool_use_id"], call(&calls, "case-hang")["tool_use_id"]);
     let stops = runs.iter().filter(|run| run["hook"] == "stop-check.sh");
     assert_eq!(verdicts(stops), ["stop-check.sh Stop block", "stop-check.sh Stop none"]);
-    assert_eq!(collector.metric("hooktrail_hook_failed_open_total", &["guard.sh"]).await, 2.0);
+    collector.assert_counter("hooktrail_hook_failed_open_total", &["guard.sh"], 2.0).await;
 
     let (calls, runs) = replay(&collector, "claude-interactive").await;
     let by_a_person = [

@@ -36,7 +36,7 @@ async fn telemetry_joins_the_session_that_a_device_reports_later(engine: Engine)
     export_all(&collector, &token, &recording).await;
     assert_eq!(collector.items("tool-calls", "is:unverified").await.len(), 17);
     assert_eq!(collector.items("tool-calls", "outcome:blocked").await.len(), 6);
-    assert_eq!(collector.metric("hooktrail_hook_wait_seconds_count", &[]).await, 53.0);
+    collector.assert_counter("hooktrail_hook_wait_seconds_count", &[], 53.0).await;
     assert_eq!(collector.metric("hooktrail_otlp_ignored_records_total", &[]).await, 98.0);
 
     collector.device("ana", "laptop").await.send(&recording.records()).await;

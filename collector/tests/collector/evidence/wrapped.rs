@@ -53,7 +53,7 @@ async fn a_run_that_two_sources_saw_counts_once(engine: Engine) {
     let runs = collector.items("hook-runs", "agent:codex").await;
     assert_eq!(verdicts(&runs), ["guard.sh PreToolUse block"]);
 
-    assert_eq!(collector.metric("hooktrail_hook_duration_seconds_count", &[]).await, 9.0);
-    assert_eq!(collector.metric("hooktrail_hook_verdicts_total", &[]).await, 9.0);
-    assert_eq!(collector.metric("hooktrail_tool_calls_total", &["blocked"]).await, 4.0);
+    collector.assert_counter("hooktrail_hook_duration_seconds_count", &[], 9.0).await;
+    collector.assert_counter("hooktrail_hook_verdicts_total", &[], 9.0).await;
+    collector.assert_counter("hooktrail_tool_calls_total", &["blocked"], 4.0).await;
 }

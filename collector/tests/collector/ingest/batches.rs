@@ -31,7 +31,7 @@ async fn a_batch_is_stored_once_however_often_it_is_sent(engine: Engine) {
     assert_eq!(device.upload(gzip(cloned.as_bytes())).send().await.unwrap().status(), 200);
     collector.settle().await;
     assert_eq!(collector.items("events", "").await.len(), 2);
-    assert_eq!(collector.metric("hooktrail_events_total", &[]).await, 2.0);
+    collector.assert_counter("hooktrail_events_total", &[], 2.0).await;
 }
 
 async fn odd_records_are_kept_and_bad_ones_set_aside(engine: Engine) {
@@ -54,9 +54,9 @@ async fn odd_records_are_kept_and_bad_ones_set_aside(engine: Engine) {
     assert_eq!(events.len(), 3);
     assert_eq!(events[2]["payload"]["tool_input"]["command"], "a\0b");
     assert_eq!(collector.items("tool-calls", "").await[0]["summary"], "a\u{fffd}b");
-    assert_eq!(collector.metric("hooktrail_records_total", &["other"]).await, 1.0);
-    assert_eq!(collector.metric("hooktrail_records_dropped_total", &["spool-full"]).await, 41.0);
-    assert_eq!(collector.metric("hooktrail_records_dropped_total", &["malformed"]).await, 2.0);
+    collector.assert_counter("hooktrail_records_total", &["other"], 1.0).await;
+    collector.assert_counter("hooktrail_records_dropped_total", &["spool-full"], 41.0).await;
+    collector.assert_counter("hooktrail_records_dropped_total", &["malformed"], 2.0).await;
 }
 
 /// Swaps values in real records for ones of the wrong type or size.
@@ -95,8 +95,10 @@ async fn no_shape_of_record_stops_the_log_or_the_views(engine: Engine) {
         sent += device.send(&records).await.stored;
     }
     collector.settle().await;
-    let stored = collector.metric("hooktrail_records_total", &[]).await;
-    assert!(sent > 1_000 && stored >= sent as f64, "{stored} of {sent}");
+    assert!(sent > 1_000, "{sent}");
+    let stored = async || collector.metric("hooktrail_records_total", &[]).await;
+    let is_counted = async || (stored().await >= sent as f64).then_some(());
+    hooktrail_tests::eventually("every record to be counted", is_counted).await;
     assert!(!collector.output().contains("ERROR"));
 }
 

@@ -134,7 +134,7 @@ async fn rules_run_by_themselves_and_an_idle_log_stops_growing(engine: Engine) {
         (last.time_us > since_us + 2_000_000).then_some(())
     })
     .await;
-    assert_eq!(collector.metric("hooktrail_retention_removed_total", &[]).await, 2.);
+    collector.assert_counter("hooktrail_retention_removed_total", &[], 2.).await;
     assert!(collector.terminate().success());
     assert_eq!(number(&collector, end).await, before);
 }
