@@ -228,6 +228,7 @@ fn command(
 ) -> Command {
     let mut command = database.command(arguments);
     command.arg("--config").arg(folder.path().join("config.toml"));
+    command.env("HOOKTRAIL_TEST_PATIENT", "1");
     command.envs(environment.iter().cloned());
     command
 }

@@ -23,6 +23,13 @@ pub fn parse_rfc3339(text: &str) -> Option<i64> {
     Some(DateTime::parse_from_rfc3339(text).ok()?.timestamp_micros())
 }
 
+/// A short limit, past which an answer goes out with something left undone. In a debug build that
+/// has `HOOKTRAIL_TEST_PATIENT` set it is long, so that load does not change what tests see.
+pub fn patience(limit: Duration) -> Duration {
+    let is_patient = cfg!(debug_assertions) && std::env::var_os("HOOKTRAIL_TEST_PATIENT").is_some();
+    if is_patient { Duration::from_secs(60) } else { limit }
+}
+
 /// A pause that starts at `first` and doubles with each failure, up to `longest`.
 pub fn backoff(first: Duration, longest: Duration, earlier_failures: i64) -> Duration {
     first.saturating_mul(1 << earlier_failures.clamp(0, 30)).min(longest)

@@ -111,7 +111,7 @@ impl Search {
             also: None,
             now_us: clock::now_us(),
             public_url: String::new(),
-            scan_time: SCAN_TIME,
+            scan_time: clock::patience(SCAN_TIME),
         }
     }
 

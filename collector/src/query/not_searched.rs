@@ -82,7 +82,7 @@ impl Search {
 
         missed.cannot_tell_search = self.filter.doubts().map(|filter| filter.to_string());
 
-        let mut db = store.snapshot(Some(TIME_LIMIT)).await?;
+        let mut db = store.snapshot(Some(clock::patience(TIME_LIMIT))).await?;
         match self.count_missed(&mut db, target, by, &mut missed).await {
             Err(SearchError::TooLong) => missed.exact = false,
             counted => counted?,

@@ -196,7 +196,7 @@ impl Seen {
                 tracing::error!(%error, "cannot log a view");
             }
         });
-        let _ = tokio::time::timeout(MAX_WAIT, reporting).await;
+        let _ = tokio::time::timeout(clock::patience(MAX_WAIT), reporting).await;
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use crate::base::text;
+use crate::base::{clock, text};
 use crate::identity::AccessKey;
 use crate::query::filter::{self, Field, Fields, Filter, Sought};
 use crate::sql;
@@ -149,7 +149,7 @@ impl<'a> Judge<'a> {
     /// No, if the database does not answer in time. It is then asked nothing more.
     async fn ask(&mut self, query: Sql) -> bool {
         if self.db.is_none() && !self.gave_up {
-            self.db = self.store.snapshot(Some(TIME_LIMIT)).await.ok();
+            self.db = self.store.snapshot(Some(clock::patience(TIME_LIMIT))).await.ok();
         }
         let answer = match &mut self.db {
             Some(db) => db.value(query).await.ok(),

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::Listing;
 use super::page::timeless;
-use crate::base::clock::{HOUR_US, MINUTE_US};
+use crate::base::clock::{self, HOUR_US, MINUTE_US};
 use crate::identity::Scope;
 use crate::query::filter::{Field, Filter, Target};
 use crate::query::{By, Count, Item, Matches, Search, SearchError, TIME_LIMIT};
@@ -144,7 +144,10 @@ impl Breakdown {
             Known::All(ids) => Some(search.matches_of(store, target, &ids)),
             Known::WaitedFor => Some(search.matches::<T>(store).await?),
             Known::No if self.total.is_some() => None,
-            Known::No => search.few_matches(store, target, list.counted_rows, PATIENCE).await?,
+            Known::No => {
+                let patience = clock::patience(PATIENCE);
+                search.few_matches(store, target, list.counted_rows, patience).await?
+            }
         };
         let Some(matches) = matches else {
             self.later = Some(listing.here().with("counts", "all"));

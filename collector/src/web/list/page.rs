@@ -107,7 +107,8 @@ impl Listing {
             filter: Filter::default(),
             download: Link::to(format!("/api/v1/{}", T::LIST)).and(list.always),
         };
-        let mut search = Search { scan_time: SCAN_TIME, ..parameters.search(site, caller)? };
+        let scan_time = clock::patience(SCAN_TIME);
+        let mut search = Search { scan_time, ..parameters.search(site, caller)? };
         let terms = parameters.terms(listing.fields)?;
         let counting = match parameters.get::<String>("by")? {
             Some(_) => Some(parameters.counting(T::TARGET)?),
