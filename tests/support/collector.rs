@@ -171,6 +171,17 @@ impl Collector {
         .await;
     }
 
+    /// Waits for the two entries that a first start signs in the background: a checkpoint, and
+    /// the rules of retention. Making the key waits for the disk, so they can come late.
+    pub async fn await_first_signatures(&self) {
+        eventually("the first signed entries", async || {
+            let actions = sql!("SELECT COUNT(DISTINCT action) FROM signed_entries");
+            let actions: i64 = self.store.read().await.ok()?.value(actions).await.ok()?;
+            (actions >= 2).then_some(())
+        })
+        .await;
+    }
+
     /// Stdout and stderr since the latest start.
     pub fn output(&self) -> String {
         output(&self.folder)

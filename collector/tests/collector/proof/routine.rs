@@ -31,6 +31,7 @@ async fn verify(collector: &Collector, extent: &str) -> Value {
 
 async fn only_what_is_new_is_read_and_no_more_is_claimed(engine: Engine) {
     let collector = Collector::start(engine).await;
+    collector.await_first_signatures().await;
     let device = collector.device("ana", "laptop").await;
     collector.device("bo", "desktop").await;
     device.send(&call("s1", "Bash", "old")).await;

@@ -21,6 +21,7 @@ async fn upload(device: &Device, batch: &[u8]) {
 
 async fn the_cap_takes_the_oldest_but_not_what_is_held(engine: Engine) {
     let collector = Collector::start(engine).await;
+    collector.await_first_signatures().await;
     let device = collector.device("ana", "laptop").await;
     let mut batches = Vec::new();
     for session in (0..30).map(|number| format!("s{number}")) {

@@ -34,6 +34,7 @@ pub(super) async fn with_findings(engine: Engine) -> Collector {
         records.push(fleet::run(user, "push", "guard.sh", "allow", None));
         collector.device(user, user).await.send(&records).await;
     }
+    collector.await_first_signatures().await;
     come_to_rest(&collector).await;
     collector
 }
