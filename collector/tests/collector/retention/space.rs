@@ -31,6 +31,7 @@ async fn the_cap_takes_the_oldest_but_not_what_is_held(engine: Engine) {
         succeeds(&collector, &["checkpoint", "create"]);
     }
     succeeds(&collector, &["hold", "add", "session", "s0", "--reason", "case 7"]);
+    collector.await_followers().await;
     collector.set_config("[storage]\nmax_size = '3MB'");
     assert!(
         succeeds(&collector, &["retention", "run", "--dry-run"]).contains("over storage.max_size")
