@@ -177,7 +177,8 @@ impl Reloader {
     }
 
     fn refuse(&self, cause: String) {
+        // The line comes last, so that whoever has read it finds the concern too.
+        self.app.health.in_force.send_modify(|in_force| in_force.refusal = Some(cause.clone()));
         tracing::error!(cause, "SIGHUP: nothing was reloaded, and the old settings stay in force");
-        self.app.health.in_force.send_modify(|in_force| in_force.refusal = Some(cause));
     }
 }
