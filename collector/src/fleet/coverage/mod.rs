@@ -31,6 +31,8 @@ const LONGEST_REST: Duration = Duration::from_secs(60);
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// The setting with the time of the last comparison. It is renewed once a minute.
 const CHECKED: &str = "coverage_checked_us";
+/// A setting whose row is locked by whoever stores a comparison.
+const TURN: &str = "coverage_turn";
 
 words! {
     /// The gravest first. A person has the gravest state of any of their machines.
@@ -112,14 +114,20 @@ impl Job for Refresher {
     }
 }
 
-/// Collectors need not take turns: what one writes from an older look, the next look puts right.
+/// Any number of collectors and imports may do this at once.
 pub async fn refresh(store: &Store) -> anyhow::Result<()> {
+    while !try_refresh(store).await? {}
+    Ok(())
+}
+
+/// Stores nothing, and says so, if another comparison was stored meanwhile. That may be the newer.
+async fn try_refresh(store: &Store) -> anyhow::Result<bool> {
     let now_us = clock::now_us();
     let mut db = store.snapshot(Some(TIME_LIMIT)).await?;
     let (listed, fleet) = (roster::all(&mut db).await?, Fleet::read(&mut db, now_us).await?);
     let stored = sql!("SELECT id, roster_id, person_id, state, machines FROM coverage");
     let stored: Vec<Standing> = db.all(stored).await?;
-    let checked_us = checked_us(&mut db).await?;
+    let seen_us = checked_us(&mut db).await?;
     drop(db);
 
     let compare = move || {
@@ -131,15 +139,19 @@ pub async fn refresh(store: &Store) -> anyhow::Result<()> {
     };
     let (changed, gone) = tokio::task::spawn_blocking(compare).await?;
 
-    let is_fresh = checked_us.is_some_and(|time_us| (now_us - time_us).abs() < MINUTE_US);
+    let is_fresh = seen_us.is_some_and(|time_us| (now_us - time_us).abs() < MINUTE_US);
     if !(is_fresh && changed.is_empty() && gone.is_empty()) {
-        // The setting's row comes first, so that two collectors write one after the other.
         let mut db = store.write().await?;
+        settings::set(&mut db, TURN, "taken").await?;
+        if checked_us(&mut db).await? != seen_us {
+            return Ok(false);
+        }
+
         settings::set(&mut db, CHECKED, &now_us.to_string()).await?;
         tables::put_standings(&mut db, &changed, gone).await?;
         db.commit().await?;
     }
-    Ok(())
+    Ok(true)
 }
 
 async fn checked_us(db: &mut Db) -> sqlx::Result<Option<i64>> {
