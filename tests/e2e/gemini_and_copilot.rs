@@ -129,6 +129,7 @@ async fn the_default_install_gives_every_answer(agent: &Agent, engine: Engine) {
         agent.failed_open.iter().map(|word| format!("{guard} {} {word}", agent.before_tool));
     assert_eq!(failed_open, Vec::from_iter(expected));
 
+    collector.await_followers().await;
     let findings = collector.items("findings", "").await;
     assert!(findings.iter().any(|finding| finding.to_string().contains(".env")), "{findings:#?}");
     assert!(!collector.text("/hooks").await.contains("Hooks that are not timed"));
