@@ -9,6 +9,7 @@ mod receiver;
 pub mod recordings;
 mod terminal;
 
+use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -67,7 +68,16 @@ pub fn path(relative: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
-/// A loopback port that was free a moment ago, for a program that cannot choose its own.
+/// A loopback port on which nothing listens, for a program that cannot choose its own.
+///
+/// A closed connection lingers on it for a minute. Meanwhile the kernel gives the port to nobody
+/// else, but a server that asks for it with `SO_REUSEADDR` gets it.
 pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let _client = TcpStream::connect(address).unwrap();
+
+    // The end that closes first is the one that lingers.
+    drop(listener.accept().unwrap());
+    address.port()
 }
