@@ -240,7 +240,8 @@ fn a_full_or_read_only_disk_is_survived_and_its_drops_are_reported() {
         cat /dev/zero >filler 2>/dev/null || true
         for n in 1 2 3; do echo "$3" | "$0" hook; done
         rm filler; echo "$3" | "$0" hook; "$0" flush
-        mount -o bind,ro "$HOME" "$HOME"; echo "$3" | "$0" hook; umount "$HOME"
+        # In a namespace of its own, since the shipper's open files would keep the mount busy.
+        echo "$3" | unshare -m sh -c 'mount -o bind,ro "$HOME" "$HOME" && "$0" hook' "$0"
         mv .hooktrail deleted"#;
     let (token, event) =
         (crate::support::fake_token('e'), tool_event("PreToolUse", "0").to_string());
