@@ -32,8 +32,9 @@ async fn assert_imported(machine: &Machine, folder: &str, expected: &[Tokens]) -
     let copy = other.home().join(folder);
     std::fs::create_dir_all(&copy).unwrap();
 
-    // In order of age, as they were made.
-    let script = r#"find . -type f | xargs ls -tr | xargs -I{} cp --parents {} "$0""#;
+    // In order of age, as they were made, and no two within one tick of the files' clock.
+    let script = r#"set -e; find . -type f | xargs ls -tr |
+        while read -r file; do cp --parents "$file" "$0"; sleep 0.01; done"#;
     succeed(
         Command::new("sh").args(["-c", script]).arg(copy).current_dir(machine.home().join(folder)),
     );
