@@ -1,7 +1,7 @@
 //! What can our agents reach, what has changed, and are the guards in place?
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use hooktrail_tests::{Collector, Engine, Machine, eventually, on_both_engines, path, succeed};
 use reqwest::Method;
@@ -45,8 +45,10 @@ async fn require(collector: &Collector, requirement: Value) -> u16 {
         .as_u16()
 }
 
+/// Written by another process: a file that a child of this one has inherited cannot be run.
 fn script(machine: &Machine, name: &str, text: &str) -> String {
-    fs::set_permissions(machine.write(name, text), fs::Permissions::from_mode(0o755)).unwrap();
+    let write = ["-c", r#"printf %s "$1" >"$0" && chmod 755 "$0""#, name, text];
+    succeed(Command::new("sh").args(write).current_dir(machine.home()));
     hex::encode(Sha256::digest(text))
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Collector, Machine, Outcome, eventually, fake_token, tool_event};
+use crate::support::{Collector, Machine, Outcome, SHIM, eventually, fake_token, tool_event};
 
 const USER_ID: u32 = 4242;
 
@@ -22,7 +22,8 @@ fn run_as_directory_user(machine: &Machine, setup: &str, words: &[&str], input: 
 #[ignore = "needs mount namespaces, libnss-extrausers and libnss-myhostname; run tests/run"]
 fn accounts_and_names_come_from_the_machines_modules_and_none_is_loaded() {
     let (collector, machine) = (Collector::start(), Machine::new());
-    fs::copy(env!("CARGO_BIN_EXE_hooktrail-shim"), machine.path("hooktrail-shim")).unwrap();
+    // Through another process, so that no child of this one inherits the file while it is written.
+    Outcome::of(machine.program("cp").args([SHIM, "hooktrail-shim"]), b"").expect_silence();
     let account = format!("ana.lima:x:{USER_ID}:{USER_ID}::{}:/bin/sh\n", machine.home().display());
     machine.write("users/passwd", &account);
     machine.write("etc/passwd", "");

@@ -135,7 +135,8 @@ async fn records_pass_a_low_body_limit_and_one_that_cannot_holds_nothing_up() {
     assert_eq!(route.collector.items("events", "").await.len(), 39);
 
     // The shipper does as `flush` does, and comes back to the large one by itself.
-    drop(no_shipper);
+    // To close the file is not enough while another test's new child has a copy of it.
+    no_shipper.unlock().unwrap();
     route.record(40..41);
     let holds =
         async |count| (route.collector.items("events", "").await.len() == count).then_some(());
