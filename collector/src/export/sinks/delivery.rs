@@ -63,6 +63,7 @@ impl Delivery {
         pieces.retain(|piece| !self.taken.contains(&(signal, piece.uid.clone())));
         let mut works = self.taken.iter().any(|(taken, _)| *taken == signal);
         let (mut requests, mut refusals) = (pack(pieces), Vec::new());
+        let mut refused_in_vain = Vec::new();
         while let Some(mut request) = requests.pop_front() {
             let body: Vec<&[u8]> = request.iter().map(|piece| piece.bytes.as_slice()).collect();
             match (sink.send(signal, body.concat()).await?, request.as_mut_slice()) {
@@ -70,6 +71,8 @@ impl Delivery {
                     self.taken.extend(request.into_iter().map(|piece| (signal, piece.uid)));
                     self.dropped += but_for;
                     works = true;
+                    // The receiver may have been put right since it refused these.
+                    requests.extend(std::mem::take(&mut refused_in_vain));
                 }
                 (Answer::Refused(cause), [only]) => match only.whole.take() {
                     Some(whole) => {
@@ -80,7 +83,11 @@ impl Delivery {
                         requests.push_back(request);
                         refusals.push((cause, false));
                     }
-                    None => refusals.push((cause, true)),
+                    None if works => refusals.push((cause, true)),
+                    None => {
+                        refused_in_vain.push(request);
+                        refusals.push((cause, false));
+                    }
                 },
                 (Answer::Refused(_), _) => {
                     requests.push_front(request.split_off(request.len() / 2));

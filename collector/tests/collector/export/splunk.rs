@@ -126,6 +126,28 @@ async fn one_bad_event_holds_up_nothing_but_a_receiver_that_refuses_all_loses_no
 }
 
 #[tokio::test]
+async fn a_receiver_that_is_put_right_in_the_middle_of_an_attempt_loses_nothing() {
+    let mut refused_alone = 0;
+    let receiver = Receiver::start(move |request| {
+        // Once whole, and once without its texts.
+        if refused_alone == 2 {
+            return hec(request);
+        }
+        if matches!(&objects(&request.body)[..], [only] if only["event"]["event"] == "Before") {
+            refused_alone += 1;
+        }
+        answer(400, 6)
+    });
+    let settings = config(&receiver) + "include = ['events']";
+    let collector = Collector::with_config(Engine::Sqlite, &settings).await;
+    let events = ["Before", "After"].map(|name| event("s", name, json!({})));
+    collector.device("ana", "laptop").await.send(&events).await;
+
+    assert_eq!(caught_up(&collector, "siem").await["lost"], 0);
+    assert_eq!(each(&of_type(&indexed(&receiver), "event"), "event"), "After Before");
+}
+
+#[tokio::test]
 async fn a_bad_event_that_is_all_there_is_to_send_is_given_up_too() {
     let receiver = Receiver::start(hec);
     let settings = config(&receiver) + "filter = 'event:Poison'";
