@@ -90,6 +90,14 @@ async function followLive(button) {
     for (const each of ["good", "warn", "bad"]) button.classList.toggle(each, each === tone);
   };
   let isPaused = false;
+  /** Whoever is selecting text or moving through the rows keeps them still.
+   * @param {HTMLElement} shown */
+  const pauseIfInUse = (shown) => {
+    isPaused = shown.contains(document.activeElement) || getSelection()?.isCollapsed === false;
+    button.title = isPaused ? "Follow again" : "Stop following";
+    if (isPaused) show("Paused. Resume", "warn");
+    return isPaused;
+  };
   button.addEventListener("click", (event) => {
     if (!isPaused) return;
     event.preventDefault();
@@ -101,11 +109,7 @@ async function followLive(button) {
     await new Promise((resolve) => setTimeout(resolve, LIVE_PAUSE_MS));
     const shown = document.getElementById("results");
     if (!shown) return;
-    // Whoever is selecting text or moving through the rows keeps them still.
-    isPaused = shown.contains(document.activeElement) || getSelection()?.isCollapsed === false;
-    button.title = isPaused ? "Follow again" : "Stop following";
-    if (isPaused) show("Paused. Resume", "warn");
-    if (document.hidden || isPaused) continue;
+    if (pauseIfInUse(shown) || document.hidden) continue;
 
     const overdue = setTimeout(show, 2 * LIVE_PAUSE_MS, "Reconnecting…", "warn");
     const response = await ask(location.href, AbortSignal.timeout(LIVE_PATIENCE_MS));
@@ -116,7 +120,8 @@ async function followLive(button) {
       return;
     }
     show(fresh ? "Live" : "Reconnecting…", fresh ? "good" : "warn");
-    if (!fresh) continue;
+    // They may have begun while the answer was on its way.
+    if (!fresh || pauseIfInUse(shown)) continue;
     for (const row of fresh.querySelectorAll("tr[id]")) {
       row.classList.toggle("fresh", !document.getElementById(row.id));
     }

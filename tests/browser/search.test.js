@@ -29,7 +29,12 @@ test("a page goes on by itself with what it did not wait for", () =>
     await page.getByRole("link", { name: "Go live" }).click();
     await page.waitForURL(/live/);
     assert.equal(await page.getByRole("searchbox").inputValue(), "call:7 since:1h");
-    await page.keyboard.press("j");
+    // The key comes while an answer is on its way, which must not take the row from under it.
+    const pressMeanwhile = async (/** @type {import("playwright-core").Route} */ route) => {
+      await page.keyboard.press("j");
+      await route.continue();
+    };
+    await page.route(/live/, pressMeanwhile, { times: 1 });
     await page.getByRole("link", { name: "Paused" }).click();
     await page.getByRole("link", { name: "Live", exact: true }).waitFor();
     await page.route(/live/, () => {});
