@@ -19,6 +19,8 @@ const MAX_REPLY_BYTES: u64 = 4 << 20;
 const MAX_MESSAGE_CHARS: usize = 300;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(15 * 60);
 
+const TOO_SLOW: &str = "it does not answer in time";
+
 #[derive(Debug)]
 pub enum Failure {
     /// The collector has named the batch, and will never store it.
@@ -45,6 +47,10 @@ impl Failure {
         Self::Unavailable { cause: format!("{cause:#}"), retry_after: None }
     }
 
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Unavailable { cause, .. } if cause == TOO_SLOW)
+    }
+
     /// Whether a smaller or another batch might get through.
     pub fn may_be_about_the_body(&self) -> bool {
         matches!(self, Self::TurnedAway(_) | Self::Unauthorized(Denial { fault: None, .. }))
@@ -52,7 +58,7 @@ impl Failure {
 
     fn from_transport(error: ureq::Error) -> Self {
         match error {
-            ureq::Error::Timeout(_) => Self::unavailable("it does not answer in time"),
+            ureq::Error::Timeout(_) => Self::unavailable(TOO_SLOW),
             // A proxy may hang up on a body over its limit before its answer can be read.
             ureq::Error::Io(error)
                 if matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) =>

@@ -150,16 +150,21 @@ impl Flush<'_> {
 
     fn retry<T>(&mut self, attempt: impl Fn(Duration) -> Result<T, Failure>) -> Result<T, Failure> {
         let time_left = || self.timeout.saturating_sub(self.progress.elapsed());
+        let mut earlier = None;
         loop {
             let outcome = self
                 .asked_to_wait
                 .take()
                 .map_or_else(|| attempt(time_left().max(RETRY_PAUSE)), Err);
-            let Err(Failure::Unavailable { retry_after, .. }) = &outcome else { return outcome };
+            let Err(failure @ Failure::Unavailable { retry_after, .. }) = &outcome else {
+                return outcome;
+            };
             let pause = retry_after.unwrap_or_default().max(RETRY_PAUSE);
             if pause >= time_left() {
-                return outcome;
+                // The last attempt has little time, so the one before it tells more of the cause.
+                return if failure.is_timeout() { earlier.unwrap_or(outcome) } else { outcome };
             }
+            earlier = Some(outcome);
             sleep(pause);
         }
     }

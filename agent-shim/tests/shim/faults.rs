@@ -61,6 +61,7 @@ fn events_wait_for_a_collector_that_is_away() {
         (Mood::Page(400), "400"),
         (Mood::Page(302), "redirects"),
         (Mood::Hung, "does not answer in time"),
+        (Mood::Fading, "503: going down"),
     ];
     for (number, (mood, cause)) in moods.into_iter().enumerate() {
         let _no_shipper = machine.block_shipper();

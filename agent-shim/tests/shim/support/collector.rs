@@ -26,6 +26,8 @@ pub enum Mood {
     LosingAcknowledgements,
     /// Reads a request and never answers.
     Hung,
+    /// Answers one batch with 503, and then hangs.
+    Fading,
 }
 
 #[derive(Default)]
@@ -123,7 +125,13 @@ fn answer(stream: &mut BufReader<Box<dyn Stream + Send>>, seen: &Mutex<Seen>) ->
             let header: BatchHeader = serde_json::from_str(&header.ok()?).ok()?;
             (422, json!({"error": "never", "batch": header.id}).to_string())
         }
-        Mood::Well | Mood::RefusingBatches => (200, seen.take(path, &body).to_string()),
+        Mood::Fading if path == wire::BATCHES_PATH => {
+            seen.mood = Mood::Hung;
+            (503, json!({"error": "going down"}).to_string())
+        }
+        Mood::Well | Mood::RefusingBatches | Mood::Fading => {
+            (200, seen.take(path, &body).to_string())
+        }
     };
     let wait = if let Mood::Busy(seconds) = seen.mood { seconds } else { 0 };
     drop(seen);
