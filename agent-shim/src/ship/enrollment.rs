@@ -198,7 +198,10 @@ pub fn successor(
         return Ok(Some(stored).filter(|stored| stored.setup.connection.url == *url));
     }
     if fault == TokenFault::Revoked {
-        state.save_device(&Device { revoked: true, ..stored })?;
+        // Only once: `install` takes no lock, and may be saving the next device by now.
+        if !stored.revoked {
+            state.save_device(&Device { revoked: true, ..stored })?;
+        }
         return Ok(None);
     }
     let Some(managed) = Managed::load()?.filter(|managed| managed.setup.connection.url == *url)
