@@ -29,13 +29,6 @@ words! {
     }
 }
 
-impl DeliveryState {
-    /// Whether a turn that ends so shows how the channel is doing.
-    pub(super) fn tells_of_channel(self) -> bool {
-        matches!(self, Self::Delivered | Self::Retrying | Self::Failed)
-    }
-}
-
 /// What an attempt leaves in the outbox.
 #[derive(Debug, PartialEq)]
 pub(super) struct Outcome {
@@ -44,6 +37,8 @@ pub(super) struct Outcome {
     pub next_us: Option<i64>,
     /// The receiver has asked that the whole channel wait until then.
     pub pause_until_us: Option<i64>,
+    /// Only a message that was put to the channel shows how that is doing.
+    pub was_tried: bool,
 }
 
 /// After this, the alert is too old to send.
@@ -52,18 +47,36 @@ pub(super) fn deadline_us(kind: On, raised_us: i64) -> i64 {
 }
 
 impl Outcome {
-    pub const MUTED: Self =
-        Self { state: DeliveryState::Muted, error: None, next_us: None, pause_until_us: None };
+    pub const MUTED: Self = Self {
+        state: DeliveryState::Muted,
+        error: None,
+        next_us: None,
+        pause_until_us: None,
+        was_tried: false,
+    };
 
     pub fn unsent(state: DeliveryState, why: impl Into<String>) -> Self {
-        Self { state, error: Some(why.into()), next_us: None, pause_until_us: None }
+        Self { state, error: Some(why.into()), ..Self::MUTED }
+    }
+
+    /// `last_error` is that of the message's latest attempt, if it has had one.
+    pub fn expired(last_error: Option<String>) -> Self {
+        let cause = last_error.map(|error| format!("; at the last attempt, {error}"));
+        let why = format!("it waited too long to be sent{}", cause.unwrap_or_default());
+        Self::unsent(DeliveryState::Failed, why)
     }
 
     /// `attempt` counts from 1.
     pub fn of(sent: Result<(), Failure>, attempt: i64, now_us: i64, deadline_us: i64) -> Self {
         let Err(Failure { retry, message, .. }) = sent else {
             let state = DeliveryState::Delivered;
-            return Self { state, error: None, next_us: None, pause_until_us: None };
+            return Self {
+                state,
+                error: None,
+                next_us: None,
+                pause_until_us: None,
+                was_tried: true,
+            };
         };
 
         let after = |pause: Duration| now_us + pause.as_micros() as i64;
@@ -79,6 +92,7 @@ impl Outcome {
             error: Some(message),
             next_us: again.then_some(next_us),
             pause_until_us: BACKOFF.asked(retry).map(after),
+            was_tried: true,
         }
     }
 }

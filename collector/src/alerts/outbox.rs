@@ -173,11 +173,22 @@ impl Outbox {
             let why = format!("the person has no {}", channel.address_label());
             Outcome::unsent(DeliveryState::Skipped, why)
         } else if clock::now_us() > deadline_us {
-            Outcome::unsent(DeliveryState::Failed, "it waited too long to be sent")
+            Outcome::expired(self.last_error(alert_id).await?)
         } else {
             let message = Message::new(alert, &self.alerts.public_url, channel.details);
             let sent = self.sender.send(&message, to.as_deref()).await;
             Outcome::of(sent, attempt, clock::now_us(), deadline_us)
         }))
+    }
+
+    async fn last_error(&self, alert_id: i64) -> sqlx::Result<Option<String>> {
+        let query = sql!(
+            "SELECT error FROM alert_deliveries
+             WHERE alert_id = ? AND channel = ? AND error IS NOT NULL",
+            alert_id,
+            &self.sender.channel.name,
+        );
+        let mut db = self.alerts.store.read().await?;
+        Ok(db.column::<String>(query).await?.pop())
     }
 }

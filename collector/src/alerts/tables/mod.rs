@@ -152,7 +152,7 @@ pub(super) async fn save_outcome(
     );
     db.run(update).await?;
 
-    if outcome.state.tells_of_channel() {
+    if outcome.was_tried {
         channels::note_attempt(db, channel, outcome.error.as_deref()).await?;
     }
     if let Some(until_us) = outcome.pause_until_us {

@@ -1,6 +1,6 @@
 //! What the pages and the API say of a channel, and what their buttons do.
 
-use hooktrail::base::clock::{self, HOUR_US};
+use hooktrail::base::clock::{self, DAY_US, HOUR_US};
 use hooktrail::sql;
 use hooktrail_tests::{Collector, Engine, Receiver, event, eventually, on_both_engines};
 use serde_json::{Value, json};
@@ -45,14 +45,31 @@ async fn a_channel_is_failing_until_it_takes_a_message(engine: Engine) {
     assert_eq!(state_of(&collector, "team").await["state"], "ok");
 
     hook.answer(|_| (503, Vec::new()));
-    device.send(&[bash("waits", "PermissionRequest", "make")]).await;
-    hook.requests(2).await;
+    device.send(&[bash("waits", "PermissionRequest", "make"), refused("expires", "make")]).await;
+    let delivery = async |session: &str| {
+        let mut alert = collector.items("alerts", &format!("session:{session}")).await.pop()?;
+        Some(alert["deliveries"][0].take())
+    };
+    for session in ["waits", "expires"] {
+        eventually("a failed attempt", async || {
+            delivery(session).await.filter(|delivery| delivery["state"] == "retrying")
+        })
+        .await;
+    }
+
+    // Both leave the queue unsent, which says nothing of the channel.
     device.send(&[event("waits", "SessionEnd", json!({}))]).await;
-    assert_eq!(settled_deliveries(&collector, "").await[0]["state"], "skipped");
+    let age = "UPDATE alerts SET raised_us = raised_us - ? WHERE rule = 'blocks'";
+    change(&collector, sql!(age, 4 * DAY_US)).await;
+    settled_deliveries(&collector, "").await;
+    let error = "the server answered 503 Service Unavailable";
+    let expired = format!("it waited too long to be sent; at the last attempt, {error}");
+    assert_eq!(delivery("waits").await.unwrap()["state"], "skipped");
+    assert_eq!(delivery("expires").await.unwrap()["error"], expired.as_str());
     change(&collector, sql!("DELETE FROM alerts WHERE rule = 'waits'")).await;
 
     let state = state_of(&collector, "team").await;
-    assert_eq!(state["error"], "the server answered 503 Service Unavailable");
+    assert_eq!(state["error"], error);
     assert_eq!(state["state"], "failing");
     assert!(collector.text("/").await.contains("The alert channel team is failing"));
 
