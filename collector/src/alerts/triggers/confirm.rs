@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::notice::{BLOCKED_CALL, blocked_prompt};
-use super::{Hit, Occurrence, silent};
+use super::{Hit, Occurrence, silent, work};
 use crate::alerts::{On, Rule};
 use crate::base::clock::MINUTE_US;
 use crate::log::Entry;
@@ -148,7 +148,12 @@ async fn look_at_session(
         AfterStop::Ended => {}
     }
     let course = Course::up_to(db, end).await?;
-    let length_us = course.length_us();
+    let length_us = match course.length_us() {
+        Some(length_us) if rule.is_default => {
+            Some(work::without_rest_us(db, end, length_us).await?)
+        }
+        length_us => length_us,
+    };
     let is_short =
         length_us.zip(rule.min_turn).is_some_and(|(length_us, min)| length_us < min.as_us());
     if is_short || course.awaits_tasks(&window) {

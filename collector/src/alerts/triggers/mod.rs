@@ -3,6 +3,7 @@
 mod confirm;
 mod notice;
 pub(super) mod silent;
+mod work;
 
 pub(super) use confirm::{Confirmation, confirm};
 pub(super) use notice::notice;

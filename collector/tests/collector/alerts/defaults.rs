@@ -4,6 +4,7 @@ use hooktrail::base::clock::{self, MINUTE_US};
 use hooktrail_tests::{Collector, Engine, event, on_both_engines, record};
 use serde_json::{Value, json};
 
+use super::real_waits::dated;
 use super::{bash, come_to_rest, post, refused, rule};
 
 on_both_engines!(a_bare_collector_raises_each_default_alert_and_none_for_history);
@@ -41,6 +42,24 @@ fn a_days_work(name: &str) -> Vec<Value> {
     .concat()
 }
 
+/// Sessions in which one turn is not all the work, with how many seconds ago each thing happened.
+fn odd_turns() -> Vec<Value> {
+    let (prompt, stop) = ("UserPromptSubmit", "Stop");
+    let sessions = [
+        ("queued-busy", vec![(300, prompt), (100, stop), (99, prompt)]),
+        ("queued-done", vec![(300, prompt), (100, stop), (99, prompt), (90, stop)]),
+        ("rested", vec![(300, prompt), (200, stop), (100, prompt), (60, stop)]),
+        ("slow-hook", vec![(400, prompt), (200, stop), (169, prompt), (160, stop)]),
+    ];
+    let events = sessions.into_iter().flat_map(|(session, events)| {
+        events.into_iter().map(move |(ago, name)| (ago, event(session, name, json!({}))))
+    });
+
+    let summary = json!({"type": "system", "subtype": "stop_hook_summary", "toolUseID": "f"});
+    let hooks_end = record("transcript", "claude-code", "slow-hook", summary);
+    dated(events.chain([(170, hooks_end)]))
+}
+
 /// Each as its rule, session and state.
 async fn all_raised(collector: &Collector) -> Vec<String> {
     come_to_rest(collector).await;
@@ -70,16 +89,20 @@ async fn a_bare_collector_raises_each_default_alert_and_none_for_history(engine:
     device.send(&imported).await;
     let mute = json!({"name": "turn-fails", "for": "1h"});
     assert_eq!(post(&collector, &collector.admin_token, "/api/v1/alerts/mutes", mute).await, 204);
-    device.send(&a_days_work("now")).await;
+    device.send(&[a_days_work("now"), odd_turns()].concat()).await;
 
     let expected = [
         "agent-waits now-waits open",
         "grave-finding now-grave open",
         "guard-fails-open now-guard open",
         "long-turn-ends now-long open",
+        "long-turn-ends queued-done open",
+        "long-turn-ends slow-hook open",
         "turn-fails now-fails muted",
     ];
     assert_eq!(all_raised(&collector).await, expected);
+    let queued = collector.items("alerts", "session:queued-done").await;
+    assert_eq!(queued[0]["text"], "The turn took 3m 30s.");
     assert!(collector.text("/alerts").await.contains("An agent has waited 30s for a person"));
 }
 

@@ -136,6 +136,8 @@ async fn only_a_turn_that_really_ended_alerts(engine: Engine) {
         vec![plain("subagent", "SubagentStop"), in_subagent(plain("subagent", "Stop"))],
         vec![event("background", "Stop", json!({"background_tasks": [{"id": "b"}]}))],
         vec![earlier(plain("slow", "UserPromptSubmit"), 6 * MINUTE_US), plain("slow", "Stop")],
+        vec![earlier(plain("queued", "UserPromptSubmit"), 6 * MINUTE_US), plain("queued", "Stop")],
+        turn("queued"),
         vec![
             earlier(plain("backlog", "Stop"), DAY_US),
             earlier(plain("backlog", "StopFailure"), DAY_US),
@@ -144,6 +146,8 @@ async fn only_a_turn_that_really_ended_alerts(engine: Engine) {
     ];
     device.send(&records.concat()).await;
     let ended = [
+        "queued",
+        "queued",
         "recorded-events-only",
         "recorded-second-stop",
         "recorded-whole",
@@ -152,7 +156,7 @@ async fn only_a_turn_that_really_ended_alerts(engine: Engine) {
         "twice",
     ];
     assert_eq!(raised(&collector, "done", "session_id").await, ended);
-    assert_eq!(raised(&collector, "long", "session_id").await, ["slow"]);
+    assert_eq!(raised(&collector, "long", "session_id").await, ["queued", "slow"]);
     assert_eq!(raised(&collector, "broke", "text").await, ["Cause: rate_limit."]);
 
     // A Stop hook that takes longer than the grace, in a session whose transcript is being read.

@@ -14,7 +14,7 @@ on_both_engines!(
 );
 
 /// Dates the records, all from one moment.
-fn dated(records: impl IntoIterator<Item = (i64, Value)>) -> Vec<Value> {
+pub fn dated(records: impl IntoIterator<Item = (i64, Value)>) -> Vec<Value> {
     let now_us = clock::now_us();
     let date = |(seconds_ago, mut record): (i64, Value)| {
         record["time_us"] = (now_us - seconds_ago * SECOND_US).into();
