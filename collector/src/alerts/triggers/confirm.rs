@@ -148,20 +148,21 @@ async fn look_at_session(
         AfterStop::Ended => {}
     }
     let course = Course::up_to(db, end).await?;
-    let length_us = match course.length_us() {
-        Some(length_us) if rule.is_default => {
-            Some(work::without_rest_us(db, end, length_us).await?)
-        }
-        length_us => length_us,
+    let turn_us = course.length_us();
+    let length_us = if rule.is_default {
+        Some(work::without_rest_us(db, end, turn_us).await?)
+    } else {
+        turn_us
     };
     let is_short =
         length_us.zip(rule.min_turn).is_some_and(|(length_us, min)| length_us < min.as_us());
     if is_short || course.awaits_tasks(&window) {
         return Ok(Look::Gone);
     }
-    Ok(Look::Stands(
-        Occurrence { cause: "stop".to_owned(), amount: length_us, ..occurrence }.into(),
-    ))
+
+    // Without a prompt the length is only a lower bound, which a message does not give.
+    let amount = turn_us.and(length_us);
+    Ok(Look::Stands(Occurrence { cause: "stop".to_owned(), amount, ..occurrence }.into()))
 }
 
 /// What a candidate `x` must still meet.

@@ -42,14 +42,18 @@ fn a_days_work(name: &str) -> Vec<Value> {
     .concat()
 }
 
-/// Sessions in which one turn is not all the work, with how many seconds ago each thing happened.
+/// Work that is not one prompt and one stop, with how many seconds ago each thing happened.
 fn odd_turns() -> Vec<Value> {
-    let (prompt, stop) = ("UserPromptSubmit", "Stop");
+    let (prompt, call, stop) = ("UserPromptSubmit", "PreToolUse", "Stop");
     let sessions = [
         ("queued-busy", vec![(300, prompt), (100, stop), (99, prompt)]),
         ("queued-done", vec![(300, prompt), (100, stop), (99, prompt), (90, stop)]),
         ("rested", vec![(300, prompt), (200, stop), (100, prompt), (60, stop)]),
         ("slow-hook", vec![(400, prompt), (200, stop), (169, prompt), (160, stop)]),
+        ("unprompted", vec![(10, stop)]),
+        ("unprompted-long", vec![(200, call), (10, stop)]),
+        ("unprompted-sent-back", vec![(200, call), (50, stop), (30, call), (10, stop)]),
+        ("unprompted-short", vec![(300, call), (290, stop), (30, call), (10, stop)]),
     ];
     let events = sessions.into_iter().flat_map(|(session, events)| {
         events.into_iter().map(move |(ago, name)| (ago, event(session, name, json!({}))))
@@ -98,6 +102,8 @@ async fn a_bare_collector_raises_each_default_alert_and_none_for_history(engine:
         "long-turn-ends now-long open",
         "long-turn-ends queued-done open",
         "long-turn-ends slow-hook open",
+        "long-turn-ends unprompted-long open",
+        "long-turn-ends unprompted-sent-back open",
         "turn-fails now-fails muted",
     ];
     assert_eq!(all_raised(&collector).await, expected);

@@ -138,6 +138,7 @@ async fn only_a_turn_that_really_ended_alerts(engine: Engine) {
         vec![earlier(plain("slow", "UserPromptSubmit"), 6 * MINUTE_US), plain("slow", "Stop")],
         vec![earlier(plain("queued", "UserPromptSubmit"), 6 * MINUTE_US), plain("queued", "Stop")],
         turn("queued"),
+        vec![plain("unprompted", "Stop")],
         vec![
             earlier(plain("backlog", "Stop"), DAY_US),
             earlier(plain("backlog", "StopFailure"), DAY_US),
@@ -154,9 +155,10 @@ async fn only_a_turn_that_really_ended_alerts(engine: Engine) {
         "slow",
         "twice",
         "twice",
+        "unprompted",
     ];
     assert_eq!(raised(&collector, "done", "session_id").await, ended);
-    assert_eq!(raised(&collector, "long", "session_id").await, ["queued", "slow"]);
+    assert_eq!(raised(&collector, "long", "session_id").await, ["queued", "slow", "unprompted"]);
     assert_eq!(raised(&collector, "broke", "text").await, ["Cause: rate_limit."]);
 
     // A Stop hook that takes longer than the grace, in a session whose transcript is being read.
