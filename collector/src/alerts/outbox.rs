@@ -108,22 +108,33 @@ impl Outbox {
         let now_us = clock::now_us();
         let first_due = sql!(
             "SELECT alert_id, next_us FROM alert_deliveries WHERE channel = ? AND next_us <= ?
-               AND NOT EXISTS (SELECT 1 FROM alert_pauses WHERE channel = ? AND until_us > ?)
                AND ? ORDER BY next_us LIMIT 1",
             channel,
             now_us,
-            channel,
-            now_us,
-            self.keeps_pace(now_us),
+            self.may_send(now_us),
         );
         let due: Option<(i64, i64)> = store.read().await?.optional(first_due).await?;
         let Some((alert_id, due_us)) = due else { return Ok(None) };
 
+        // The look above may have been held up, and would take a message sent meanwhile for one
+        // that a wrong clock has dated.
         let mut db = store.write_each().await?;
-        tables::lease(&mut db, alert_id, channel, due_us, clock::now_us() + LEASE_US).await
+        let now_us = clock::now_us();
+        let (until_us, may_send) = (now_us + LEASE_US, self.may_send(now_us));
+        tables::lease(&mut db, alert_id, channel, due_us, until_us, may_send).await
     }
 
-    /// The condition that a message may go now. The pace is that of all collectors together.
+    /// The condition that a message may go now.
+    fn may_send(&self, now_us: i64) -> Sql {
+        sql!(
+            "NOT EXISTS (SELECT 1 FROM alert_pauses p WHERE p.channel = ? AND p.until_us > ?) AND ?",
+            &self.sender.channel.name,
+            now_us,
+            self.keeps_pace(now_us),
+        )
+    }
+
+    /// The pace is that of all collectors together.
     fn keeps_pace(&self, now_us: i64) -> Sql {
         let channel = &self.sender.channel;
         if channel.kind != ChannelKind::Slack {

@@ -127,11 +127,13 @@ pub(super) async fn lease(
     channel: &str,
     due_us: i64,
     until_us: i64,
+    only_if: Sql,
 ) -> sqlx::Result<Option<(i64, i64)>> {
     let lease =
         "UPDATE alert_deliveries SET next_us = ?, attempts = attempts + 1, is_being_sent = TRUE
-                 WHERE alert_id = ? AND channel = ? AND next_us = ? RETURNING alert_id, attempts";
-    db.optional(sql!(lease, until_us, alert_id, channel, due_us)).await
+                 WHERE alert_id = ? AND channel = ? AND next_us = ? AND ?
+                 RETURNING alert_id, attempts";
+    db.optional(sql!(lease, until_us, alert_id, channel, due_us, only_if)).await
 }
 
 pub(super) async fn save_outcome(
