@@ -75,14 +75,15 @@ pub(in crate::alerts) async fn confirm(
             let all = candidates.iter_mut().map(|candidate| &mut candidate.occurrence);
             Occurrence::recall_findings(db, all.collect()).await?;
         }
-        let condition = condition(rule, is_run, has_session, now_us)?;
-        let mut met = contexts(db, &candidates, condition).await?;
 
         // A finding is noticed once, as its call starts, and the filter may ask how that ended.
+        // This is asked first, or a call that ends between the two looks would fail both.
         let mut pending = HashMap::new();
         if rule.on == On::Finding && rule.filter.check_unchanging().is_err() {
             pending = contexts(db, &candidates, row_of(Target::Calls, sql!(PENDING))).await?;
         }
+        let condition = condition(rule, is_run, has_session, now_us)?;
+        let mut met = contexts(db, &candidates, condition).await?;
 
         for Candidate { place, occurrence, .. } in candidates {
             if let Some(context) = met.remove(&place) {
