@@ -23,10 +23,15 @@ async fn state_of(collector: &Collector, name: &str) -> Value {
     list["items"].as_array().unwrap().iter().find(|item| item["name"] == name).unwrap().clone()
 }
 
-/// The receiver asks for seconds, which a loaded machine would let run out.
+/// The receiver asks for seconds, which a loaded machine would let run out. If it has, the answer
+/// to the attempt that is under way would shorten the pause again.
 async fn lengthen_pause(collector: &Collector) {
     eventually("the pause", async || {
-        let longer = sql!("UPDATE alert_pauses SET until_us = ?", clock::now_us() + HOUR_US);
+        let longer = sql!(
+            "UPDATE alert_pauses SET until_us = ?
+             WHERE NOT EXISTS (SELECT 1 FROM alert_deliveries WHERE is_being_sent)",
+            clock::now_us() + HOUR_US
+        );
         (collector.store.write_each().await.ok()?.run(longer).await.ok()? > 0).then_some(())
     })
     .await;

@@ -10,6 +10,7 @@ use hooktrail_tests::{Collector, Database, Engine, Receiver, event, eventually, 
 use serde_json::{Value, json};
 
 use super::{bash, channel, come_to_rest, member_token, post, refused, rule};
+use crate::retention::support::change;
 
 on_both_engines!(
     a_timer_survives_a_crash_and_two_collectors_send_one_alert,
@@ -140,7 +141,7 @@ async fn a_wait_that_ends_while_its_channel_is_down_is_not_announced() {
 async fn a_timer_survives_a_crash_and_two_collectors_send_one_alert(engine: Engine) {
     let hook = answering(&[(503, "")]);
     let config = channel("team", "webhook", &hook.url, "")
-        + &rule("needs-you", "waiting", "after = '5s'\nchannels = ['team']");
+        + &rule("needs-you", "waiting", "after = '1h'\nchannels = ['team']");
     let database = Arc::new(Database::new(engine));
     let mut first = Collector::on(database.clone(), &config, &[]).await;
     let asks: Vec<Value> =
@@ -159,6 +160,9 @@ async fn a_timer_survives_a_crash_and_two_collectors_send_one_alert(engine: Engi
     .await;
     first.kill();
     let ((), _second) = tokio::join!(first.restart(), Collector::on(database, &config, &[]));
+    // Only now, since a crash during a request would rightly have its message sent twice.
+    let ring = "UPDATE alert_hits SET due_us = noticed_us WHERE due_us IS NOT NULL";
+    change(&first, sql!(ring)).await;
 
     let deliveries = settled_deliveries(&first, "").await;
     assert_eq!(deliveries.iter().filter(|it| it["state"] == "delivered").count(), 10);

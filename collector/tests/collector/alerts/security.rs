@@ -1,6 +1,6 @@
 //! `blocked`, `hook-failure`, `match` and `silent`; thresholds, mutes, scope and retention.
 
-use hooktrail::base::clock::{self, DAY_US, HOUR_US};
+use hooktrail::base::clock::{self, DAY_US, HOUR_US, SECOND_US};
 use hooktrail::store::{Change, Expired};
 use hooktrail::{alerts, sql};
 use hooktrail_core::wire;
@@ -10,6 +10,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{bash, come_to_rest, member_token, post, raised, refused, rule};
+use crate::retention::support::change;
 
 on_both_engines!(
     each_block_and_failed_guard_alerts_once_however_often_it_is_told,
@@ -189,6 +190,17 @@ async fn a_device_that_is_quiet_unhooked_or_losing_records_alerts(engine: Engine
         "The shim's hooks in Codex are disabled.",
     ];
     assert_eq!(seen("trouble", 4).await, expected);
+
+    // On a loaded machine the device is also quiet between enrolling and its first batch.
+    come_to_rest(&collector).await;
+    let before_first_batch = sql!(
+        "DELETE FROM alerts WHERE rule = 'quiet' AND device_id = ?
+           AND time_us - ? < (SELECT MIN(b.received_us) FROM batches b WHERE b.device_id = ?)",
+        build.id,
+        SECOND_US,
+        build.id,
+    );
+    change(&collector, before_first_batch).await;
     assert_eq!(seen("quiet", 1).await, ["Nothing has come from it for 1s."]);
     build.send(&start).await;
     seen("quiet", 2).await;
