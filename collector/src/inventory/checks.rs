@@ -148,9 +148,11 @@ fn standing_of_copies() -> Sql {
 fn standing_without_a_copy() -> Sql {
     sql!(
         "CASE WHEN EXISTS (SELECT 1 FROM inventory_sources f WHERE f.device_id = p.device_id
-                             AND f.agent = p.agent AND f.state <> 'read' AND f.scope <> 'project')
+                             AND f.agent = p.agent AND f.state <> 'read' AND NOT f.is_gone
+                             AND f.scope <> 'project')
                 OR p.may_have_hooks
-                   AND NOT EXISTS (SELECT 1 FROM inventory_sources f WHERE f.device_id = p.device_id)
+                   AND NOT EXISTS (SELECT 1 FROM inventory_sources f
+                                   WHERE f.device_id = p.device_id AND NOT f.is_gone)
               THEN ? ELSE ? END",
         Standing::Unknown.ranked(),
         Standing::Missing.ranked(),

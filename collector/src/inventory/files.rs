@@ -27,7 +27,7 @@ static FILES: Rows = Rows {
     tables: |now_us, _| {
         sql!("inventory_sources x ?", fields::device_in_service("x.device_id", now_us))
     },
-    always: "TRUE",
+    always: "NOT x.is_gone",
     of_person: fields::of_person,
     id_column: "x.id",
     time_column: "x.reported_us",

@@ -64,13 +64,14 @@ impl Summary {
         }
 
         let unread = sql!(
-            "SELECT COUNT(*) FROM inventory_sources x ? WHERE x.state <> 'read' AND ?",
+            "SELECT COUNT(*) FROM inventory_sources x ?
+             WHERE x.state <> 'read' AND NOT x.is_gone AND ?",
             fields::device_in_service("x.device_id", now_us),
             within.clone(),
         );
         let silent = sql!(
             "SELECT COUNT(*) FROM devices d WHERE ? AND ?
-               AND NOT EXISTS (SELECT 1 FROM inventory_sources WHERE device_id = d.id)",
+               AND NOT EXISTS (SELECT 1 FROM inventory_sources WHERE device_id = d.id AND NOT is_gone)",
             within,
             device_health::is_at_work("d.id", now_us),
         );

@@ -1,6 +1,6 @@
 //! Compares the items of a report with those that were known, and notes each change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hooktrail_core::wire::{InventoryItem, ItemScope, Occasion, SourceState};
 
@@ -39,11 +39,7 @@ pub(super) async fn save(
         db.all::<Item>(sql!("SELECT * FROM inventory_items WHERE source_id = ?", source_id));
     let mut known =
         BTreeMap::from_iter(known.await?.into_iter().map(|item| (item.item_key.clone(), item)));
-    let arrival = match report.occasion {
-        Occasion::Baseline if !was_known => None,
-        Occasion::NewProject if !was_known => Some(ChangeKind::FirstSeen),
-        _ => Some(ChangeKind::Added),
-    };
+    let arrival = if was_known { Some(ChangeKind::Added) } else { first_arrival(report) };
 
     let (mut items, mut changes) = (new_items(), new_changes());
     let mut changed = Vec::new();
@@ -61,7 +57,9 @@ pub(super) async fn save(
         item.added_us =
             earlier.as_ref().map_or(arrival.map(|_| report.time_us), |was| was.added_us);
         match (change, &earlier) {
-            (Some(change), _) => note_change(report, &mut changes, change, &item, earlier.as_ref()),
+            (Some(change), _) => {
+                note_change(report, &mut changes, report.time_us, change, &item, earlier.as_ref());
+            }
             (None, Some(earlier)) => item.changed_us = earlier.changed_us,
             (None, None) => {}
         }
@@ -72,7 +70,14 @@ pub(super) async fn save(
 
     if report.state.is_complete() && !known.is_empty() {
         for item in known.values().filter(|_| report.state != SourceState::Forgotten) {
-            note_change(report, &mut changes, ChangeKind::Removed, item, Some(item));
+            note_change(
+                report,
+                &mut changes,
+                report.time_us,
+                ChangeKind::Removed,
+                item,
+                Some(item),
+            );
         }
         let delete = "DELETE FROM inventory_items WHERE source_id = ? AND item_key ?";
         db.run(sql!(delete, source_id, Sql::in_texts(known.into_keys()))).await?;
@@ -80,6 +85,52 @@ pub(super) async fn save(
     items.run(db).await?;
     changes.run(db).await?;
     Ok(changed)
+}
+
+/// For a report that a later one has overtaken. What no other report has told of was there for a
+/// while, until `removed_us` at the latest, and the rules must still see it.
+pub(super) async fn note_passing(
+    db: &mut Db,
+    report: &Report,
+    source_id: i64,
+    removed_us: Option<i64>,
+) -> sqlx::Result<()> {
+    let told = sql!(
+        "SELECT digest FROM inventory_items WHERE source_id = ?
+         UNION SELECT COALESCE(earlier_digest, digest) FROM inventory_changes
+           WHERE device_id = ? AND time_us > ? AND agent = ? AND file = ?
+             AND (? OR project = ?) AND COALESCE(earlier_digest, digest) ?",
+        source_id,
+        report.device_id,
+        report.time_us,
+        &report.agent,
+        &report.file,
+        report.project.is_none(),
+        report.project.as_ref(),
+        Sql::in_texts(report.items.values().map(|item| item.digest.as_str())),
+    );
+    let told = BTreeSet::from_iter(db.column::<String>(told).await?);
+
+    let mut changes = new_changes();
+    for reported in report.items.values().filter(|item| !told.contains(&item.digest)) {
+        let item = stored_form(report, reported);
+        if let Some(arrival) = first_arrival(report) {
+            note_change(report, &mut changes, report.time_us, arrival, &item, None);
+        }
+        if let Some(time_us) = removed_us {
+            note_change(report, &mut changes, time_us, ChangeKind::Removed, &item, Some(&item));
+        }
+    }
+    changes.run(db).await
+}
+
+/// What a new item counts as, if nothing was known of its source before.
+fn first_arrival(report: &Report) -> Option<ChangeKind> {
+    match report.occasion {
+        Occasion::Baseline => None,
+        Occasion::NewProject => Some(ChangeKind::FirstSeen),
+        Occasion::Later => Some(ChangeKind::Added),
+    }
 }
 
 /// A device that starts afresh has another key for its own digests.
@@ -111,6 +162,7 @@ fn stored_form(report: &Report, item: &InventoryItem) -> Item {
 fn note_change(
     report: &Report,
     changes: &mut Insert,
+    time_us: i64,
     change: ChangeKind,
     item: &Item,
     earlier: Option<&Item>,
@@ -121,7 +173,7 @@ fn note_change(
 
     changes.push(row![
         report.record_id,
-        report.time_us,
+        time_us,
         report.device_id,
         &report.agent,
         change.as_str(),

@@ -41,8 +41,25 @@ pub(super) struct Report {
 
 #[derive(sqlx::FromRow)]
 struct KnownSource {
+    id: i64,
+    #[sqlx(try_from = "String")]
+    state: SourceState,
+    is_gone: bool,
     record_id: i64,
     reported_us: i64,
+    listed_us: i64,
+}
+
+impl KnownSource {
+    fn was_there_at(&self, time_us: i64) -> bool {
+        !self.is_gone && (self.listed_us > 0 || self.reported_us <= time_us)
+    }
+
+    /// By when any item that it does not have is known to have been removed.
+    fn complete_us(&self) -> Option<i64> {
+        let leaves_some_out = matches!(self.state, SourceState::Partial | SourceState::Forgotten);
+        (!leaves_some_out).then_some(self.listed_us)
+    }
 }
 
 #[derive(sqlx::FromRow)]
@@ -75,31 +92,54 @@ impl Report {
         })
     }
 
+    /// A batch that was held back can arrive after a later one. So the source's state is that of
+    /// its latest report, and its items are those of the latest that told of any.
     pub async fn apply(mut self, db: &mut Db) -> sqlx::Result<()> {
-        let known = "SELECT record_id, reported_us FROM inventory_sources WHERE device_id = ? AND source = ?";
+        let known = "SELECT * FROM inventory_sources WHERE device_id = ? AND source = ?";
         let known: Option<KnownSource> =
             db.optional(sql!(known, self.device_id, &self.source)).await?;
         let is_wanted = match &known {
-            // A batch that was held back can arrive after a later one.
-            Some(known) => known.record_id < self.record_id && known.reported_us <= self.time_us,
-            None => {
-                let count = "SELECT COUNT(*) FROM inventory_sources WHERE device_id = ?";
-                db.value::<i64>(sql!(count, self.device_id)).await? < MAX_SOURCES_OF_DEVICE
-            }
+            Some(known) => known.record_id < self.record_id,
+            None => self.make_room(db).await?,
         };
         if !is_wanted {
             return Ok(());
         }
+        if let Some(known) = known.as_ref().filter(|known| known.listed_us > self.time_us) {
+            return items::note_passing(db, &self, known.id, known.complete_us()).await;
+        }
 
         self.keep_within_limits(db).await?;
-        let source_id = self.save_source(db).await?;
-        let changed = items::save(db, &self, source_id, known.is_some()).await?;
-        hook_versions::save(db, &self, source_id, &changed).await?;
-
-        if self.state.is_complete() && self.items.is_empty() {
-            db.run(sql!("DELETE FROM inventory_sources WHERE id = ?", source_id)).await?;
+        let source_id = match &known {
+            Some(known) if known.reported_us > self.time_us => known.id,
+            _ => self.save_source(db).await?,
+        };
+        if !self.state.is_complete() && self.items.is_empty() {
+            return Ok(());
         }
-        Ok(())
+
+        let listed = "UPDATE inventory_sources SET listed_us = ? WHERE id = ?";
+        db.run(sql!(listed, self.time_us, source_id)).await?;
+
+        let was_known = known.is_some_and(|known| known.was_there_at(self.time_us));
+        let changed = items::save(db, &self, source_id, was_known).await?;
+        hook_versions::save(db, &self, source_id, &changed).await
+    }
+
+    /// Whether the device may have one more source. The one that is gone for longest gives way.
+    async fn make_room(&self, db: &mut Db) -> sqlx::Result<bool> {
+        let count = "SELECT COUNT(*) FROM inventory_sources WHERE device_id = ?";
+        if db.value::<i64>(sql!(count, self.device_id)).await? < MAX_SOURCES_OF_DEVICE {
+            return Ok(true);
+        }
+
+        let oldest = sql!(
+            "DELETE FROM inventory_sources WHERE id IN (
+               SELECT id FROM inventory_sources WHERE device_id = ? AND is_gone
+               ORDER BY reported_us LIMIT 1)",
+            self.device_id,
+        );
+        Ok(db.run(oldest).await? > 0)
     }
 
     async fn keep_within_limits(&mut self, db: &mut Db) -> sqlx::Result<()> {
@@ -124,22 +164,27 @@ impl Report {
         Ok(())
     }
 
+    /// A source that is gone keeps no text, since its row outlives the report's content.
     async fn save_source(&self, db: &mut Db) -> sqlx::Result<i64> {
+        let is_gone = self.state.is_complete() && self.items.is_empty();
         db.value(sql!(
             "INSERT INTO inventory_sources
-               (device_id, source, agent, scope, project, file, state, record_id, reported_us, is_expired)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE)
+               (device_id, source, agent, scope, project, file, state, is_gone, record_id, reported_us,
+                is_expired)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE)
              ON CONFLICT (device_id, source) DO UPDATE SET
                project = excluded.project, file = excluded.file, state = excluded.state,
-               record_id = excluded.record_id, reported_us = excluded.reported_us, is_expired = FALSE
+               is_gone = excluded.is_gone, record_id = excluded.record_id,
+               reported_us = excluded.reported_us, is_expired = FALSE
              RETURNING id",
             self.device_id,
             &self.source,
             &self.agent,
             self.scope.as_str(),
-            self.project.as_ref(),
-            &self.file,
+            self.project.as_ref().filter(|_| !is_gone),
+            if is_gone { "" } else { self.file.as_str() },
             self.state.as_str(),
+            is_gone,
             self.record_id,
             self.time_us,
         ))

@@ -1,5 +1,6 @@
 //! The inventory's tables. What has changed goes with the content that told of it. What is still
-//! configured stays for as long as its device is in service.
+//! configured stays for as long as its device is in service, and so does the time at which a
+//! source went.
 
 use crate::base::clock;
 use crate::sql;

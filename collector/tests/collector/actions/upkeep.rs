@@ -90,7 +90,7 @@ async fn earlier_calls_get_their_waits_after_an_upgrade(engine: Engine) {
     for statement in [
         "DELETE FROM links",
         "UPDATE tool_calls SET asked_us = NULL, wait_us = NULL",
-        "DELETE FROM _sqlx_migrations WHERE version = 24",
+        include_str!("../../../../migrations/sqlite/0024_earlier_waits.sql"),
     ] {
         change(&collector, sql!(statement)).await;
     }

@@ -2,6 +2,7 @@
 
 mod coverage;
 mod devices;
+mod late_reports;
 mod roster_files;
 mod roster_imports;
 
