@@ -55,7 +55,8 @@ async fn claude_code_stops_asking() {
     let terminal = Terminal::with_claude_code(&machine, "Build.", steps.clone());
     let group = approve_all(&collector, &terminal, "Do you want to proceed", "Enter").await;
     drop(terminal);
-    assert_wastes_time(&group, "Bash(shipit build --for *)");
+    let rules = r"Bash(shipit build --for 'the \(web\) shop'), Bash(shipit build --for tests)";
+    assert_wastes_time(&group, rules);
 
     let pasted = machine.write("pasted.json", group["rule"]["paste"].as_str().unwrap());
     let mut rig = machine.rig("claude", &machine.script(steps));
@@ -93,7 +94,8 @@ async fn codex_stops_asking() {
     );
     let group = approve_all(&collector, &terminal, "Would you like to run", "y").await;
     drop(terminal);
-    assert_wastes_time(&group, "prefix(shipit build --for)");
+    let rules = r"prefix(shipit build --for tests), prefix(shipit build --for 'the \(web\) shop')";
+    assert_wastes_time(&group, rules);
 
     let file = group["rule"]["file"].as_str().unwrap().strip_prefix("~/").unwrap();
     machine.write(file, group["rule"]["paste"].as_str().unwrap());

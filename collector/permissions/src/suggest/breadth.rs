@@ -58,7 +58,7 @@ const SUBCOMMANDS: &[(&str, usize)] = &[
     ("bun", 1), ("deno", 1), ("cargo", 1), ("go", 1), ("pip", 1), ("uv", 1), ("poetry", 1),
     ("docker", 1), ("podman", 1), ("kubectl", 1), ("helm", 1), ("terraform", 1), ("dotnet", 1),
     ("brew", 1), ("apt", 1), ("apt-get", 1), ("systemctl", 1), ("bundle", 1), ("gh", 2), ("aws", 2),
-    ("az", 2), ("gcloud", 2),
+    ("az", 2), ("gcloud", 2), ("ruff", 1), ("biome", 1), ("golangci-lint", 1),
 ];
 /// Options that come before a subcommand, and take a value.
 const WITH_VALUE: &[&str] = &[
@@ -112,6 +112,8 @@ const WARNINGS: &[(Warning, &[&str])] = &[
 pub(super) struct Breadth {
     /// How many words say what sort of command it is.
     pub stem: usize,
+    /// No table here has its program, so no wildcard may follow it.
+    pub is_unknown: bool,
     openness: Openness,
     warnings: Vec<Warning>,
 }
@@ -124,12 +126,11 @@ enum Openness {
     AnyCode,
     /// Further words could be code.
     MoreCode,
-    /// The same, for a program that is not known and has no operand yet.
+    /// The same, for a program that is not known and has no operand after its stem. It matters to
+    /// Codex, whose every rule lets a command go on.
     BareUnknown,
     AnySubcommand,
     AnyArguments,
-    /// A subcommand of a program that is not known, whose operands could be anything.
-    UnknownOperands,
     Settled,
 }
 
@@ -241,22 +242,14 @@ impl Breadth {
         match with_subcommands.map(through) {
             Some(Some(stem)) => (stem, Openness::Settled),
             Some(None) => (words.len(), Openness::AnySubcommand),
-            None if !is_known(words) => (stem, Self::of_unknown(words, has_subcommand)),
+            // It may run other programs, and what looks like a subcommand may name a profile.
+            None if !is_known(words) => {
+                self.is_unknown = true;
+                let is_bare = words[stem..].iter().all(|word| is_option(word));
+                (stem, if is_bare { Openness::BareUnknown } else { Openness::MoreCode })
+            }
             None if operands.is_empty() => (1, Openness::AnyArguments),
             None => (stem, Openness::Settled),
-        }
-    }
-
-    /// It may run other programs, unless a subcommand says that it does something else.
-    fn of_unknown(words: &[String], has_subcommand: bool) -> Openness {
-        if !has_subcommand || words.iter().any(|word| HANDING_OVER.contains(&word.as_str())) {
-            // It matters to Codex, whose every rule lets a command go on.
-            let is_bare = words[1..].iter().all(|word| is_option(word));
-            return if is_bare { Openness::BareUnknown } else { Openness::MoreCode };
-        }
-        match words.last() {
-            Some(last) if is_option(last) => Openness::Settled,
-            _ => Openness::UnknownOperands,
         }
     }
 
@@ -272,7 +265,6 @@ impl Breadth {
             Openness::AnyArguments | Openness::BareUnknown if is_open => {
                 self.warnings.push(Warning::AnyArguments)
             }
-            Openness::UnknownOperands if has_more => self.warnings.push(Warning::AnyArguments),
             _ => {}
         }
         Ok(self.warnings)

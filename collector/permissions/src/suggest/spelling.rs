@@ -12,6 +12,8 @@ use crate::rules::escaped;
 
 /// Where a wildcard would be too broad, this many exact rules are offered in its place.
 const MAX_EXACT_RULES: usize = 3;
+/// An unknown program can get no other kind of rule.
+const MAX_EXACT_RULES_OF_UNKNOWN: usize = 10;
 /// Nobody checks a longer command before pasting it.
 const MAX_COMMAND_BYTES: usize = 200;
 
@@ -51,10 +53,22 @@ fn for_commands(agent: Agent, commands: &[&[String]]) -> Result<Vec<Offer>, Obst
     let together = for_prefix(agent, commands);
     let is_narrow =
         together.as_ref().is_ok_and(|offer| !offer.warnings.contains(&Warning::AnyArguments));
-    if is_narrow || !(2..=MAX_EXACT_RULES).contains(&commands.len()) {
+    let is_unknown = commands.iter().all(|command| breadth::of(command).is_unknown);
+    let most = if is_unknown { MAX_EXACT_RULES_OF_UNKNOWN } else { MAX_EXACT_RULES };
+    if is_narrow || !(2..=most).contains(&commands.len()) {
         return Ok(vec![together?]);
     }
-    commands.iter().map(|command| for_prefix(agent, &[command])).collect()
+
+    let mut offers = Vec::new();
+    for command in commands {
+        // To Codex, the rule for one command is a wildcard for those that go on from it.
+        let mut served = commands.to_vec();
+        served.retain(|other| {
+            other == command || agent == Agent::Codex && other.starts_with(command)
+        });
+        offers.push(for_prefix(agent, &served)?);
+    }
+    Ok(offers)
 }
 
 fn for_prefix(agent: Agent, commands: &[&[String]]) -> Result<Offer, Obstacle> {

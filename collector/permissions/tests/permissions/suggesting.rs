@@ -28,15 +28,15 @@ fn the_rule_is_the_narrowest_that_serves_all() {
         (&["npm run build", "npm run build -- -w"], "npm run build => Bash(npm run build *)"),
         (&["cargo fmt && cargo test"], "cargo fmt + cargo test => Bash(cargo fmt), Bash(cargo test)"),
         (&["make > build.log"], "Edit build.log + make => Edit(./build.log), Bash(make)"),
-        (&["shipit push *.txt"], "shipit push => Bash(shipit push *) !any-arguments"),
-        (&["shipit push [redacted:token]"], "shipit push => Bash(shipit push *) !any-arguments"),
+        (&["shipit push *.txt"], "shipit push => too-broad"),
+        (&["cargo test [redacted:token]"], "cargo test => Bash(cargo test *)"),
         (&["shipit push 'a (b)'"], r"shipit push => Bash(shipit push 'a \(b\)')"),
-        (&["shipit push $TARGET"], "shipit push => Bash(shipit push $TARGET) !any-arguments"),
+        (&["shipit push $TARGET"], "shipit push => too-broad"),
         (&["shipit push a", "shipit push b"], "shipit push => Bash(shipit push a), Bash(shipit push b)"),
-        (&["shipit push --to a", "shipit push --to b"], "shipit push => Bash(shipit push --to *)"),
+        (&["shipit push --to a", "shipit push --to b"], "shipit push => Bash(shipit push --to a), Bash(shipit push --to b)"),
         (&["retry 3 a", "retry 3 b"], "retry => Bash(retry 3 a), Bash(retry 3 b)"),
-        (&["retry 3 a", "retry 3 b", "retry 3 c", "retry 3 d"], "retry => too-broad"),
         (&["ruff check ."], "ruff check => Bash(ruff check .)"),
+        (&["ruff check a", "ruff check b"], "ruff check => Bash(ruff check *)"),
         (&["touch a", "touch b"], "touch => Bash(touch a), Bash(touch b)"),
         (&["touch a", "touch b", "touch c", "touch d"], "touch => Bash(touch *) !any-arguments"),
         (&["git push origin a", "git push origin b"], "git push => Bash(git push origin *) !destroys"),
@@ -73,6 +73,27 @@ fn no_wildcard_stands_for_the_program_that_an_unlisted_runner_starts() {
         offer(ClaudeCode, &["pdm run lint"]),
         "pdm run lint => Bash(pdm run lint) !runs-code"
     );
+}
+
+#[test]
+fn an_unknown_program_gets_exact_rules_or_none() {
+    for lead in ["retry 3", "with-env dev", "with-env dev --quiet", "with-env dev eu"] {
+        let lines = Vec::from_iter(('a'..='k').map(|program| format!("{lead} {program}")));
+        let lines = Vec::from_iter(lines.iter().map(String::as_str));
+
+        for (agent, form) in [(ClaudeCode, "Bash"), (Codex, "prefix")] {
+            let exact = Vec::from_iter(lines[..4].iter().map(|line| format!("{form}({line})")));
+            let few = offer(agent, &lines[..4]);
+            assert!(few.ends_with(&format!("=> {}", exact.join(", "))), "{few}");
+
+            let many = offer(agent, &lines);
+            assert!(many.ends_with("too-broad"), "{many}");
+        }
+    }
+
+    let lines = ["with-env dev", "with-env dev a"];
+    assert_eq!(offer(Codex, &lines), "with-env dev => too-broad");
+    assert_eq!(offer(Codex, &lines[..1]), "with-env dev => prefix(with-env dev) !any-arguments");
 }
 
 #[test]
