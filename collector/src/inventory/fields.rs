@@ -1,6 +1,6 @@
 //! What the inventory's lists share. Each calls its own row `x`, and that row's device `d`.
 
-use hooktrail_core::wire::{ItemKind, ItemScope};
+use hooktrail_core::wire::{ItemKind, ItemScope, Trait};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -9,17 +9,14 @@ use crate::query::filter::{Field, ListField, Pattern, Values};
 use crate::sql;
 use crate::store::Sql;
 use crate::views::device_health::is_at_work;
+use crate::views::inventory::GUARD;
 
-const TRAITS: &[&str] = &[
-    "bypass",
-    "sandbox-off",
-    "hooks-off",
-    "allows-all",
-    "remote",
-    "temp-folder",
-    "download",
-    "guard",
-];
+/// Those that a shim reports, and then the collector's own.
+const TRAITS: &[&str] = &{
+    let mut words = [GUARD; Trait::WORDS.len() + 1];
+    words.split_at_mut(Trait::WORDS.len()).0.copy_from_slice(Trait::WORDS);
+    words
+};
 
 pub(super) const TIMES: &[Field] = &[Field::Since, Field::Until];
 

@@ -10,7 +10,7 @@ use crate::store::{Db, Insert, Sql};
 use crate::{row, sql};
 
 /// A trait of the collector's own.
-const GUARD: &str = "guard";
+pub const GUARD: &str = "guard";
 
 /// An item as it is stored.
 #[derive(Clone, PartialEq, sqlx::FromRow)]

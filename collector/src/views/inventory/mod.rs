@@ -12,6 +12,7 @@ mod report;
 pub mod tables;
 
 pub use changes::{ChangeKind, ItemChange};
+pub use items::GUARD;
 
 use crate::log::{self, Entry, Kind};
 use crate::store::Db;
