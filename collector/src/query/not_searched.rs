@@ -108,11 +108,13 @@ impl Search {
             }
         }
 
-        let asks = |is_about: fn(Option<Field>) -> bool| {
-            is_about(by) || !self.filter.uses_only(|field| !is_about(field))
-        };
-        let asks_for_actions = asks(|field| field.is_some_and(Field::names_entities));
-        if asks_for_actions || asks(may_be_about_waits) {
+        let is_an_action = |field: Option<Field>| field.is_some_and(Field::names_entities);
+        let asks_for_actions =
+            is_an_action(by) || !self.filter.uses_only(|field| !is_an_action(field));
+        if may_be_about_waits(by) || asks_for_waits(&self.filter) {
+            let others = self.filter.keeping(|field| !may_be_about_waits(field));
+            self.with(others, None).count_backlog(db, target, missed).await?;
+        } else if asks_for_actions {
             self.count_backlog(db, target, missed).await?;
         }
         if asks_for_actions {
@@ -148,8 +150,7 @@ impl Search {
             return Ok(());
         }
 
-        let search = self.with(self.filter.keeping(|field| !may_be_about_waits(field)), None);
-        let calls = search.in_range(target, Target::Calls)?;
+        let calls = self.in_range(target, Target::Calls)?;
         let waiting = sql!("? AND c.id <= ?", calls, sql!(actions::BACKLOG_END));
         missed.not_analysed += count(db, waiting, &mut missed.exact).await?;
         Ok(())
@@ -314,6 +315,18 @@ fn is_a_fact(field: Option<Field>) -> bool {
 
 fn may_be_about_waits(field: Option<Field>) -> bool {
     matches!(field, Some(Field::Wait | Field::Is))
+}
+
+/// Of the words of `is:`, only `asked` needs a call's wait. `partly-read` finds the calls of the
+/// backlog itself.
+fn asks_for_waits(filter: &Filter) -> bool {
+    let mut rest = filter.clone();
+    for word in Field::Is.words().unwrap_or_default() {
+        if *word != "asked" && rest.uses(Field::Is) {
+            rest = rest.without(Field::Is, word);
+        }
+    }
+    rest.uses(Field::Wait) || rest.uses(Field::Is)
 }
 
 fn is_a_time(field: Option<Field>) -> bool {

@@ -1,5 +1,6 @@
 //! What calls do: the filter fields, their upkeep, and the Explore page.
 
+mod backlog;
 mod explore;
 mod fields;
 mod upkeep;
