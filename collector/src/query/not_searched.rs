@@ -320,13 +320,7 @@ fn may_be_about_waits(field: Option<Field>) -> bool {
 /// Of the words of `is:`, only `asked` needs a call's wait. `partly-read` finds the calls of the
 /// backlog itself.
 fn asks_for_waits(filter: &Filter) -> bool {
-    let mut rest = filter.clone();
-    for word in Field::Is.words().unwrap_or_default() {
-        if *word != "asked" && rest.uses(Field::Is) {
-            rest = rest.without(Field::Is, word);
-        }
-    }
-    rest.uses(Field::Wait) || rest.uses(Field::Is)
+    filter.uses(Field::Wait) || filter.uses_word(Field::Is, "asked")
 }
 
 fn is_a_time(field: Option<Field>) -> bool {

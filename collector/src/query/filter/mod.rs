@@ -109,6 +109,12 @@ impl Filter {
         self.terms().iter().any(|term| term.field == Some(field))
     }
 
+    /// Whether any term of a field with a closed vocabulary has this word among its choices.
+    pub fn uses_word(&self, field: Field, word: &'static str) -> bool {
+        let mut terms = self.terms().into_iter().filter(|term| term.field == Some(field));
+        terms.any(|term| matches!(&term.value, Value::Words(words) if words.contains(&word)))
+    }
+
     /// Whether the field of every term passes the test. Free text has none.
     pub fn uses_only(&self, test: impl Fn(Option<Field>) -> bool) -> bool {
         self.terms().iter().all(|term| test(term.field))

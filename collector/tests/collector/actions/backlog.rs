@@ -15,7 +15,7 @@ async fn only_a_filter_that_needs_the_backlog_reports_it() {
     change(&collector, sql!("UPDATE analysis_progress SET backlog_end = followed_to")).await;
 
     for (filter, needs_it) in [
-        ("is:rewritten", false),
+        ("is:rewritten,failed-open OR is:objection", false),
         ("is:partly-read -is:unverified", false),
         ("is:asked -is:unverified", true),
         ("is:rewritten,asked", true),
