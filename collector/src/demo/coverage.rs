@@ -37,8 +37,12 @@ static OUTDATED: Profile = laptop("jun", "demo-mac-11");
 static SILENT: Profile = laptop("kai", "demo-mac-12");
 
 pub async fn fill(store: &Store, fleet: &Fleet, token: &str) -> anyhow::Result<()> {
-    let enroll = async |profile| Machine::enroll(fleet.uplink.clone(), token, profile).await;
     let now_us = clock::now_us();
+    let enroll = async |profile| {
+        let machine = Machine::enroll(fleet.uplink.clone(), token, profile).await?;
+        devices::backdate(&mut store.write_each().await?, machine.id, now_us - 30 * DAY_US).await?;
+        anyhow::Ok(machine)
+    };
 
     let machine = enroll(&UNRECORDED).await?;
     let unrecorded_agent = Some(Agent::ClaudeCode.to_string());

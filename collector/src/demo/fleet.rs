@@ -12,6 +12,7 @@ use super::session::Session;
 use super::tasks::{self, Task};
 use crate::app::App;
 use crate::base::clock::{self, DAY_US, HOUR_US, MINUTE_US};
+use crate::identity::devices;
 
 const fn profile(
     (user, host, os): (&'static str, &'static str, &'static str),
@@ -63,6 +64,11 @@ impl Fleet {
         let now_us = clock::now_us();
         for machine in &mut self.machines {
             machine.planned.extend(super::inventory::reports(machine.profile, now_us, days));
+
+            // The first of those reports comes before all else.
+            let first_us = machine.planned.first().map_or(now_us, |report| report.time_us);
+            let mut db = self.app.site.store.write_each().await?;
+            devices::backdate(&mut db, machine.id, first_us - MINUTE_US).await?;
         }
 
         for days_ago in (0..days).rev() {

@@ -105,6 +105,12 @@ async fn replace_earlier(
     db.run(update).await.map(drop)
 }
 
+/// For the demo, whose machines enrol today and then tell of their past.
+pub async fn backdate(db: &mut Db, device_id: DeviceId, enrolled_us: i64) -> sqlx::Result<()> {
+    let update = sql!("UPDATE devices SET enrolled_us = ? WHERE id = ?", enrolled_us, device_id);
+    db.run(update).await.map(drop)
+}
+
 pub async fn check_in(
     db: &mut Db,
     device_id: DeviceId,

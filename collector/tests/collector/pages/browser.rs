@@ -5,7 +5,7 @@ use std::process::Stdio;
 use hooktrail::log::Audit;
 use hooktrail::sql;
 use hooktrail_tests::{Collector, Engine, PATIENCE, binary, event, eventually, record};
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
@@ -67,6 +67,10 @@ async fn the_demo_is_alive_and_leaves_nothing_behind() {
     {
         assert!(coverage.contains(news), "{news}");
     }
+    let silent: Value =
+        serde_json::from_str(&page("/api/v1/devices?q=state:silent").await).unwrap();
+    let time = |name: &str| silent["items"][0][name].as_str().unwrap();
+    assert!(time("enrolled") < time("last_seen"), "{silent}");
     let later = format!(
         "/calls?q=since:{}",
         hooktrail::base::clock::rfc3339(hooktrail::base::clock::now_us())
