@@ -97,6 +97,23 @@ pub fn after_stop(window: &Window, record_id: i64, now_us: i64) -> AfterStop {
     AfterStop::Ended
 }
 
+/// The latest prompt or stop that is of the same session and source as `end`.
+pub async fn boundary_before(
+    db: &mut Db,
+    end: &Entry,
+    time_us: i64,
+) -> sqlx::Result<Option<Entry>> {
+    let latest = sql!(
+        "records r WHERE r.session_id = ? AND r.time_us < ? AND r.kind = 'event'
+           AND r.event ? AND (r.device_id IS NOT NULL) = ? ORDER BY r.time_us DESC LIMIT 1",
+        end.session_id,
+        time_us,
+        in_phases(&[Phase::Prompt, Phase::TurnEnd]),
+        end.verified(),
+    );
+    Ok(Entry::select(db, latest).await?.pop())
+}
+
 /// The stops and prompts that led up to a stop.
 pub struct Course<'a> {
     stop: &'a Entry,
@@ -112,15 +129,7 @@ impl<'a> Course<'a> {
             (stop.time_us, stop.facts.count > 0, false);
 
         for _ in 0..MAX_STEPS_BACK {
-            let previous = sql!(
-                "records r WHERE r.session_id = ? AND r.time_us < ? AND r.kind = 'event'
-                   AND r.event ? AND (r.device_id IS NOT NULL) = ? ORDER BY r.time_us DESC LIMIT 1",
-                stop.session_id,
-                before_us,
-                in_phases(&[Phase::Prompt, Phase::TurnEnd]),
-                stop.verified(),
-            );
-            let Some(event) = Entry::select(db, previous).await?.pop() else { break };
+            let Some(event) = boundary_before(db, stop, before_us).await? else { break };
 
             before_us = event.time_us;
             has_tasks |= event.facts.count > 0;

@@ -48,7 +48,7 @@ async fn beginning(db: &mut Db, stop: &Entry, length_us: Option<i64>) -> sqlx::R
         return Ok(Beginning { time_us: stop.time_us - length_us, max_pause_us: QUEUED_WITHIN_US });
     }
 
-    let boundary = boundary_before(db, stop, stop.time_us).await?;
+    let boundary = turns::boundary_before(db, stop, stop.time_us).await?;
     let first_call = sql!(
         "SELECT time_us FROM records WHERE session_id = ? AND time_us > ? AND time_us < ?
            AND kind = 'event' AND event ? ORDER BY time_us LIMIT 1",
@@ -68,7 +68,8 @@ async fn stop_just_before(
     began: &Beginning,
 ) -> sqlx::Result<Option<Entry>> {
     let since_us = began.time_us - began.max_pause_us;
-    let Some(stop) = boundary_before(db, end, began.time_us).await?.filter(turns::is_stop) else {
+    let Some(stop) = turns::boundary_before(db, end, began.time_us).await?.filter(turns::is_stop)
+    else {
         return Ok(None);
     };
     if stop.time_us >= since_us {
@@ -86,17 +87,4 @@ async fn stop_just_before(
     let ends_hooks =
         |row: &Entry| row.is_about(Phase::TurnEnd) || row.facts.signal == Some(Signal::Rests);
     Ok(Entry::select(db, rows).await?.iter().any(ends_hooks).then_some(stop))
-}
-
-/// The latest prompt or stop that is of the same session and source as `end`.
-async fn boundary_before(db: &mut Db, end: &Entry, time_us: i64) -> sqlx::Result<Option<Entry>> {
-    let latest = sql!(
-        "records r WHERE r.session_id = ? AND r.time_us < ? AND r.kind = 'event'
-           AND r.event ? AND (r.device_id IS NOT NULL) = ? ORDER BY r.time_us DESC LIMIT 1",
-        end.session_id,
-        time_us,
-        in_phases(&[Phase::Prompt, Phase::TurnEnd]),
-        end.verified(),
-    );
-    Ok(Entry::select(db, latest).await?.pop())
 }
