@@ -12,12 +12,6 @@ async fn run_team(engine: Engine, team: &str, flags: &[&str]) -> (Collector, Mac
     (collector, machine)
 }
 
-/// A round of the views is counted just after its commit, which is all that `settle` waits for.
-async fn assert_counted(collector: &Collector, name: &str, labels: &[&str], expected: f64) {
-    let reached = async || Some(collector.metric(name, labels).await).filter(|it| *it >= expected);
-    assert_eq!(eventually(name, reached).await, expected);
-}
-
 /// With no `flush`: the shipper does it all.
 async fn a_plain_install_gives_every_answer(engine: Engine) {
     let (collector, _machine) = run_team(engine, "guarded", &[]).await;
@@ -32,7 +26,7 @@ async fn a_plain_install_gives_every_answer(engine: Engine) {
         &collector.items("tool-calls", "user:ana project:shop").await,
         answers::CLAUDE_GUARDED,
     );
-    assert_counted(&collector, "hooktrail_hook_duration_seconds_count", &["guard.sh"], 13.0).await;
+    collector.assert_counter("hooktrail_hook_duration_seconds_count", &["guard.sh"], 13.0).await;
     assert!(collector.text("/blocks").await.contains("Force pushes are not allowed"));
     assert!(collector.text("/hooks").await.contains("guard.sh"));
 }
@@ -85,7 +79,7 @@ async fn the_less_common_answers_are_right_with_and_without_wrap() {
         let failed_open = collector.items("hook-runs", "is:failed-open").await;
         let hook = if flags.is_empty() { "before-tool.sh" } else { "Checking the call" };
         assert_eq!(verdicts(&failed_open), vec![format!("{hook} PreToolUse error"); 3]);
-        assert_counted(&collector, "hooktrail_hook_failed_open_total", &[], 3.0).await;
+        collector.assert_counter("hooktrail_hook_failed_open_total", &[], 3.0).await;
         assert_eq!(collector.items("hook-runs", "verdict:block SEC-101").await.len(), 1);
         let permissions = collector.items("hook-runs", "event:PermissionRequest").await;
         let hook = if flags.is_empty() { "permission.sh" } else { "-" };
@@ -196,7 +190,7 @@ async fn a_machine_with_no_shim_reports_by_http_hooks_and_telemetry() {
             ("case-json-deny", "blocked", "hook", None),
         ];
         assert_calls(&collector.items("tool-calls", "user:ana is:unverified").await, &expected);
-        assert_counted(&collector, "hooktrail_hook_wait_seconds_count", &["PreToolUse"], 2.0).await;
+        collector.assert_counter("hooktrail_hook_wait_seconds_count", &["PreToolUse"], 2.0).await;
     }
 }
 

@@ -1,11 +1,12 @@
 //! `hooktrail rebuild` mends any damage to the views, while the collector goes on.
 
+use std::sync::mpsc;
+
 use hooktrail::sql;
 use hooktrail::store::Engine;
 use hooktrail::views::rebuild;
 use hooktrail_tests::{Collector, event, on_both_engines, record};
 use serde_json::{Value, json};
-use tokio::sync::Notify;
 
 use crate::alerts::{bash, raised, refused, rule};
 use crate::search::fleet;
@@ -55,22 +56,27 @@ async fn a_rebuild_mends_the_views_and_stops_no_alert(engine: Engine) {
     assert!(output.status.success() && progress.contains("%: 4,"), "{progress}");
     assert_eq!(derived(&collector).await, whole);
 
-    // This one is held up after its first step.
-    let has_begun = Notify::new();
-    let schema = hooktrail::app::SCHEMA;
-    let mut rebuilding =
-        Box::pin(rebuild::run(&collector.store, schema, |_| has_begun.notify_one()));
-    tokio::select! {
-        biased;
-        () = has_begun.notified() => {}
-        outcome = &mut rebuilding => panic!("it ended in one step: {outcome:?}"),
-    }
+    // This one is held up after its first step, on a thread of its own.
+    let (report, has_begun) = mpsc::channel();
+    let (hold, released) = mpsc::channel::<()>();
+    let database = collector.database.clone();
+    let rebuilding = std::thread::spawn(move || {
+        let wait = |_| {
+            report.send(()).unwrap();
+            released.recv().unwrap_err();
+        };
+        let run =
+            async { rebuild::run(&database.open().await, hooktrail::app::SCHEMA, wait).await };
+        tokio::runtime::Runtime::new().unwrap().block_on(run)
+    });
+    has_begun.recv().unwrap();
     assert_eq!(derived(&collector).await, whole);
     device.send(&[refused("short", "rm notes")]).await;
     assert_eq!(raised(&collector, "blocks", "summary").await, ["rm notes"]);
 
     let with_block = derived(&collector).await;
-    rebuilding.await.unwrap();
+    drop(hold);
+    rebuilding.join().unwrap().unwrap();
     assert_eq!(derived(&collector).await, with_block);
 }
 
