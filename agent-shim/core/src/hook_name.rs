@@ -2,8 +2,7 @@
 //!
 //! The name is the same on every machine and whether or not the hook is wrapped, which is what
 //! lets a run that both `wrap` and a transcript saw count once. Names outlive content, so they
-//! hold no argument, only a short digest of them: pass the redacted command. An argument that may
-//! be a password is left out of the digest, which would confirm a guess at it.
+//! hold no argument, only a short digest of them: pass the redacted command.
 
 mod prose;
 mod script;
@@ -14,7 +13,7 @@ use sha2::{Digest, Sha256};
 pub use self::prose::{is_prose, is_status_message, of_prose};
 use self::script::base_name;
 use crate::launcher;
-use crate::redact::{marker, strict};
+use crate::redact::strict;
 
 /// The name of the shim's own passive hook.
 pub const OWN_HOOK: &str = "hooktrail";
@@ -70,16 +69,22 @@ pub fn from_command(command: &str) -> String {
     }
 }
 
-/// For what a transcript has as a hook's command. Names become labels of metrics, so a prompt must
-/// not be one.
+/// For what a transcript has as a hook's command. Names become labels of metrics, so neither a
+/// prompt must be one, nor a command that reads like a report of progress.
 pub fn from_transcript(command: &str) -> String {
-    if !is_prose(command) {
-        from_command(command)
-    } else if is_status_message(command) {
+    let line = with_line_breaks(command);
+    if !is_prose(&line) {
+        from_command(&line)
+    } else if is_status_message(command) && !strict::may_hold_secret(command) {
         tidy(command)
     } else {
         of_prose(command)
     }
+}
+
+/// Claude Code's transcript has a symbol in the place of each.
+pub fn with_line_breaks(command: &str) -> String {
+    command.replace('\u{2424}', "\n")
 }
 
 fn from_words(words: &[String]) -> String {
@@ -106,13 +111,10 @@ fn from_words(words: &[String]) -> String {
             return match split::telling_arguments(after) {
                 arguments if arguments.is_empty() => name,
                 arguments if program.contains('.') || word.contains('/') => {
-                    let call = [&["script".to_owned()], &arguments[..]].concat();
-                    with_digest(&name, &without_secrets(&call).unwrap_or(arguments))
+                    with_digest(&name, &arguments)
                 }
-                // Many one-liners start with the same `jq` or `echo`, and differ only in a pattern
-                // that looks like a password.
-                _ if words.iter().any(|word| word == "|") => with_digest(&name, words),
-                _ => with_digest(&name, without_secrets(words).as_deref().unwrap_or(words)),
+                // Many one-liners start with the same `jq` or `echo`.
+                _ => with_digest(&name, words),
             };
         }
     }
@@ -122,13 +124,6 @@ fn from_words(words: &[String]) -> String {
 /// Of a line that starts no program, such as an assignment, whose value is no part of a name.
 fn first_name(word: &str) -> &str {
     base_name(word.split('=').next().unwrap_or(word))
-}
-
-/// `None` if no word needs masking.
-fn without_secrets(words: &[String]) -> Option<Vec<String>> {
-    let line = shlex::try_join(words.iter().map(String::as_str)).ok()?;
-    let masked = strict::mask_command(&line);
-    marker::spans(&masked).any(|span| span.marker.is_some()).then(|| split::words(&masked))
 }
 
 fn with_digest(name: &str, words: &[String]) -> String {

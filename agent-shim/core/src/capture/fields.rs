@@ -93,8 +93,8 @@ pub fn refusal_wording(text: &str) -> Option<&str> {
 }
 
 /// See [`Dialect::hook_command_in`](dialects::Dialect::hook_command_in).
-pub fn hook_command_in(text: &str, is_of_hook: bool) -> Option<Range<usize>> {
-    dialects::ALL.iter().find_map(|dialect| dialect.hook_command_in(text, is_of_hook))
+pub fn hook_command_in(key: &str, text: &str) -> Option<Range<usize>> {
+    dialects::ALL.iter().find_map(|dialect| dialect.hook_command_in(key, text))
 }
 
 /// The first line of `text` if it only gives an exit code.

@@ -1,46 +1,37 @@
-//! A hook's command comes from a file of settings, so it gets the inventory's stricter pass wherever
-//! else it is reported: in its runs, in a transcript, and in the words of a refusal.
+//! A hook's command comes from a file of settings, and what the inventory hides of it must not leave
+//! in its runs, in a transcript, or in the words of a refusal.
+//!
+//! The collector reads the hook's name from the command, and a masked one would give another name.
+//! So the name stands in for the whole of it.
 
 use crate::redact::strict;
 use crate::{hook_name, launcher};
 
-/// What may leave of a redacted command, if not all of it. The hook's name, which the collector
-/// reads from it, stays the same.
-pub fn masked(command: &str) -> Option<String> {
-    let masked = Some(without_secrets(command)).filter(|masked| masked != command)?;
+/// What leaves in the place of a redacted command, if that may still hold a secret.
+pub fn stand_in(command: &str) -> Option<String> {
+    let line = hook_name::with_line_breaks(command);
+    if !may_hold_secret(&line) {
+        return None;
+    }
 
     let name = hook_name::from_transcript(command);
-    if hook_name::from_transcript(&masked) == name {
-        return Some(masked);
-    }
-    let only_name = match hook_name::is_prose(command) {
+    let stand_in = match hook_name::is_prose(&line) {
         true => name,
-        false => shlex::try_quote(&format!("./{name}")).ok()?.into_owned(),
+        false if name.contains(' ') => format!("'./{name}'"),
+        false => format!("./{name}"),
     };
-    Some(only_name).filter(|only_name| only_name != command)
+    Some(stand_in).filter(|stand_in| stand_in != command)
 }
 
-/// Of a wrapped hook, the words after `--` are its own. The launcher before them is Hooktrail's.
-fn without_secrets(command: &str) -> String {
-    let after_shim = command.find("hooktrail-shim").map(|at| &command[at..]);
-    let Some((_, own)) = after_shim.and_then(|rest| rest.split_once(" -- ")) else {
-        return strict::mask_command(command);
-    };
+/// Of a wrapped hook, the words after `--` are its own, and a whole line is quoted there as one.
+fn may_hold_secret(command: &str) -> bool {
+    let unlaunched = launcher::strip(command).unwrap_or(command);
+    let wrapped =
+        unlaunched.split_once(" -- ").filter(|(start, _)| start.contains("hooktrail-shim"));
+    let Some((wrapper, own)) = wrapped else { return strict::may_hold_secret(command) };
 
-    let wrapper = &command[..command.len() - own.len()];
-    match launcher::strip(command) {
-        Some(_) => wrapper.to_owned() + &in_wrapped(own),
-        None => strict::mask_command(wrapper) + &in_wrapped(own),
-    }
-}
-
-/// A whole command line stands there as one quoted word.
-fn in_wrapped(own: &str) -> String {
     let words = shlex::split(own).unwrap_or_default();
-    let [line] = words.as_slice() else { return strict::mask_command(own) };
-
-    match strict::mask_command(line) {
-        masked if masked == *line => own.to_owned(),
-        masked => shlex::try_quote(&masked).unwrap_or_default().into_owned(),
-    }
+    let own = if let [line] = words.as_slice() { line } else { own };
+    let is_by_hand = unlaunched == command;
+    strict::may_hold_secret(own) || is_by_hand && strict::may_hold_secret(wrapper)
 }

@@ -41,7 +41,7 @@ impl Capture {
 
         let detail = self.configured(&found.detail, &found.hidden, at.home);
         let name = match &found.hook {
-            Some(_) => hook_name::from_command(&self.text(&found.name)),
+            Some(_) => self.hook_name(found, at.home),
             None if found.kind == ItemKind::PermissionRule => {
                 self.configured(&found.name, &[], at.home)
             }
@@ -120,6 +120,22 @@ impl Capture {
         let redacted = self.redactor.replace(&text, Reading::Command, &mut Tally::default());
         let shared = if redacted == text { whole.clone() } else { sha256(redacted.as_bytes()) };
         FileDigests { shared, whole }
+    }
+
+    /// The name that its runs have. That may end in a short digest of the arguments, which is taken
+    /// anew where only the stricter pass has found something to hide in them.
+    fn hook_name(&self, found: &Found, home: &str) -> String {
+        const DIGITS: usize = 4;
+        let redacted = self.text(&found.name);
+        let masked = self.configured(&found.name, &found.hidden, home);
+
+        let name = hook_name::from_command(&redacted);
+        match name.rsplit_once('#') {
+            Some((stem, _)) if masked != in_any_home(&redacted, home) => {
+                format!("{stem}#{}", &sha256(masked.as_bytes())[..DIGITS])
+            }
+            _ => name,
+        }
     }
 
     fn configured(&self, text: &str, hidden: &[String], home: &str) -> String {

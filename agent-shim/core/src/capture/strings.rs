@@ -25,12 +25,13 @@ impl Walk<'_> {
         let place = match scope.part {
             Part::Fact | Part::Place | Part::Input | Part::Prompt => None,
             Part::Evidence if Key::Command.is(key) => Some(0..text.len()),
-            part => fields::hook_command_in(&text, part == Part::Evidence),
+            Part::Evidence => fields::hook_command_in(key, &text),
+            _ => fields::refusal_wording(&text).and_then(|_| fields::hook_command_in(key, &text)),
         };
         if let Some(place) = place.filter(|place| place.len() <= HOOK_COMMAND_BYTES) {
             self.budget.charge(64 * place.len());
-            if let Some(masked) = hook_command::masked(&text[place.clone()]) {
-                text.replace_range(place, &masked);
+            if let Some(name) = hook_command::stand_in(&text[place.clone()]) {
+                text.replace_range(place, &name);
                 self.unsettled = true;
             }
         }

@@ -181,9 +181,8 @@ pub trait Dialect: Sync {
         None
     }
 
-    /// Where the agent quotes the command of the hook that refused. A text that is known to be
-    /// about a hook needs none of the fixed wording before it.
-    fn hook_command_in(&self, _text: &str, _is_of_hook: bool) -> Option<Range<usize>> {
+    /// Where, in the text of a field, the agent quotes the command of the hook that refused.
+    fn hook_command_in(&self, _key: &str, _text: &str) -> Option<Range<usize>> {
         None
     }
 

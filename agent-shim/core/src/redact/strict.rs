@@ -29,13 +29,16 @@ pub(crate) fn mask(text: &str) -> String {
     without_random_words(&without_base64(&by_position(text)))
 }
 
-/// Paths stay as they are, since a folder's name may look random and still tell hooks apart.
-pub(crate) fn mask_command(line: &str) -> String {
-    let masked = |word: &str| match is_path(word) {
-        true => word.to_owned(),
-        false => without_random_words(&without_base64(word)),
-    };
-    by_position(line).split_inclusive(char::is_whitespace).map(masked).collect()
+/// Whether this pass would hide more of a redacted command. A path does not count, since a folder's
+/// name often looks random.
+pub(crate) fn may_hold_secret(line: &str) -> bool {
+    let mask = MASK.to_string();
+    let spans = marker::spans(line);
+    let line = String::from_iter(spans.map(|span| span.marker.map_or(span.text, |_| &mask)));
+
+    let is_random =
+        |word: &str| !is_path(word) && without_random_words(&without_base64(word)) != word;
+    by_position(&line) != line || line.split_whitespace().any(is_random)
 }
 
 fn is_path(word: &str) -> bool {

@@ -1,5 +1,7 @@
 //! What the inventory hides of a hook's command stays hidden wherever else the command is reported.
 
+use std::collections::BTreeSet;
+
 use hooktrail_core::capture::{Capture, Origin};
 use hooktrail_core::{hook_name, launcher};
 use proptest::prelude::*;
@@ -7,7 +9,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::inventory::{PIECES, of_claude};
+use crate::inventory::PIECES;
 use crate::{call, captured, policy};
 
 const LINES: &[&str] = &[
@@ -16,6 +18,10 @@ const LINES: &[&str] = &[
     "TEAM=WEAK ~/guard.sh --strict",
     "TEAM=WEAK /opt/secrets/run.sh 'two words' -u ana:WEAK",
     "TEAM=WEAK /opt/hooktrail-shim wrap -- guard.sh",
+    "~/notify.sh db.example.com \\\n  ana WEAK",
+    "~/notify.sh --password 'two WEAK'",
+    "~/notify.sh db.example.com ana WEAK ...",
+    "dbping db.example.com ana WEAK",
     "curl -H 'X-Team: WEAK' https://a.example/hook?WEAK",
 ];
 
@@ -33,15 +39,11 @@ fn in_transcript(command: &str) -> String {
     row["attachment"]["command"].as_str().unwrap().to_owned()
 }
 
-fn in_inventory(line: &str) -> String {
-    let settings = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}});
-    of_claude("", settings).remove(0).name
-}
-
 #[test]
 fn a_password_leaves_in_no_run_row_or_refusal() {
     let weak = ["sun", "flower"].concat();
     for command in LINES.iter().flat_map(|line| spellings(&line.replace("WEAK", &weak))) {
+        let command = command.replace('\n', "\u{2424}");
         let lead = format!("[{command}]: no\n");
         let refusal = format!("PreToolUse:Bash hook error: {lead}");
         let blocking = json!({"command": command, "blockingError": lead});
@@ -63,21 +65,28 @@ fn a_password_leaves_in_no_run_row_or_refusal() {
 }
 
 #[test]
-fn a_hook_has_one_name_everywhere_and_it_confirms_no_guess() {
-    for line in LINES {
-        let [line, other] = ["sunflower", "watermelon"].map(|weak| line.replace("WEAK", weak));
-        let name = hook_name::from_command(&line);
-
-        assert_eq!(hook_name::from_command(&other), name, "{line}");
-        assert_eq!(in_inventory(&line), name, "{line}");
-        for command in spellings(&line) {
-            assert_eq!(hook_name::from_transcript(&in_transcript(&command)), name, "{command}");
+fn a_hook_keeps_its_own_name_in_every_spelling() {
+    let lines = [
+        "~/check.sh MODE=lint",
+        "~/check.sh MODE=test",
+        "~/say.sh localhost:8080 event start",
+        "~/say.sh localhost:8080 event stop",
+        "jq -r .tool_input.command | grep -qE 'sudo|PROFILE=prod' && exit 2",
+        "# Tell the team\n~/notify.sh done",
+        "TEAM=shop /opt/secrets/run.sh",
+        "TEAM=shop '/opt/my guard.sh'",
+    ];
+    for line in lines {
+        for command in spellings(line) {
+            let sent = in_transcript(&command.replace('\n', "\u{2424}"));
+            assert_eq!(hook_name::from_transcript(&sent), hook_name::from_command(line), "{sent}");
         }
     }
+    assert_eq!(BTreeSet::from(lines.map(hook_name::from_command)).len(), lines.len());
 }
 
 #[test]
-fn the_rest_of_a_command_stays() {
+fn an_ordinary_command_and_a_hook_s_own_reason_stay() {
     for line in [
         "/tmp/.tmpA1b2C3/guard.sh --strict",
         "node \"$CLAUDE_PLUGIN_ROOT/3f2a9c81d0e4/hook.js\" pre-tool 2>/dev/null || true",
@@ -88,18 +97,8 @@ fn the_rest_of_a_command_stays() {
         }
     }
 
-    let masked = in_transcript("~/notify.sh db.example.com ana sunflower --quiet");
-    assert_eq!(masked, "~/notify.sh db.example.com ana [redacted:secret] --quiet");
-}
-
-#[test]
-fn guards_that_differ_only_in_a_pattern_keep_their_own_names() {
-    let [one, other] = ["Drop.Table1!", "Force.Push2!"].map(|pattern| {
-        let line = format!("jq -r .tool_input.command | grep -qE '{pattern}' && exit 2");
-        assert_eq!(hook_name::from_transcript(&in_transcript(&line)), in_inventory(&line));
-        in_inventory(&line)
-    });
-    assert_ne!(one, other);
+    let run = json!({"reason": "[src/app.ts mode=strict]: 3 problems"});
+    assert_eq!(evidence("", run.clone()), run);
 }
 
 proptest! {

@@ -28,7 +28,7 @@ fn captured(config: &str, found: &[Found]) -> Vec<InventoryItem> {
     found.iter().map(|found| capture.item(found, &[], at)).collect()
 }
 
-pub fn of_claude(config: &str, settings: Value) -> Vec<InventoryItem> {
+fn of_claude(config: &str, settings: Value) -> Vec<InventoryItem> {
     captured(config, &found("claude-code", "settings.json", &settings.to_string()))
 }
 
@@ -73,6 +73,7 @@ fn with_secrets(any: &str, generated: &str) -> Value {
         "hooks": {"Stop": [{"hooks": [
             hook(format!("TEAM={any} ~/a.sh")),
             hook(format!("~/c.sh db.example.com ana {any}; exit 0")),
+            hook(format!("~/d.sh db.example.com \\\n  ana {any}")),
             hook(format!("sh -c 'TEAM=\"two {any}\" ~/b.sh'")),
             hook(format!("curl -H 'X-Team: {any}' https://a.example/hook/{generated}?{any}")),
             {"type": "http", "url": format!("https://a.example/?{any}"), "headers": {"X-Team": any}},

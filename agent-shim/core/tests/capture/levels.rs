@@ -97,7 +97,7 @@ fn at_the_lowest_level_a_refusal_still_names_its_hook() {
     let refusal = |hook: &str, reason: &str| json!({"content": format!("PreToolUse:Bash hook error: [guard.sh {hook}]: {reason}")});
     let row = refusal("--password=otter42", "private words");
     let result = Capture::new(&policy("level = 'facts'")).evidence(row, Origin::default());
-    assert_eq!(*result.value(), refusal("--password=[redacted:secret]", WITHHELD));
+    assert_eq!(*result.value(), refusal("--password=[redacted:password]", WITHHELD));
 }
 
 #[test]

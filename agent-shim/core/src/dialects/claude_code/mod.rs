@@ -153,8 +153,8 @@ impl Dialect for ClaudeCode {
         refusal::wording(text)
     }
 
-    fn hook_command_in(&self, text: &str, is_of_hook: bool) -> Option<Range<usize>> {
-        refusal::command_in(text, is_of_hook)
+    fn hook_command_in(&self, key: &str, text: &str) -> Option<Range<usize>> {
+        refusal::command_in(key, text)
     }
 
     fn select_row(&self, row: &Value, memory: &mut RowMemory) -> Vec<Value> {

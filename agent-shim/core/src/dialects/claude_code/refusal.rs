@@ -18,6 +18,9 @@ const REFUSALS: &[&str] = &[
     "<tool_use_error>",
 ];
 
+/// The fields of a transcript that quote a hook's command with none of those words before it.
+const STARTING_WITH_COMMAND: &[&str] = &["blockingError", "hookErrors", "message"];
+
 #[rustfmt::skip]
 const BLOCKING_EVENTS: &[&str] = &[
     "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionRequest",
@@ -42,10 +45,10 @@ fn after_wording(text: &str) -> Option<(&'static str, &str)> {
     })
 }
 
-pub fn command_in(text: &str, is_of_hook: bool) -> Option<Range<usize>> {
+pub fn command_in(key: &str, text: &str) -> Option<Range<usize>> {
     let rest = match after_wording(text) {
         Some((wording, rest)) if wording.contains("hook") => rest.trim_start_matches('\n'),
-        None if is_of_hook => text,
+        None if STARTING_WITH_COMMAND.contains(&key) => text,
         _ => return None,
     };
     let (command, _) = command_and_reason(rest)?;

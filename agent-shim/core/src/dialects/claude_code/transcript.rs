@@ -130,7 +130,7 @@ fn mention(hook: Option<String>, verdict: Verdict) -> RunFacts {
 
 /// A hook appears under its `statusMessage` or its prompt if it has one, and nothing says so.
 fn run_of(command: Option<&str>, verdict: Verdict) -> RunFacts {
-    let labelled = command.is_some_and(hook_name::is_prose);
+    let labelled = command.is_some_and(|it| hook_name::is_prose(&hook_name::with_line_breaks(it)));
     RunFacts { labelled, ..RunFacts::new(command.map(hook_name::from_transcript), verdict) }
 }
 

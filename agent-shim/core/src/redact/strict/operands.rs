@@ -31,6 +31,12 @@ pub(super) fn mask(text: &str) -> String {
     let (mut plain, mut due, mut previous) = (String::new(), Due::Program, "");
 
     for piece in text.split_inclusive(char::is_whitespace) {
+        // A command goes on after a backslash at the end of a line.
+        if piece.trim() == "\\" {
+            plain += piece;
+            continue;
+        }
+
         let word = piece.trim().trim_end_matches([')', '"', '\'', ';', ',']);
         let word = word.trim_end_matches(":*").trim_start_matches(['"', '\'']);
 
