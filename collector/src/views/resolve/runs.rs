@@ -40,18 +40,41 @@ pub(super) fn merge(group: &[Entry]) -> Vec<Merged<'_>> {
     sightings.sort_by_key(|run| {
         (!run.verified, run.last_witness, run.facts.known_name().is_none(), Reverse(run.time_us))
     });
+
+    let is_all_unverified = group.iter().all(|entry| !entry.verified());
     let mut runs: Vec<Merged> = Vec::new();
-    for sighting in sightings {
-        match runs.iter_mut().find(|run| run.is_also(&sighting)) {
-            Some(run) => run.absorb(sighting),
-            None if sighting.verified || group.iter().all(|entry| !entry.verified()) => {
-                runs.push(sighting)
-            }
-            None => {}
-        }
+    while let Some(first) = sightings.first() {
+        let source = (first.verified, first.last_witness);
+        let count =
+            sightings.iter().take_while(|it| (it.verified, it.last_witness) == source).count();
+
+        // Equal names come first, or a guess by verdict could take the run that one of them needs.
+        let is_namesake = |run: &Merged, other: &Merged| {
+            run.is_also(other) && run.facts.hook.is_some() && run.facts.hook == other.facts.hook
+        };
+        let rest = absorb_into(&mut runs, sightings.drain(..count), is_namesake);
+        let new = absorb_into(&mut runs, rest, Merged::is_also);
+        runs.extend(new.into_iter().filter(|run| run.verified || is_all_unverified));
     }
+
     runs.sort_by(|a, b| (a.time_us, &a.facts).cmp(&(b.time_us, &b.facts)));
     runs
+}
+
+/// Gives back those that fit no run.
+fn absorb_into<'a>(
+    runs: &mut [Merged<'a>],
+    sightings: impl IntoIterator<Item = Merged<'a>>,
+    fits: impl Fn(&Merged<'a>, &Merged<'a>) -> bool,
+) -> Vec<Merged<'a>> {
+    let mut rest = Vec::new();
+    for sighting in sightings {
+        match runs.iter_mut().find(|run| fits(run, &sighting)) {
+            Some(run) => run.absorb(sighting),
+            None => rest.push(sighting),
+        }
+    }
+    rest
 }
 
 fn sighting(entry: &Entry, place: usize) -> Merged<'_> {

@@ -1,7 +1,7 @@
 //! What `wrap` adds, and that a run which two sources saw counts once.
 
 use hooktrail_tests::answers::{assert_calls, verdicts};
-use hooktrail_tests::{Collector, Engine, on_both_engines};
+use hooktrail_tests::{Collector, Engine, on_both_engines, record};
 use serde_json::json;
 
 use super::story;
@@ -56,4 +56,27 @@ async fn a_run_that_two_sources_saw_counts_once(engine: Engine) {
     collector.assert_counter("hooktrail_hook_duration_seconds_count", &[], 9.0).await;
     collector.assert_counter("hooktrail_hook_verdicts_total", &[], 9.0).await;
     collector.assert_counter("hooktrail_tool_calls_total", &["blocked"], 4.0).await;
+}
+
+#[tokio::test]
+async fn a_silent_hook_does_not_take_the_run_of_one_with_a_status_message() {
+    let collector = Collector::start(Engine::Sqlite).await;
+    let run = json!({
+        "type": "hook_success", "hookEvent": "Stop", "toolUseID": "f", "command": "Uploading...",
+        "exitCode": 0, "durationMs": 30,
+    });
+    let hooks = json!([
+        {"command": "~/bell.sh", "durationMs": 5},
+        {"command": "Uploading...", "durationMs": 30},
+    ]);
+    let rows = [
+        json!({"type": "attachment", "attachment": run}),
+        json!({"type": "system", "subtype": "stop_hook_summary", "toolUseID": "f", "hookInfos": hooks}),
+    ];
+    let records = rows.map(|row| record("transcript", "claude-code", "s", row));
+    collector.device("ana", "laptop").await.send(&records).await;
+    collector.settle().await;
+
+    let runs = collector.items("hook-runs", "").await;
+    assert_eq!(verdicts(&runs), ["Uploading... Stop none", "bell.sh Stop none"]);
 }
