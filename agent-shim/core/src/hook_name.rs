@@ -69,8 +69,8 @@ pub fn from_command(command: &str) -> String {
     }
 }
 
-/// For what a transcript has as a hook's command. Names become labels of metrics, so neither a
-/// prompt must be one, nor a command that reads like a report of progress.
+/// For what a transcript has as a hook's command. Names become labels of metrics, so a prompt, or
+/// anything else that may hold a secret, gets only a digest.
 pub fn from_transcript(command: &str) -> String {
     let line = with_line_breaks(command);
     if !is_prose(&line) {
